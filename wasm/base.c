@@ -1,0 +1,54 @@
+#include "base.h"
+
+#define MAX_BUFFER_BYTES 0x7f000000u
+
+void *allocate_zeroed(size_t size) {
+  void *memory = calloc(1, size);
+  if (!memory) __builtin_trap();
+  return memory;
+}
+
+COLD void buffer_grow(buffer *b, u64 more) {
+  u64 needed = b->len + more + 1;
+  if (needed > MAX_BUFFER_BYTES) __builtin_trap();
+  u64 capacity = (u64)b->capacity + b->capacity / 2;
+  if (capacity < needed || capacity > MAX_BUFFER_BYTES) capacity = needed;
+  b->data = realloc(b->data, (size_t)capacity + PADDING);
+  if (!b->data) __builtin_trap();
+  b->capacity = (u32)capacity;
+}
+
+OUTLINE void buffer_free(buffer *b) {
+  free(b->data);
+  *b = (buffer){0};
+}
+
+OUTLINE void buffer_append(buffer *b, const void *bytes, u32 len) {
+  u8 *to = buffer_room(b, len);
+  if (len) memcpy(to, bytes, len);
+  b->len += len;
+}
+
+OUTLINE void buffer_append_text(buffer *b, const char *text) {
+  while (*text) buffer_append_byte(b, (u8)*text++);
+}
+
+OUTLINE void buffer_append_byte(buffer *b, u8 byte) {
+  *buffer_room(b, 1) = byte;
+  b->len++;
+}
+
+OUTLINE void append_be16(buffer *b, u32 v) {
+  store_be16(buffer_room(b, 2), v);
+  b->len += 2;
+}
+
+OUTLINE void append_be32(buffer *b, u32 v) {
+  store_be32(buffer_room(b, 4), v);
+  b->len += 4;
+}
+
+OUTLINE void append_be64(buffer *b, u64 v) {
+  store_be64(buffer_room(b, 8), v);
+  b->len += 8;
+}

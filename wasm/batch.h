@@ -1,0 +1,22 @@
+// What every reader makes and every writer takes: rows of field spans.
+// A batch borrows its source's buffers, and lasts until that source is next called.
+#pragma once
+
+#include "base.h"
+
+// PostgreSQL's limit on a target list.
+#define MAX_COLUMNS 1664
+
+// Where a row came from. src/core/batch.ts reads this layout.
+typedef struct {
+  u32 start, end; // In `raw`, without the line end.
+  double line;    // For binary input and JavaScript rows, the row's number.
+} record;
+
+typedef struct {
+  const span *cells; // `width` for each row.
+  const record *records;
+  const u8 *raw;
+  u32 rows, width;
+  bool binary; // The cells are in PostgreSQL's binary forms. Otherwise they are valid text.
+} batch;

@@ -1,0 +1,69 @@
+// CRC32C by vector XOR, after Russell's Chorba paper (2024).
+//
+// The CRC's polynomial divides x^209 + x^144 + x^54 + x^39 + x^14 + 1, and so that polynomial in
+// x^8 or x^128 too. A unit of one byte, or of sixteen, can therefore be cleared by XORing it into
+// the units 65, 155, 170, 195 and 209 places later, and the CRC stays the same. A sweep with the
+// wide unit leaves 3,344 bytes, one with the narrow unit leaves 209, and tables finish those.
+#include "crc32c.h"
+#include "simd/simd.h"
+
+static const u32 distances[] = {65, 155, 170, 195, 209};
+static u32 tables[8][256];
+
+COLD static void build_tables(void) {
+  for (u32 byte = 0; byte < 256; byte++) {
+    u32 crc = byte;
+    for (u32 bit = 1; bit <= 64; bit++) {
+      crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78u : 0);
+      if (bit % 8 == 0) tables[bit / 8 - 1][byte] = crc;
+    }
+  }
+}
+
+static u32 crc_by_tables(u32 crc, const u8 *p, u32 len) {
+  for (; len >= 8; p += 8, len -= 8) {
+    u32 low;
+    memcpy(&low, p, 4);
+    low ^= crc;
+    crc = tables[7][low & 0xff] ^ tables[6][low >> 8 & 0xff] ^ tables[5][low >> 16 & 0xff] ^
+          tables[4][low >> 24] ^ tables[3][p[4]] ^ tables[2][p[5]] ^ tables[1][p[6]] ^ tables[0][p[7]];
+  }
+  while (len--) crc = crc >> 8 ^ tables[0][(crc ^ *p++) & 0xff];
+  return crc;
+}
+
+// Clears all but the last 209 units or so, and returns how many bytes that was. Each word gathers
+// from earlier ones rather than scattering to later ones: one store, not five.
+INLINE u32 sweep(u8 *data, u32 len, u32 unit) {
+  u32 reach = 209 * unit;
+  if (len < reach + 256) return 0;
+  u32 cleared = (len - reach) & ~63u;
+  memset(data - reach, 0, reach);
+  for (u8 *far = data - reach, *end = far + cleared; far < end; far += 64) {
+#pragma GCC unroll 4
+    for (u32 i = 0; i < 64; i += 16) {
+      word16 word = word_load(far + i + reach);
+#pragma GCC unroll 5
+      for (u32 d = 0; d < 5; d++) word = word_xor(word, word_load(far + i + (reach - distances[d] * unit)));
+      word_store(far + i + reach, word);
+    }
+  }
+  u8 *rest = data + cleared;
+#pragma GCC unroll 1
+  for (u32 d = 0; d < 5; d++) {
+    u32 distance = distances[d] * unit, i = 0;
+    const u8 *source = rest - distance;
+    for (; i + 16 <= distance; i += 16) word_store(rest + i, word_xor(word_load(rest + i), word_load(source + i)));
+    for (; i < distance; i++) rest[i] ^= source[i];
+  }
+  return cleared;
+}
+
+u32 crc32c_in_place(u8 *data, u32 len, u32 previous) {
+  if (unlikely(!tables[0][1])) build_tables();
+  if (len < 512) return ~crc_by_tables(~previous, data, len);
+  for (u32 i = 0; i < 4; i++) data[i] ^= (u8)(~previous >> 8 * i);
+  u32 cleared = sweep(data, len, 16);
+  cleared += sweep(data + cleared, len - cleared, 1);
+  return ~crc_by_tables(0, data + cleared, len - cleared);
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base.h"
+
+// FORMAT_VALUES is for writers only: JavaScript values, packed as write/values.h describes.
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_BINARY, FORMAT_VALUES } format;
+
+typedef struct {
+  format format;
+  u8 delimiter, quote, escape;
+  bool spreadsheet;           // A person's CSV: see docs/files.md.
+  bool space_after_delimiter; // Only with `spreadsheet`.
+  buffer null;
+} dialect;
+
+INLINE bool is_null_marker(const dialect *d, const u8 *p, u32 len) {
+  if (likely(len != d->null.len)) return false;
+  for (u32 i = 0; i < len; i++)
+    if (p[i] != d->null.data[i]) return false;
+  return true;
+}

@@ -1,0 +1,203 @@
+// The module's whole surface, which src/core/instance.ts declares. Arguments that are bytes come
+// through `scratch`, and answers of several numbers go through `results`. A function that is
+// given a stale handle returns STALE, or 0 where it would return a handle or an address.
+#include "crc32c.h"
+#include "frames.h"
+#include "handles.h"
+#include "read/cells.h"
+#include "read/reader.h"
+#include "write/writer.h"
+
+#ifdef __wasm__
+#define EXPORT(name) __attribute__((export_name(#name))) export_##name
+#else
+#define EXPORT(name) export_##name
+#endif
+
+#define STALE (-1)
+#define ADDRESS(pointer) ((double)(uintptr_t)(pointer))
+
+static buffer scratch;
+static double results[12];
+
+// The room before the scratch bytes is for the kernels that work in place.
+INLINE u8 *scratch_bytes(void) { return scratch.data + CRC_REACH; }
+
+double *EXPORT(results)(void) { return results; }
+u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, CRC_REACH + (u64)len) + CRC_REACH; }
+
+u32 EXPORT(crc32c)(u32 len, u32 previous) { return crc32c_in_place(scratch_bytes(), len, previous); }
+
+u8 *EXPORT(strip_frames)(u32 len, u32 frame_left) {
+  u8 *payload = scratch_bytes() - PADDING;
+  stripped s = strip_frames(payload, scratch_bytes(), len, frame_left);
+  results[0] = s.used;
+  results[1] = s.produced;
+  results[2] = s.frame_left;
+  results[3] = s.frames;
+  return payload;
+}
+
+handle EXPORT(owner_create)(void) { return owner_create(); }
+i32 EXPORT(owner_release)(handle owner) { return owner_release(owner) ? 0 : STALE; }
+i32 EXPORT(retain)(handle owner, handle h) { return handle_retain(owner, h) ? 0 : STALE; }
+i32 EXPORT(release)(handle owner, handle h) { return handle_release(owner, h) ? 0 : STALE; }
+u32 EXPORT(handles_live)(void) { return handles_live(); }
+
+// `marks` is the delimiter, the quote and the escape, lowest byte first. The NULL string is in scratch.
+COLD static dialect make_dialect(u32 format, u32 marks, u32 null_len) {
+  dialect d = {.format = format, .delimiter = (u8)marks, .quote = (u8)(marks >> 8), .escape = (u8)(marks >> 16)};
+  buffer_append(&d.null, scratch_bytes(), null_len);
+  return d;
+}
+
+handle EXPORT(reader_create)(handle owner, u32 format, u32 marks, u32 null_len, bool spreadsheet,
+                             bool space_after_delimiter, u32 max_row_bytes, double first_line) {
+  dialect d = make_dialect(format, marks, null_len);
+  d.spreadsheet = spreadsheet;
+  d.space_after_delimiter = space_after_delimiter;
+  return handle_create(owner, HANDLE_READER, reader_create(d, max_row_bytes, first_line), reader_destroy);
+}
+
+i32 EXPORT(reader_set_columns)(handle h, u32 width, u32 spare, bool flags_in_scratch) {
+  reader *r = handle_object(h, HANDLE_READER);
+  if (!r) return STALE;
+  reader_set_columns(r, width, spare, flags_in_scratch ? scratch_bytes() : NULL);
+  return 0;
+}
+
+u8 *EXPORT(reader_add_input)(handle h, u32 len, bool last) {
+  reader *r = handle_object(h, HANDLE_READER);
+  if (!r) return NULL;
+  r->input_ended = last;
+  return reader_add_input(r, len);
+}
+
+static void describe_batch(const batch *b) {
+  results[0] = b->rows;
+  results[1] = b->width;
+  results[2] = ADDRESS(b->raw);
+  results[3] = ADDRESS(b->records);
+  results[4] = ADDRESS(b->cells);
+}
+
+i32 EXPORT(reader_next)(handle h, u32 max_rows, bool skip) {
+  reader *r = handle_object(h, HANDLE_READER);
+  if (!r) return STALE;
+  read_status status = reader_next(r, max_rows, skip);
+  describe_batch(&r->batch);
+  results[5] = r->fault.code;
+  results[6] = r->fault.column;
+  results[7] = (i32)r->fault.detail;
+  results[8] = r->fault.record.start;
+  results[9] = r->fault.record.end;
+  results[10] = r->fault.record.line;
+  return (i32)status;
+}
+
+remark *EXPORT(reader_remarks)(handle h) {
+  reader *r = handle_object(h, HANDLE_READER);
+  return r ? r->remarks : NULL;
+}
+
+// Runs the scanner alone over the reader's input and counts the fields, so that it can be timed.
+i32 EXPORT(reader_count_fields)(handle h) {
+  reader *r = handle_object(h, HANDLE_READER);
+  if (!r) return STALE;
+  const u32 window = 16384;
+  u32 *marks = (u32 *)(void *)export_scratch(4 * window), count = 0;
+  scan_state state = {0};
+  for (u32 at = 0; at < r->input.len; at += window)
+    count += (u32)(scan(&r->dialect, &state, r->input.data, at, min_u32(at + window, r->input.len), marks) - marks);
+  return (i32)count;
+}
+
+handle EXPORT(cells_create)(handle owner) {
+  return handle_create(owner, HANDLE_CELLS, allocate_zeroed(sizeof(cell_source)), cell_source_destroy);
+}
+
+i32 EXPORT(cells_reserve)(handle h, u32 text_bytes, u32 count) {
+  cell_source *s = handle_object(h, HANDLE_CELLS);
+  if (!s) return STALE;
+  s->batch.rows = 0;
+  results[0] = ADDRESS(buffer_room(&s->text, text_bytes));
+  results[1] = ADDRESS(buffer_room(&s->lengths, 4 * (u64)count));
+  return 0;
+}
+
+i32 EXPORT(cells_split)(handle h, u32 text_bytes, u32 units, u32 rows, u32 width, double first_row) {
+  cell_source *s = handle_object(h, HANDLE_CELLS);
+  if (!s) return STALE;
+  cell_source_split(s, text_bytes, units, rows, width, first_row);
+  describe_batch(&s->batch);
+  return 0;
+}
+
+handle EXPORT(plan_create)(handle owner, u32 count, u32 version, bool connected, bool utc) {
+  server s = {.version = version, .connected = connected, .utc = utc};
+  return handle_create(owner, HANDLE_PLAN, plan_create(count, s), plan_destroy);
+}
+
+// A constant is in scratch, and its length is -1 for NULL.
+i32 EXPORT(plan_set_column)(handle h, u32 index, i32 source, u32 flags, u32 kind, i32 modifier, u32 array_delimiter,
+                            u32 element_oid, i32 constant_len) {
+  plan *p = handle_object(h, HANDLE_PLAN);
+  if (!p || index >= p->count || kind >= KIND_COUNT) return STALE;
+  column *c = &p->columns[index];
+  c->source = source;
+  c->flags = flags;
+  c->type = (type){kind, modifier, array_delimiter != 0, (u8)array_delimiter, element_oid, &p->server};
+  c->constant_is_null = constant_len < 0;
+  if (constant_len >= 0) buffer_append(&c->constant, scratch_bytes(), (u32)constant_len);
+  return 0;
+}
+
+i32 EXPORT(plan_set_local)(handle h, u32 index, u32 kind, u32 decimal_mark, u32 order, u32 currency) {
+  plan *p = handle_object(h, HANDLE_PLAN);
+  if (!p || index >= p->count) return STALE;
+  p->columns[index].local = (local_style){kind, decimal_mark, order, currency};
+  return 0;
+}
+
+// The periods are in scratch.
+i32 EXPORT(plan_set_zone)(handle h, u32 len) {
+  plan *p = handle_object(h, HANDLE_PLAN);
+  if (!p) return STALE;
+  p->server.zone.len = 0;
+  buffer_append(&p->server.zone, scratch_bytes(), len);
+  return 0;
+}
+
+handle EXPORT(writer_create)(handle owner, handle plan_handle, u32 format, u32 marks, u32 null_len, bool verbatim) {
+  plan *p = handle_object(plan_handle, HANDLE_PLAN);
+  if (!p) return 0;
+  handle h = handle_create(owner, HANDLE_WRITER, writer_create(make_dialect(format, marks, null_len), p, verbatim), writer_destroy);
+  handle_retain(h, plan_handle);
+  return h;
+}
+
+static bool plan_fits(const plan *p, const batch *b) {
+  for (u32 i = 0; i < p->count; i++)
+    if (p->columns[i].source >= (i32)b->width) return false;
+  return true;
+}
+
+i32 EXPORT(writer_write)(handle h, handle source, u32 row) {
+  writer *w = handle_object(h, HANDLE_WRITER);
+  const batch *b = handle_object(source, HANDLE_READER);
+  if (!b) b = handle_object(source, HANDLE_CELLS);
+  if (!w || !b || row >= b->rows || !plan_fits(w->plan, b)) return STALE;
+  fault f = writer_write(w, b, &row);
+  results[0] = row;
+  results[1] = w->fault_column;
+  results[2] = ADDRESS(w->out.data);
+  results[3] = w->out.len;
+  results[4] = ADDRESS(w->row_ends.data);
+  results[5] = ADDRESS(w->tags.data);
+  results[6] = w->tags.len / 4;
+  results[7] = ADDRESS(w->numbers.data);
+  results[8] = w->numbers.len / 8;
+  results[9] = ADDRESS(w->bytes.data);
+  results[10] = w->bytes.len;
+  return (i32)f;
+}

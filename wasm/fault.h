@@ -1,0 +1,40 @@
+// What can be wrong with a record or a value. src/core/faults.ts lists the same names in the
+// same order, and src/codec/errors.ts words them.
+#pragma once
+
+typedef enum {
+  OK,
+
+  // Values.
+  UNSURE,     // Only a server can say.
+  NEEDS_ZONE, // A local time, and the plan has no rules for the session's time zone.
+  BAD_SYNTAX,
+  OUT_OF_RANGE,
+  BAD_DATETIME,
+  DATETIME_RANGE,
+  OFFSET_RANGE,
+  TOO_LONG,
+  NAME_TOO_LONG,
+  BAD_HEX,
+  BAD_BINARY,
+  SHORT_BINARY,
+  WRONG_ELEMENT_TYPE,
+  BAD_BOUNDS,
+  OVER_LIMIT,
+  ZERO_ESCAPE,
+  BAD_ENCODING,
+  OTHER_DECIMAL_MARK,
+  OTHER_DATE_ORDER,
+
+  // Records.
+  TOO_FEW_FIELDS,
+  TOO_MANY_FIELDS,
+  OPEN_QUOTE,
+  MIXED_LINE_ENDS,
+  BAD_END_MARKER,
+  ROW_TOO_LARGE,
+  BAD_SIGNATURE,
+  BAD_FIELD_LENGTH,
+  TRUNCATED,
+  DATA_AFTER_END,
+} fault;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base.h"
+
+typedef struct {
+  u32 used;       // Input bytes dealt with.
+  u32 produced;   // Payload bytes, now at the start of the output.
+  u32 frame_left; // Payload still to come of a frame that the input cut.
+  u32 frames;     // Frames begun.
+} stripped;
+
+// Joins the payloads of the CopyData messages at the start of `from`. Stops at any other message,
+// at a cut header and at an impossible length. `to` may be `from` less PADDING.
+stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left);

@@ -1,0 +1,41 @@
+// Decimal digits, in and out, for every numeric and date kernel.
+#pragma once
+
+#include "type.h"
+
+extern const u64 powers_of_ten[20];
+
+// The eight digits of a number under 10^8, as bytes from 0 to 9, the first digit lowest.
+// Each step halves every lane at once, dividing by multiplication.
+INLINE u64 spread_digits(u32 n) {
+  u64 fours = n / 10000 | (u64)(n % 10000) << 32;
+  u64 high = (fours * 10486) >> 20 & 0x0000007f0000007full;
+  u64 twos = high | (fours - high * 100) << 16;
+  high = (twos * 103) >> 10 & 0x000f000f000f000full;
+  return high | (twos - high * 10) << 8;
+}
+
+// Exactly `count` digits, from 1 to 8. Like the rest, returns the end, and scribbles past it.
+INLINE u8 *print_padded(u8 *to, u32 n, u32 count) {
+  u64 text = (spread_digits(n) | 0x3030303030303030ull) >> 8 * (8 - count);
+  memcpy(to, &text, 8);
+  return to + count;
+}
+
+INLINE u8 *print_two(u8 *to, u32 n) {
+  u32 tens = n * 103 >> 10;
+  to[0] = (u8)('0' + tens);
+  to[1] = (u8)('0' + n - tens * 10);
+  return to + 2;
+}
+
+u8 *print_unsigned(u8 *to, u64 n);
+
+// Negates as unsigned, so that the least value survives.
+INLINE u8 *print_signed(u8 *to, i64 n) {
+  *to = '-';
+  return print_unsigned(to + (n < 0), n < 0 ? -(u64)n : (u64)n);
+}
+
+// Takes a run of digits, adds them to `*value`, which may wrap, and returns how many there were.
+u32 take_digits(cursor *c, u64 *value);

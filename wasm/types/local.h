@@ -1,0 +1,26 @@
+// Rewrites a cell as a person's file has it into what the server reads under any settings:
+// 1.234,5 to 1234.5, 31/12/2024 to 2024-12-31, N/A to NULL. src/detect chooses the style.
+#pragma once
+
+#include "type.h"
+
+// src/core/plan.ts lists the same names in the same order.
+typedef enum {
+  LOCAL_NONE,
+  LOCAL_EMPTY,  // An empty cell is NULL.
+  LOCAL_NULLS,  // So are NULL, N/A and the like, and spaces around a value go.
+  LOCAL_NUMBER, // That, and the number's marks.
+  LOCAL_DATE,   // That, and the date's order.
+} local_kind;
+
+typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDER_YMD } date_order;
+
+typedef struct {
+  local_kind kind;
+  u32 decimal_mark; // A point or a comma. With 0 it is a point, and a lone comma is refused.
+  date_order order;
+  u32 currency; // The sign's UTF-8 bytes, first byte lowest, or 0.
+} local_style;
+
+// The cell may afterwards point into `space`.
+fault rewrite_local(const local_style *style, span *cell, buffer *space);

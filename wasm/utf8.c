@@ -1,0 +1,35 @@
+#include "utf8.h"
+#include "simd/simd.h"
+
+// The length of the character at `p`, or 0 if it is not valid.
+INLINE u32 character_length(const u8 *p, u32 left) {
+  u8 lead = p[0];
+  if (lead < 0x80) return lead != 0;
+  u32 len = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  if (lead < 0xc2 || lead > 0xf4 || len > left) return 0;
+  u8 low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+  u8 high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+  if (p[1] < low || p[1] > high) return 0;
+  for (u32 i = 2; i < len; i++)
+    if ((p[i] & 0xc0) != 0x80) return 0;
+  return len;
+}
+
+OUTLINE u32 utf8_valid_prefix(const u8 *p, u32 len) {
+  u32 i = utf8_sure_prefix(p, len);
+  for (u32 step; i < len && (step = character_length(p + i, len - i));) i += step;
+  return i;
+}
+
+OUTLINE u32 utf8_skip(const u8 *p, u32 len, u32 count) {
+  for (u32 i = 0; i < len; i++)
+    if ((p[i] & 0xc0) != 0x80 && count-- == 0) return i;
+  return len;
+}
+
+COLD void utf8_append(buffer *out, u32 code_point) {
+  u32 extra = (u32)(code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+  static const u8 lead[] = {0, 0xc0, 0xe0, 0xf0};
+  buffer_append_byte(out, (u8)(lead[extra] | code_point >> 6 * extra));
+  while (extra--) buffer_append_byte(out, (u8)(0x80 | (code_point >> 6 * extra & 0x3f)));
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base.h"
+
+// How many bytes at the start are whole characters that PostgreSQL accepts: UTF-8, and not zero.
+u32 utf8_valid_prefix(const u8 *p, u32 len);
+
+INLINE bool utf8_is_valid(const u8 *p, u32 len) { return utf8_valid_prefix(p, len) == len; }
+
+// The bytes in the first `count` characters of valid text, or `len` if it has fewer.
+u32 utf8_skip(const u8 *p, u32 len, u32 count);
+
+void utf8_append(buffer *out, u32 code_point);

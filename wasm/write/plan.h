@@ -1,0 +1,33 @@
+// For each column of the output: where its value comes from, and its type.
+#pragma once
+
+#include "../types/local.h"
+
+enum { SOURCE_CONSTANT = -1, SOURCE_LINE = -2 };
+
+// src/core/plan.ts has the same values.
+enum {
+  COLUMN_FORCE_QUOTE = 1,
+  COLUMN_HOLDS_TEXT = 2,    // Even in a binary batch, the cell is the value's text form.
+  COLUMN_ESCAPE_FORMULA = 4,
+  COLUMN_AS_TEXT = 8,       // JavaScript gets the text form of the value,
+  COLUMN_ELEMENTS_AS_TEXT = 16, // or of each element.
+};
+
+typedef struct {
+  i32 source; // A column of the batch, or one of the two above.
+  u32 flags;
+  type type;
+  local_style local;
+  buffer constant;
+  bool constant_is_null;
+} column;
+
+typedef struct {
+  server server;
+  u32 count;
+  column columns[];
+} plan;
+
+plan *plan_create(u32 count, server server);
+void plan_destroy(void *p);

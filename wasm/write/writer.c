@@ -1,0 +1,138 @@
+#include "writer.h"
+#include "../types/digits.h"
+#include "escape.h"
+
+#define OUTPUT_TARGET (1u << 20)
+
+static bool may_be_printed(u8 byte) {
+  return is_digit(byte) || is_letter(byte) || byte == '+' || byte == '-' || byte == '.' || byte == ':' || byte == ' ';
+}
+
+COLD writer *writer_create(dialect d, const plan *p, bool verbatim) {
+  writer *w = allocate_zeroed(sizeof *w);
+  *w = (writer){.dialect = d, .plan = p, .verbatim = verbatim};
+  w->plain_marks = !may_be_printed(d.delimiter) &&
+                   (d.format != FORMAT_CSV || (!may_be_printed(d.quote) && !(d.null.len && may_be_printed(d.null.data[0]))));
+  return w;
+}
+
+COLD void writer_destroy(void *object) {
+  writer *w = object;
+  buffer *buffers[] = {&w->dialect.null, &w->out, &w->row_ends, &w->tags, &w->numbers, &w->bytes, &w->local, &w->binary, &w->text};
+  for (u32 i = 0; i < sizeof buffers / sizeof *buffers; i++) buffer_free(buffers[i]);
+  free(w);
+}
+
+OUTLINE fault computed_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
+  if (c->source == SOURCE_CONSTANT) {
+    *cell = c->constant_is_null ? NULL_SPAN : (span){c->constant.data, (i32)c->constant.len};
+  } else {
+    u8 *to = buffer_room(&w->local, 20);
+    *cell = (span){to, (i32)(print_unsigned(to, (u64)b->records[row].line) - to)};
+  }
+  return OK;
+}
+
+// Turns a binary cell into text, or a text cell into binary, in the writer's own space.
+OUTLINE fault retype_cell(writer *w, const column *c, bool binary, span *cell) {
+  buffer *space = binary ? &w->text : &w->binary;
+  space->len = 0;
+  fault f = (binary ? print_value : parse_value)(&c->type, cell->at, (u32)cell->len, space);
+  *cell = (span){space->data, (i32)space->len};
+  return f;
+}
+
+static fault write_binary_row(writer *w, const batch *b, u32 row) {
+  const plan *p = w->plan;
+  buffer *out = &w->out;
+  store_be16(buffer_room(out, 2), p->count);
+  out->len += 2;
+  for (u32 i = 0; i < p->count; i++) {
+    const column *c = &p->columns[i];
+    span cell;
+    fault f = fetch_cell(w, c, b, row, &cell);
+    // Binary input is checked by way of its text, which also applies the type modifier.
+    if (unlikely(holds_binary(c, b)) && cell.len >= 0) f = retype_cell(w, c, true, &cell);
+
+    u32 len = cell.len > 0 ? (u32)cell.len : 0;
+    u8 *to = buffer_room(out, 4 + (u64)len);
+    u32 start = out->len += 4;
+    if (cell.len < 0 || is_free_text(&c->type)) {
+      store_be32(to, (u32)cell.len);
+      if (len) copy_bytes(to + 4, cell.at, len);
+      out->len += len;
+    } else if (likely(!f)) {
+      f = parse_value(&c->type, cell.at, len, out);
+      store_be32(out->data + start - 4, out->len - start);
+    }
+    if (unlikely(f)) return w->fault_column = i, f;
+  }
+  return OK;
+}
+
+COLD static span behind_apostrophe(writer *w, span cell) {
+  w->binary.len = 0;
+  buffer_append_byte(&w->binary, '\'');
+  buffer_append(&w->binary, cell.at, (u32)cell.len);
+  return (span){w->binary.data, cell.len + 1};
+}
+
+INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u32 row) {
+  const plan *p = w->plan;
+  buffer *out = &w->out;
+  for (u32 i = 0; i < p->count; i++) {
+    const column *c = &p->columns[i];
+    span cell;
+    fault f = fetch_cell(w, c, b, row, &cell);
+    bool binary = holds_binary(c, b), printed = false;
+    if (cell.len >= 0 && !f && (binary || !(w->verbatim || is_free_text(&c->type)))) {
+      if (!binary) f = retype_cell(w, c, false, &cell);
+      printed = w->plain_marks && prints_plainly(c->type.kind) && !c->flags && (!c->type.array || (d->format == FORMAT_TEXT && c->type.kind <= KIND_UUID && d->delimiter == '\t'));
+      if (!f) f = printed ? print_value(&c->type, cell.at, (u32)cell.len, out) : retype_cell(w, c, true, &cell);
+    }
+    if (unlikely(f)) return w->fault_column = i, f;
+
+    u8 *to;
+    if (printed) {
+      to = buffer_room(out, 1);
+    } else if (cell.len < 0) {
+      to = buffer_room(out, d->null.len + 1);
+      copy_bytes(to, d->null.data, d->null.len);
+      to += d->null.len;
+    } else {
+      if (unlikely(c->flags & COLUMN_ESCAPE_FORMULA) && is_formula(cell.at, (u32)cell.len)) cell = behind_apostrophe(w, cell);
+      to = buffer_room(out, 2 * (u64)cell.len + 3);
+      to = d->format == FORMAT_TEXT ? escape_text(d, to, cell.at, (u32)cell.len)
+                                    : escape_csv(d, to, cell.at, (u32)cell.len, c->flags & COLUMN_FORCE_QUOTE, p->count == 1);
+    }
+    *to = d->delimiter;
+    buffer_end_at(out, to + 1);
+  }
+  if (p->count) out->data[out->len - 1] = '\n';
+  else buffer_append_byte(out, '\n');
+  return OK;
+}
+
+fault writer_write(writer *w, const batch *b, u32 *row) {
+  const dialect d = w->dialect;
+  w->out.len = w->row_ends.len = w->tags.len = w->numbers.len = w->bytes.len = 0;
+  u32 *row_end = (u32 *)(void *)buffer_room(&w->row_ends, 4 * (u64)b->rows);
+  buffer_room(&w->out, 0);
+  fault f = OK;
+  u32 at = *row;
+  for (; at < b->rows && w->out.len + w->bytes.len < OUTPUT_TARGET; at++) {
+    u32 row_start = w->out.len, tags_start = w->tags.len;
+    f = d.format == FORMAT_BINARY   ? write_binary_row(w, b, at)
+        : d.format == FORMAT_VALUES ? write_values_row(w, b, at)
+                                    : write_delimited_row(w, &d, b, at);
+    if (unlikely(f)) {
+      w->out.len = row_start;
+      w->tags.len = tags_start;
+      break;
+    }
+    *row_end++ = w->out.len;
+  }
+  *row = at;
+  if (d.format == FORMAT_VALUES) finish_values(w);
+  return f;
+}

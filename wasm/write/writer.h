@@ -1,0 +1,45 @@
+// A writer turns batches into text, CSV, binary or JavaScript values, following a plan.
+#pragma once
+
+#include "../batch.h"
+#include "../dialect.h"
+#include "plan.h"
+
+typedef struct {
+  dialect dialect;
+  const plan *plan;
+  bool verbatim;    // Text is not checked against its type: a server will read it, or wrote it.
+  bool plain_marks; // No number, date or uuid can hold the delimiter or the quote, or look like NULL.
+
+  buffer out;
+  buffer row_ends; // A u32 for each row in `out`.
+  buffer tags, numbers, bytes; // For FORMAT_VALUES: see values.h.
+
+  buffer local, binary, text; // One value, at three stages of its way.
+  u32 fault_column;
+} writer;
+
+// Takes over the dialect's buffer. The plan must outlive the writer.
+writer *writer_create(dialect d, const plan *p, bool verbatim);
+void writer_destroy(void *w);
+
+// Replaces the output with rows from `*row` on, and advances it. Stops at the end of the batch,
+// after about a megabyte, or before a row with a fault, which it returns.
+fault writer_write(writer *w, const batch *b, u32 *row);
+
+// For the row writers behind writer_write.
+fault write_values_row(writer *w, const batch *b, u32 row);
+void finish_values(writer *w);
+fault computed_cell(writer *w, const column *c, const batch *b, u32 row, span *cell);
+fault retype_cell(writer *w, const column *c, bool binary, span *cell);
+
+INLINE bool holds_binary(const column *c, const batch *b) { return b->binary && !(c->flags & COLUMN_HOLDS_TEXT); }
+
+INLINE fault fetch_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
+  if (unlikely(c->source < 0)) return computed_cell(w, c, b, row, cell);
+  *cell = b->cells[row * b->width + (u32)c->source];
+  return c->local.kind ? rewrite_local(&c->local, cell, &w->local) : OK;
+}
+
+// Any valid text is a value of this type, and stays as it is.
+INLINE bool is_free_text(const type *t) { return t->kind == KIND_TEXT && !t->array; }
