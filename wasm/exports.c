@@ -59,10 +59,11 @@ handle EXPORT(reader_create)(handle owner, u32 format, u32 marks, u32 null_len, 
   return handle_create(owner, HANDLE_READER, reader_create(d, max_row_bytes, first_line), reader_destroy);
 }
 
-i32 EXPORT(reader_set_columns)(handle h, u32 width, u32 spare, bool flags_in_scratch) {
+// The flags are in scratch.
+i32 EXPORT(reader_set_columns)(handle h, u32 width, u32 spare, u32 flag_count) {
   reader *r = handle_object(h, HANDLE_READER);
   if (!r) return STALE;
-  reader_set_columns(r, width, spare, flags_in_scratch ? scratch_bytes() : NULL);
+  reader_set_columns(r, width, spare, scratch_bytes(), flag_count);
   return 0;
 }
 
@@ -147,7 +148,7 @@ i32 EXPORT(plan_set_column)(handle h, u32 index, i32 source, u32 flags, u32 kind
   c->source = source;
   c->flags = flags;
   c->type = (type){kind, modifier, array_delimiter != 0, (u8)array_delimiter, element_oid, &p->server};
-  c->constant_is_null = constant_len < 0;
+  c->constant_len = constant_len;
   if (constant_len >= 0) buffer_append(&c->constant, scratch_bytes(), (u32)constant_len);
   return 0;
 }

@@ -24,11 +24,11 @@ COLD void reader_destroy(void *object) {
   free(r);
 }
 
-COLD void reader_set_columns(reader *r, u32 width, u32 spare, const u8 *flags) {
+COLD void reader_set_columns(reader *r, u32 width, u32 spare, const u8 *flags, u32 flag_count) {
   r->width = width;
   r->spare = spare;
   r->column_flags.len = 0;
-  if (flags) buffer_append(&r->column_flags, flags, width);
+  buffer_append(&r->column_flags, flags, flag_count);
 }
 
 u8 *reader_add_input(reader *r, u32 len) {

@@ -69,8 +69,8 @@ typedef struct {
 reader *reader_create(dialect d, u32 max_row_bytes, double first_line);
 void reader_destroy(void *r);
 
-// `flags` has FORCE_NULL and FORCE_NOT_NULL for each column, or is NULL.
-void reader_set_columns(reader *r, u32 width, u32 spare, const u8 *flags);
+// `flags` has FORCE_NULL and FORCE_NOT_NULL for each of the first columns.
+void reader_set_columns(reader *r, u32 width, u32 spare, const u8 *flags, u32 flag_count);
 
 // Returns where the caller must put the next `len` bytes.
 u8 *reader_add_input(reader *r, u32 len);

@@ -3,7 +3,7 @@
 
 #include "../types/local.h"
 
-enum { SOURCE_CONSTANT = -1, SOURCE_LINE = -2 };
+#define SOURCE_CONSTANT (-1)
 
 // src/core/plan.ts has the same values.
 enum {
@@ -15,12 +15,12 @@ enum {
 };
 
 typedef struct {
-  i32 source; // A column of the batch, or one of the two above.
+  i32 source; // A column of the batch, or SOURCE_CONSTANT.
   u32 flags;
   type type;
   local_style local;
   buffer constant;
-  bool constant_is_null;
+  i32 constant_len; // -1 for NULL.
 } column;
 
 typedef struct {

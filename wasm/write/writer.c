@@ -1,5 +1,4 @@
 #include "writer.h"
-#include "../types/digits.h"
 #include "escape.h"
 
 #define OUTPUT_TARGET (1u << 20)
@@ -21,16 +20,6 @@ COLD void writer_destroy(void *object) {
   buffer *buffers[] = {&w->dialect.null, &w->out, &w->row_ends, &w->tags, &w->numbers, &w->bytes, &w->local, &w->binary, &w->text};
   for (u32 i = 0; i < sizeof buffers / sizeof *buffers; i++) buffer_free(buffers[i]);
   free(w);
-}
-
-OUTLINE fault computed_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
-  if (c->source == SOURCE_CONSTANT) {
-    *cell = c->constant_is_null ? NULL_SPAN : (span){c->constant.data, (i32)c->constant.len};
-  } else {
-    u8 *to = buffer_room(&w->local, 20);
-    *cell = (span){to, (i32)(print_unsigned(to, (u64)b->records[row].line) - to)};
-  }
-  return OK;
 }
 
 // Turns a binary cell into text, or a text cell into binary, in the writer's own space.

@@ -30,14 +30,13 @@ fault writer_write(writer *w, const batch *b, u32 *row);
 // For the row writers behind writer_write.
 fault write_values_row(writer *w, const batch *b, u32 row);
 void finish_values(writer *w);
-fault computed_cell(writer *w, const column *c, const batch *b, u32 row, span *cell);
 fault retype_cell(writer *w, const column *c, bool binary, span *cell);
 
 INLINE bool holds_binary(const column *c, const batch *b) { return b->binary && !(c->flags & COLUMN_HOLDS_TEXT); }
 
 INLINE fault fetch_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
-  if (unlikely(c->source < 0)) return computed_cell(w, c, b, row, cell);
-  *cell = b->cells[row * b->width + (u32)c->source];
+  *cell = likely(c->source != SOURCE_CONSTANT) ? b->cells[row * b->width + (u32)c->source]
+                                               : (span){c->constant.data, c->constant_len};
   return c->local.kind ? rewrite_local(&c->local, cell, &w->local) : OK;
 }
 

@@ -1,0 +1,60 @@
+export interface CopyErrorFields {
+  /** The SQLSTATE that the server gives or would give, else a name from docs/errors.md. */
+  code: string;
+  /** Where the record starts in the source, from 1. For rows and binary data, the row's number. */
+  line?: number | undefined;
+  column?: string | undefined;
+  value?: string | undefined;
+  constraint?: string | undefined;
+  detail?: string | undefined;
+  hint?: string | undefined;
+  cause?: unknown;
+}
+
+/** Every failure but an abort, which rejects with the signal's reason. */
+export class CopyError extends Error {
+  declare readonly code: string;
+  declare readonly line?: number;
+  declare readonly column?: string;
+  declare readonly value?: string;
+  declare readonly constraint?: string;
+  declare readonly detail?: string;
+  declare readonly hint?: string;
+
+  constructor(message: string, { cause, ...fields }: CopyErrorFields) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.name = 'CopyError';
+    Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
+  }
+}
+
+export function invalidOption(message: string, hint?: string): CopyError {
+  return new CopyError(message, { code: 'INVALID_OPTION', hint });
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // Node reports a host whose every address failed as an AggregateError with no message.
+  return error.message || (error instanceof AggregateError ? error.errors.map(messageOf).join('; ') : error.name);
+}
+
+/** For what the caller's own code threw: a source, or a callback. */
+export function callerFailure(what: string, code: 'SOURCE_FAILED' | 'CALLBACK_FAILED', cause: unknown): CopyError {
+  return cause instanceof CopyError ? cause : new CopyError(`${what} failed: ${messageOf(cause)}`, { code, cause });
+}
+
+/** A value in a message: quoted, on one line, and cut short. */
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);
+}
+
+export function checkChoice<T extends string>(name: string, value: T | undefined, choices: readonly T[]): void {
+  if (value === undefined || choices.includes(value)) return;
+  const list = choices.map((choice) => `'${choice}'`).join(', ');
+  throw invalidOption(`${name} must be one of ${list}, not ${quoted(String(value))}`);
+}
+
+export function checkCount(name: string, value: number | undefined, least = 0): void {
+  if (value === undefined || value === Infinity || (Number.isInteger(value) && value >= least)) return;
+  throw invalidOption(`${name} must be a whole number of at least ${least}, not ${String(value)}`);
+}

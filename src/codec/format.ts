@@ -1,0 +1,104 @@
+import { concatBytes } from '../base/bytes.js';
+import { invalidOption } from '../base/error.js';
+import { type ByteStream, byteStream } from '../base/stream.js';
+import { Owner, withOwner } from '../core/owner.js';
+import { checkWidth, knownColumns, listColumns } from './columns.js';
+import { rowLimit } from './dialect.js';
+import { type Problem, problemError } from './errors.js';
+import { nonEmpty, Output, outputDialect } from './output.js';
+import type { CodecOptions } from './parse.js';
+import { type InputRow, isObjectRow, RowPacker, type RowSource } from './row-packer.js';
+import { checkRowSource, RowReader } from './row-source.js';
+
+export interface FormatOptions extends CodecOptions {}
+
+function formatterSetup(options: FormatOptions) {
+  const dialect = outputDialect(options);
+  return { dialect, known: knownColumns(options, dialect.format === 'binary'), maxRowBytes: rowLimit(options.maxRowBytes) };
+}
+
+/** Takes rows one by one, and gives bytes when asked. The first row settles the columns. */
+class Formatter {
+  readonly #owner: Owner;
+  readonly #setup: ReturnType<typeof formatterSetup>;
+  #packer: RowPacker | undefined;
+  #output: Output | undefined;
+  #opened = false;
+  #line = 0;
+  #problem: Problem | undefined;
+
+  constructor(owner: Owner, setup: ReturnType<typeof formatterSetup>) {
+    this.#owner = owner;
+    this.#setup = setup;
+  }
+
+  /** False when it is time to drain. */
+  readonly add = (row: unknown): boolean => {
+    const packer = this.#packer ?? this.#start(row);
+    this.#problem = packer.add(row, ++this.#line);
+    return !this.#problem && !packer.isFull;
+  };
+
+  #start(first: unknown): RowPacker {
+    const { dialect, known, maxRowBytes } = this.#setup;
+    const names = known.names ?? (isObjectRow(first) ? Object.keys(first) : undefined);
+    const width = known.width ?? names?.length ?? (Array.isArray(first) ? first.length : 0);
+    checkWidth(width);
+    if (names && names.length !== width) throw invalidOption(`the first row has ${names.length} keys, and types has ${width}`);
+    const columns = listColumns({ names, types: known.types }, width);
+    this.#output = new Output(this.#owner, { dialect, columns, named: !!names, binary: false });
+    this.#packer = new RowPacker(this.#owner, {
+      columns: columns.map(({ name }, i) => ({ name, type: known.types?.[i] })),
+      keys: names,
+      refuseOtherKeys: !known.names,
+      maxRowBytes,
+    });
+    return this.#packer;
+  }
+
+  *drain(last: boolean): Generator<Uint8Array> {
+    const { dialect, known } = this.#setup;
+    if (last && !this.#output && (known.names || dialect.format === 'binary')) this.#start(undefined);
+    const [output, problem, batch] = [this.#output, this.#problem, this.#packer?.take()];
+    if (!output) return;
+    if (!this.#opened) yield* nonEmpty(output.opening());
+    this.#opened = true;
+    if (batch) yield* output.write(batch);
+    if (problem) throw problemError(problem);
+    if (last) yield* nonEmpty(output.closing());
+  }
+}
+
+/** Writes rows as COPY text, CSV or binary. */
+export function format(rows: RowSource, options: FormatOptions): ByteStream {
+  const setup = formatterSetup(options);
+  checkRowSource(rows);
+  return byteStream(async function* (signal) {
+    const reader = new RowReader(rows, signal);
+    let owner: Owner | undefined;
+    try {
+      owner = new Owner();
+      const formatter = new Formatter(owner, setup);
+      for (let more = true; more; ) {
+        more = await reader.gather(formatter.add);
+        yield* formatter.drain(!more);
+      }
+    } finally {
+      reader.close();
+      owner?.releaseAll();
+    }
+  }, options.signal);
+}
+
+export function formatSync(rows: Iterable<InputRow>, options: FormatOptions): Uint8Array {
+  const setup = formatterSetup(options);
+  checkRowSource(rows);
+  if (!(Symbol.iterator in rows)) throw invalidOption('formatSync cannot wait for rows', 'Use format for an async source.');
+  options.signal?.throwIfAborted();
+  return withOwner((owner) => {
+    const formatter = new Formatter(owner, setup);
+    const parts: Uint8Array[] = [];
+    for (const row of rows) if (!formatter.add(row)) parts.push(...formatter.drain(false));
+    return concatBytes([...parts, ...formatter.drain(true)]);
+  });
+}

@@ -1,0 +1,100 @@
+import { invalidOption } from '../base/error.js';
+import { Owner, withOwner } from '../core/owner.js';
+import { type Column, type ColumnOptions, knownColumns } from './columns.js';
+import { type Dialect, resolveDialect, rowLimit } from './dialect.js';
+import { RecordReader, type RecordSetup } from './records.js';
+import { checkRowOptions, RowMaker, type RowOf, type RowOptions } from './row-maker.js';
+import { type ColumnInfo, ProducedRows, type Rows, type RowsEvent } from './rows.js';
+import { type Source, SourceReader, syncChunks } from './source.js';
+
+export interface CodecOptions extends Dialect, ColumnOptions {
+  /** A longer row is refused. The default is 64 MiB. */
+  maxRowBytes?: number | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface ParseOptions extends CodecOptions, RowOptions {}
+
+/** With no types and no `decode`, every value is a string or null. */
+export type ParsedRow<O> = O extends unknown
+  ? ('types' | 'decode') & keyof O extends never
+    ? RowOf<O, string | null>
+    : RowOf<O>
+  : never;
+
+export function recordSetup(options: CodecOptions, input: unknown): RecordSetup {
+  const dialect = resolveDialect(options, 'read');
+  // A string is characters already, whatever its bytes once were.
+  if (typeof input === 'string') dialect.encoding = undefined;
+  const known = knownColumns(options, dialect.format === 'binary');
+  return { dialect, known, maxRowBytes: rowLimit(options.maxRowBytes) };
+}
+
+export const describeColumns = (columns: readonly Column[]): ColumnInfo[] =>
+  columns.map(({ name, type }) => ({ name, type: type.name }));
+
+function parserSetup(options: ParseOptions, input: unknown): RecordSetup {
+  const setup = recordSetup(options, input);
+  checkRowOptions(options);
+  if (options.rowMode === 'object' && !options.columns && !options.header) {
+    throw invalidOption("rowMode: 'object' needs names, from columns or from a header");
+  }
+  return setup;
+}
+
+/** Returns a function that takes each chunk, and then `null`, and gives what that completes. */
+function createParser(owner: Owner, setup: RecordSetup, { rowMode, decode }: RowOptions) {
+  const records = new RecordReader(owner, setup);
+  let maker: RowMaker | undefined;
+  function* announce(): Generator<RowsEvent<unknown>> {
+    const { columns } = records;
+    if (maker || !columns) return;
+    maker = new RowMaker(owner, { columns, rowMode, decode, binary: setup.dialect.format === 'binary' });
+    yield { columns: describeColumns(columns) };
+  }
+  return function* push(chunk: Uint8Array | null): Generator<RowsEvent<unknown>> {
+    records.push(chunk);
+    for (const batch of records.batches()) {
+      yield* announce();
+      yield* (maker as RowMaker).rows(batch);
+    }
+    yield* announce();
+  };
+}
+
+/** Reads COPY text, CSV or binary into rows. */
+export function parse<const O extends ParseOptions>(source: Source, options: O): Rows<ParsedRow<O>> {
+  const setup = parserSetup(options, source);
+  async function* produce(signal: AbortSignal) {
+    const chunks = new SourceReader(source, signal);
+    let owner: Owner | undefined;
+    try {
+      owner = new Owner();
+      const push = createParser(owner, setup, options);
+      for (let more = true; more; ) {
+        const chunk = await chunks.read();
+        yield* push(chunk) as Generator<RowsEvent<ParsedRow<O>>>;
+        more = !!chunk;
+      }
+    } finally {
+      chunks.close();
+      owner?.releaseAll();
+    }
+  }
+  return new ProducedRows(produce, options.signal);
+}
+
+export function parseSync<const O extends ParseOptions>(input: string | Uint8Array, options: O): ParsedRow<O>[] {
+  const setup = parserSetup(options, input);
+  options.signal?.throwIfAborted();
+  return withOwner((owner) => {
+    const push = createParser(owner, setup, options);
+    const all: unknown[] = [];
+    const collect = (chunk: Uint8Array | null) => {
+      for (const event of push(chunk)) if (Array.isArray(event)) for (const row of event) all.push(row);
+    };
+    for (const chunk of syncChunks(input)) collect(chunk);
+    collect(null);
+    return all as ParsedRow<O>[];
+  });
+}

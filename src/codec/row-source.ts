@@ -1,0 +1,55 @@
+import { type Deferred, deferred, ignore, settlesWithin, turnTaker } from '../base/async.js';
+import { isBytes } from '../base/bytes.js';
+import { invalidOption } from '../base/error.js';
+import type { RowSource } from './row-packer.js';
+import { CallerIterator, isIterable } from './source.js';
+
+// How long gathered rows wait for a source that has gone quiet.
+const LINGER_MS = 20;
+
+export function checkRowSource(rows: unknown): void {
+  if (isIterable(rows) && !isBytes(rows)) return;
+  throw invalidOption('rows must be an iterable, an async iterable or a ReadableStream of arrays or objects');
+}
+
+/**
+ * Reads the caller's rows. Each is handed over the moment it arrives, since a source may reuse
+ * one array for them all.
+ */
+export class RowReader {
+  readonly #rows: CallerIterator<unknown>;
+  readonly #takeTurn = turnTaker();
+  #running: Promise<boolean> | undefined;
+  #arrived = false;
+  #arrival: Deferred<void> | undefined;
+
+  constructor(rows: RowSource, signal: AbortSignal | undefined) {
+    this.#rows = new CallerIterator<unknown>(rows, signal);
+  }
+
+  /**
+   * Gives rows to `accept` until it returns false, or some have waited on a slow source. In that
+   * case rows keep arriving before the next call. Resolves to false at the end.
+   */
+  async gather(accept: (row: unknown) => boolean): Promise<boolean> {
+    await this.#takeTurn();
+    this.#running ??= this.#rows.take((row) => {
+      if (!this.#arrived) this.#arrival?.resolve();
+      this.#arrived = true;
+      return accept(row);
+    });
+    const running = this.#running;
+    running.catch(ignore);
+    this.#arrival = deferred();
+    if (!this.#arrived) await Promise.race([running, this.#arrival.promise]);
+    const finished = await settlesWithin(running, LINGER_MS);
+    this.#arrived = false;
+    if (!finished) return true;
+    this.#running = undefined;
+    return running;
+  }
+
+  close(): void {
+    this.#rows.close();
+  }
+}

@@ -1,0 +1,196 @@
+import { ignore, turnTaker, untilAborted } from '../base/async.js';
+import { encodeText, findLoneSurrogate, isBytes } from '../base/bytes.js';
+import { CopyError, callerFailure, invalidOption } from '../base/error.js';
+
+/** Anything that has bytes to give. An iterable covers Node's streams. */
+export type BinarySource =
+  | Uint8Array
+  | Blob
+  | Response
+  | ReadableStream<Uint8Array>
+  | Iterable<Uint8Array>
+  | AsyncIterable<Uint8Array>;
+
+/** A string is always data, never a path. */
+export type Source = string | BinarySource;
+
+/** Gives chunks, then `null`. A chunk is borrowed until the next read. */
+export interface Chunks {
+  read(): Promise<Uint8Array | null>;
+}
+
+// What the core takes at once. A larger chunk would only grow its memory.
+export const CHUNK_BYTES = 128 * 1024;
+const BLOB_SLICE_BYTES = 1024 * 1024;
+
+/** An iterator of the caller's: its failures are named, and a wait on it ends with the signal. */
+export class CallerIterator<T> {
+  readonly #iterator: Iterator<T> | AsyncIterator<T>;
+  readonly #signal: AbortSignal | undefined;
+  #done = false;
+
+  constructor(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T>, signal: AbortSignal | undefined) {
+    this.#signal = signal;
+    try {
+      this.#iterator = iteratorOf(source);
+    } catch (cause) {
+      throw callerFailure('the source', 'SOURCE_FAILED', cause);
+    }
+  }
+
+  /** Gives `accept` item after item, until it returns false. Resolves to false at the end. */
+  async take(accept: (item: T) => boolean): Promise<boolean> {
+    this.#signal?.throwIfAborted();
+    // One listener for the whole run: one for each item would cost more than most items do.
+    return untilAborted(this.#take(accept), this.#signal);
+  }
+
+  async #take(accept: (item: T) => boolean): Promise<boolean> {
+    while (!this.#done) {
+      let next: IteratorResult<T>;
+      try {
+        const step = this.#iterator.next();
+        next = 'then' in step ? await step : step;
+      } catch (cause) {
+        this.#done = true;
+        throw callerFailure('the source', 'SOURCE_FAILED', cause);
+      }
+      if (next.done) this.#done = true;
+      else if (this.#done || !accept(next.value)) return true;
+    }
+    return false;
+  }
+
+  /** Does not wait: a stalled source may never answer. */
+  close(): void {
+    if (this.#done) return;
+    this.#done = true;
+    (async () => this.#iterator.return?.())().catch(ignore);
+  }
+}
+
+function iteratorOf<T>(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T>): Iterator<T> | AsyncIterator<T> {
+  if ('getReader' in source) {
+    const reader = source.getReader();
+    const end = async () => ({ done: true as const, value: await reader.cancel() });
+    return { next: () => reader.read() as Promise<IteratorResult<T>>, return: end };
+  }
+  if (!(Symbol.asyncIterator in source)) return source[Symbol.iterator]();
+  const iterator = source[Symbol.asyncIterator]();
+  const stream = source as { destroy?(): void; on?(event: 'error', listener: () => void): void };
+  if (!stream.destroy || !stream.on) return iterator;
+  // A Node stream. Its iterator listens for errors only from the first read, though it still
+  // throws an earlier one, and cannot end the stream before that read or during one.
+  stream.on('error', ignore);
+  return { next: () => iterator.next(), return: async () => ({ done: true, value: stream.destroy?.() }) };
+}
+
+export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> | ReadableStream {
+  if (typeof value !== 'object' || value === null) return false;
+  return Symbol.iterator in value || Symbol.asyncIterator in value || 'getReader' in value;
+}
+
+const isBlob = (value: object): value is Blob => 'size' in value && 'slice' in value && 'arrayBuffer' in value;
+const isResponse = (value: object): value is Response => 'body' in value && 'bodyUsed' in value;
+
+function* textChunks(text: string): Generator<Uint8Array> {
+  for (let at = 0; at < text.length; ) {
+    const cutsPair = (text.codePointAt(at + CHUNK_BYTES - 1) ?? 0) > 0xffff;
+    const part = text.slice(at, at + CHUNK_BYTES - (cutsPair ? 1 : 0));
+    const lone = findLoneSurrogate(part);
+    yield encodeText(lone < 0 ? part : part.slice(0, lone));
+    // TextEncoder would put U+FFFD here. The surrogate's own first byte gets it refused, with its line.
+    if (lone >= 0) yield Uint8Array.of(0xed, 0xa0);
+    at += lone < 0 ? part.length : lone + 1;
+  }
+}
+
+/** Node's Blob.stream() reads far ahead, and copies a Blob of one part whole. */
+async function* blobChunks(blob: Blob): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < blob.size; at += BLOB_SLICE_BYTES) {
+    yield new Uint8Array(await blob.slice(at, at + BLOB_SLICE_BYTES).arrayBuffer());
+  }
+}
+
+function responseBody(response: Response): Iterable<never> | ReadableStream<Uint8Array> {
+  if (response.ok !== false) return response.body ?? [];
+  response.body?.cancel().catch(ignore);
+  throw new CopyError(`the source is a response with HTTP status ${response.status}`, { code: 'SOURCE_FAILED' });
+}
+
+function partsOf(source: Source): Iterable<unknown> | AsyncIterable<unknown> | ReadableStream {
+  if (typeof source === 'string') return textChunks(source);
+  if (isBytes(source)) return [source];
+  if (source instanceof ArrayBuffer) return [new Uint8Array(source)];
+  if (typeof source === 'object' && source !== null) {
+    if (isBlob(source)) return blobChunks(source);
+    if (isResponse(source)) return responseBody(source);
+    if (isIterable(source)) return source;
+  }
+  throw invalidOption('a source must be a string, a Uint8Array, a Blob, a Response, a stream or an iterable of bytes');
+}
+
+export function* syncChunks(input: string | Uint8Array): Generator<Uint8Array> {
+  if (typeof input !== 'string' && !isBytes(input)) throw invalidOption('the input must be a string or a Uint8Array');
+  if (typeof input === 'string') yield* textChunks(input);
+  else for (let at = 0; at < input.length; at += CHUNK_BYTES) yield input.subarray(at, at + CHUNK_BYTES);
+}
+
+export class SourceReader implements Chunks {
+  /** Where the source knows it. */
+  readonly size: number | undefined;
+  readonly #parts: CallerIterator<unknown>;
+  readonly #signal: AbortSignal | undefined;
+  readonly #takeTurn = turnTaker();
+  #rest: Uint8Array | undefined;
+
+  constructor(source: Source, signal: AbortSignal | undefined) {
+    this.#parts = new CallerIterator(partsOf(source), signal);
+    this.#signal = signal;
+    this.size = sizeOf(source);
+  }
+
+  async read(): Promise<Uint8Array | null> {
+    while (!this.#rest?.length) {
+      await this.#takeTurn();
+      if (!(await this.#parts.take((part) => this.#accept(part)))) return null;
+    }
+    await this.#takeTurn();
+    this.#signal?.throwIfAborted();
+    const chunk = this.#rest.subarray(0, CHUNK_BYTES);
+    this.#rest = this.#rest.subarray(chunk.length);
+    return chunk;
+  }
+
+  #accept(part: unknown): false {
+    if (!isBytes(part)) {
+      throw new CopyError(`the source gave ${typeof part === 'string' ? 'a string' : 'a value'} in place of bytes`, {
+        code: 'SOURCE_FAILED',
+        hint: 'Each chunk must be a Uint8Array. Open a Node stream without an encoding.',
+      });
+    }
+    this.#rest = part;
+    return false;
+  }
+
+  close(): void {
+    this.#parts.close();
+  }
+}
+
+function sizeOf(source: Source): number | undefined {
+  if (typeof source === 'string') return undefined;
+  if (isBytes(source)) return source.length;
+  if (isBlob(source)) return source.size;
+  // The header counts the bytes as they were sent, and a compressed body arrives unpacked.
+  if (!isResponse(source) || source.headers.has('content-encoding')) return undefined;
+  return Number(source.headers.get('content-length')) || undefined;
+}
+
+export function refuseString(source: unknown, caller: string): void {
+  if (typeof source !== 'string') return;
+  throw invalidOption(
+    `${caller} takes no string, which could be a path or the data itself. ` +
+      'For a path, pass fs.createReadStream(path) or await fs.openAsBlob(path). For data, pass new Blob([text]).',
+  );
+}

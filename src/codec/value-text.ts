@@ -1,0 +1,101 @@
+// JavaScript values to PostgreSQL's text forms. A string is that form already.
+import { isBytes, toHex } from '../base/bytes.js';
+import { messageOf } from '../base/error.js';
+import { type ColumnType, isNumberKind, isTextKind } from './types.js';
+
+/** Says why a value cannot go in its column. The caller knows the place. */
+export class WrongValue extends Error {}
+
+const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
+export const isDate = (value: unknown): value is Date => typeof value === 'object' && !!value && tagOf(value) === 'Date';
+
+function describe(value: unknown): string {
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  return Array.isArray(value) ? 'an array' : tagOf(value as object) === 'Object' ? 'an object' : `a ${tagOf(value as object)}`;
+}
+
+function refuse(value: unknown, type: ColumnType | undefined): never {
+  const where = type ? `cannot be written as ${type.name}` : "cannot be written without the column's type";
+  throw new WrongValue(`${describe(value)} ${where}`);
+}
+
+function dateText(date: Date): string {
+  if (Number.isNaN(date.getTime())) throw new WrongValue('the Date is invalid');
+  const iso = date.toISOString();
+  if (iso.length === 24 && !iso.startsWith('0000')) return iso;
+  const year = date.getUTCFullYear();
+  return `${String(year > 0 ? year : 1 - year).padStart(4, '0')}${iso.slice(-20)}${year > 0 ? '' : ' BC'}`;
+}
+
+function numberText(value: number, type: ColumnType | undefined): string {
+  if (type?.kind === 'int8' && Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    throw new WrongValue(`${value} is past the integers that a number holds exactly; pass a bigint or a string`);
+  }
+  return value === 0 && 1 / value < 0 && type?.kind.startsWith('float') ? '-0' : String(value);
+}
+
+function refuseLosses(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const lost =
+    (typeof value === 'number' && !Number.isFinite(value)) ||
+    (value === null && isDate(this[key])) ||
+    (typeof value === 'object' && !!value && /Map|Set|Promise|RegExp|ArrayBuffer/.test(tagOf(value)));
+  if (lost) throw new Error(`it holds ${typeof value === 'number' ? value : value ? describe(value) : 'an invalid Date'}`);
+  return value;
+}
+
+function jsonText(value: unknown): string {
+  try {
+    const text = JSON.stringify(value);
+    if (text === undefined) throw new Error('it has no JSON form');
+    // What JSON cannot hold comes out as one of these, so only then is the slow walk needed.
+    if (/null|\{\}/.test(text)) JSON.stringify(value, refuseLosses);
+    return text;
+  } catch (cause) {
+    throw new WrongValue(`the value cannot be written as JSON: ${messageOf(cause)}`);
+  }
+}
+
+function scalarText(value: NonNullable<unknown>, type: ColumnType | undefined): string {
+  if (type?.kind === 'json' || type?.kind === 'jsonb') return typeof value === 'bigint' ? String(value) : jsonText(value);
+  const open = !type || isTextKind(type);
+  if (typeof value === 'number' || typeof value === 'bigint') {
+    if (open || isNumberKind(type) || type.kind === 'oid') return typeof value === 'number' ? numberText(value, type) : String(value);
+  } else if (typeof value === 'boolean') {
+    if (!type || type.kind === 'bool') return value ? 't' : 'f';
+    if (open) return String(value);
+  } else if (isBytes(value)) {
+    if (!type || type.kind === 'bytea') return `\\x${toHex(value)}`;
+  } else if (isDate(value)) {
+    if (!type || type.kind === 'date' || type.kind.startsWith('timestamp')) return dateText(value);
+  }
+  return refuse(value, type);
+}
+
+function isList(value: unknown, type: ColumnType): value is ArrayLike<unknown> {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value && type.kind !== 'bytea');
+}
+
+// One more than PostgreSQL allows, so that it words the refusal, and a cycle still ends.
+const DEEPEST = 7;
+
+function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number): string {
+  if (depth > DEEPEST) throw new WrongValue('the array has too many dimensions');
+  let text = '{';
+  for (let i = 0; i < list.length; i++) {
+    const element = list[i];
+    if (i) text += type.array?.delimiter;
+    if (element === null || element === undefined) text += 'NULL';
+    else if (typeof element === 'number') text += scalarText(element, type);
+    else if (isList(element, type)) text += arrayText(element, type, depth + 1);
+    else text += `"${(typeof element === 'string' ? element : scalarText(element, type)).replace(/["\\]/g, '\\$&')}"`;
+  }
+  return `${text}}`;
+}
+
+/** With no type, takes the values that have only one sensible text form. */
+export function valueText(value: unknown, type: ColumnType | undefined): string | null {
+  if (typeof value === 'string') return value;
+  if (value === null || value === undefined) return null;
+  if (!type?.array) return scalarText(value, type);
+  return isList(value, type) ? arrayText(value, type, 1) : refuse(value, type);
+}

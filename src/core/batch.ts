@@ -1,0 +1,66 @@
+import { decodeText } from '../base/bytes.js';
+import type { Core, Handle } from './instance.js';
+
+const RECORD_BYTES = 16;
+
+/** Where rows came from: the `record` of wasm/batch.h for each, and the bytes they point into. */
+export class Origins {
+  readonly #records: DataView;
+  readonly #raw: Uint8Array;
+  readonly #rawStart: number;
+
+  constructor(records: DataView, raw: Uint8Array, rawStart: number) {
+    this.#records = records;
+    this.#raw = raw;
+    this.#rawStart = rawStart;
+  }
+
+  line(row: number): number {
+    return this.#records.getFloat64(row * RECORD_BYTES + 8, true);
+  }
+
+  text(row: number): string {
+    const offset = (field: number) => this.#records.getUint32(row * RECORD_BYTES + field, true) - this.#rawStart;
+    return decodeText(this.#raw.subarray(offset(0), offset(4)));
+  }
+}
+
+/** Rows of cells inside the core. They last until their source is next called. */
+export class Batch {
+  readonly source: Handle;
+  readonly rows: number;
+  readonly width: number;
+  readonly #core: Core;
+  readonly #raw: number;
+  readonly #records: number;
+  readonly #cells: number;
+
+  /** Takes the answers of the call that made the batch. */
+  constructor(core: Core, source: Handle) {
+    this.#core = core;
+    this.source = source;
+    this.rows = core.result(0);
+    this.width = core.result(1);
+    this.#raw = core.result(2);
+    this.#records = core.result(3);
+    this.#cells = core.result(4);
+  }
+
+  line(row: number): number {
+    return new DataView(this.#core.buffer).getFloat64(this.#records + row * RECORD_BYTES + 8, true);
+  }
+
+  /** For a batch of text. */
+  cell(row: number, column: number): string | null {
+    const [at = 0, length = -1] = new Int32Array(this.#core.buffer, this.#cells + 8 * (row * this.width + column), 2);
+    return length < 0 ? null : decodeText(this.#core.bytes(at, length));
+  }
+
+  /** A copy that outlives the batch, in which row 0 is `from`. */
+  origins(from: number, to: number, withText: boolean): Origins {
+    const records = new DataView(this.#core.bytes(this.#records + from * RECORD_BYTES, (to - from) * RECORD_BYTES).slice().buffer);
+    const start = records.getUint32(0, true);
+    const end = withText ? records.getUint32(records.byteLength - RECORD_BYTES + 4, true) : start;
+    return new Origins(records, this.#core.bytes(this.#raw + start, end - start).slice(), start);
+  }
+}

@@ -1,0 +1,26 @@
+import { encodeTextInto } from '../base/bytes.js';
+import { Batch } from './batch.js';
+import { checked, type Handle, present } from './instance.js';
+import type { Owner } from './owner.js';
+
+/** Brings JavaScript strings into the core, a batch at a time, as wasm/read/cells.h describes. */
+export class CellSource {
+  readonly #owner: Owner;
+  readonly #handle: Handle;
+
+  constructor(owner: Owner) {
+    this.#owner = owner;
+    this.#handle = present(owner.core.call.cells_create(owner.handle));
+  }
+
+  /** `text` is the cells joined, and must be well formed. A length of -1 is NULL. */
+  load(text: string, lengths: Int32Array, rows: number, firstRow: number): Batch {
+    const { core } = this.#owner;
+    const room = 3 * text.length;
+    checked(core.call.cells_reserve(this.#handle, room, lengths.length));
+    const written = encodeTextInto(text, core.bytes(core.result(0), room));
+    new Int32Array(core.buffer, core.result(1), lengths.length).set(lengths);
+    checked(core.call.cells_split(this.#handle, written, text.length, rows, lengths.length / rows, firstRow));
+    return new Batch(core, this.#handle);
+  }
+}

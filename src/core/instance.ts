@@ -1,0 +1,157 @@
+import coreBytes from '../../wasm/core.wasm';
+import { CopyError, messageOf } from '../base/error.js';
+
+export type Handle = bigint;
+
+/** See wasm/exports.c. */
+interface Exports {
+  _initialize(): void;
+  results(): number;
+  scratch(length: number): number;
+  crc32c(length: number, previous: number): number;
+  strip_frames(length: number, frameLeft: number): number;
+  owner_create(): Handle;
+  owner_release(owner: Handle): number;
+  retain(owner: Handle, handle: Handle): number;
+  release(owner: Handle, handle: Handle): number;
+  handles_live(): number;
+  reader_create(
+    owner: Handle,
+    format: number,
+    marks: number,
+    nullLength: number,
+    spreadsheet: boolean,
+    spaceAfterDelimiter: boolean,
+    maxRowBytes: number,
+    firstLine: number,
+  ): Handle;
+  reader_set_columns(reader: Handle, width: number, spare: number, flagCount: number): number;
+  reader_add_input(reader: Handle, length: number, last: boolean): number;
+  reader_next(reader: Handle, maxRows: number, skip: boolean): number;
+  reader_remarks(reader: Handle): number;
+  reader_count_fields(reader: Handle): number;
+  cells_create(owner: Handle): Handle;
+  cells_reserve(cells: Handle, textBytes: number, count: number): number;
+  cells_split(cells: Handle, textBytes: number, units: number, rows: number, width: number, firstRow: number): number;
+  plan_create(owner: Handle, count: number, version: number, connected: boolean, utc: boolean): Handle;
+  plan_set_column(
+    plan: Handle,
+    index: number,
+    source: number,
+    flags: number,
+    kind: number,
+    modifier: number,
+    arrayDelimiter: number,
+    elementOid: number,
+    constantLength: number,
+  ): number;
+  plan_set_local(plan: Handle, index: number, kind: number, mark: number, order: number, currency: number): number;
+  plan_set_zone(plan: Handle, length: number): number;
+  writer_create(owner: Handle, plan: Handle, format: number, marks: number, nullLength: number, verbatim: boolean): Handle;
+  writer_write(writer: Handle, source: Handle, row: number): number;
+}
+
+let compiled: WebAssembly.Module | undefined;
+let current: Core | undefined;
+
+/** One instance of the module. A trap leaves its memory in doubt, and so ends it for good. */
+export class Core {
+  readonly call: Exports;
+  readonly #memory: WebAssembly.Memory;
+  readonly #resultsAt: number;
+  #buffer: ArrayBuffer;
+  #results: Float64Array;
+  #trap: CopyError | undefined;
+
+  constructor(module: WebAssembly.Module) {
+    const grown = () => {
+      this.#buffer = this.#memory.buffer;
+      this.#results = new Float64Array(this.#buffer, this.#resultsAt);
+    };
+    const { exports } = new WebAssembly.Instance(module, { env: { emscripten_notify_memory_growth: grown } });
+    const guarded = Object.entries(exports).map(([name, value]) => [name, this.#guard(value as () => unknown)]);
+    this.call = Object.fromEntries(guarded);
+    this.#memory = exports.memory as WebAssembly.Memory;
+    this.#resultsAt = this.call.results();
+    this.#buffer = this.#memory.buffer;
+    this.#results = new Float64Array(this.#buffer, this.#resultsAt);
+    this.call._initialize();
+  }
+
+  #guard(exported: (...args: unknown[]) => unknown) {
+    return (...args: unknown[]) => {
+      if (this.#trap) throw this.#trap;
+      try {
+        return exported(...args);
+      } catch (cause) {
+        const message = `the WebAssembly core stopped, most likely for lack of memory: ${messageOf(cause)}`;
+        this.#trap = new CopyError(message, { code: 'CORE_FAILED', cause });
+        if (current === this) current = undefined;
+        throw this.#trap;
+      }
+    };
+  }
+
+  get alive(): boolean {
+    return !this.#trap;
+  }
+
+  /** Growth detaches this, and every view of it: take views after the call that fills them. */
+  get buffer(): ArrayBuffer {
+    return this.#buffer;
+  }
+
+  bytes(at: number, length: number): Uint8Array<ArrayBuffer> {
+    return new Uint8Array(this.#buffer, at, length);
+  }
+
+  result(index: number): number {
+    return this.#results[index] as number;
+  }
+
+  /** Puts an argument where the next call will look for it, and returns its length. */
+  setScratch(bytes: Uint8Array): number {
+    this.bytes(this.call.scratch(bytes.length), bytes.length).set(bytes);
+    return bytes.length;
+  }
+}
+
+function compile(): WebAssembly.Module {
+  try {
+    return new WebAssembly.Module(coreBytes);
+  } catch (cause) {
+    throw new CopyError(`this runtime cannot compile the WebAssembly core: ${messageOf(cause)}`, {
+      code: 'UNSUPPORTED_RUNTIME',
+      hint: "It needs WebAssembly with 128-bit SIMD, and under a Content-Security-Policy, 'wasm-unsafe-eval'.",
+      cause,
+    });
+  }
+}
+
+export function core(): Core {
+  compiled ??= compile();
+  current ??= new Core(compiled);
+  return current;
+}
+
+/** Sends later calls to another build, or back to the shipped one. For tests and benchmarks. */
+export function useModule(module: WebAssembly.Module | undefined): void {
+  compiled = module;
+  current = undefined;
+}
+
+/** The core's live handles, and the size of its memory. */
+export function coreStats(): { handles: number; memoryBytes: number } {
+  const instance = core();
+  return { handles: instance.call.handles_live(), memoryBytes: instance.buffer.byteLength };
+}
+
+function staleHandle(): never {
+  throw new CopyError('a handle of the core was used after its release', { code: 'STALE_HANDLE' });
+}
+
+/** For an export that returns a status. */
+export const checked = (status: number): number => (status < 0 ? staleHandle() : status);
+
+/** For an export that returns a handle or an address. */
+export const present = <T extends number | Handle>(value: T): T => value || staleHandle();

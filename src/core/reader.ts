@@ -1,0 +1,91 @@
+import { NO_BYTES } from '../base/bytes.js';
+import { Batch } from './batch.js';
+import { FAULTS, type Fault } from './faults.js';
+import { checked, type Handle, present } from './instance.js';
+import type { Owner } from './owner.js';
+import { type Syntax, syntaxArguments } from './syntax.js';
+
+export interface ReaderSetup extends Syntax {
+  spreadsheet?: boolean;
+  spaceAfterDelimiter?: boolean;
+  maxRowBytes: number;
+  firstLine?: number;
+}
+
+export interface ColumnRules {
+  /** Empty fields allowed after the last column. */
+  spare?: number | undefined;
+  forceNull?: readonly boolean[] | undefined;
+  forceNotNull?: readonly boolean[] | undefined;
+}
+
+export interface RecordFault {
+  fault: Fault;
+  line: number;
+  /** An index, where one field is to blame. */
+  column: number | undefined;
+  /** How many fields the record has, for a wrong count. */
+  fields: number;
+  /** For bad encoding, the byte, unless an escape made it. */
+  badByte: number | undefined;
+  raw: Uint8Array;
+}
+
+export interface Remark {
+  count: number;
+  line: number;
+}
+
+const STATUSES = ['batch', 'needs input', 'done', 'fault'] as const;
+
+export type ReadResult = Batch | RecordFault | 'needs input' | 'done';
+
+/** Turns chunks into batches. Until its width is set, a batch is a run of records of one width. */
+export class Reader {
+  readonly handle: Handle;
+  readonly #owner: Owner;
+
+  constructor(owner: Owner, setup: ReaderSetup) {
+    this.#owner = owner;
+    const { spreadsheet = false, spaceAfterDelimiter = false, maxRowBytes, firstLine = 1 } = setup;
+    const syntax = syntaxArguments(owner.core, setup);
+    this.handle = present(
+      owner.core.call.reader_create(owner.handle, ...syntax, spreadsheet, spaceAfterDelimiter, maxRowBytes, firstLine),
+    );
+  }
+
+  setColumns(width: number, { spare = 0, forceNull = [], forceNotNull = [] }: ColumnRules = {}): void {
+    const { core } = this.#owner;
+    const flags = Uint8Array.from(forceNull, (force, i) => (force ? 1 : 0) | (forceNotNull[i] ? 2 : 0));
+    checked(core.call.reader_set_columns(this.handle, width, spare, flags.some(Boolean) ? core.setScratch(flags) : 0));
+  }
+
+  /** `null` ends the input. */
+  push(chunk: Uint8Array | null): void {
+    const { core } = this.#owner;
+    const bytes = chunk ?? NO_BYTES;
+    core.bytes(present(core.call.reader_add_input(this.handle, bytes.length, !chunk)), bytes.length).set(bytes);
+  }
+
+  /** With `skip`, passes over one record without reading its fields, and gives an empty batch. */
+  next(maxRows = 2 ** 30, skip = false): ReadResult {
+    const { core } = this.#owner;
+    const status = STATUSES[checked(core.call.reader_next(this.handle, maxRows, skip))];
+    if (status === 'batch') return new Batch(core, this.handle);
+    if (status === 'needs input' || status === 'done') return status;
+
+    const fault = FAULTS[core.result(5)] as Fault;
+    const [column, detail, start] = [core.result(6), core.result(7), core.result(8)];
+    const raw = core.bytes(core.result(2) + start, core.result(9) - start).slice();
+    const badByte = fault === 'BAD_ENCODING' ? raw[detail - start] : undefined;
+    return { fault, line: core.result(10), column: column < 0 ? undefined : column, fields: detail, badByte, raw };
+  }
+
+  /** What spreadsheet rules have let pass so far. */
+  remarks(): { blankRows: Remark; strayQuotes: Remark } {
+    const { core } = this.#owner;
+    const at = present(core.call.reader_remarks(this.handle));
+    const [blanks = 0, firstBlank = 0, strays = 0, firstStray = 0] = new Float64Array(core.buffer, at, 4);
+    return { blankRows: { count: blanks, line: firstBlank }, strayQuotes: { count: strays, line: firstStray } };
+  }
+}

@@ -1,0 +1,36 @@
+// The kernels that keep no state, and so need no handle.
+import { core } from './instance.js';
+
+// Bounds the scratch space, and keeps it in the processor's cache.
+const CRC_STEP = 128 * 1024;
+
+export function checksum(bytes: Uint8Array, previous: number): number {
+  const instance = core();
+  let crc = previous;
+  for (let at = 0; at < bytes.length; at += CRC_STEP) {
+    const part = bytes.length <= CRC_STEP ? bytes : bytes.subarray(at, at + CRC_STEP);
+    crc = instance.call.crc32c(instance.setScratch(part), crc);
+  }
+  return crc >>> 0;
+}
+
+export interface StrippedFrames {
+  payload: Uint8Array;
+  used: number;
+  /** Payload still to come of a frame that the input cut. */
+  frameLeft: number;
+  /** Frames begun. */
+  frames: number;
+}
+
+/** Joins the payloads of the CopyData messages at the start of `bytes`. */
+export function stripFrames(bytes: Uint8Array, frameLeft: number): StrippedFrames {
+  const instance = core();
+  const at = instance.call.strip_frames(instance.setScratch(bytes), frameLeft);
+  return {
+    payload: instance.bytes(at, instance.result(1)).slice(),
+    used: instance.result(0),
+    frameLeft: instance.result(2),
+    frames: instance.result(3),
+  };
+}

@@ -1,0 +1,71 @@
+import type { Batch } from './batch.js';
+import { FAULTS, type Fault } from './faults.js';
+import { checked, type Handle, present } from './instance.js';
+import type { Owner } from './owner.js';
+import { createPlan, DEFAULT_SERVER, type PlannedColumn, type ServerTraits } from './plan.js';
+import { type Syntax, syntaxArguments } from './syntax.js';
+import { PackedValues } from './values.js';
+
+export interface WriterSetup extends Syntax {
+  columns: readonly PlannedColumn[];
+  server?: ServerTraits | undefined;
+  /** Text is not checked against its type: a server will read it, or wrote it. */
+  verbatim?: boolean | undefined;
+}
+
+export interface Written {
+  /** The first row that was not written. */
+  next: number;
+  /** What is wrong with that row, if anything, and in which of the plan's columns. */
+  fault: Fault | undefined;
+  column: number;
+}
+
+/** Turns batches into output. Take the output straight after `write`, before any other call. */
+export class Writer {
+  readonly #owner: Owner;
+  readonly #handle: Handle;
+  readonly #plan: Handle;
+
+  constructor(owner: Owner, setup: WriterSetup) {
+    const { core } = owner;
+    this.#owner = owner;
+    this.#plan = createPlan(owner, setup.columns, setup.server ?? DEFAULT_SERVER);
+    const syntax = syntaxArguments(core, setup);
+    this.#handle = present(core.call.writer_create(owner.handle, this.#plan, ...syntax, setup.verbatim ?? false));
+    // The writer holds its plan from here on.
+    owner.release(this.#plan);
+  }
+
+  /** Pairs of a local time, in seconds since 2000, and the offset from then on. The last marks the end. */
+  setZone(periods: Float64Array): void {
+    const { core } = this.#owner;
+    checked(core.call.plan_set_zone(this.#plan, core.setScratch(new Uint8Array(periods.buffer))));
+  }
+
+  /** Stops at the end of the batch, after about a megabyte, or before a row with a fault. */
+  write(batch: Batch, from: number): Written {
+    const { core } = this.#owner;
+    const fault = FAULTS[checked(core.call.writer_write(this.#handle, batch.source, from))];
+    return { next: core.result(0), fault, column: core.result(1) };
+  }
+
+  bytes(): Uint8Array<ArrayBuffer> {
+    const { core } = this.#owner;
+    return core.bytes(core.result(2), core.result(3)).slice();
+  }
+
+  /** Where each of the rows just written ends in `bytes()`. */
+  rowEnds(rows: number): Uint32Array {
+    const { core } = this.#owner;
+    return new Uint32Array(core.buffer, core.result(4), rows).slice();
+  }
+
+  values(): PackedValues {
+    return new PackedValues(this.#owner.core);
+  }
+
+  close(): void {
+    this.#owner.release(this.#handle);
+  }
+}

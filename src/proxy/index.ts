@@ -1,0 +1,2 @@
+export type { Origins } from './policy.js';
+export { createTunnel, type Listening, type Tunnel, type TunnelOptions } from './tunnel.js';

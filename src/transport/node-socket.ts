@@ -1,0 +1,119 @@
+import { isIP, type Socket, connect as connectSocket } from 'node:net';
+import type { ConnectionOptions, SecureVersion, TLSSocket } from 'node:tls';
+import { type Deferred, deferred, untilAborted } from '../base/async.js';
+import { Inbox } from '../base/inbox.js';
+import {
+  type Pem,
+  READ_AHEAD_BYTES,
+  type SocketAddress,
+  type SocketTransport,
+  type TlsOptions,
+  type TlsSettings,
+} from './transport.js';
+
+// A peer that vanishes without a word is noticed only by these probes.
+const KEEP_ALIVE_MS = 30_000;
+
+const pem = (value: Pem | undefined) => (value === undefined || typeof value === 'string' ? value : Buffer.from(value));
+
+export function secureContextOptions({ ca, cert, key }: TlsOptions): Pick<ConnectionOptions, 'ca' | 'cert' | 'key'> {
+  return { ca: ca === undefined ? undefined : [ca].flat().map((one) => pem(one) as string | Buffer), cert: pem(cert), key: pem(key) };
+}
+
+function ready(socket: Socket, event: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    socket.once(event, resolve).once('error', reject);
+    socket.once('close', () => reject(new Error('the connection closed')));
+  });
+}
+
+class NodeSocket implements SocketTransport {
+  readonly #socket: Socket;
+  readonly #inbox = new Inbox(READ_AHEAD_BYTES);
+  #drained: Deferred<void> | undefined;
+
+  constructor(socket: Socket) {
+    this.#socket = socket;
+    socket.on('data', this.#receive);
+    socket.on('drain', this.#release);
+    socket.on('error', (error) => this.#inbox.end(error));
+    socket.on('end', () => this.#inbox.end());
+    socket.on('close', () => {
+      this.#inbox.end();
+      this.#release();
+    });
+  }
+
+  readonly #receive = (chunk: Uint8Array) => {
+    const room = this.#inbox.push(chunk);
+    if (!room) return;
+    this.#socket.pause();
+    room.then(() => this.#socket.resume());
+  };
+
+  readonly #release = () => {
+    this.#drained?.resolve();
+    this.#drained = undefined;
+  };
+
+  get certificate(): Uint8Array | undefined {
+    return (this.#socket as Partial<TLSSocket>).getPeerCertificate?.().raw;
+  }
+
+  read(): Promise<Uint8Array | null> {
+    return this.#inbox.read();
+  }
+
+  async write(bytes: Uint8Array): Promise<void> {
+    const socket = this.#socket;
+    if (!socket.writable) return;
+    // Statements sent in one turn leave in one packet.
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    if (socket.write(bytes)) return;
+    this.#drained ??= deferred();
+    await this.#drained.promise;
+  }
+
+  destroy(): void {
+    this.#socket.destroy();
+    this.#inbox.discard();
+    this.#release();
+  }
+
+  async startTls(settings: TlsSettings): Promise<SocketTransport> {
+    const tls = await import('node:tls');
+    if (!this.#inbox.isEmpty) throw new Error('the server sent unencrypted data before the TLS handshake');
+    this.#socket.off('data', this.#receive);
+    const name = settings.servername ?? settings.host;
+    const secure = tls.connect({
+      ...secureContextOptions(settings),
+      socket: this.#socket,
+      host: name,
+      servername: isIP(name) ? undefined : name,
+      ALPNProtocols: ['postgresql'],
+      passphrase: settings.passphrase,
+      crl: pem(settings.crl),
+      minVersion: settings.minVersion as SecureVersion | undefined,
+      maxVersion: settings.maxVersion as SecureVersion | undefined,
+      rejectUnauthorized: settings.verify !== 'none',
+      checkServerIdentity: (_, certificate) =>
+        settings.verify === 'name' ? tls.checkServerIdentity(name, certificate) : undefined,
+    });
+    const transport = new NodeSocket(secure);
+    await ready(secure, 'secureConnect');
+    return transport;
+  }
+}
+
+export async function openSocket(address: SocketAddress, signal: AbortSignal): Promise<SocketTransport> {
+  const socket = connectSocket({ ...address, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
+  const transport = new NodeSocket(socket);
+  try {
+    await untilAborted(ready(socket, 'connect'), signal);
+    return transport;
+  } catch (error) {
+    transport.destroy();
+    throw error;
+  }
+}

@@ -1,0 +1,61 @@
+/** A byte pipe with back-pressure both ways. */
+export interface Transport {
+  /** The next chunk, which is the caller's to keep, or `null` once the other side has closed. */
+  read(): Promise<Uint8Array | null>;
+  /** Takes over the bytes, and resolves when there is room for more. A failure shows in `read`. */
+  write(bytes: Uint8Array): Promise<void>;
+  /** Drops the connection at once, and settles every wait. */
+  destroy(): void;
+}
+
+export interface SocketTransport extends Transport {
+  /** Fails if bytes have already arrived, since they would pass for encrypted ones. */
+  startTls(settings: TlsSettings): Promise<SocketTransport>;
+  /** The server's certificate in DER, once TLS is on, where the runtime gives it. */
+  readonly certificate: Uint8Array | undefined;
+}
+
+export type Pem = string | Uint8Array;
+
+export interface TlsOptions {
+  /** The authorities to trust. Giving one turns verification on. */
+  ca?: Pem | readonly Pem[] | undefined;
+  cert?: Pem | undefined;
+  key?: Pem | undefined;
+  /** The name to ask for and to verify, if it is not the host. */
+  servername?: string | undefined;
+}
+
+export interface TlsSettings extends TlsOptions {
+  host: string;
+  verify: 'none' | 'chain' | 'name';
+  passphrase?: string | undefined;
+  crl?: Pem | undefined;
+  minVersion?: string | undefined;
+  maxVersion?: string | undefined;
+}
+
+export type SocketAddress = { host: string; port: number } | { path: string };
+
+/** What differs between runtimes. The `#platform` import picks one. */
+export interface Platform {
+  variable(name: string): string | undefined;
+  userName(): string | undefined;
+  /** `undefined` if there is no such file. A leading `~/` is the home folder. */
+  readFile(path: string, secret?: boolean): Promise<Uint8Array | undefined>;
+  openSocket(address: SocketAddress, signal: AbortSignal): Promise<SocketTransport>;
+  openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Transport>;
+  md5(bytes: Uint8Array): Promise<Uint8Array>;
+}
+
+/** Bytes read ahead of the consumer before the other side is held back. */
+export const READ_AHEAD_BYTES = 1024 * 1024;
+
+/** Workers close a WebSocket at 1 MiB, and other hosts have limits too. */
+export const MAX_MESSAGE_BYTES = 256 * 1024;
+
+export function* messagesOf(bytes: Uint8Array): Generator<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += MAX_MESSAGE_BYTES) yield bytes.subarray(at, at + MAX_MESSAGE_BYTES);
+}
+
+export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);

@@ -1,0 +1,58 @@
+import { CopyError } from '../base/error.js';
+
+/** The fields of an ErrorResponse or a NoticeResponse. */
+export interface ServerReport {
+  message?: string | undefined;
+  severity?: string | undefined;
+  code?: string | undefined;
+  detail?: string | undefined;
+  hint?: string | undefined;
+  /** The context, innermost first, in the server's language. */
+  where?: string | undefined;
+  schema?: string | undefined;
+  table?: string | undefined;
+  column?: string | undefined;
+  constraint?: string | undefined;
+  routine?: string | undefined;
+}
+
+export interface Notice extends ServerReport {
+  message: string;
+  severity: string;
+  code: string;
+}
+
+export function toNotice(report: ServerReport): Notice {
+  const { message = '', severity = '', code = '', detail, hint, where, schema, table, column, constraint, routine } = report;
+  return { message, severity, code, detail, hint, where, schema, table, column, constraint, routine };
+}
+
+export interface CopyPlace {
+  /** The server's count: in text and binary, the row's number. */
+  line?: number | undefined;
+  column?: string | undefined;
+  value?: string | undefined;
+}
+
+// Every translation keeps "COPY table", then the line, then the column, with commas between.
+const COPY_CONTEXT = /(?:^|\n)[^\n"]*?COPY [^\n]*?[,，、] ?[^\d\n,"]*(\d+)[^,，、:\n]*(?:[,，、] ?(?:\S+ )?([^\n]*?)(?:: ["»«„] ?(.*?) ?["»«“])?$)?/s;
+
+export function copyPlace({ where }: ServerReport): CopyPlace {
+  const [, line, column, value] = COPY_CONTEXT.exec(where ?? '') ?? [];
+  // The server shows 100 bytes of a value, and three dots.
+  const whole = value !== undefined && !(value.endsWith('...') && value.length > 25);
+  return { line: line === undefined ? undefined : Number(line), column, value: whole ? value : undefined };
+}
+
+const reports = new WeakMap<object, ServerReport>();
+
+export function serverError(report: ServerReport): CopyError {
+  const { message = 'the server reported an error', code = '08P01', constraint, detail, hint } = report;
+  const place = copyPlace(report);
+  const error = new CopyError(message, { code, ...place, column: report.column ?? place.column, constraint, detail, hint });
+  reports.set(error, report);
+  return error;
+}
+
+/** All that the server said, if the error is the server's. */
+export const reportOf = (error: unknown): ServerReport | undefined => reports.get(error as object);

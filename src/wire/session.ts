@@ -1,0 +1,160 @@
+// One connection's conversation. Requests may be pipelined: each is an exchange, and the oldest
+// open one gets the server's messages up to its ReadyForQuery. The session reads all the time,
+// also while it writes and while it is idle, so it cannot deadlock and hears of a loss at once.
+import { serialize } from 'pg-protocol/dist/serializer.js';
+import { type Deferred, deferred, ignore, settlesWithin } from '../base/async.js';
+import { CopyError, messageOf } from '../base/error.js';
+import type { Transport } from '../transport/transport.js';
+import { type Message, type MessageReader, protocolViolation } from './messages.js';
+import { type ServerReport, serverError } from './server-error.js';
+
+export interface Greeting {
+  transport: Transport;
+  reader: MessageReader;
+  parameters: Map<string, string>;
+  /** Resolves once the backend has been signalled. */
+  cancel(deadline: AbortSignal): Promise<void>;
+  onNotice(report: ServerReport): void;
+}
+
+export interface Exchange {
+  /** No cancel may hit it: it begins or ends a transaction. */
+  readonly shielded: boolean;
+  /** A returned promise holds the reading back. */
+  receive(message: Message): Promise<void> | undefined | void;
+  /** Nobody wants the result any more: help the server to its end. */
+  abandon?(): void;
+  /** The server is ready again, or with `lost`, never will be. */
+  finish(lost?: CopyError): void;
+}
+
+// Most statements end by themselves in this time, and a cancel costs a new connection.
+const FIRST_CANCEL_MS = 10;
+// A cancel that arrives between two statements is lost, so it is repeated.
+const NEXT_CANCEL_MS = 250;
+export const INTERRUPT_DEADLINE_MS = 3000;
+const GOODBYE_MS = 1000;
+
+export class Session {
+  readonly parameters: Map<string, string>;
+  /** I, T or E: idle, in a transaction, or in a failed one. */
+  status = 'I';
+  readonly #greeting: Greeting;
+  readonly #open: Exchange[] = [];
+  readonly #lost = new AbortController();
+  readonly #reading: Promise<void>;
+  #idle: Deferred<void> | undefined;
+  #interrupting: Promise<void> | undefined;
+  #lastError: ServerReport | undefined;
+
+  constructor(greeting: Greeting) {
+    this.#greeting = greeting;
+    this.parameters = greeting.parameters;
+    this.#reading = this.#read();
+  }
+
+  /** Fires, with a CopyError, when the connection ends for any reason. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  start(exchange: Exchange, request: Uint8Array): void {
+    if (this.lost.aborted) {
+      exchange.finish(this.lost.reason);
+      return;
+    }
+    this.#open.push(exchange);
+    this.write(request);
+  }
+
+  write(bytes: Uint8Array): Promise<void> {
+    return this.#greeting.transport.write(bytes).catch(ignore);
+  }
+
+  async #read(): Promise<void> {
+    const { transport, reader } = this.#greeting;
+    let cause: unknown;
+    try {
+      for (let chunk = await transport.read(); chunk; chunk = await transport.read()) {
+        for (const message of reader.read(chunk)) {
+          const room = this.#dispatch(message);
+          if (room) await room;
+        }
+      }
+    } catch (error) {
+      cause = error;
+    }
+    // A server that ends a session says why first.
+    if (this.#lastError && /^(57P|25P0[34]|08|XX|40001)/.test(this.#lastError.code ?? '')) this.destroy(serverError(this.#lastError));
+    else if (cause instanceof CopyError) this.destroy(cause);
+    else this.destroy(new CopyError(`the connection to the server was lost${cause ? `: ${messageOf(cause)}` : ''}`, { code: '08006', cause }));
+  }
+
+  #dispatch(message: Message): Promise<void> | undefined | void {
+    switch (message.name) {
+      case 'notice':
+        return this.#greeting.onNotice(message);
+      case 'parameterStatus':
+        this.parameters.set(message.parameterName, message.parameterValue);
+        if (message.parameterName !== 'client_encoding' || message.parameterValue === 'UTF8') return undefined;
+        throw new CopyError('client_encoding must stay UTF8, so the connection was closed', {
+          code: 'UNSUPPORTED_SETTING',
+          hint: "For data in another encoding, use a dialect's encoding, or COPY's ENCODING option.",
+        });
+      case 'readyForQuery':
+        if (this.#open.length === 0) throw protocolViolation('it answered a request that was never made');
+        this.status = message.status;
+        this.#lastError = undefined;
+        this.#open.shift()?.finish();
+        if (this.#open.length === 0) this.#idle?.resolve();
+        return undefined;
+      case 'error':
+        this.#lastError = message;
+        break;
+    }
+    return this.#open[0]?.receive(message);
+  }
+
+  /**
+   * Ends whatever is running. Afterwards the session is idle, with no cancel still on its way to
+   * hit a later statement, or else it is closed.
+   */
+  interrupt(): Promise<void> {
+    if (this.#open.length > 0) this.#interrupting ??= this.#interrupt();
+    return this.#interrupting ?? Promise.resolve();
+  }
+
+  async #interrupt(): Promise<void> {
+    this.#idle = deferred();
+    const idle = this.#idle.promise;
+    for (const exchange of this.#open) exchange.abandon?.();
+    const deadline = new AbortController();
+    const timer = setTimeout(() => {
+      deadline.abort();
+      this.destroy(new CopyError('the connection was closed, because the server did not stop when asked', { code: '08006' }));
+    }, INTERRUPT_DEADLINE_MS);
+    for (let wait = FIRST_CANCEL_MS; !(await settlesWithin(idle, wait)); wait = NEXT_CANCEL_MS) {
+      if (!this.#open[0]?.shielded) await this.#greeting.cancel(deadline.signal).catch(ignore);
+    }
+    this.#interrupting = undefined;
+    clearTimeout(timer);
+  }
+
+  destroy(reason: CopyError): void {
+    if (this.lost.aborted) return;
+    this.#lost.abort(reason);
+    this.#greeting.transport.destroy();
+    for (const exchange of this.#open.splice(0)) exchange.finish(reason);
+    this.#idle?.resolve();
+  }
+
+  /** Says goodbye, and waits a moment for the server to hang up. */
+  async close(reason: CopyError): Promise<void> {
+    if (this.lost.aborted) return;
+    this.#lost.abort(reason);
+    for (const exchange of this.#open.splice(0)) exchange.finish(reason);
+    this.write(serialize.end());
+    await settlesWithin(this.#reading, GOODBYE_MS);
+    this.#greeting.transport.destroy();
+  }
+}
