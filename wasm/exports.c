@@ -6,6 +6,7 @@
 #include "handles.h"
 #include "read/cells.h"
 #include "read/reader.h"
+#include "simd/simd.h"
 #include "write/writer.h"
 
 #ifdef __wasm__
@@ -28,6 +29,8 @@ u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, CRC_REACH + (u64)len
 
 u32 EXPORT(crc32c)(u32 len, u32 previous) { return crc32c_in_place(scratch_bytes(), len, previous); }
 
+u32 EXPORT(ascii_prefix)(u32 len) { return ascii_prefix(scratch_bytes(), len); }
+
 u8 *EXPORT(strip_frames)(u32 len, u32 frame_left) {
   u8 *payload = scratch_bytes() - PADDING;
   stripped s = strip_frames(payload, scratch_bytes(), len, frame_left);
@@ -35,6 +38,8 @@ u8 *EXPORT(strip_frames)(u32 len, u32 frame_left) {
   results[1] = s.produced;
   results[2] = s.frame_left;
   results[3] = s.frames;
+  results[4] = s.largest;
+  results[5] = s.largest_at;
   return payload;
 }
 
@@ -93,6 +98,7 @@ i32 EXPORT(reader_next)(handle h, u32 max_rows, bool skip) {
   results[8] = r->fault.record.start;
   results[9] = r->fault.record.end;
   results[10] = r->fault.record.line;
+  results[11] = r->input.len;
   return (i32)status;
 }
 
@@ -131,6 +137,7 @@ i32 EXPORT(cells_split)(handle h, u32 text_bytes, u32 units, u32 rows, u32 width
   if (!s) return STALE;
   cell_source_split(s, text_bytes, units, rows, width, first_row);
   describe_batch(&s->batch);
+  results[11] = text_bytes;
   return 0;
 }
 

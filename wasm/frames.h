@@ -7,6 +7,8 @@ typedef struct {
   u32 produced;   // Payload bytes, now at the start of the output.
   u32 frame_left; // Payload still to come of a frame that the input cut.
   u32 frames;     // Frames begun.
+  u32 largest;    // The longest payload among those,
+  u32 largest_at; // and which of them it was.
 } stripped;
 
 // Joins the payloads of the CopyData messages at the start of `from`. Stops at any other message,

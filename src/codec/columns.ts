@@ -57,7 +57,10 @@ export function knownColumns({ columns: names, types: typeNames }: ColumnOptions
 }
 
 export function listColumns({ names, types }: Omit<KnownColumns, 'width'>, width: number): Column[] {
-  return Array.from({ length: width }, (_, i) => ({ name: names?.[i] ?? defaultName(i), type: types?.[i] ?? TEXT_TYPE }));
+  return Array.from({ length: width }, (_, i) => ({
+    name: names?.[i] ?? defaultName(i),
+    type: types?.[i] ?? TEXT_TYPE,
+  }));
 }
 
 export const findRepeated = (names: readonly string[]): string | undefined =>

@@ -38,7 +38,9 @@ export const UTF8: Encoding = { label: 'utf-8', isoControls: false };
 /** People who say Latin-1 have Windows-1252, so only COPY's rules take that name literally. */
 export function findEncoding(name: string | undefined, literal: boolean): Encoding {
   if (name === undefined) return UTF8;
-  const bare = String(name).toLowerCase().replace(/[^a-z0-9]/g, '');
+  const bare = String(name)
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, '');
   const label = Object.hasOwn(LABELS, bare)
     ? LABELS[bare]
     : /^(win(dows)?\d+|iso8859\d+)$/.test(bare)
@@ -73,11 +75,15 @@ export type Transcoder = (chunk: Uint8Array | null) => Uint8Array;
 export function transcoderFor({ label, isoControls }: Encoding): Transcoder | undefined {
   if (label === 'utf-8') return undefined;
   // Node 20 reads windows-1252 as Latin-1 unless it streams.
-  const decode = (decoder: TextDecoder, chunk: Uint8Array | null) => decoder.decode(chunk ?? NO_BYTES, { stream: !!chunk });
+  const decode = (decoder: TextDecoder, chunk: Uint8Array | null) =>
+    decoder.decode(chunk ?? NO_BYTES, { stream: !!chunk });
   const lenient = new TextDecoder(label, { ignoreBOM: true });
 
   if (isoControls) {
-    const windows = decode(lenient, Uint8Array.from({ length: 32 }, (_, i) => 0x80 + i));
+    const windows = decode(
+      lenient,
+      Uint8Array.from({ length: 32 }, (_, i) => 0x80 + i),
+    );
     const pattern = new RegExp(`[${windows}]`, 'g');
     const control = (character: string) => String.fromCharCode(0x80 + windows.indexOf(character));
     return (chunk) => encodeText(decode(lenient, chunk).replace(pattern, control));

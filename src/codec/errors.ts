@@ -11,7 +11,9 @@ export interface Problem extends CopyErrorFields {
 }
 
 export function describeProblem({ reason, line, column }: Problem): string {
-  const place = [line !== undefined && `line ${line}`, column !== undefined && `column ${quoted(column)}`].filter(Boolean);
+  const place = [line !== undefined && `line ${line}`, column !== undefined && `column ${quoted(column)}`].filter(
+    Boolean,
+  );
   return place.length ? `${place.join(', ')}: ${reason}` : reason;
 }
 
@@ -56,9 +58,17 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
     case 'BAD_ENCODING':
       return ['22021', 'the text is not valid UTF-8, or holds a zero byte'];
     case 'OTHER_DECIMAL_MARK':
-      return ['22P02', `${value} is not written like the other numbers`, "If the file's decimal mark was guessed wrong, set decimal."];
+      return [
+        '22P02',
+        `${value} is not written like the other numbers`,
+        "If the file's decimal mark was guessed wrong, set decimal.",
+      ];
     case 'OTHER_DATE_ORDER':
-      return ['22008', `${value} is not written like the other dates`, "If the file's date order was guessed wrong, set dateOrder."];
+      return [
+        '22008',
+        `${value} is not written like the other dates`,
+        "If the file's date order was guessed wrong, set dateOrder.",
+      ];
     default:
       return ['22P03', `the field is not the binary form of ${type}`];
   }
@@ -101,14 +111,18 @@ function wordRecordFault({ fault, fields, badByte }: RecordFault, context: Recor
       return wordBadEncoding(badByte, context.encoding);
     case 'TOO_FEW_FIELDS':
     case 'TOO_MANY_FIELDS': {
-      const found = fields > MAX_COLUMNS ? `more than ${MAX_COLUMNS} fields` : `${fields} field${fields === 1 ? '' : 's'}`;
+      const found =
+        fields > MAX_COLUMNS ? `more than ${MAX_COLUMNS} fields` : `${fields} field${fields === 1 ? '' : 's'}`;
       if (context.width === undefined) return ['54011', `the row has ${found}`];
       return bad(`the row has ${found}, and should have ${context.width}`);
     }
     case 'OPEN_QUOTE':
       return bad('a quoted field never closes', 'Look for a lone quote. Inside a quoted field, a quote is doubled.');
     case 'MIXED_LINE_ENDS':
-      return bad("the line does not end as the first one did", `${context.csv ? 'Quote' : 'Escape'} a CR or LF that is data.`);
+      return bad(
+        'the line does not end as the first one did',
+        `${context.csv ? 'Quote' : 'Escape'} a CR or LF that is data.`,
+      );
     case 'BAD_END_MARKER':
       return bad('the end marker \\. is not alone on a whole line');
     case 'BAD_SIGNATURE':

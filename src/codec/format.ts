@@ -14,7 +14,11 @@ export interface FormatOptions extends CodecOptions {}
 
 function formatterSetup(options: FormatOptions) {
   const dialect = outputDialect(options);
-  return { dialect, known: knownColumns(options, dialect.format === 'binary'), maxRowBytes: rowLimit(options.maxRowBytes) };
+  return {
+    dialect,
+    known: knownColumns(options, dialect.format === 'binary'),
+    maxRowBytes: rowLimit(options.maxRowBytes),
+  };
 }
 
 /** Takes rows one by one, and gives bytes when asked. The first row settles the columns. */
@@ -44,7 +48,8 @@ class Formatter {
     const names = known.names ?? (isObjectRow(first) ? Object.keys(first) : undefined);
     const width = known.width ?? names?.length ?? (Array.isArray(first) ? first.length : 0);
     checkWidth(width);
-    if (names && names.length !== width) throw invalidOption(`the first row has ${names.length} keys, and types has ${width}`);
+    if (names && names.length !== width)
+      throw invalidOption(`the first row has ${names.length} keys, and types has ${width}`);
     const columns = listColumns({ names, types: known.types }, width);
     this.#output = new Output(this.#owner, { dialect, columns, named: !!names, binary: false });
     this.#packer = new RowPacker(this.#owner, {
@@ -93,7 +98,8 @@ export function format(rows: RowSource, options: FormatOptions): ByteStream {
 export function formatSync(rows: Iterable<InputRow>, options: FormatOptions): Uint8Array {
   const setup = formatterSetup(options);
   checkRowSource(rows);
-  if (!(Symbol.iterator in rows)) throw invalidOption('formatSync cannot wait for rows', 'Use format for an async source.');
+  if (!(Symbol.iterator in rows))
+    throw invalidOption('formatSync cannot wait for rows', 'Use format for an async source.');
   options.signal?.throwIfAborted();
   return withOwner((owner) => {
     const formatter = new Formatter(owner, setup);

@@ -1,11 +1,12 @@
 import { concatBytes, encodeText, NO_BYTES } from '../base/bytes.js';
-import { invalidOption } from '../base/error.js';
+import { type CopyError, invalidOption } from '../base/error.js';
 import type { Batch } from '../core/batch.js';
 import { CellSource } from '../core/cells.js';
+import type { Fault } from '../core/faults.js';
 import { FREE_TEXT } from '../core/kinds.js';
 import type { Owner } from '../core/owner.js';
 import type { PlannedColumn, ServerTraits } from '../core/plan.js';
-import { Writer } from '../core/writer.js';
+import { Writer, type Written } from '../core/writer.js';
 import type { Column } from './columns.js';
 import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from './dialect.js';
 import { findEncoding } from './encoding.js';
@@ -19,7 +20,10 @@ export const binaryTrailer = (): Uint8Array => Uint8Array.of(0xff, 0xff);
 export function outputDialect(given: Dialect): FullDialect {
   const dialect = resolveDialect(given, 'write');
   if (findEncoding(dialect.encoding, true).label === 'utf-8') return dialect;
-  throw invalidOption(`the codec writes UTF-8, not ${dialect.encoding}`, 'exportFile can have the server write another encoding.');
+  throw invalidOption(
+    `the codec writes UTF-8, not ${dialect.encoding}`,
+    'exportFile can have the server write another encoding.',
+  );
 }
 
 export interface OutputSetup {
@@ -34,27 +38,33 @@ export interface OutputSetup {
   escapeFormulas?: boolean | undefined;
 }
 
+type Stopped = Written & { fault: Fault };
+
 /** Writes batches in a dialect, between its opening and its closing. */
 export class Output {
   readonly #owner: Owner;
   readonly #setup: OutputSetup;
-  readonly #planned: PlannedColumn[];
   readonly #writer: Writer;
 
   constructor(owner: Owner, setup: OutputSetup) {
     const { dialect, columns, named, server, verbatim } = setup;
     if (dialect.header && !named) throw invalidOption('header needs names, and nothing gives them', 'Pass columns.');
-    const forced = chosenColumns(dialect, 'forceQuote', named ? columns.map(({ name }) => name) : undefined, columns.length);
+    const forced = chosenColumns(
+      dialect,
+      'forceQuote',
+      named ? columns.map(({ name }) => name) : undefined,
+      columns.length,
+    );
     this.#owner = owner;
     this.#setup = setup;
-    this.#planned = columns.map(({ type, plan }, source) => ({
+    const planned = columns.map(({ type, plan }, source) => ({
       source,
       // The core would print such an array in its own way, and only the server knows the right one.
       type: type.known ? type : FREE_TEXT,
       forceQuote: forced[source],
       ...plan,
     }));
-    this.#writer = new Writer(owner, { ...dialect, columns: this.#planned, server, verbatim });
+    this.#writer = new Writer(owner, { ...dialect, columns: planned, server, verbatim });
   }
 
   /** Empty where the dialect has none. */
@@ -63,7 +73,12 @@ export class Output {
     if (dialect.format === 'binary') return binaryHeader();
     if (!dialect.header) return NO_BYTES;
     const names = columns.map(({ name }) => name);
-    const batch = new CellSource(this.#owner).load(names.join(''), Int32Array.from(names, (name) => name.length), 1, 1);
+    const batch = new CellSource(this.#owner).load(
+      names.join(''),
+      Int32Array.from(names, (name) => name.length),
+      1,
+      1,
+    );
     const planned = names.map((_, source) => ({ source, type: FREE_TEXT, escapeFormula }));
     const writer = new Writer(this.#owner, { ...dialect, columns: planned });
     writer.write(batch, 0);
@@ -72,15 +87,23 @@ export class Output {
 
   /** The rows before a bad one come first, and then it throws. */
   *write(batch: Batch): Generator<Uint8Array> {
+    const stopped = yield* this.writeUntilFault(batch);
+    if (stopped) throw this.error(batch, stopped);
+  }
+
+  *writeUntilFault(batch: Batch): Generator<Uint8Array, Stopped | undefined> {
     for (let from = 0; from < batch.rows; ) {
       const { next, fault, column } = this.#writer.write(batch, from);
       if (next > from) yield this.#writer.bytes();
-      if (fault) {
-        const value = this.#setup.binary ? null : batch.cell(next, this.#planned[column]?.source as number);
-        throw problemError(valueProblem(fault, this.#setup.columns[column] as Column, batch.line(next), value));
-      }
+      if (fault) return { next, fault, column };
       from = next;
     }
+    return undefined;
+  }
+
+  error(batch: Batch, { next, fault, column }: Stopped): CopyError {
+    const value = this.#setup.binary ? null : batch.cell(next, column);
+    return problemError(valueProblem(fault, this.#setup.columns[column] as Column, batch.line(next), value));
   }
 
   closing(): Uint8Array {

@@ -5,7 +5,7 @@ import { type Dialect, resolveDialect, rowLimit } from './dialect.js';
 import { RecordReader, type RecordSetup } from './records.js';
 import { checkRowOptions, RowMaker, type RowOf, type RowOptions } from './row-maker.js';
 import { type ColumnInfo, ProducedRows, type Rows, type RowsEvent } from './rows.js';
-import { type Source, SourceReader, syncChunks } from './source.js';
+import { ignoreEarlyErrors, type Source, SourceReader, syncChunks } from './source.js';
 
 export interface CodecOptions extends Dialect, ColumnOptions {
   /** A longer row is refused. The default is 64 MiB. */
@@ -64,6 +64,7 @@ function createParser(owner: Owner, setup: RecordSetup, { rowMode, decode }: Row
 
 /** Reads COPY text, CSV or binary into rows. */
 export function parse<const O extends ParseOptions>(source: Source, options: O): Rows<ParsedRow<O>> {
+  ignoreEarlyErrors(source);
   const setup = parserSetup(options, source);
   async function* produce(signal: AbortSignal) {
     const chunks = new SourceReader(source, signal);

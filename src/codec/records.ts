@@ -15,8 +15,8 @@ export interface RecordSetup {
   firstLine?: number | undefined;
   spaceAfterDelimiter?: boolean | undefined;
   spare?: number | undefined;
-  /** Takes the place of the dialect's encoding. */
-  decoding?: { encoding: Encoding; transcode: Transcoder | undefined } | undefined;
+  /** For input that is UTF-8 already: the encoding that it had, for messages. */
+  decodedFrom?: (() => Encoding) | undefined;
 }
 
 /** Reads a dialect's records: decodes the bytes, deals with the header, and settles the columns. */
@@ -27,14 +27,16 @@ export class RecordReader {
   /** False if the columns' names are made up. */
   named: boolean;
   readonly #setup: RecordSetup;
-  readonly #decoding: NonNullable<RecordSetup['decoding']>;
+  readonly #encoding: Encoding;
+  readonly #transcode: Transcoder | undefined;
   #headerPending: boolean;
 
   constructor(owner: Owner, setup: RecordSetup) {
     const { dialect, known } = setup;
     this.#setup = setup;
-    const encoding = dialect.format === 'binary' ? UTF8 : findEncoding(dialect.encoding, dialect.rules === 'copy');
-    this.#decoding = setup.decoding ?? { encoding, transcode: transcoderFor(encoding) };
+    const decodes = dialect.format !== 'binary' && !setup.decodedFrom;
+    this.#encoding = decodes ? findEncoding(dialect.encoding, dialect.rules === 'copy') : UTF8;
+    this.#transcode = transcoderFor(this.#encoding);
     this.reader = new Reader(owner, {
       ...dialect,
       spreadsheet: dialect.rules === 'spreadsheet',
@@ -48,9 +50,13 @@ export class RecordReader {
     else if (!dialect.header) this.#forceAll();
   }
 
+  get dialect(): FullDialect {
+    return this.#setup.dialect;
+  }
+
   /** `null` ends the input. Read all that there is to read before the next push. */
   push(chunk: Uint8Array | null): void {
-    const { transcode } = this.#decoding;
+    const transcode = this.#transcode;
     if (transcode) this.reader.push(transcode(chunk));
     if (!transcode || !chunk) this.reader.push(chunk);
   }
@@ -72,12 +78,17 @@ export class RecordReader {
     }
   }
 
+  /** Whether the reader cannot know where the next record begins. */
+  isFatal({ fault }: RecordFault): boolean {
+    return fault === 'ROW_TOO_LARGE' || this.#setup.dialect.format === 'binary';
+  }
+
   problem(fault: RecordFault): Problem {
     return recordProblem(fault, {
       names: this.named ? this.columns?.map(({ name }) => name) : undefined,
       width: this.columns?.length,
       maxRowBytes: this.#setup.maxRowBytes,
-      encoding: this.#decoding.encoding,
+      encoding: this.#setup.decodedFrom?.() ?? this.#encoding,
       csv: this.#setup.dialect.format === 'csv',
     });
   }

@@ -55,7 +55,11 @@ interface Decoder {
   scope: 'whole' | 'elements';
 }
 
-const bareName = (name: string) => name.replace(/\(.*\)|\[\]|"/g, '').trim().toLowerCase();
+const bareName = (name: string) =>
+  name
+    .replace(/\(.*\)|\[\]|"/g, '')
+    .trim()
+    .toLowerCase();
 
 /** A name with no modifier matches any, and any spelling of a built-in type matches the others. */
 function findDecoder(type: ColumnType, aliases: readonly string[], decoders: Decoders): Decoder | undefined {
@@ -91,7 +95,7 @@ export class RowMaker {
     const planned = columns.map(({ type, arrival }, source): PlannedColumn => {
       const asText = this.#decoders[source]?.scope;
       // Text that a server printed is its text form already, under settings that the core lacks.
-      if (arrival && asText) {
+      if (arrival?.holdsText && asText) {
         const array = asText === 'elements' ? arrival.type.array : undefined;
         return { source, ...arrival, type: { kind: 'text', modifier: -1, array } };
       }

@@ -38,6 +38,32 @@ export function unstorable(text: string): string | undefined {
   return findLoneSurrogate(text) < 0 ? undefined : 'half of a surrogate pair cannot be stored in text';
 }
 
+export class PackedCells {
+  readonly #text: string;
+  readonly #lengths: Int32Array;
+  readonly #width: number;
+  #ends: Int32Array | undefined;
+
+  constructor(text: string, lengths: Int32Array, width: number) {
+    this.#text = text;
+    this.#lengths = lengths;
+    this.#width = width;
+  }
+
+  row(index: number): (string | null)[] {
+    let end = 0;
+    this.#ends ??= this.#lengths.map((length) => {
+      end += Math.max(length, 0);
+      return end;
+    });
+    const first = index * this.#width;
+    return Array.from(this.#ends.subarray(first, first + this.#width), (cellEnd, column) => {
+      const length = this.#lengths[first + column] as number;
+      return length < 0 ? null : this.#text.slice(cellEnd - length, cellEnd);
+    });
+  }
+}
+
 /** Gathers JavaScript rows as text, to cross into the core together. */
 export class RowPacker {
   readonly #setup: PackerSetup;
@@ -99,16 +125,29 @@ export class RowPacker {
   #valuesOf(row: unknown): readonly unknown[] | string {
     const { keys, refuseOtherKeys, positions } = this.#setup;
     if (Array.isArray(row) && positions) {
-      return row.length === positions.length ? positions.of.map((at) => row[at]) : wrongCount(row.length, positions.length);
+      return row.length === positions.length
+        ? positions.of.map((at) => row[at])
+        : wrongCount(row.length, positions.length);
     }
     if (!isObjectRow(row)) return 'a row must be an array or a plain object';
     if (!keys) return 'the row is an object, but the columns have no names';
     if (refuseOtherKeys) {
       const other = Object.keys(row).find((key) => !this.#keySet.has(key));
-      if (other !== undefined) return `the row has the key ${quoted(other)}, which the first row lacks; list the keys in columns`;
+      if (other !== undefined)
+        return `the row has the key ${quoted(other)}, which the first row lacks; list the keys in columns`;
     }
     // A column may be called "constructor".
     return keys.map((key) => (key in Object.prototype && !Object.hasOwn(row, key) ? undefined : row[key]));
+  }
+
+  /** The text of the rows that `take` will give, for as long as it is needed. */
+  cells(): PackedCells {
+    const width = this.#setup.columns.length;
+    return new PackedCells(this.#text, this.#lengths.slice(0, this.#rows * width), width);
+  }
+
+  close(): void {
+    this.#cells.close();
   }
 
   /** The rows added since the last call, if any. */

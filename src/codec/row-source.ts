@@ -2,12 +2,13 @@ import { type Deferred, deferred, ignore, settlesWithin, turnTaker } from '../ba
 import { isBytes } from '../base/bytes.js';
 import { invalidOption } from '../base/error.js';
 import type { RowSource } from './row-packer.js';
-import { CallerIterator, isIterable } from './source.js';
+import { CallerIterator, ignoreEarlyErrors, isIterable } from './source.js';
 
 // How long gathered rows wait for a source that has gone quiet.
 const LINGER_MS = 20;
 
 export function checkRowSource(rows: unknown): void {
+  ignoreEarlyErrors(rows);
   if (isIterable(rows) && !isBytes(rows)) return;
   throw invalidOption('rows must be an iterable, an async iterable or a ReadableStream of arrays or objects');
 }

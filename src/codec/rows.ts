@@ -92,9 +92,10 @@ export class ProducedRows<R> implements Rows<R> {
     };
     return {
       next,
-      return: () => {
+      return: async () => {
         batch = [];
-        return batches.return();
+        await batches.return();
+        return DONE;
       },
     };
   }

@@ -4,12 +4,7 @@ import { CopyError, callerFailure, invalidOption } from '../base/error.js';
 
 /** Anything that has bytes to give. An iterable covers Node's streams. */
 export type BinarySource =
-  | Uint8Array
-  | Blob
-  | Response
-  | ReadableStream<Uint8Array>
-  | Iterable<Uint8Array>
-  | AsyncIterable<Uint8Array>;
+  Uint8Array | Blob | Response | ReadableStream<Uint8Array> | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** A string is always data, never a path. */
 export type Source = string | BinarySource;
@@ -77,12 +72,23 @@ function iteratorOf<T>(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T
   }
   if (!(Symbol.asyncIterator in source)) return source[Symbol.iterator]();
   const iterator = source[Symbol.asyncIterator]();
-  const stream = source as { destroy?(): void; on?(event: 'error', listener: () => void): void };
-  if (!stream.destroy || !stream.on) return iterator;
-  // A Node stream. Its iterator listens for errors only from the first read, though it still
-  // throws an earlier one, and cannot end the stream before that read or during one.
-  stream.on('error', ignore);
-  return { next: () => iterator.next(), return: async () => ({ done: true, value: stream.destroy?.() }) };
+  if (!isNodeStream(source)) return iterator;
+  ignoreEarlyErrors(source);
+  // Its iterator cannot end it before the first read, or during one.
+  return { next: () => iterator.next(), return: async () => ({ done: true, value: source.destroy() }) };
+}
+
+interface NodeStream {
+  destroy(): unknown;
+  on(event: 'error', listener: () => void): unknown;
+}
+
+const isNodeStream = (value: unknown): value is NodeStream =>
+  typeof (value as NodeStream)?.destroy === 'function' && typeof (value as NodeStream).on === 'function';
+
+/** A Node stream that fails before it is read would end the process. Its first read still throws. */
+export function ignoreEarlyErrors(source: unknown): void {
+  if (isNodeStream(source)) source.on('error', ignore);
 }
 
 export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> | ReadableStream {

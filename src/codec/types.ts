@@ -51,7 +51,9 @@ const INTERVAL_FIELDS = Object.entries({ year: 2, month: 1, day: 3, hour: 10, mi
 
 function intervalModifier(fields: string, precision: number | undefined): number | undefined {
   if (!fields && precision === undefined) return -1;
-  const [first, last = first] = fields.split(' to ').map((name) => INTERVAL_FIELDS.findIndex(([field]) => field === name));
+  const [first, last = first] = fields
+    .split(' to ')
+    .map((name) => INTERVAL_FIELDS.findIndex(([field]) => field === name));
   const kept = INTERVAL_FIELDS.slice(first, (last as number) + 1);
   if (fields && (first === -1 || kept.length === 0)) return undefined;
   const range = fields ? kept.reduce((bits, [, bit]) => bits | (1 << bit), 0) : 0x7fff;
@@ -74,12 +76,19 @@ function modifierOf(kind: Kind, base: string, [first, second, ...more]: number[]
 
 /** Reads a type as SQL spells it. One that the core does not know is carried as text. */
 export function parseTypeName(name: string): ColumnType {
-  if (typeof name !== 'string' || !name.trim()) throw invalidOption("each of types must be a type's name, such as 'int4'");
-  const spelled = name.trim().toLowerCase().replace(/^pg_catalog\./, '');
+  if (typeof name !== 'string' || !name.trim())
+    throw invalidOption("each of types must be a type's name, such as 'int4'");
+  const spelled = name
+    .trim()
+    .toLowerCase()
+    .replace(/^pg_catalog\./, '');
   const scalar = spelled.replace(/(\s+array)?(\s*\[\d*\])*$/, '');
   const written = /\(([-\d\s,]*)\)/.exec(scalar);
   const numbers = written?.[1]?.split(',').map((number) => Number.parseInt(number, 10)) ?? [];
-  const base = scalar.replace(written?.[0] ?? '', ' ').replace(/\s+/g, ' ').trim();
+  const base = scalar
+    .replace(written?.[0] ?? '', ' ')
+    .replace(/\s+/g, ' ')
+    .trim();
   const isArray = scalar !== spelled;
 
   let kind = ENTRIES.find(([own, names]) => own === base || names.includes(base))?.[0];

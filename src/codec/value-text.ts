@@ -7,11 +7,16 @@ import { type ColumnType, isNumberKind, isTextKind } from './types.js';
 export class WrongValue extends Error {}
 
 const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
-export const isDate = (value: unknown): value is Date => typeof value === 'object' && !!value && tagOf(value) === 'Date';
+export const isDate = (value: unknown): value is Date =>
+  typeof value === 'object' && !!value && tagOf(value) === 'Date';
 
 function describe(value: unknown): string {
   if (typeof value !== 'object') return `a ${typeof value}`;
-  return Array.isArray(value) ? 'an array' : tagOf(value as object) === 'Object' ? 'an object' : `a ${tagOf(value as object)}`;
+  return Array.isArray(value)
+    ? 'an array'
+    : tagOf(value as object) === 'Object'
+      ? 'an object'
+      : `a ${tagOf(value as object)}`;
 }
 
 function refuse(value: unknown, type: ColumnType | undefined): never {
@@ -39,7 +44,8 @@ function refuseLosses(this: Record<string, unknown>, key: string, value: unknown
     (typeof value === 'number' && !Number.isFinite(value)) ||
     (value === null && isDate(this[key])) ||
     (typeof value === 'object' && !!value && /Map|Set|Promise|RegExp|ArrayBuffer/.test(tagOf(value)));
-  if (lost) throw new Error(`it holds ${typeof value === 'number' ? value : value ? describe(value) : 'an invalid Date'}`);
+  if (lost)
+    throw new Error(`it holds ${typeof value === 'number' ? value : value ? describe(value) : 'an invalid Date'}`);
   return value;
 }
 
@@ -56,10 +62,12 @@ function jsonText(value: unknown): string {
 }
 
 function scalarText(value: NonNullable<unknown>, type: ColumnType | undefined): string {
-  if (type?.kind === 'json' || type?.kind === 'jsonb') return typeof value === 'bigint' ? String(value) : jsonText(value);
+  if (type?.kind === 'json' || type?.kind === 'jsonb')
+    return typeof value === 'bigint' ? String(value) : jsonText(value);
   const open = !type || isTextKind(type);
   if (typeof value === 'number' || typeof value === 'bigint') {
-    if (open || isNumberKind(type) || type.kind === 'oid') return typeof value === 'number' ? numberText(value, type) : String(value);
+    if (open || isNumberKind(type) || type.kind === 'oid')
+      return typeof value === 'number' ? numberText(value, type) : String(value);
   } else if (typeof value === 'boolean') {
     if (!type || type.kind === 'bool') return value ? 't' : 'f';
     if (open) return String(value);

@@ -34,6 +34,7 @@ export class Batch {
   readonly #raw: number;
   readonly #records: number;
   readonly #cells: number;
+  readonly #inputBytes: number;
 
   /** Takes the answers of the call that made the batch. */
   constructor(core: Core, source: Handle) {
@@ -44,10 +45,21 @@ export class Batch {
     this.#raw = core.result(2);
     this.#records = core.result(3);
     this.#cells = core.result(4);
+    this.#inputBytes = core.result(11);
   }
 
   line(row: number): number {
     return new DataView(this.#core.buffer).getFloat64(this.#records + row * RECORD_BYTES + 8, true);
+  }
+
+  /** Where the row starts in the input that the reader holds. */
+  offset(row: number): number {
+    return new DataView(this.#core.buffer).getUint32(this.#records + row * RECORD_BYTES, true);
+  }
+
+  /** A copy of the source's input from this row on. */
+  inputFrom(row: number): Uint8Array {
+    return this.#core.bytes(this.#raw, this.#inputBytes).slice(this.offset(row));
   }
 
   /** For a batch of text. */
@@ -58,7 +70,8 @@ export class Batch {
 
   /** A copy that outlives the batch, in which row 0 is `from`. */
   origins(from: number, to: number, withText: boolean): Origins {
-    const records = new DataView(this.#core.bytes(this.#records + from * RECORD_BYTES, (to - from) * RECORD_BYTES).slice().buffer);
+    const copy = this.#core.bytes(this.#records + from * RECORD_BYTES, (to - from) * RECORD_BYTES).slice();
+    const records = new DataView(copy.buffer);
     const start = records.getUint32(0, true);
     const end = withText ? records.getUint32(records.byteLength - RECORD_BYTES + 4, true) : start;
     return new Origins(records, this.#core.bytes(this.#raw + start, end - start).slice(), start);

@@ -23,4 +23,8 @@ export class CellSource {
     checked(core.call.cells_split(this.#handle, written, text.length, rows, lengths.length / rows, firstRow));
     return new Batch(core, this.#handle);
   }
+
+  close(): void {
+    this.#owner.release(this.#handle);
+  }
 }

@@ -9,6 +9,7 @@ interface Exports {
   results(): number;
   scratch(length: number): number;
   crc32c(length: number, previous: number): number;
+  ascii_prefix(length: number): number;
   strip_frames(length: number, frameLeft: number): number;
   owner_create(): Handle;
   owner_release(owner: Handle): number;
@@ -47,7 +48,14 @@ interface Exports {
   ): number;
   plan_set_local(plan: Handle, index: number, kind: number, mark: number, order: number, currency: number): number;
   plan_set_zone(plan: Handle, length: number): number;
-  writer_create(owner: Handle, plan: Handle, format: number, marks: number, nullLength: number, verbatim: boolean): Handle;
+  writer_create(
+    owner: Handle,
+    plan: Handle,
+    format: number,
+    marks: number,
+    nullLength: number,
+    verbatim: boolean,
+  ): Handle;
   writer_write(writer: Handle, source: Handle, row: number): number;
 }
 

@@ -3,7 +3,9 @@ import { type Core, checked, core, type Handle } from './instance.js';
 // A stream that is dropped half read never reaches its `finally`.
 const abandoned =
   typeof FinalizationRegistry === 'function'
-    ? new FinalizationRegistry<[Core, Handle]>(([instance, handle]) => instance.alive && instance.call.owner_release(handle))
+    ? new FinalizationRegistry<[Core, Handle]>(
+        ([instance, handle]) => instance.alive && instance.call.owner_release(handle),
+      )
     : undefined;
 
 /** Holds the handles of one stream or transfer. Releasing it frees them all. */

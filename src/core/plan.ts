@@ -12,7 +12,8 @@ export type DateOrder = NonNullable<(typeof DATE_ORDERS)[number]>;
 /** How a person's file spells the column's values. */
 export interface LocalStyle {
   kind: (typeof LOCAL_KINDS)[number];
-  decimal?: '.' | ',' | undefined;
+  /** `'?'` is a guessed point. With none, a number that has a mark gives OTHER_DECIMAL_MARK. */
+  decimal?: '.' | ',' | '?' | undefined;
   dateOrder?: DateOrder | undefined;
   /** At most four bytes. */
   currency?: string | undefined;
@@ -51,7 +52,9 @@ function flagsOf({ forceQuote, holdsText, escapeFormula, asText }: PlannedColumn
 
 export function createPlan(owner: Owner, columns: readonly PlannedColumn[], server: ServerTraits): Handle {
   const { core } = owner;
-  const plan = present(core.call.plan_create(owner.handle, columns.length, server.version, server.connected, server.utc));
+  const plan = present(
+    core.call.plan_create(owner.handle, columns.length, server.version, server.connected, server.utc),
+  );
   columns.forEach((column, index) => {
     const { source, type, local } = column;
     const constant = typeof source === 'number' ? null : source.constant;

@@ -29,6 +29,8 @@ export interface RecordFault {
   /** For bad encoding, the byte, unless an escape made it. */
   badByte: number | undefined;
   raw: Uint8Array;
+  /** Where the record starts in the input that the reader holds. */
+  offset: number;
 }
 
 export interface Remark {
@@ -78,7 +80,19 @@ export class Reader {
     const [column, detail, start] = [core.result(6), core.result(7), core.result(8)];
     const raw = core.bytes(core.result(2) + start, core.result(9) - start).slice();
     const badByte = fault === 'BAD_ENCODING' ? raw[detail - start] : undefined;
-    return { fault, line: core.result(10), column: column < 0 ? undefined : column, fields: detail, badByte, raw };
+    return {
+      fault,
+      line: core.result(10),
+      column: column < 0 ? undefined : column,
+      fields: detail,
+      badByte,
+      raw,
+      offset: start,
+    };
+  }
+
+  close(): void {
+    this.#owner.release(this.handle);
   }
 
   /** What spreadsheet rules have let pass so far. */

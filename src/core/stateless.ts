@@ -14,6 +14,12 @@ export function checksum(bytes: Uint8Array, previous: number): number {
   return crc >>> 0;
 }
 
+/** How many bytes at the start are ASCII and not zero. */
+export function asciiPrefix(bytes: Uint8Array): number {
+  const instance = core();
+  return instance.call.ascii_prefix(instance.setScratch(bytes));
+}
+
 export interface StrippedFrames {
   payload: Uint8Array;
   used: number;
@@ -21,6 +27,8 @@ export interface StrippedFrames {
   frameLeft: number;
   /** Frames begun. */
   frames: number;
+  /** The longest payload among those, and which of them it was. */
+  largest: { bytes: number; index: number };
 }
 
 /** Joins the payloads of the CopyData messages at the start of `bytes`. */
@@ -32,5 +40,6 @@ export function stripFrames(bytes: Uint8Array, frameLeft: number): StrippedFrame
     used: instance.result(0),
     frameLeft: instance.result(2),
     frames: instance.result(3),
+    largest: { bytes: instance.result(4), index: instance.result(5) },
   };
 }

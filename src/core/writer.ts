@@ -9,7 +9,7 @@ import { PackedValues } from './values.js';
 export interface WriterSetup extends Syntax {
   columns: readonly PlannedColumn[];
   server?: ServerTraits | undefined;
-  /** Text is not checked against its type: a server will read it, or wrote it. */
+  /** A value already in the output's form is not checked: a server will read it, or wrote it. */
   verbatim?: boolean | undefined;
 }
 

@@ -35,7 +35,8 @@ export function targetChecker(allow: readonly string[]): (address: string | null
   const targets = new Map(
     allow.map((address) => {
       const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(address) ?? [];
-      if (!Number(port) || Number(port) > 65535) throw invalidOption(`${quoted(String(address))} in allow is not 'host:port'`);
+      if (!Number(port) || Number(port) > 65535)
+        throw invalidOption(`${quoted(String(address))} in allow is not 'host:port'`);
       return [address, { host: (bracketed ?? plain) as string, port: Number(port) }];
     }),
   );

@@ -74,7 +74,8 @@ export function createTunnel(options: TunnelOptions): Tunnel {
 
   async function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     socket.on('error', ignore);
-    if (!isAllowedOrigin(request.headers.origin)) return refuse(socket, { status: 403, reason: 'this origin is not allowed' });
+    if (!isAllowedOrigin(request.headers.origin))
+      return refuse(socket, { status: 403, reason: 'this origin is not allowed' });
     const target = findTarget(new URLSearchParams(request.url?.split('?')[1]).get('address'));
     if ('status' in target) return refuse(socket, target);
 
@@ -83,7 +84,10 @@ export function createTunnel(options: TunnelOptions): Tunnel {
       database = await openSocket(target, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
     } catch (error) {
       const why = (error as NodeJS.ErrnoException).code;
-      return refuse(socket, { status: 502, reason: `the tunnel could not reach the database (${typeof why === 'string' ? why : 'timeout'})` });
+      return refuse(socket, {
+        status: 502,
+        reason: `the tunnel could not reach the database (${typeof why === 'string' ? why : 'timeout'})`,
+      });
     }
     let upgraded = false;
     upgrader.handleUpgrade(request, socket, head, (client) => {
@@ -103,9 +107,14 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     server.on('upgrade', handleUpgrade).on('connection', (socket) => {
       sockets.add(socket.once('close', () => sockets.delete(socket)));
     });
-    await new Promise<void>((resolve, reject) => server.once('error', reject).listen(port, host, resolve)).catch((cause) => {
-      throw new CopyError(`could not listen on ${host}:${port}: ${messageOf(cause)}`, { code: 'LISTEN_FAILED', cause });
-    });
+    await new Promise<void>((resolve, reject) => server.once('error', reject).listen(port, host, resolve)).catch(
+      (cause) => {
+        throw new CopyError(`could not listen on ${host}:${port}: ${messageOf(cause)}`, {
+          code: 'LISTEN_FAILED',
+          cause,
+        });
+      },
+    );
     return {
       url: `ws://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/v1`,
       close: () =>

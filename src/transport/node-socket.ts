@@ -1,4 +1,4 @@
-import { isIP, type Socket, connect as connectSocket } from 'node:net';
+import { connect as connectSocket, isIP, type Socket } from 'node:net';
 import type { ConnectionOptions, SecureVersion, TLSSocket } from 'node:tls';
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
 import { Inbox } from '../base/inbox.js';
@@ -17,7 +17,11 @@ const KEEP_ALIVE_MS = 30_000;
 const pem = (value: Pem | undefined) => (value === undefined || typeof value === 'string' ? value : Buffer.from(value));
 
 export function secureContextOptions({ ca, cert, key }: TlsOptions): Pick<ConnectionOptions, 'ca' | 'cert' | 'key'> {
-  return { ca: ca === undefined ? undefined : [ca].flat().map((one) => pem(one) as string | Buffer), cert: pem(cert), key: pem(key) };
+  return {
+    ca: ca === undefined ? undefined : [ca].flat().map((one) => pem(one) as string | Buffer),
+    cert: pem(cert),
+    key: pem(key),
+  };
 }
 
 function ready(socket: Socket, event: string): Promise<void> {

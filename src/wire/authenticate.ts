@@ -64,7 +64,10 @@ export class Authenticator {
     }
     this.#choose('scram-sha-256');
     this.#scram = new Scram(binding ?? (mayBind && !offered ? 'unoffered' : undefined));
-    return serialize.sendSASLInitialResponseMessage(binding ? 'SCRAM-SHA-256-PLUS' : 'SCRAM-SHA-256', this.#scram.first());
+    return serialize.sendSASLInitialResponseMessage(
+      binding ? 'SCRAM-SHA-256-PLUS' : 'SCRAM-SHA-256',
+      this.#scram.first(),
+    );
   }
 
   /** Checked before anything made from the password is sent. */

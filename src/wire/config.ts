@@ -50,7 +50,8 @@ function listServers({ host = '', hostaddr = '', port = '' }: Keywords): Server[
   const [hosts, addresses, ports] = [host.split(','), hostaddr.split(','), port.split(',')];
   return Array.from({ length: Math.max(hosts.length, addresses.length) }, (_, i) => {
     const number = Number(ports[ports.length === 1 ? 0 : i] || 5432);
-    if (!Number.isInteger(number) || number < 1 || number > 65535) throw invalidOption('the port must be from 1 to 65535');
+    if (!Number.isInteger(number) || number < 1 || number > 65535)
+      throw invalidOption('the port must be from 1 to 65535');
     return { host: hosts[i] || addresses[i] || 'localhost', address: addresses[i] || undefined, port: number };
   });
 }
@@ -96,13 +97,19 @@ async function readKeywordFile(keywords: Keywords, keyword: keyof Keywords, fall
   return bytes;
 }
 
-export async function tlsSettings({ keywords, options: { tls = {} }, sslMode }: Config, server: Server): Promise<TlsSettings> {
+export async function tlsSettings(
+  { keywords, options: { tls = {} }, sslMode }: Config,
+  server: Server,
+): Promise<TlsSettings> {
   const system = keywords.sslrootcert === 'system';
   const ca = tls.ca ?? (system ? undefined : await readKeywordFile(keywords, 'sslrootcert', 'root.crt'));
   // Anyone can get a certificate from a public authority, so the chain alone would prove nothing.
   if (sslMode === 'verify-ca' && !ca) throw cannotHonour('sslmode=verify-ca', 'it needs sslrootcert or tls.ca');
   const byName = sslMode === 'verify-full' || system || (tls.ca !== undefined && sslMode !== 'verify-ca');
-  const cert = keywords.sslcertmode === 'disable' ? undefined : (tls.cert ?? (await readKeywordFile(keywords, 'sslcert', 'postgresql.crt')));
+  const cert =
+    keywords.sslcertmode === 'disable'
+      ? undefined
+      : (tls.cert ?? (await readKeywordFile(keywords, 'sslcert', 'postgresql.crt')));
   return {
     host: server.host,
     servername: tls.servername,
@@ -117,7 +124,10 @@ export async function tlsSettings({ keywords, options: { tls = {} }, sslMode }: 
   };
 }
 
-async function passwordFromFile({ keywords, user, database }: Config, { host, port }: Server): Promise<string | undefined> {
+async function passwordFromFile(
+  { keywords, user, database }: Config,
+  { host, port }: Server,
+): Promise<string | undefined> {
   const file = await platform.readFile(keywords.passfile ?? '~/.pgpass', true);
   const wanted = [host.startsWith('/') ? 'localhost' : host, String(port), database, user];
   const unescaped = (field: string) => field.replace(/\\(.)/g, '$1');
@@ -139,8 +149,11 @@ export async function findPassword(config: Config, server: Server): Promise<stri
   }
   password ??= config.keywords.password ?? (await passwordFromFile(config, server));
   if (password === undefined) {
-    throw new CopyError(`the server asks for a password for user ${quoted(config.user)}, and none was given`, { code: '28P01' });
+    throw new CopyError(`the server asks for a password for user ${quoted(config.user)}, and none was given`, {
+      code: '28P01',
+    });
   }
-  if (typeof password !== 'string' || password.includes('\0')) throw invalidOption('the password must be a string with no zero byte');
+  if (typeof password !== 'string' || password.includes('\0'))
+    throw invalidOption('the password must be a string with no zero byte');
   return password;
 }

@@ -5,7 +5,7 @@ import { type Source, SourceReader } from '../codec/source.js';
 import { type ConnectOptions, readConfig } from './config.js';
 import type { Driver, QueryResult } from './driver.js';
 import { type Lease, Leases } from './lease.js';
-import { type QueryParameter, parameterText } from './parameters.js';
+import { parameterText, type QueryParameter } from './parameters.js';
 import { openDriver } from './startup.js';
 
 export interface CallOptions {

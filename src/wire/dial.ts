@@ -12,7 +12,8 @@ export interface Link {
   certificate?: Uint8Array | undefined;
 }
 
-const addressOf = ({ host, address = host, port }: Server) => `${address.includes(':') ? `[${address}]` : address}:${port}`;
+const addressOf = ({ host, address = host, port }: Server) =>
+  `${address.includes(':') ? `[${address}]` : address}:${port}`;
 
 function proxyUrl({ options: { proxy } }: Config, server: Server): URL | undefined {
   if (proxy === undefined) return undefined;
@@ -41,9 +42,13 @@ async function dialProxy({ sslMode, options, keywords }: Config, url: URL, signa
   const secure = url.protocol === 'wss:';
   if (sslMode.startsWith('verify') || keywords.sslcert || (keywords.sslrootcert ?? 'system') !== 'system') {
     const setting = sslMode.startsWith('verify') ? `sslmode=${sslMode}` : keywords.sslcert ? 'sslcert' : 'sslrootcert';
-    throw cannotHonour(setting, "through a proxy there is no TLS with the database itself. With wss:, sslmode=require verifies the proxy");
+    throw cannotHonour(
+      setting,
+      'through a proxy there is no TLS with the database itself. With wss:, sslmode=require verifies the proxy',
+    );
   }
-  if (!secure && sslMode === 'require') throw cannotHonour(options.tls ? 'tls' : 'sslmode=require', 'a ws: proxy is not encrypted. Use wss:');
+  if (!secure && sslMode === 'require')
+    throw cannotHonour(options.tls ? 'tls' : 'sslmode=require', 'a ws: proxy is not encrypted. Use wss:');
   if (!secure && sslMode !== 'disable' && !isLoopback(url.hostname)) {
     throw cannotHonour(`sslmode=${sslMode}`, 'a ws: proxy is not encrypted. Use wss:, or say sslmode=disable');
   }

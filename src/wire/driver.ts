@@ -20,7 +20,7 @@ export interface Description {
 export interface CopyInChannel {
   /** Takes over the bytes. Waits for room, and throws once the server has refused the data. */
   write(bytes: Uint8Array): Promise<void>;
-  /** Resolves to the server's count of rows. */
+  /** Resolves to the server's count of rows. After a write, the next request may follow at once. */
   end(): Promise<number>;
   /** Calls the listener when the server refuses the data, even if nobody is writing. */
   onRefusal(listener: (error: CopyError) => void): void;
@@ -33,6 +33,8 @@ export interface CopyOutChannel {
   read(): Promise<Uint8Array | null>;
   /** Messages so far, one for each row. After the end, the server's count of rows. */
   readonly rows: number;
+  /** The longest message that has begun to arrive, and its index. */
+  readonly largest: { bytes: number; index: number };
 }
 
 /** Requests go out at once, without waiting for earlier ones, and are answered in order. */

@@ -127,7 +127,7 @@ export class CopyIn extends Statement implements CopyInChannel {
   }
 
   async end(): Promise<number> {
-    await this.#started.promise;
+    if (this.#state === 'waiting') await this.#started.promise;
     this.#close(serialize.copyDone());
     return (await this.done.promise).rowCount;
   }
@@ -157,6 +157,7 @@ export class CopyIn extends Statement implements CopyInChannel {
 
 export class CopyOut extends Statement implements CopyOutChannel {
   rows = 0;
+  largest = { bytes: 0, index: 0 };
   readonly #inbox = new Inbox(READ_AHEAD_BYTES);
   #started = false;
 
@@ -164,6 +165,8 @@ export class CopyOut extends Statement implements CopyOutChannel {
     if (message.name === 'copyOutResponse') {
       this.#started = true;
     } else if (message.name === 'copyData') {
+      const { bytes, index } = message.largest;
+      if (bytes > this.largest.bytes) this.largest = { bytes, index: this.rows + index };
       this.rows += message.frames;
       return this.#inbox.push(message.payload);
     } else {

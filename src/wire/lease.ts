@@ -30,7 +30,8 @@ export class Leases {
 
   #checkOpen(): void {
     const { lost } = this.driver;
-    if (this.#closing.signal.aborted || lost.aborted) throw connectionClosed(this.#closing.signal.aborted ? undefined : lost.reason);
+    if (this.#closing.signal.aborted || lost.aborted)
+      throw connectionClosed(this.#closing.signal.aborted ? undefined : lost.reason);
   }
 
   /** Takes its place in the queue at once, before it first waits. */
@@ -60,7 +61,9 @@ export class Leases {
       release();
       throw error;
     }
-    listeners = [signal, this.driver.lost, this.#closing.signal].map((one) => onAbort(one, (reason) => stop.abort(reason)));
+    listeners = [signal, this.driver.lost, this.#closing.signal].map((one) =>
+      onAbort(one, (reason) => stop.abort(reason)),
+    );
     return {
       driver: this.driver,
       signal: stop.signal,

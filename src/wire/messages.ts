@@ -3,7 +3,7 @@
 import { Parser } from 'pg-protocol/dist/parser.js';
 import { concatBytes, NO_BYTES, viewOf } from '../base/bytes.js';
 import { CopyError, messageOf } from '../base/error.js';
-import { stripFrames } from '../core/stateless.js';
+import { type StrippedFrames, stripFrames } from '../core/stateless.js';
 import type { ServerReport } from './server-error.js';
 
 export interface Field {
@@ -29,7 +29,7 @@ export type Message =
   | { name: 'commandComplete'; text: string }
   | ({ name: 'error' } & ServerReport)
   | ({ name: 'notice' } & ServerReport)
-  | { name: 'copyData'; payload: Uint8Array; frames: number };
+  | ({ name: 'copyData' } & StrippedFrames);
 
 const HEADER_BYTES = 5;
 const COPY_DATA = 0x64;
@@ -58,10 +58,10 @@ export class MessageReader {
         yield* this.#parse(bytes.subarray(0, others));
         bytes = bytes.subarray(others);
       } else {
-        const { payload, used, frameLeft, frames } = stripFrames(bytes, this.#copyDataLeft);
-        this.#copyDataLeft = frameLeft;
-        bytes = bytes.subarray(used);
-        yield { name: 'copyData', payload, frames };
+        const stripped = stripFrames(bytes, this.#copyDataLeft);
+        this.#copyDataLeft = stripped.frameLeft;
+        bytes = bytes.subarray(stripped.used);
+        yield { name: 'copyData', ...stripped };
       }
     }
     this.#cutHeader = bytes;
@@ -89,10 +89,15 @@ export class MessageReader {
   #parse(bytes: Uint8Array): Message[] {
     const messages: Message[] = [];
     try {
-      this.#parser.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), (message) => messages.push(message as Message));
+      this.#parser.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), (message) =>
+        messages.push(message as Message),
+      );
     } catch (cause) {
       if (this.authenticated) throw protocolViolation(messageOf(cause), cause);
-      throw new CopyError('the server asks for a kind of authentication that is not supported', { code: '28000', cause });
+      throw new CopyError('the server asks for a kind of authentication that is not supported', {
+        code: '28000',
+        cause,
+      });
     }
     return messages;
   }

@@ -3,12 +3,18 @@ import { type ColumnType, TEXT_TYPE } from '../codec/types.js';
 import { valueText, WrongValue } from '../codec/value-text.js';
 
 /** A string is the value's text form. */
-export type QueryParameter = string | number | bigint | boolean | Date | Uint8Array | null | undefined | readonly QueryParameter[];
+export type QueryParameter =
+  string | number | bigint | boolean | Date | Uint8Array | null | undefined | readonly QueryParameter[];
 
 const ANY_ARRAY: ColumnType = { ...TEXT_TYPE, name: 'an array', array: { delimiter: ',', elementOid: 0 } };
 
 /** `where` says whose value it is, for an error. */
-export function textOfValue(value: unknown, type: ColumnType | undefined, where: string, column?: string): string | null {
+export function textOfValue(
+  value: unknown,
+  type: ColumnType | undefined,
+  where: string,
+  column?: string,
+): string | null {
   const untyped = (one: unknown): unknown => (Array.isArray(one) ? one.map(untyped) : valueText(one, undefined));
   try {
     return !type && Array.isArray(value) ? valueText(untyped(value), ANY_ARRAY) : valueText(value, type);

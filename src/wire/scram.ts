@@ -9,7 +9,8 @@ type Bytes = Uint8Array<ArrayBuffer>;
 
 const toBase64 = (bytes: Uint8Array) => btoa(String.fromCharCode(...bytes));
 const fromBase64 = (text: string) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-const digest = async (name: string, bytes: Uint8Array) => new Uint8Array(await crypto.subtle.digest(name, new Uint8Array(bytes)));
+const digest = async (name: string, bytes: Uint8Array) =>
+  new Uint8Array(await crypto.subtle.digest(name, new Uint8Array(bytes)));
 
 async function hmac(key: Bytes, text: string): Promise<Bytes> {
   const imported = await crypto.subtle.importKey('raw', key, { name: 'HMAC', hash: 'SHA-256' }, false, ['sign']);
@@ -18,7 +19,9 @@ async function hmac(key: Bytes, text: string): Promise<Bytes> {
 
 async function saltPassword(password: string, salt: Bytes, iterations: number): Promise<Bytes> {
   const key = await crypto.subtle.importKey('raw', encodeText(password), 'PBKDF2', false, ['deriveBits']);
-  return new Uint8Array(await crypto.subtle.deriveBits({ name: 'PBKDF2', hash: 'SHA-256', salt, iterations }, key, 256));
+  return new Uint8Array(
+    await crypto.subtle.deriveBits({ name: 'PBKDF2', hash: 'SHA-256', salt, iterations }, key, 256),
+  );
 }
 
 const SPACES = /[\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000]/g;
@@ -32,7 +35,9 @@ function prepare(password: string): string {
   const mapped = password.replace(SPACES, ' ').replace(INVISIBLE, '');
   const mixed =
     RIGHT_TO_LEFT.test(mapped) &&
-    (/[\p{Lu}\p{Ll}]/u.test(mapped) || !RIGHT_TO_LEFT.test(mapped.at(0) ?? '') || !RIGHT_TO_LEFT.test(mapped.at(-1) ?? ''));
+    (/[\p{Lu}\p{Ll}]/u.test(mapped) ||
+      !RIGHT_TO_LEFT.test(mapped.at(0) ?? '') ||
+      !RIGHT_TO_LEFT.test(mapped.at(-1) ?? ''));
   return !mapped || mixed || PROHIBITED.test(mapped) ? password : mapped.normalize('NFKC');
 }
 
@@ -40,7 +45,10 @@ function prepare(password: string): string {
 function derContent(der: Uint8Array, at: number): [number, number] {
   const first = der[at + 1] ?? 0;
   const start = at + 2 + (first < 0x80 ? 0 : first - 0x80);
-  return [start, start + (first < 0x80 ? first : der.subarray(at + 2, start).reduce((sum, byte) => sum * 256 + byte, 0))];
+  return [
+    start,
+    start + (first < 0x80 ? first : der.subarray(at + 2, start).reduce((sum, byte) => sum * 256 + byte, 0)),
+  ];
 }
 
 /** By the OIDs of RSA, ECDSA and RSA-PSS signatures. MD5 and SHA-1 are replaced by SHA-256. */
@@ -71,7 +79,9 @@ export class Scram {
   /** `'unoffered'` tells the server that we could have bound, which exposes a stripped offer. */
   constructor(binding: Uint8Array | 'unoffered' | undefined) {
     if (!crypto.subtle) {
-      throw new CopyError('SCRAM needs Web Crypto, which a page has only over HTTPS or on localhost', { code: 'UNSUPPORTED_RUNTIME' });
+      throw new CopyError('SCRAM needs Web Crypto, which a page has only over HTTPS or on localhost', {
+        code: 'UNSUPPORTED_RUNTIME',
+      });
     }
     this.#header = !binding ? 'n,,' : binding === 'unoffered' ? 'y,,' : 'p=tls-server-end-point,,';
     this.#binding = concatBytes([encodeText(this.#header), typeof binding === 'object' ? binding : new Uint8Array()]);
@@ -83,7 +93,8 @@ export class Scram {
 
   async final(challenge: string, password: string): Promise<string> {
     const [, nonce, salt, count] = /^r=([^,]+),s=([\w+/=]+),i=([1-9]\d*)/.exec(challenge) ?? [];
-    if (!nonce?.startsWith(this.#nonce) || nonce === this.#nonce || !salt) distrust("the server's challenge is malformed");
+    if (!nonce?.startsWith(this.#nonce) || nonce === this.#nonce || !salt)
+      distrust("the server's challenge is malformed");
     if (Number(count) > MAX_ITERATIONS) distrust(`the server asks for more than ${MAX_ITERATIONS} iterations`);
 
     const salted = await saltPassword(prepare(password), fromBase64(salt), Number(count));

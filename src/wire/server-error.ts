@@ -23,7 +23,19 @@ export interface Notice extends ServerReport {
 }
 
 export function toNotice(report: ServerReport): Notice {
-  const { message = '', severity = '', code = '', detail, hint, where, schema, table, column, constraint, routine } = report;
+  const {
+    message = '',
+    severity = '',
+    code = '',
+    detail,
+    hint,
+    where,
+    schema,
+    table,
+    column,
+    constraint,
+    routine,
+  } = report;
   return { message, severity, code, detail, hint, where, schema, table, column, constraint, routine };
 }
 
@@ -35,7 +47,8 @@ export interface CopyPlace {
 }
 
 // Every translation keeps "COPY table", then the line, then the column, with commas between.
-const COPY_CONTEXT = /(?:^|\n)[^\n"]*?COPY [^\n]*?[,，、] ?[^\d\n,"]*(\d+)[^,，、:\n]*(?:[,，、] ?(?:\S+ )?([^\n]*?)(?:: ["»«„] ?(.*?) ?["»«“])?$)?/s;
+const COPY_CONTEXT =
+  /(?:^|\n)[^\n"]*?COPY [^\n]*?[,，、] ?[^\d\n,"]*(\d+)[^,，、:\n]*(?:[,，、] ?(?:\S+ )?([^\n]*?)(?:: ["»«„] ?(.*?) ?["»«“])?$)?/s;
 
 export function copyPlace({ where }: ServerReport): CopyPlace {
   const [, line, column, value] = COPY_CONTEXT.exec(where ?? '') ?? [];
@@ -49,7 +62,14 @@ const reports = new WeakMap<object, ServerReport>();
 export function serverError(report: ServerReport): CopyError {
   const { message = 'the server reported an error', code = '08P01', constraint, detail, hint } = report;
   const place = copyPlace(report);
-  const error = new CopyError(message, { code, ...place, column: report.column ?? place.column, constraint, detail, hint });
+  const error = new CopyError(message, {
+    code,
+    ...place,
+    column: report.column ?? place.column,
+    constraint,
+    detail,
+    hint,
+  });
   reports.set(error, report);
   return error;
 }

@@ -54,7 +54,13 @@ export class SessionDriver implements Driver {
 
   query(sql: string, parameters: readonly Parameter[] = []): Promise<QueryResult> {
     const request = parameters.length
-      ? [serialize.parse({ text: sendable(sql) }), bind(parameters), serialize.describe({ type: 'P' }), serialize.execute(), serialize.sync()]
+      ? [
+          serialize.parse({ text: sendable(sql) }),
+          bind(parameters),
+          serialize.describe({ type: 'P' }),
+          serialize.execute(),
+          serialize.sync(),
+        ]
       : [serialize.query(sendable(sql))];
     return this.#start(new Statement(this.#session), ...request).result;
   }

@@ -85,9 +85,16 @@ export class Session {
       cause = error;
     }
     // A server that ends a session says why first.
-    if (this.#lastError && /^(57P|25P0[34]|08|XX|40001)/.test(this.#lastError.code ?? '')) this.destroy(serverError(this.#lastError));
+    if (this.#lastError && /^(57P|25P0[34]|08|XX|40001)/.test(this.#lastError.code ?? ''))
+      this.destroy(serverError(this.#lastError));
     else if (cause instanceof CopyError) this.destroy(cause);
-    else this.destroy(new CopyError(`the connection to the server was lost${cause ? `: ${messageOf(cause)}` : ''}`, { code: '08006', cause }));
+    else
+      this.destroy(
+        new CopyError(`the connection to the server was lost${cause ? `: ${messageOf(cause)}` : ''}`, {
+          code: '08006',
+          cause,
+        }),
+      );
   }
 
   #dispatch(message: Message): Promise<void> | undefined | void {
@@ -131,7 +138,9 @@ export class Session {
     const deadline = new AbortController();
     const timer = setTimeout(() => {
       deadline.abort();
-      this.destroy(new CopyError('the connection was closed, because the server did not stop when asked', { code: '08006' }));
+      this.destroy(
+        new CopyError('the connection was closed, because the server did not stop when asked', { code: '08006' }),
+      );
     }, INTERRUPT_DEADLINE_MS);
     for (let wait = FIRST_CANCEL_MS; !(await settlesWithin(idle, wait)); wait = NEXT_CANCEL_MS) {
       if (!this.#open[0]?.shielded) await this.#greeting.cancel(deadline.signal).catch(ignore);

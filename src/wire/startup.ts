@@ -12,7 +12,12 @@ import { SessionDriver } from './session-driver.js';
 
 function startupMessage({ user, database, keywords }: Config): Uint8Array {
   const name = keywords.application_name ?? keywords.fallback_application_name;
-  return serialize.startup({ user, database, ...(name && { application_name: name }), ...(keywords.options && { options: keywords.options }) });
+  return serialize.startup({
+    user,
+    database,
+    ...(name && { application_name: name }),
+    ...(keywords.options && { options: keywords.options }),
+  });
 }
 
 async function greet(config: Config, server: Server, link: Link, signal: AbortSignal): Promise<Greeting> {
@@ -30,7 +35,8 @@ async function greet(config: Config, server: Server, link: Link, signal: AbortSi
       if (message.name === 'error') throw serverError(message);
       if (message.name === 'notice') notify(config, message);
       else if (message.name === 'parameterStatus') parameters.set(message.parameterName, message.parameterValue);
-      else if (message.name === 'backendKeyData') cancelRequest = serialize.cancel(message.processID, message.secretKey);
+      else if (message.name === 'backendKeyData')
+        cancelRequest = serialize.cancel(message.processID, message.secretKey);
       else if (message.name === 'readyForQuery') ready = true;
       else if (message.name === 'authenticationOk') {
         authenticator.finish();
@@ -80,14 +86,21 @@ async function attempt(config: Config, server: Server, encrypt: boolean, signal:
 
 async function isWanted(driver: SessionDriver, kind: Config['sessionKind']): Promise<boolean> {
   if (kind === 'any') return true;
-  const { rows } = await driver.query("SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.current_setting('transaction_read_only')");
+  const { rows } = await driver.query(
+    "SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.current_setting('transaction_read_only')",
+  );
   const [standby, readOnly] = [rows[0]?.[0] === 't', rows[0]?.[1] === 'on'];
-  return { 'read-write': !readOnly, 'read-only': readOnly, primary: !standby, standby, 'prefer-standby': standby }[kind];
+  return { 'read-write': !readOnly, 'read-only': readOnly, primary: !standby, standby, 'prefer-standby': standby }[
+    kind
+  ];
 }
 
 async function openServer(config: Config, server: Server, kind: Config['sessionKind']): Promise<SessionDriver> {
   const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(new Error(`no answer in ${config.timeoutMs / 1000} seconds`)), config.timeoutMs);
+  const timer = setTimeout(
+    () => limit.abort(new Error(`no answer in ${config.timeoutMs / 1000} seconds`)),
+    config.timeoutMs,
+  );
   const stopListening = onAbort(config.options.signal, (reason) => limit.abort(reason));
   let driver: SessionDriver | undefined;
   try {
@@ -101,7 +114,10 @@ async function openServer(config: Config, server: Server, kind: Config['sessionK
     config.options.signal?.throwIfAborted();
     const cause = limit.signal.aborted ? limit.signal.reason : error;
     if (cause instanceof CopyError) throw cause;
-    throw new CopyError(`could not connect to ${describeRoute(config, server)}: ${messageOf(cause)}`, { code: '08001', cause });
+    throw new CopyError(`could not connect to ${describeRoute(config, server)}: ${messageOf(cause)}`, {
+      code: '08001',
+      cause,
+    });
   } finally {
     clearTimeout(timer);
     stopListening();
@@ -110,7 +126,8 @@ async function openServer(config: Config, server: Server, kind: Config['sessionK
 
 /** Tries each server in turn. As in libpq, a refused login ends the search. */
 export async function openDriver(config: Config): Promise<SessionDriver> {
-  const kinds: Config['sessionKind'][] = config.sessionKind === 'prefer-standby' ? ['standby', 'any'] : [config.sessionKind];
+  const kinds: Config['sessionKind'][] =
+    config.sessionKind === 'prefer-standby' ? ['standby', 'any'] : [config.sessionKind];
   let failure: unknown;
   for (const kind of kinds) {
     for (const server of config.servers) {

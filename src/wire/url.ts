@@ -52,7 +52,10 @@ const HOST_AND_PORT = /^(?:\[([^\]]*)\]|([^:]*))(?::(\d*))?$/;
 
 function parseUrl(url: string): Keywords {
   // An @ in the parameters ends no user name.
-  const protectedUrl = url.replace(/^([^?]*)(\?[\w%]+=.*)$/s, (_, start, query) => start + query.replaceAll('@', '%40'));
+  const protectedUrl = url.replace(
+    /^([^?]*)(\?[\w%]+=.*)$/s,
+    (_, start, query) => start + query.replaceAll('@', '%40'),
+  );
   const [, credentials = '', servers, dbname = '', query = ''] = URL_PARTS.exec(protectedUrl) ?? [];
   const hosts = servers?.split(',').map((server) => HOST_AND_PORT.exec(server));
   if (!hosts?.every((host) => host !== null) || dbname.includes('@')) {
@@ -73,7 +76,8 @@ function parseUrl(url: string): Keywords {
     const [name = '', ...value] = pair.split('=');
     const [keyword, text] = [decode(name), decode(value.join('='))];
     if (Object.hasOwn(VARIABLES, keyword)) given[keyword] = text;
-    else if ((keyword === 'ssl' && text === 'true') || (keyword === 'requiressl' && text === '1')) given.sslmode = 'require';
+    else if ((keyword === 'ssl' && text === 'true') || (keyword === 'requiressl' && text === '1'))
+      given.sslmode = 'require';
   }
   return given;
 }
@@ -83,6 +87,9 @@ export function readKeywords(url: string | URL | undefined): Keywords {
   const given = text === undefined ? {} : parseUrl(text);
   const entries = Object.entries(VARIABLES) as [keyof Keywords, string][];
   return Object.fromEntries(
-    entries.map(([keyword, variable]) => [keyword, given[keyword] || (variable ? platform.variable(variable) : undefined)]),
+    entries.map(([keyword, variable]) => [
+      keyword,
+      given[keyword] || (variable ? platform.variable(variable) : undefined),
+    ]),
   );
 }

@@ -65,7 +65,7 @@ static u8 *rewrite_number(const local_style *style, cursor c, u8 *to) {
   if (take(&c, mark)) {
     *to++ = '.';
     decimals = copy_digits(&to, &c);
-  } else if (commas == 1 && !style->decimal_mark) {
+  } else if (commas == 1 && style->decimal_mark == MARK_GUESSED) {
     return NULL;
   }
   if (last != 3 || first + decimals == 0) return NULL;
@@ -121,19 +121,18 @@ INLINE bool take_date_part(cursor *c, date_part *part) {
 }
 
 // A part may be followed by one of / - . , and by a space.
-INLINE u8 take_date_separator(cursor *c) {
+INLINE bool take_date_separator(cursor *c) {
   u8 separator = peek(c);
   if (separator == '/' || separator == '-' || separator == '.' || separator == ',') c->at++;
-  else if (separator != ' ') return 0;
+  else if (separator != ' ') return false;
   take(c, ' ');
-  return separator;
+  return true;
 }
 
 // Sets `*end` to the end of the rewritten text, or leaves it if the text is no local date.
 static fault rewrite_date(const local_style *style, cursor c, u8 *to, u8 **end) {
   date_part a, b, z;
-  u8 separator = 0;
-  if (!take_date_part(&c, &a) || !(separator = take_date_separator(&c)) || !take_date_part(&c, &b) ||
+  if (!take_date_part(&c, &a) || !take_date_separator(&c) || !take_date_part(&c, &b) ||
       !take_date_separator(&c) || !take_date_part(&c, &z) || !z.digits || b.digits == 4 || !(a.digits | b.digits))
     return OK;
   if (!at_end(&c) && *c.at != ' ' && *c.at != 'T' && *c.at != ',') return OK;
@@ -142,7 +141,7 @@ static fault rewrite_date(const local_style *style, cursor c, u8 *to, u8 **end) 
                      : !a.digits                 ? ORDER_MDY
                      : !b.digits                 ? (style->order == ORDER_YMD && z.digits < 4 ? ORDER_YMD : ORDER_DMY)
                      : style->order              ? style->order
-                     : separator == '.'          ? ORDER_DMY
+                     : a.value == b.value        ? ORDER_DMY
                                                  : ORDER_UNKNOWN;
   date_part year = order == ORDER_YMD ? a : z, month = order == ORDER_MDY ? a : b;
   date_part day = order == ORDER_DMY ? a : order == ORDER_MDY ? b : z;
@@ -164,8 +163,14 @@ INLINE bool is_plain_number(const local_style *style, cursor c) {
   u64 unused = 0;
   take(&c, '-');
   take_digits(&c, &unused);
-  if (style->decimal_mark != ',' && take(&c, '.')) take_digits(&c, &unused);
+  if (style->decimal_mark != ',' && style->decimal_mark != MARK_UNKNOWN && take(&c, '.')) take_digits(&c, &unused);
   return at_end(&c);
+}
+
+COLD static bool needs_style(cursor c) {
+  for (; !at_end(&c); c.at++)
+    if (*c.at == '.' || *c.at == ',' || *c.at == '$' || *c.at >= 0x80) return true;
+  return false;
 }
 
 OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space) {
@@ -185,6 +190,7 @@ OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space)
   if (style->kind == LOCAL_NULLS) return OK;
   if (style->kind == LOCAL_NUMBER ? is_plain_number(style, c) : cell->len >= 10 && c.at[4] == '-' && c.at[7] == '-' && is_digit(c.at[1]) && is_digit(c.at[2]))
     return OK;
+  if (style->kind == LOCAL_NUMBER && style->decimal_mark == MARK_UNKNOWN && needs_style(c)) return OTHER_DECIMAL_MARK;
   u8 *to = buffer_room(space, (u32)cell->len + 16), *end = NULL;
   fault f = style->kind == LOCAL_DATE              ? rewrite_date(style, c, to, &end)
             : (end = rewrite_number(style, c, to)) ? OK

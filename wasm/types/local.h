@@ -15,9 +15,13 @@ typedef enum {
 
 typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDER_YMD } date_order;
 
+// With no mark yet, a number that needs one is refused, so that the wrapper can look at the file.
+// A guessed mark is a point, but a lone comma is still refused.
+enum { MARK_UNKNOWN = 0, MARK_GUESSED = '?' };
+
 typedef struct {
   local_kind kind;
-  u32 decimal_mark; // A point or a comma. With 0 it is a point, and a lone comma is refused.
+  u32 decimal_mark; // A point, a comma, or one of the two above.
   date_order order;
   u32 currency; // The sign's UTF-8 bytes, first byte lowest, or 0.
 } local_style;

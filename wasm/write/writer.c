@@ -41,12 +41,12 @@ static fault write_binary_row(writer *w, const batch *b, u32 row) {
     span cell;
     fault f = fetch_cell(w, c, b, row, &cell);
     // Binary input is checked by way of its text, which also applies the type modifier.
-    if (unlikely(holds_binary(c, b)) && cell.len >= 0) f = retype_cell(w, c, true, &cell);
+    if (unlikely(holds_binary(c, b)) && cell.len >= 0 && !w->verbatim) f = retype_cell(w, c, true, &cell);
 
     u32 len = cell.len > 0 ? (u32)cell.len : 0;
     u8 *to = buffer_room(out, 4 + (u64)len);
     u32 start = out->len += 4;
-    if (cell.len < 0 || is_free_text(&c->type)) {
+    if (cell.len < 0 || is_free_text(&c->type) || (w->verbatim && holds_binary(c, b))) {
       store_be32(to, (u32)cell.len);
       if (len) copy_bytes(to + 4, cell.at, len);
       out->len += len;

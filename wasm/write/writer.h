@@ -8,7 +8,7 @@
 typedef struct {
   dialect dialect;
   const plan *plan;
-  bool verbatim;    // Text is not checked against its type: a server will read it, or wrote it.
+  bool verbatim;    // A value already in the output's form is not checked: a server will read it, or wrote it.
   bool plain_marks; // No number, date or uuid can hold the delimiter or the quote, or look like NULL.
 
   buffer out;

@@ -1,0 +1,126 @@
+// The workloads, from a fixed seed. The first three follow Conway's COPY benchmark, scaled down.
+
+/** A small seeded generator (mulberry32): each call gives a whole number below `limit`. */
+export function randomSource(seed = 1) {
+  let state = seed;
+  return (limit) => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return Math.floor((((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32) * limit);
+  };
+}
+
+const LETTERS = Buffer.from('abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789');
+
+function letters(random, length, quoteEvery = 0) {
+  const text = Buffer.allocUnsafe(length);
+  for (let i = 0; i < length; i++)
+    text[i] = quoteEvery && random(quoteEvery) === 0 ? 34 : LETTERS[random(LETTERS.length)];
+  return text.toString('latin1');
+}
+
+function uuid(random) {
+  const hex = (digits) =>
+    random(16 ** digits)
+      .toString(16)
+      .padStart(digits, '0');
+  return `${hex(8)}-${hex(4)}-4${hex(3)}-a${hex(3)}-${hex(6)}${hex(6)}`;
+}
+
+function rows(count, make) {
+  const random = randomSource();
+  return Array.from({ length: count }, (_, index) => make(random, index));
+}
+
+const three = (make) => (random) => [make(random), make(random), make(random)];
+const anyInt4 = (random) =>
+  String((random(2) ? 1 : -1) * (1 + random(Math.min(10 ** (1 + random(10)), 2 ** 31 - 1) - 1)));
+
+export const EVENTS_TABLE =
+  'id int8, device uuid, at timestamptz, note text, reading float8, valid bool, price numeric(12,2), tags int4[]';
+export const EVENTS_HEADER = ['id', 'device', 'at', 'note', 'reading', 'valid', 'price', 'tags'];
+
+/** Without `offsets`, every value is as the server prints it in UTC. */
+export function eventRows(count, { offsets = true } = {}) {
+  return rows(count, (random, index) => {
+    const moment = new Date(Date.UTC(2024, 0) + random(365 * 86400) * 1000)
+      .toISOString()
+      .slice(0, 19)
+      .replace('T', ' ');
+    return [
+      String(index + 1),
+      uuid(random),
+      moment + (offsets ? ['+01', '-05', '+05:30', '+00'][random(4)] : '+00'),
+      letters(random, 30),
+      String((1000 + random(1e9)) / 1e6),
+      random(2) ? 't' : 'f',
+      `${random(10000)}.${String(random(100)).padStart(2, '0')}`,
+      `{${random(1000)},${random(1000)},${random(1000)}}`,
+    ];
+  });
+}
+
+/** A plain writer, so that no input depends on the code that is being measured. */
+export function toCsv(table, delimiter = ',', lineEnd = '\n') {
+  const special = new RegExp(`["\\n${delimiter}]`);
+  const cell = (value) => (special.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
+  const parts = [];
+  for (let at = 0; at < table.length; at += 10_000) {
+    parts.push(
+      Buffer.from(
+        table
+          .slice(at, at + 10_000)
+          .map((row) => row.map(cell).join(delimiter) + lineEnd)
+          .join(''),
+      ),
+    );
+  }
+  return Buffer.concat(parts);
+}
+
+export const eventsCsv = (count, options) => toCsv([EVENTS_HEADER, ...eventRows(count, options)]);
+
+const TEXTS = { table: 'a text, b text, c text', types: ['text', 'text', 'text'] };
+
+export const WORKLOADS = {
+  short: {
+    ...TEXTS,
+    rows: () =>
+      rows(
+        524_288,
+        three((random) => letters(random, 8)),
+      ),
+  },
+  long: {
+    ...TEXTS,
+    rows: () =>
+      rows(
+        65_536,
+        three((random) => letters(random, 657)),
+      ),
+  },
+  'long-quotes': {
+    ...TEXTS,
+    rows: () =>
+      rows(
+        65_536,
+        three((random) => letters(random, 657, 80)),
+      ),
+  },
+  ints: {
+    table: 'a int4, b int4, c int4',
+    types: ['int4', 'int4', 'int4'],
+    rows: () => rows(1_000_000, three(anyInt4)),
+  },
+  uuids: {
+    table: 'ids uuid[]',
+    types: ['uuid[]'],
+    rows: () => rows(300, (random) => [`{${Array.from({ length: 10_000 }, () => uuid(random))}}`]),
+  },
+  events: {
+    table: EVENTS_TABLE,
+    types: ['int8', 'uuid', 'timestamptz', 'text', 'float8', 'bool', 'numeric(12,2)', 'int4[]'],
+    rows: () => eventRows(500_000),
+  },
+};

@@ -1,0 +1,49 @@
+import { convert } from '../convert.js';
+import { openInput, openOutput, writeAll } from './files.js';
+import * as flag from './flags.js';
+import { sayWarning } from './messages.js';
+
+const { TEXT, LIST, SWITCH } = flag;
+
+const FLAGS = {
+  ...flag.READING_FLAGS,
+  output: { ...TEXT, short: 'o' },
+  from: TEXT,
+  to: TEXT,
+  types: LIST,
+  columns: LIST,
+  'no-header': SWITCH,
+  'no-input-header': SWITCH,
+  'to-delimiter': TEXT,
+  'to-null': TEXT,
+} as const;
+
+export async function convertCommand(args: string[], signal: AbortSignal): Promise<number> {
+  const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE']);
+  const format = flag.choice('from', flags.from, ['auto', ...flag.FORMATS]) ?? 'auto';
+  const given = flag.readingDialect(flags, flags['no-input-header']);
+  // What pgcopy writes as CSV has a header, so it reads one back unless told otherwise.
+  const header = given.header ?? (format === 'csv' && !flags['no-header']);
+  const from =
+    format === 'auto'
+      ? { ...given, format: 'csv' as const, rules: given.rules ?? ('spreadsheet' as const) }
+      : { ...given, format, header };
+  const to = flag.writingDialect(flag.choice('to', flags.to, flag.FORMATS) ?? 'csv', {
+    ...(flags['to-delimiter'] !== undefined && { delimiter: flags['to-delimiter'] }),
+    ...(flags['to-null'] !== undefined && { null: flags['to-null'] }),
+    'no-header': !!flags['no-header'],
+  });
+  const maxRowBytes = flag.count('max-row-bytes', flags['max-row-bytes']);
+  const input = await openInput(positionals[0] as string);
+  const options = {
+    from,
+    to,
+    types: flag.list(flags.types),
+    columns: flag.list(flags.columns),
+    maxRowBytes,
+    signal,
+    onWarning: sayWarning,
+  };
+  await writeAll(convert(input.source, options), await openOutput(flags.output, signal, input));
+  return 0;
+}

@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import type { Stats } from 'node:fs';
+import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { ignore, untilAborted } from '../base/async.js';
+import { UsageError } from './flags.js';
+
+const READ_BYTES = 512 * 1024;
+
+export interface Input {
+  source: AsyncIterable<Uint8Array>;
+  totalBytes: number | undefined;
+  stats: Stats | undefined;
+}
+
+function explain(doing: string, path: string) {
+  return (cause: NodeJS.ErrnoException): never => {
+    throw new Error(`cannot ${doing} ${path}: ${/^\w+: ([^,]+)/.exec(cause.message)?.[1] ?? cause.message}`, { cause });
+  };
+}
+
+export async function openInput(path: string): Promise<Input> {
+  if (path === '-') return { source: process.stdin, totalBytes: undefined, stats: undefined };
+  const file = await open(path).catch(explain('read', path));
+  const stats = await file.stat();
+  if (stats.isDirectory()) throw new Error(`cannot read ${path}: it is a folder`);
+  return {
+    source: file.createReadStream({ highWaterMark: READ_BYTES }),
+    totalBytes: stats.isFile() ? stats.size : undefined,
+    stats,
+  };
+}
+
+/** The reader of standard output has gone, as `head` does. */
+export class OutputClosed extends Error {}
+
+export interface Output {
+  write(bytes: Uint8Array | string): Promise<void>;
+  finish(): Promise<void>;
+  /** Does nothing after `finish`. */
+  discard(): Promise<void>;
+}
+
+function standardOutput(signal: AbortSignal): Output {
+  const write = (bytes: Uint8Array | string) =>
+    new Promise<void>((resolve, reject) => {
+      process.stdout.write(bytes, (error) => {
+        if (!error) resolve();
+        else reject((error as NodeJS.ErrnoException).code === 'EPIPE' ? new OutputClosed() : error);
+      });
+    });
+  return { write: (bytes) => untilAborted(write(bytes), signal), finish: async () => {}, discard: async () => {} };
+}
+
+/** Writes beside the file and renames at the end, so that its name never holds a part. */
+export async function openOutput(path: string | undefined, signal: AbortSignal, input?: Input): Promise<Output> {
+  if (path === undefined || path === '-') return standardOutput(signal);
+  const existing = await stat(path).catch(ignore);
+  if (existing && existing.ino === input?.stats?.ino && existing.dev === input.stats.dev) {
+    throw new UsageError(`${path} is the input, and would be overwritten`);
+  }
+  // A device or a pipe cannot be replaced, and a link is followed.
+  const direct = !!existing && !existing.isFile();
+  const target = existing && !direct ? await realpath(path) : path;
+  const partial = direct ? path : `${target}.${randomBytes(4).toString('hex')}.partial`;
+  const file: FileHandle = await open(partial, direct ? 'w' : 'wx', existing?.mode).catch(explain('write', path));
+  return {
+    write: (bytes) => file.writeFile(bytes).catch(explain('write', path)),
+    async finish() {
+      await file.close();
+      if (!direct) await rename(partial, target);
+    },
+    async discard() {
+      await file.close();
+      if (!direct) await rm(partial, { force: true });
+    },
+  };
+}
+
+export async function writeAll(chunks: AsyncIterable<Uint8Array>, output: Output): Promise<void> {
+  try {
+    for await (const chunk of chunks) await output.write(chunk);
+    await output.finish();
+  } finally {
+    await output.discard();
+  }
+}

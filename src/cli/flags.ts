@@ -1,0 +1,133 @@
+import { type ParseArgsConfig, parseArgs } from 'node:util';
+import { messageOf } from '../base/error.js';
+import type { Dialect } from '../codec/dialect.js';
+import type { FileDialect } from '../detect/shape.js';
+import type { TransferOptions } from '../transfer/options.js';
+
+/** Exit status 2. */
+export class UsageError extends Error {}
+
+type FlagSet = NonNullable<ParseArgsConfig['options']>;
+
+export const TEXT = { type: 'string' } as const;
+export const LIST = { type: 'string', multiple: true } as const;
+export const SWITCH = { type: 'boolean' } as const;
+
+const MARKS = { delimiter: TEXT, null: TEXT, quote: TEXT, escape: TEXT } as const;
+
+export const READING_FLAGS = {
+  ...MARKS,
+  encoding: TEXT,
+  rules: TEXT,
+  header: SWITCH,
+  'skip-lines': TEXT,
+  decimal: TEXT,
+  'date-order': TEXT,
+  'space-after-delimiter': SWITCH,
+  'force-null': LIST,
+  'force-not-null': LIST,
+  'max-row-bytes': TEXT,
+} as const;
+
+export const WRITING_FLAGS = { ...MARKS, 'force-quote': LIST, header: SWITCH, 'no-header': SWITCH } as const;
+
+export const DATABASE_FLAGS = { url: TEXT, proxy: TEXT, wire: TEXT, setting: LIST, 'max-row-bytes': TEXT } as const;
+
+export type Flags<Set extends FlagSet> = {
+  [Name in keyof Set]?: Set[Name] extends { multiple: true }
+    ? string[]
+    : Set[Name] extends { type: 'string' }
+      ? string
+      : boolean;
+};
+
+/** `names` are the positional arguments, in brackets if they may be left out. */
+export function parseFlags<Set extends FlagSet>(args: string[], options: Set, names: readonly string[]) {
+  let parsed: { values: object; positionals: string[] };
+  try {
+    parsed = parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(messageOf(error).replace(/\. To specify a positional.*/s, ''));
+  }
+  const { values, positionals } = parsed;
+  const missing = names[positionals.length];
+  if (missing && !missing.startsWith('[')) throw new UsageError(`${missing} is missing`);
+  if (positionals.length > names.length)
+    throw new UsageError(`there is an argument too many: ${positionals[names.length]}`);
+  return { flags: values as Flags<Set>, positionals };
+}
+
+export function choice<const T extends string>(
+  flag: string,
+  value: string | undefined,
+  choices: readonly T[],
+): T | undefined {
+  if (value === undefined || choices.includes(value as T)) return value as T | undefined;
+  throw new UsageError(`--${flag} must be one of ${choices.map((one) => `'${one}'`).join(', ')}, not '${value}'`);
+}
+
+export function count(flag: string, value: string | undefined): number | undefined {
+  if (value === undefined || /^\d+$/.test(value)) return value === undefined ? undefined : Number(value);
+  throw new UsageError(`--${flag} must be a whole number, not '${value}'`);
+}
+
+/** A list may be given with commas, by repeating its flag, or both. A comma in brackets is kept. */
+export const list = (values: string[] | undefined): string[] | undefined =>
+  values?.flatMap((value) => value.split(/,(?![^()]*\))/)).map((item) => item.trim());
+
+export function pairs(flag: string, values: string[] | undefined): Record<string, string> | undefined {
+  const split = (pair: string) => {
+    const at = pair.indexOf('=');
+    if (at < 0) throw new UsageError(`--${flag} takes NAME=VALUE, not '${pair}'`);
+    return [pair.slice(0, at), pair.slice(at + 1)];
+  };
+  return values && Object.fromEntries(values.map(split));
+}
+
+export const FORMATS = ['csv', 'text', 'binary'] as const;
+
+/** A tab is hard to type. */
+export const mark = (value: string | undefined): string | undefined =>
+  value === '\\t' || value === 'tab' ? '\t' : value;
+
+const columnChoice = (values: string[] | undefined) => (values?.[0] === '*' ? '*' : list(values));
+
+export function readingDialect(flags: Flags<typeof READING_FLAGS>, noHeader: boolean | undefined): FileDialect {
+  if (flags.header && noHeader) throw new UsageError('the input cannot both have a header and have none');
+  return {
+    delimiter: mark(flags.delimiter),
+    null: flags.null,
+    quote: flags.quote,
+    escape: flags.escape,
+    encoding: flags.encoding,
+    rules: choice('rules', flags.rules, ['copy', 'spreadsheet']),
+    header: noHeader ? false : flags.header,
+    skipLines: count('skip-lines', flags['skip-lines']),
+    decimal: choice('decimal', flags.decimal, ['.', ',']),
+    dateOrder: choice('date-order', flags['date-order'], ['dmy', 'mdy', 'ymd']),
+    spaceAfterDelimiter: flags['space-after-delimiter'],
+    forceNull: columnChoice(flags['force-null']),
+    forceNotNull: columnChoice(flags['force-not-null']),
+  };
+}
+
+export function writingDialect(format: Dialect['format'], flags: Flags<typeof WRITING_FLAGS>): Dialect {
+  return {
+    format,
+    delimiter: mark(flags.delimiter),
+    null: flags.null,
+    quote: flags.quote,
+    escape: flags.escape,
+    header: !flags['no-header'] && (format === 'csv' || !!flags.header),
+    forceQuote: columnChoice(flags['force-quote']),
+  };
+}
+
+export function transferOptions(flags: Flags<typeof DATABASE_FLAGS>, signal: AbortSignal): TransferOptions {
+  return {
+    wire: choice('wire', flags.wire, ['auto', 'text', 'binary']),
+    settings: pairs('setting', flags.setting),
+    maxRowBytes: count('max-row-bytes', flags['max-row-bytes']),
+    signal,
+  };
+}

@@ -1,0 +1,125 @@
+const DATABASE = `Database:
+  --url URL              The default is DATABASE_URL, then the PG* variables
+  --proxy URL            Connect through a ws: or wss: proxy
+  --setting NAME=VALUE   A server setting for this transfer alone
+  --wire auto|text|binary
+  --max-row-bytes N      Refuse a longer row (default 64 MiB)`;
+
+const reading = (noHeader: string) => `The file (what is not given is detected):
+  --delimiter C          Write \\t for a tab
+  --encoding NAME        Such as windows-1251 or shift_jis
+  --header, ${noHeader}
+  --skip-lines N         Lines to pass over before the header
+  --decimal .|,          The decimal mark
+  --date-order dmy|mdy|ymd
+  --quote C, --escape C, --null TEXT, --space-after-delimiter
+  --force-null COLS, --force-not-null COLS
+  --rules spreadsheet|copy   With copy, read exactly as the server does`;
+
+export const HELP: Record<string, string> = {
+  import: `Usage: pgcopy import FILE|- TABLE [flags]
+
+Loads a file, gzipped or not, into a table: all of it, or none.
+
+  --create               Create the table from the file, if it is missing
+  --truncate             Empty the table first
+  --dry-run              Do everything, and roll back
+  --on-conflict ignore|update
+  --key COL              The unique key for --on-conflict (default: the primary key)
+  --rejects FILE         Load the good rows, and write the bad ones here
+  --max-rejects N        Load the good rows, unless more than N are bad
+  --columns A,B          The table's columns, in the file's order
+  --map HEADER=COL       Match a header to a column. HEADER= leaves it out
+  --set COL=VALUE        The same value for every row
+  --sync-sequences       Move serial and identity sequences past the loaded ids
+  --format csv|text|binary
+  --json                 Print the result on standard output
+
+${reading('--no-header')}
+
+${DATABASE}
+
+Examples:
+  pgcopy import orders.csv sales.orders
+  pgcopy import vendor.csv.gz products --create
+  pgcopy import prices.csv prices --on-conflict update --key sku --rejects bad.csv`,
+
+  export: `Usage: pgcopy export TABLE|--query SQL [flags]
+
+Writes a table or a query. A failed export leaves FILE as it was.
+
+  -o, --output FILE      The default is standard output
+  --format csv|text|binary   The default is CSV with a header
+  --no-header
+  --columns A,B
+  --where COL=VALUE      Only the rows with this value
+  --param VALUE          For the query's $1, $2 and so on
+  --bom                  Begin with the mark by which Excel knows UTF-8
+  --escape-formulas      Keep a spreadsheet from running text as a formula
+  --delimiter C, --quote C, --escape C, --null TEXT, --force-quote COLS, --encoding NAME
+
+${DATABASE}
+
+Examples:
+  pgcopy export sales.orders -o orders.csv
+  pgcopy export --query 'select * from orders where day = $1' --param 2024-03-01`,
+
+  convert: `Usage: pgcopy convert FILE|- [flags]
+
+Rewrites a file as clean CSV, or in another COPY format. It needs no database.
+
+  --from auto|csv|text|binary   All but auto read exactly as the server does
+  --to csv|text|binary   The default is CSV with a header
+  --no-header            Write no header, and with --from csv, expect none
+  --types A,B            PostgreSQL types, to check and normalise values. Binary needs them
+  --columns A,B          The columns' names
+  --to-delimiter C, --to-null TEXT
+  -o, --output FILE      The default is standard output
+
+${reading('--no-input-header')}
+
+Examples:
+  pgcopy convert vendor.csv > clean.csv
+  pgcopy convert events.csv --to binary --types 'int8,uuid,numeric(12,2)' -o events.bin`,
+
+  inspect: `Usage: pgcopy inspect FILE|- [flags]
+
+Shows how a file would be read: its dialect, columns, types and open questions.
+
+  --json                 Print all of it, with the first rows, as JSON
+
+${reading('--no-header')}
+
+Examples:
+  pgcopy inspect vendor.csv`,
+
+  proxy: `Usage: pgcopy proxy --allow HOST:PORT [flags]
+
+Relays PostgreSQL's protocol between WebSockets and TCP.
+
+  --allow HOST:PORT      A database that clients may reach. Repeat it for more
+  --port N               The default is 6544
+  --host ADDRESS         The default is 127.0.0.1
+  --origin URL           A page that may connect. By default, none may
+
+Examples:
+  pgcopy proxy --allow localhost:5432`,
+};
+
+export const OVERVIEW = `Usage: pgcopy COMMAND [flags]
+
+Moves bulk data between files and PostgreSQL.
+
+  import FILE|- TABLE        Load a file into a table
+  export TABLE|--query SQL   Write a table or a query to a file
+  convert FILE|-             Rewrite a file as clean CSV, COPY text or binary
+  inspect FILE               Show how a file would be read
+  proxy --allow HOST:PORT    Relay WebSockets to a database
+
+pgcopy COMMAND --help lists a command's flags. --url, or DATABASE_URL, chooses the database.
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 loaded with rejects.
+
+Examples:
+  pgcopy import vendor.csv products --create --url postgres://localhost/shop
+  pgcopy export products -o products.csv
+  pgcopy convert vendor.csv > clean.csv`;

@@ -1,0 +1,61 @@
+// Everything that pgcopy says goes to standard error, in terms of its flags.
+import { CopyError, messageOf } from '../base/error.js';
+import type { Warning } from '../base/warnings.js';
+
+const OPTIONS =
+  'dateOrder|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
+const flagFor = (option: string) => `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** The library's messages name options. Text in double quotes is the user's own, and stays. */
+export function inFlags(message: string): string {
+  const reworded = message
+    .replace(
+      /Map it in columns, or leave it out with columns: \{ (".*"): null \}/,
+      'Map it with --map $1=COLUMN, or leave it out with --map $1=',
+    )
+    .replace(
+      'set header to true or false, and for a header give columns',
+      'give --header with --columns or --map, or give --no-header',
+    );
+  return reworded.replace(/"(?:[^"\\]|\\.)*"|[^"]+/g, (part) =>
+    part.startsWith('"')
+      ? part
+      : part
+          .replace(
+            new RegExp(`(?<=\\b(?:[Ss]et|[Rr]aise|than) )(${OPTIONS})\\b|^encoding(?= takes)|\\bsyncSequences\\b`, 'g'),
+            flagFor,
+          )
+          .replace(/set format to '(\w+)'/, 'give --format $1')
+          .replace('set header to true', 'give --header')
+          .replace('onConflict.keys', '--key')
+          .replace(/wire: '(\w+)'/, '--wire $1')
+          .replace(/(?<=Give |in |by |where |and )columns(?= as a list|\.| alone| has| lists)/g, '--columns')
+          .replace('needs types', 'needs --types'),
+  );
+}
+
+/** A file's text must not steer the terminal. */
+export const printable = (text: string): string =>
+  text.replace(/[\0-\t\v-\x1f\x7f-\x9f]/g, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+
+export function say(message: string): void {
+  process.stderr.write(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${printable(message)}\n`);
+}
+
+export function sayWarning({ message, line, count }: Warning): void {
+  const where = [
+    count > 1 && `${count} times`,
+    line !== undefined && `${count > 1 ? 'first on ' : ''}line ${line}`,
+  ].filter(Boolean);
+  say(`warning: ${inFlags(message)}${where.length ? ` (${where.join(', ')})` : ''}`);
+}
+
+export function sayError(error: unknown): void {
+  if (!(error instanceof CopyError)) return say(`pgcopy: ${messageOf(error)}`);
+  say(`pgcopy: ${inFlags(error.message)} [${error.code}]`);
+  if (error.detail) say(`detail: ${error.detail}`);
+  if (error.hint) say(`hint: ${inFlags(error.hint)}`);
+}
+
+export const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,0 +1,104 @@
+// Matches a header's names, or an object's keys, to a table's columns.
+import { CopyError, invalidOption, quoted } from '../base/error.js';
+
+/** Target columns in source order, or a column (or `null`, to leave it out) for names in the source. */
+export type ColumnMapping = readonly string[] | Readonly<Record<string, string | null>>;
+
+export const isList = (mapping: ColumnMapping | undefined): mapping is readonly string[] => Array.isArray(mapping);
+
+export function checkMapping(mapping: ColumnMapping | undefined): void {
+  if (mapping === undefined) return;
+  const fits = (value: unknown) => typeof value === 'string' || (value === null && !isList(mapping));
+  if (typeof mapping === 'object' && mapping && Object.values(mapping).every(fits)) return;
+  throw invalidOption(
+    "columns must be a list of column names, or an object that maps the source's names to columns or to null",
+  );
+}
+
+const simplify = (name: string) =>
+  name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]/gu, '');
+
+/** Returns a function that finds a name exactly, or else ignoring case, spaces and punctuation. */
+export function nameFinder(names: readonly string[]): (name: string) => string | undefined {
+  const exact = new Set(names);
+  const loose = new Map<string, string | undefined>();
+  // A loose name that could mean two columns means neither.
+  for (const name of exact) loose.set(simplify(name), loose.has(simplify(name)) ? undefined : name);
+  loose.delete('');
+  return (name) => (exact.has(name) ? name : exact.has(name.trim()) ? name.trim() : loose.get(simplify(name)));
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, i) => i);
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      next.push(
+        Math.min((row[j] as number) + (a[i] === b[j] ? 0 : 1), (row[j + 1] as number) + 1, (next[j] as number) + 1),
+      );
+    }
+    row = next;
+  }
+  return row[b.length] as number;
+}
+
+export function unknownColumn(name: string, candidates: readonly string[], hint?: string, line?: number): CopyError {
+  const wanted = simplify(name.slice(0, 100));
+  const distance = (candidate: string) => editDistance(wanted, simplify(candidate));
+  const [nearest] = candidates.map((one) => [one, distance(one)] as const).sort((a, b) => a[1] - b[1]);
+  const suggestion = nearest ? `. The nearest is ${quoted(nearest[0])}` : '';
+  return new CopyError(`the table has no column ${quoted(name)}${suggestion}`, {
+    code: '42703',
+    column: name,
+    hint,
+    line,
+  });
+}
+
+export interface Match {
+  /** For each of the source's names, its column, or `null` if it has none. */
+  columns: (string | null)[];
+  errors: CopyError[];
+}
+
+/** Names that `mapping` leaves out are matched by name. */
+export function matchNames(
+  names: readonly string[],
+  columns: readonly string[],
+  mapping: Readonly<Record<string, string | null>> = {},
+  line?: number,
+): Match {
+  const [findKey, findColumn] = [nameFinder(Object.keys(mapping)), nameFinder(columns)];
+  const chosen = names.map((name) => {
+    const key = findKey(name);
+    return key === undefined ? findColumn(name) : (mapping[key] as string | null);
+  });
+  const free = columns.filter((column) => !chosen.includes(column));
+  const errors: CopyError[] = [];
+  const result = chosen.map((column, index) => {
+    const name = names[index] as string;
+    if (column === null) return null;
+    if (column === undefined || !columns.includes(column)) {
+      const hint = `Map it in columns, or leave it out with columns: { ${quoted(name)}: null }.`;
+      errors.push(unknownColumn(column ?? name, free.length ? free : columns, column ? undefined : hint, line));
+    } else if (chosen.indexOf(column) < index) {
+      const both = `${quoted(names[chosen.indexOf(column)] as string)} and ${quoted(name)}`;
+      const hint = 'Give columns as a list, in the order of the source, or map one of the two in columns.';
+      errors.push(
+        new CopyError(`a name is repeated: ${both} both mean the column ${quoted(column)}`, {
+          code: '42701',
+          column,
+          hint,
+          line,
+        }),
+      );
+    } else {
+      return column;
+    }
+    return null;
+  });
+  return { columns: result, errors };
+}

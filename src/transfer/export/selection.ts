@@ -1,0 +1,135 @@
+// What an export reads: a table or a query, as a statement with known columns.
+import { CopyError, invalidOption, quoted } from '../../base/error.js';
+import { type Column, checkNames } from '../../codec/columns.js';
+import { unknownColumn } from '../../detect/names.js';
+import type { Driver } from '../../wire/driver.js';
+import { type QueryParameter, textOfValue } from '../../wire/parameters.js';
+import { TypeCatalog, typesSql } from '../catalog-types.js';
+import type { SessionSettings } from '../session-settings.js';
+import { identifier, literal, type TableName, tableSql } from '../sql.js';
+import { readTable, type TableColumn } from '../table.js';
+import { bindLiterals } from './bind.js';
+
+export interface TableSelection {
+  table: TableName;
+  /** By default, all but the generated ones, as with COPY. */
+  columns?: readonly string[] | undefined;
+  /** The values that columns must equal. `null` matches NULL. */
+  where?: Readonly<Record<string, unknown>> | undefined;
+}
+
+export interface QuerySelection {
+  query: string;
+  params?: readonly QueryParameter[] | undefined;
+}
+
+export type ExportSource = TableSelection | QuerySelection;
+
+export interface SelectedColumn extends Column {
+  category: string | undefined;
+  /** Other names by which `decode` may know the type. */
+  aliases: string[];
+}
+
+export interface Selection {
+  columns: SelectedColumn[];
+  /** Whether `sql` can have the server print single columns. */
+  canCast: boolean;
+  sql(asText: readonly boolean[], settings: SessionSettings): string;
+}
+
+export function checkExportSource(from: ExportSource): void {
+  const { table, columns, where, query, params } = (from ?? {}) as Partial<TableSelection & QuerySelection>;
+  if (typeof query === 'string' && table === undefined) {
+    // Ignored, a filter would let every row out.
+    if (columns !== undefined || where !== undefined)
+      throw invalidOption('columns and where go with table, not with query');
+    if (params !== undefined && !Array.isArray(params)) throw invalidOption('params must be an array');
+    return;
+  }
+  if (table === undefined || query !== undefined || params !== undefined) {
+    throw invalidOption('an export reads { table, columns?, where? } or { query, params? }');
+  }
+  tableSql(table);
+  if (columns !== undefined) checkNames('columns', columns);
+  if (where !== undefined && Object.prototype.toString.call(where) !== '[object Object]') {
+    throw invalidOption('where must map columns to values', 'For any other condition, use { query, params }.');
+  }
+}
+
+function condition({ name, type }: TableColumn, value: unknown): string {
+  if (value === undefined) throw invalidOption(`where has no value for ${quoted(name)}`, 'To match NULL, pass null.');
+  const text = textOfValue(value, type, `where, column ${quoted(name)}`, name);
+  return `${identifier(name)} ${text === null ? 'IS NULL' : `= ${literal(text)}`}`;
+}
+
+async function selectTable(driver: Driver, from: TableSelection): Promise<Selection> {
+  const table = await readTable(driver, tableSql(from.table), 'read');
+  const find = (name: string) => {
+    const column = table.columns.find((one) => one.name === name);
+    if (!column)
+      throw unknownColumn(
+        name,
+        table.columns.map((one) => one.name),
+      );
+    return column;
+  };
+  const columns = from.columns?.map(find) ?? table.columns.filter(({ generated }) => !generated);
+  const conditions = Object.entries(from.where ?? {}).map(([name, value]) => condition(find(name), value));
+  return {
+    columns: columns.map((column) => ({ ...column, aliases: column.typeNames })),
+    canCast: true,
+    sql(asText) {
+      const list = columns.map(({ name }, index) => identifier(name) + (asText[index] ? '::pg_catalog.text' : ''));
+      return `SELECT ${list.join(', ')} FROM ${table.sql}${conditions.length ? ` WHERE ${conditions.join(' AND ')}` : ''}`;
+    },
+  };
+}
+
+const QUERY_TYPES_SQL = `SELECT ${typesSql('SELECT pg_catalog.unnest($1::pg_catalog.oid[])')},
+  (SELECT pg_catalog.json_agg(pg_catalog.format_type(oid, modifier) ORDER BY n)
+   FROM ROWS FROM (pg_catalog.unnest($1::pg_catalog.oid[]), pg_catalog.unnest($2::pg_catalog.int4[])) WITH ORDINALITY AS given(oid, modifier, n))`;
+
+async function selectQuery(
+  driver: Driver,
+  { query, params = [] }: QuerySelection,
+  signal: AbortSignal,
+): Promise<Selection> {
+  const { fields, parameterTypes } = await driver.describe(query);
+  if (parameterTypes.length !== params.length) {
+    throw new CopyError(`the query has ${parameterTypes.length} parameters, and params has ${params.length}`, {
+      code: '08P01',
+    });
+  }
+  signal.throwIfAborted();
+  const oids = [...fields.map(({ dataTypeID }) => dataTypeID >>> 0), ...parameterTypes];
+  const modifiers = fields.map(({ dataTypeModifier }) => (dataTypeModifier < 0 ? 'NULL' : dataTypeModifier));
+  const [types, names] = (await driver.query(QUERY_TYPES_SQL, [`{${oids}}`, `{${modifiers}}`])).rows[0] ?? [];
+  const catalog = new TypeCatalog(JSON.parse(types ?? 'null'));
+  const typeNames: string[] = JSON.parse(names ?? '[]');
+
+  const expressions = parameterTypes.map((oid, index) => {
+    const sql = catalog.get(oid)?.sql ?? 'pg_catalog.text';
+    return `${literal(textOfValue(params[index], catalog.resolve(oid, -1, sql), `parameter $${index + 1}`))}::${sql}`;
+  });
+  return {
+    columns: fields.map(({ name, dataTypeModifier }, index) => {
+      const [oid, typeName] = [oids[index] as number, typeNames[index] as string];
+      const known = catalog.get(oid);
+      return {
+        name,
+        type: catalog.resolve(oid, dataTypeModifier, typeName),
+        category: known?.category,
+        aliases: [known?.name ?? ''],
+      };
+    }),
+    // Wrapped in another query, this one might lose its order, or not be allowed at all.
+    canCast: false,
+    sql: (_, settings) => bindLiterals(query, expressions, settings.standard_conforming_strings === 'off'),
+  };
+}
+
+export const select = (driver: Driver, from: ExportSource, signal: AbortSignal): Promise<Selection> =>
+  'query' in from && from.query !== undefined
+    ? selectQuery(driver, from, signal)
+    : selectTable(driver, from as TableSelection);

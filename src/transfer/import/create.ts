@@ -1,0 +1,99 @@
+// A new table is loaded as text, and typed once every value has been seen. So a late value that
+// does not fit a guess costs nothing, and every cell is still as the source had it.
+import { encodeText } from '../../base/bytes.js';
+import { CopyError, invalidOption, quoted } from '../../base/error.js';
+import { isList, nameFinder } from '../../detect/names.js';
+import { NULL_SPELLINGS } from '../../detect/spelling.js';
+import type { Guess } from '../../detect/type-guess.js';
+import { identifier, identifiers, literal } from '../sql.js';
+import type { ImportContext } from './feed.js';
+import { ValueGuess } from './value-guess.js';
+
+export interface NewColumn extends Guess {
+  name: string;
+}
+
+const MAX_NAME_BYTES = 63;
+const SYSTEM_COLUMNS = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
+
+function fitName(name: string, suffix: string): string {
+  const characters = [...name.slice(0, MAX_NAME_BYTES + 1)];
+  while (encodeText(characters.join('') + suffix).length > MAX_NAME_BYTES) characters.pop();
+  return characters.join('') + suffix;
+}
+
+/** A column's name, or `null`, for each of the source's. The server would cut a long one unasked. */
+export function newColumnNames(
+  names: readonly string[],
+  { options: { columns }, warnings }: ImportContext,
+): (string | null)[] {
+  if (isList(columns) && names.length > 0 && names.length !== columns.length) {
+    throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
+  }
+  const findKey = nameFinder(isList(columns) ? [] : Object.keys(columns ?? {}));
+  const wanted = isList(columns)
+    ? columns
+    : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
+  const taken = new Set(SYSTEM_COLUMNS);
+  return wanted.map((name) => {
+    if (name === null || name === undefined) return null;
+    let chosen = fitName(name || 'column', '');
+    for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
+      chosen = fitName(name, `_${number}`);
+    taken.add(chosen);
+    if (chosen !== name)
+      warnings.add(
+        'COLUMN_RENAMED',
+        `${quoted(name)} became ${quoted(chosen)}, since it is too long, repeated or reserved`,
+      );
+    return chosen;
+  });
+}
+
+export function createSql(
+  table: string,
+  names: readonly string[],
+  { options: { set = {}, onConflict } }: ImportContext,
+): string {
+  if (names.length === 0)
+    throw new CopyError('the source is empty, so there is nothing to create the table from', { code: 'EMPTY_SOURCE' });
+  const definitions = [...new Set([...names, ...Object.keys(set)])].map((name) => {
+    const guess = new ValueGuess();
+    if (Object.hasOwn(set, name)) guess.add(set[name]);
+    return `${identifier(name)} ${guess.type}`;
+  });
+  if (onConflict?.keys) definitions.push(`PRIMARY KEY (${identifiers(onConflict.keys)})`);
+  return `CREATE TABLE ${table} (${definitions.join(', ')})`;
+}
+
+function conversion({ name, type, decimal, dateOrder }: NewColumn): string {
+  const replace = (text: string, pattern: string, by: string) =>
+    `pg_catalog.regexp_replace(${text}, ${literal(pattern)}, ${literal(by)}, 'g')`;
+  const trimmed = `pg_catalog.btrim(${identifier(name)})`;
+  let text = trimmed;
+  if (decimal) text = `pg_catalog.translate(${replace(text, `[^-+0-9eE${decimal}]`, '')}, ',', '.')`;
+  if (dateOrder)
+    text = replace(text, '^(\\d\\d?)[-/.](\\d\\d?)[-/.](\\d{4})', dateOrder === 'dmy' ? '\\3-\\2-\\1' : '\\3-\\1-\\2');
+  if (type === 'jsonb' || type === 'bytea') return `${identifier(name)}::${type}`;
+  return `(CASE WHEN pg_catalog.upper(${trimmed}) NOT IN (${NULL_SPELLINGS.map(literal).join(', ')}) THEN ${text} END)::${type}`;
+}
+
+/** `undefined` if every column stays text. */
+export function retypeSql(
+  table: string,
+  columns: readonly NewColumn[],
+  { options: { set = {} }, warnings }: ImportContext,
+): string | undefined {
+  const fromSource = columns.filter(({ name }) => !Object.hasOwn(set, name));
+  for (const { name, doubt } of fromSource) {
+    if (doubt)
+      warnings.add(
+        'KEPT_AS_TEXT',
+        `${quoted(name)} stays text, since ${quoted(doubt.example)} can be read two ways: set ${doubt.option}`,
+      );
+  }
+  const changes = fromSource
+    .filter(({ type }) => type !== 'text')
+    .map((column) => `ALTER ${identifier(column.name)} TYPE ${column.type} USING ${conversion(column)}`);
+  return changes.length ? `ALTER TABLE ${table} ${changes.join(', ')}` : undefined;
+}

@@ -1,0 +1,55 @@
+// What an import needs of its source, be that a file or JavaScript rows.
+import type { Warnings } from '../../base/warnings.js';
+import type { Batch } from '../../core/batch.js';
+import type { Fault } from '../../core/faults.js';
+import type { Owner } from '../../core/owner.js';
+import type { BadRow } from '../../detect/file.js';
+import type { Lease } from '../../wire/lease.js';
+import type { SessionSettings } from '../session-settings.js';
+import type { Table } from '../table.js';
+import type { NewColumn } from './create.js';
+import type { Layout } from './layout.js';
+import type { ImportOptions } from './options.js';
+
+export interface ImportContext {
+  lease: Lease;
+  owner: Owner;
+  options: ImportOptions;
+  warnings: Warnings;
+}
+
+export interface LoadContext extends ImportContext {
+  table: Table;
+  settings: SessionSettings;
+  /** Whether the import is a savepoint in the caller's transaction. */
+  nested: boolean;
+}
+
+/** Where some rows came from. It outlives their batch. */
+export interface RowOrigins {
+  line(row: number): number;
+  /** These two need `withText`. */
+  text(row: number): string;
+  cell(row: number, source: number): string | null | undefined;
+}
+
+export interface Feed {
+  readonly totalBytes: number | undefined;
+  readonly bytes: number;
+  readonly crc32c: number;
+  /** That of the last batch. It changes when the source's columns do, or the way that they are read. */
+  readonly layout: Layout | undefined;
+
+  /** For a missing table: reads enough to name its columns. The feed then also guesses their types. */
+  proposeColumns(): Promise<string[]>;
+  /** After the last row. */
+  guessedColumns(): NewColumn[];
+
+  open(table: Table): Promise<void>;
+  /** `null` at the end. */
+  next(): Promise<Batch | BadRow | null>;
+  origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins;
+  /** True if the value failed for lack of a style that is now settled. Its row then comes again. */
+  restyle(fault: Fault, batch: Batch, row: number, source: number): Promise<boolean>;
+  close(): void;
+}

@@ -1,0 +1,72 @@
+// Which of the table's columns an import fills, and from where.
+import { CopyError, quoted } from '../../base/error.js';
+import { problemError } from '../../codec/errors.js';
+import { unstorable } from '../../codec/row-packer.js';
+import type { LocalStyle, PlannedColumn } from '../../core/plan.js';
+import { isList, unknownColumn } from '../../detect/names.js';
+import { checkListedColumns, type Target } from '../../detect/target.js';
+import { textOfValue } from '../../wire/parameters.js';
+import type { Table, TableColumn } from '../table.js';
+import type { ImportContext } from './feed.js';
+import type { ImportOptions } from './options.js';
+
+export interface FilledColumn {
+  column: TableColumn;
+  source: PlannedColumn['source'];
+  local?: LocalStyle | undefined;
+}
+
+export interface Layout {
+  columns: FilledColumn[];
+  /** The batches hold binary forms, which only the server will check. */
+  binary: boolean;
+}
+
+export function findColumn(table: Table, name: string): TableColumn {
+  const column = table.columns.find((one) => one.name === name);
+  if (column) return column;
+  throw unknownColumn(
+    name,
+    table.columns.map((one) => one.name),
+  );
+}
+
+export function targetOf(table: Table, { columns: mapping, set = {} }: ImportOptions): Target {
+  if (isList(mapping))
+    checkListedColumns(
+      mapping,
+      table.columns.map(({ name }) => name),
+    );
+  const positional = table.columns.filter(({ name, generated }) => !generated && !Object.hasOwn(set, name));
+  return { columns: table.columns, positional: positional.map(({ name }) => name), mapping };
+}
+
+function constantColumn(table: Table, name: string, value: unknown): FilledColumn {
+  const column = findColumn(table, name);
+  if (column.generated)
+    throw new CopyError(`the column ${quoted(name)} is generated, and cannot be set`, { code: '428C9', column: name });
+  const constant = textOfValue(value, column.type, `set, column ${quoted(name)}`, name);
+  const reason = unstorable(constant ?? '');
+  if (reason) throw problemError({ code: '22021', reason, column: name });
+  return { column, source: { constant } };
+}
+
+/** `targets` has a column, or `null`, for each of the source's. */
+export function createLayout(
+  { options: { set = {} }, warnings }: ImportContext,
+  table: Table,
+  targets: readonly (string | null)[],
+): Layout {
+  const fromSource = targets.flatMap((name, source): FilledColumn[] => {
+    if (name === null || Object.hasOwn(set, name)) return [];
+    const column = findColumn(table, name);
+    if (!column.generated) return [{ column, source }];
+    warnings.add(
+      'GENERATED_COLUMN',
+      `the source's values for ${quoted(name)} were left out, since that column is generated`,
+    );
+    return [];
+  });
+  const columns = [...fromSource, ...Object.entries(set).map(([name, value]) => constantColumn(table, name, value))];
+  return { columns, binary: false };
+}

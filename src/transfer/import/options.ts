@@ -1,0 +1,89 @@
+import { checkChoice, checkCount, invalidOption } from '../../base/error.js';
+import type { Warning } from '../../base/warnings.js';
+import { checkNames } from '../../codec/columns.js';
+import { type ColumnMapping, checkMapping } from '../../detect/names.js';
+import type { FileDialect } from '../../detect/shape.js';
+import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
+
+export interface Reject {
+  /** Where the record starts in the source, from 1. For rows, the row's number. */
+  line: number;
+  column?: string;
+  value?: string;
+  code: string;
+  message: string;
+  /** The record as the file had it, without its line end. For rows, a JSON array of the values. */
+  text: string;
+}
+
+export interface OnConflict {
+  action: 'ignore' | 'update';
+  /** The columns of a unique key. The default is the primary key. */
+  keys?: readonly string[] | undefined;
+  /** For `'update'`: a row is bad if these columns differ from the stored row's. */
+  match?: readonly string[] | undefined;
+}
+
+export interface ImportOptions extends TransferOptions {
+  /** By default, names in the source are matched to columns, and a source with none is in table order. */
+  columns?: ColumnMapping | undefined;
+  /** Values for every row, whatever the source says. */
+  set?: Readonly<Record<string, unknown>> | undefined;
+  /** `'stop'`, the default, fails at the first bad row. `'reject'` loads the good rows. */
+  onError?: 'stop' | 'reject' | undefined;
+  /** A returned promise is awaited. */
+  onReject?: ((reject: Reject) => unknown) | undefined;
+  /** One more bad row than this fails the import. */
+  maxRejects?: number | undefined;
+  onConflict?: OnConflict | undefined;
+  /** Create the table from the source, if it is missing. */
+  create?: boolean | undefined;
+  /** Empty the table first. With no good row to load, the import fails. */
+  truncate?: boolean | undefined;
+  /** Do everything, and roll back. */
+  dryRun?: boolean | undefined;
+  /** Move each serial or identity sequence forward past the loaded ids. */
+  syncSequences?: boolean | undefined;
+}
+
+export interface ImportFileOptions extends ImportOptions {
+  /** What is known of the file. The rest is detected. */
+  dialect?: FileDialect | undefined;
+}
+
+export interface ImportResult {
+  /** Always `loaded + rejected + skipped`. */
+  read: number;
+  /** The server's count. */
+  loaded: number;
+  /** The part of `loaded` that replaced rows. */
+  updated: number;
+  rejected: number;
+  /** Dropped by a conflict or a trigger. */
+  skipped: number;
+  /** Of the source. For rows, of their values' text. */
+  bytes: number;
+  crc32c: number;
+  /** How most of the rows travelled. */
+  wire: Wire;
+  warnings: Warning[];
+}
+
+export function checkImportOptions(options: ImportOptions): void {
+  const { onConflict, set = {} } = options;
+  checkTransferOptions(options);
+  checkMapping(options.columns);
+  checkChoice('onError', options.onError, ['stop', 'reject']);
+  checkCount('maxRejects', options.maxRejects);
+  // Ignored, it would load other values than the caller meant.
+  if ((options as { transform?: unknown }).transform !== undefined) throw invalidOption('transform is not supported');
+  for (const [name, value] of Object.entries(set)) {
+    if (value === undefined) throw invalidOption(`set.${name} has no value`, 'To store NULL, pass null.');
+  }
+  if (onConflict === undefined) return;
+  checkChoice('onConflict.action', onConflict?.action ?? String(onConflict), ['ignore', 'update']);
+  if (!onConflict.action) throw invalidOption("onConflict is an object, such as { action: 'update' }");
+  for (const name of ['keys', 'match'] as const)
+    if (onConflict[name] !== undefined) checkNames(`onConflict.${name}`, onConflict[name]);
+  if (onConflict.keys?.length === 0) throw invalidOption('onConflict.keys is empty');
+}

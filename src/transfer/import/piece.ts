@@ -1,0 +1,73 @@
+import { CopyError } from '../../base/error.js';
+import type { Problem } from '../../codec/errors.js';
+import type { BadRow } from '../../detect/file.js';
+import { copyPlace, reportOf } from '../../wire/server-error.js';
+import type { Wire } from '../options.js';
+import type { RowOrigins } from './feed.js';
+import type { Layout } from './layout.js';
+
+/** Consecutive rows, encoded for the server. */
+export interface Piece {
+  layout: Layout;
+  wire: Wire;
+  bytes: Uint8Array;
+  rows: number;
+  /** Where each row ends in `bytes`, for a loader that asked. */
+  rowEnds: Uint32Array | undefined;
+  origins: RowOrigins;
+}
+
+export interface PieceRow {
+  piece: Piece;
+  index: number;
+}
+
+export interface Counts {
+  loaded: number;
+  updated: number;
+}
+
+/** Takes the pieces and the bad rows of an import, in the source's order. */
+export interface Loader {
+  /** Whether pieces must have their row ends and their source text. */
+  readonly splitsPieces: boolean;
+  readonly counts: Counts;
+  /** How many statements have written rows, those that were rolled back included. */
+  readonly statements: number;
+  send(piece: Piece): Promise<void>;
+  refuse(row: BadRow): Promise<void>;
+  /** Leaves the connection free for a query. */
+  pause(): Promise<void>;
+  /** Loads what is left. `next` sends more requests, as early as it may. */
+  finish<T>(next: () => Promise<T>): Promise<T>;
+}
+
+/** Puts a server's error in terms of the source. Its own line counts the rows of one statement. */
+export function serverProblem(
+  error: CopyError,
+  layout: Layout,
+  row: PieceRow | undefined,
+  column = error.column,
+): Problem {
+  const report = reportOf(error) ?? {};
+  // Some languages put the name in quotes.
+  const shown = column?.replace(/^["»«„]\s?|\s?["»«“]$/g, '');
+  const filled =
+    layout.columns.find((one) => one.column.name === column) ?? layout.columns.find((one) => one.column.name === shown);
+  const { source } = filled ?? {};
+  const cell = typeof source === 'number' ? row?.piece.origins.cell(row.index, source) : source?.constant;
+  const { code, constraint, detail, hint } = error;
+  return {
+    code,
+    reason: error.message,
+    line: row?.piece.origins.line(row.index),
+    column: filled?.column.name ?? report.column,
+    value: cell ?? copyPlace(report).value,
+    constraint,
+    detail,
+    hint,
+    cause: error,
+  };
+}
+
+export const isServerError = (error: unknown): error is CopyError => error instanceof CopyError && !!reportOf(error);

@@ -1,0 +1,130 @@
+// One import, from its first statement to its commit.
+import { CopyError } from '../../base/error.js';
+import { Warnings } from '../../base/warnings.js';
+import { Batch } from '../../core/batch.js';
+import { Owner } from '../../core/owner.js';
+import { type Connection, leasesOf } from '../../wire/connection.js';
+import { progressReporter } from '../options.js';
+import { readSettings } from '../session-settings.js';
+import { type TableName, tableSql } from '../sql.js';
+import { readTable, type TableColumn } from '../table.js';
+import { inOrder, Transaction } from '../transaction.js';
+import { createSql, retypeSql } from './create.js';
+import { Encoder } from './encoder.js';
+import type { Feed, ImportContext, LoadContext } from './feed.js';
+import { conflictKeys } from './insert-sql.js';
+import { InsertWriter } from './insert-writer.js';
+import { checkImportOptions, type ImportOptions, type ImportResult } from './options.js';
+import { Rejects } from './rejects.js';
+import { SegmentLoader } from './segment-loader.js';
+import { findLaggingSequences, settleSequences } from './sequences.js';
+import { StreamLoader } from './stream-loader.js';
+import { copyWriter } from './writes.js';
+
+/** Creates or empties the table, as asked, and reads what it is like. */
+async function prepare(context: ImportContext, transaction: Transaction, sql: string, feed: Feed) {
+  const { lease, options } = context;
+  const { driver, wait } = lease;
+  const read = () => inOrder([readSettings(driver), readTable(driver, sql, 'write')]);
+  if (!options.create && !options.truncate)
+    return { facts: await transaction.begin(options.settings, read), created: false };
+
+  const check = () =>
+    driver.query('SELECT pg_catalog.row_security_active(pg_catalog.to_regclass($1)::pg_catalog.oid)', [sql]);
+  const secured = (await transaction.begin(options.settings, check)).rows[0]?.[0];
+  const created = !!options.create && secured === null;
+  // TRUNCATE would pass over the policies, and remove other people's rows. It comes before any
+  // weaker lock, or two such imports would deadlock.
+  const emptying = `${secured === 't' ? 'DELETE FROM' : 'TRUNCATE'} ${sql}`;
+  const first = created ? createSql(sql, await feed.proposeColumns(), context) : options.truncate && emptying;
+  lease.signal.throwIfAborted();
+  const [, facts] = await wait(inOrder([first && driver.query(first), read()]));
+  return { facts, created };
+}
+
+async function load(context: LoadContext, feed: Feed) {
+  const { lease, options, table, nested, warnings } = context;
+  const inserts = !!options.onConflict || table.rowSecurity;
+  const rejecting = options.onError === 'reject';
+  const rejects = new Rejects(context);
+  const writer = inserts ? new InsertWriter(context) : copyWriter(context);
+  const loader = inserts || rejecting ? new SegmentLoader(context, writer, rejects) : new StreamLoader(context);
+  const encoder = new Encoder(context, feed, loader, inserts);
+  const report = progressReporter(options, lease, feed.totalBytes);
+
+  if (options.onConflict) conflictKeys(table, options.onConflict);
+  // In the caller's transaction, deferred constraints are the caller's to check, at their commit.
+  const checksDeferred = table.deferrable && (!nested || options.dryRun);
+  const checkDeferred = () => (checksDeferred ? lease.driver.query('SET CONSTRAINTS ALL IMMEDIATE') : undefined);
+  if (rejecting) await lease.wait(checkDeferred());
+  await feed.open(table);
+  if (feed.layout) encoder.plan(feed.layout);
+
+  const filled = new Set<TableColumn>();
+  let read = 0;
+  for (let next = await feed.next(); next; next = await feed.next()) {
+    if (next instanceof Batch) {
+      for (const { column } of feed.layout?.columns ?? []) filled.add(column);
+      read += await encoder.encode(next);
+    } else {
+      read++;
+      await loader.refuse(next);
+    }
+    report(feed.bytes, read, rejects.count);
+  }
+  // Checked here, a deferred constraint that waits for a lock can still be aborted.
+  const [, lags] = await loader.finish(() => inOrder([checkDeferred(), findLaggingSequences(context, filled)]));
+  report(feed.bytes, read, rejects.count);
+
+  if (options.truncate && read === rejects.count) {
+    throw new CopyError('the source has no good row, so the table was not emptied', { code: 'EMPTY_SOURCE' });
+  }
+  if (loader.statements > 1 && table.seesStatements) {
+    warnings.add(
+      'SEVERAL_STATEMENTS',
+      "the rows took several statements, which the table's triggers or defaults could see",
+      { count: loader.statements },
+    );
+  }
+  const { loaded, updated } = loader.counts;
+  const { binary, text } = encoder.rowsBy;
+  const wire = binary === text ? encoder.planned : binary > text ? 'binary' : 'text';
+  const counts = { read, loaded, updated, rejected: rejects.count, skipped: read - loaded - rejects.count };
+  return { result: { ...counts, bytes: feed.bytes, crc32c: feed.crc32c, wire } as const, lags };
+}
+
+export async function runImport(
+  db: Connection,
+  name: TableName,
+  options: ImportOptions,
+  openFeed: (context: ImportContext) => Feed,
+): Promise<ImportResult> {
+  const sql = tableSql(name);
+  checkImportOptions(options);
+  const lease = await leasesOf(db).take(true, options.signal);
+  const transaction = new Transaction(lease);
+  let owner: Owner | undefined;
+  let feed: Feed | undefined;
+  try {
+    owner = new Owner();
+    const base = { lease, owner, options, warnings: new Warnings() };
+    feed = openFeed(base);
+    const {
+      facts: [settings, table],
+      created,
+    } = await prepare(base, transaction, sql, feed);
+    const context = { ...base, table, settings, nested: transaction.nested };
+    const { result, lags } = await load(context, feed);
+
+    const retyping = created && retypeSql(table.sql, feed.guessedColumns(), context);
+    if (retyping) await lease.wait(lease.driver.query(retyping));
+    await settleSequences(context, lags);
+    if (!options.dryRun) await transaction.commit();
+    return { ...result, warnings: context.warnings.list() };
+  } finally {
+    feed?.close();
+    owner?.releaseAll();
+    await transaction.rollBack();
+    lease.release();
+  }
+}

@@ -1,0 +1,41 @@
+// The two statements by which a list of rows can reach the table.
+import type { CopyError } from '../../base/error.js';
+import { CopyStatement } from './copy-statement.js';
+import type { LoadContext } from './feed.js';
+import type { Counts, Piece, PieceRow } from './piece.js';
+
+/** The rows of one call share a layout and a wire. */
+export interface RowWriter {
+  write(rows: readonly PieceRow[]): Promise<Counts>;
+  /** Called, inside the same savepoint, after a write that will be kept. */
+  kept?(): Promise<void>;
+  /** For an error that one row caused and that names no column: which was to blame. */
+  findColumn?(row: PieceRow, error: CopyError): Promise<string | undefined>;
+  /** The error as the user should see it. */
+  explain?(error: CopyError): CopyError;
+}
+
+const rowStart = ({ rowEnds }: Piece, index: number) => rowEnds?.[index - 1] ?? 0;
+
+/** The bytes of the rows, in as few parts as their places allow. */
+export function* bytesOf(rows: readonly PieceRow[]): Generator<Uint8Array> {
+  for (let at = 0; at < rows.length; ) {
+    const { piece, index: first } = rows[at] as PieceRow;
+    let count = 1;
+    while (rows[at + count]?.piece === piece && rows[at + count]?.index === first + count) count++;
+    yield piece.bytes.subarray(rowStart(piece, first), rowStart(piece, first + count));
+    at += count;
+  }
+}
+
+export function copyWriter(context: LoadContext): RowWriter {
+  return {
+    async write(rows) {
+      const { layout, wire } = (rows[0] as PieceRow).piece;
+      const copy = new CopyStatement(context, layout, wire);
+      for (const bytes of bytesOf(rows)) await copy.write(bytes);
+      const [loaded] = await copy.end();
+      return { loaded, updated: 0 };
+    },
+  };
+}

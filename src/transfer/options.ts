@@ -1,0 +1,57 @@
+import { ignore } from '../base/async.js';
+import { CopyError, callerFailure, checkChoice, checkCount, invalidOption } from '../base/error.js';
+import { rowLimit } from '../codec/dialect.js';
+import type { Lease } from '../wire/lease.js';
+
+export interface Progress {
+  /** Of the source for an import, and of the output for an export. */
+  bytes: number;
+  totalBytes?: number;
+  rows: number;
+  rejected: number;
+}
+
+export type Wire = 'text' | 'binary';
+
+export interface TransferOptions {
+  /** How the rows travel. The result is the same, and `'auto'`, the default, picks the faster. */
+  wire?: 'auto' | Wire | undefined;
+  /** Server settings for this transfer alone. An object becomes JSON. */
+  settings?: Readonly<Record<string, string | number | boolean | object>> | undefined;
+  onProgress?: ((progress: Progress) => unknown) | undefined;
+  /** For `onProgress`, where the source does not know its own size. */
+  totalBytes?: number | undefined;
+  /** A longer row is refused. The default is 64 MiB. */
+  maxRowBytes?: number | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export function checkTransferOptions({ wire, settings = {}, totalBytes, maxRowBytes }: TransferOptions): void {
+  checkChoice('wire', wire, ['auto', 'text', 'binary']);
+  checkCount('totalBytes', totalBytes);
+  rowLimit(maxRowBytes);
+  for (const [name, value] of Object.entries(settings)) {
+    // Skipping it would run the transfer without a role or a claim that the caller meant to set.
+    if (value === undefined || value === null) throw invalidOption(`settings.${name} has no value`);
+    if (name.toLowerCase() === 'client_encoding') {
+      throw new CopyError("client_encoding must stay UTF8: use the dialect's encoding", {
+        code: 'UNSUPPORTED_SETTING',
+      });
+    }
+  }
+}
+
+/** A listener that throws, or whose promise rejects while the transfer runs, fails the transfer. */
+export function progressReporter({ onProgress, totalBytes: given }: TransferOptions, lease: Lease, known?: number) {
+  const totalBytes = given ?? known;
+  const fail = (cause: unknown) => lease.abort(callerFailure('onProgress', 'CALLBACK_FAILED', cause));
+  return (bytes: number, rows: number, rejected = 0): void => {
+    try {
+      const returned = onProgress?.({ bytes, ...(totalBytes !== undefined && { totalBytes }), rows, rejected });
+      if (returned) Promise.resolve(returned).then(ignore, fail);
+    } catch (cause) {
+      fail(cause);
+    }
+    lease.signal.throwIfAborted();
+  };
+}
