@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './tools.js';
 
-export const WARNINGS = ['-std=gnu11', '-Wall', '-Wextra', '-Wshadow', '-Werror'];
+export const WARNINGS = ['-std=gnu11', '-Wall', '-Wextra', '-Werror'];
 
 /** The core's C files, from the project's root, in an order that every machine agrees on. */
 export function coreSources() {

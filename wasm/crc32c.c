@@ -49,7 +49,6 @@ INLINE u32 sweep(u8 *data, u32 len, u32 unit) {
     }
   }
   u8 *rest = data + cleared;
-#pragma GCC unroll 1
   for (u32 d = 0; d < 5; d++) {
     u32 distance = distances[d] * unit, i = 0;
     const u8 *source = rest - distance;

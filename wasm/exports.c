@@ -31,15 +31,14 @@ u32 EXPORT(crc32c)(u32 len, u32 previous) { return crc32c_in_place(scratch_bytes
 
 u32 EXPORT(ascii_prefix)(u32 len) { return ascii_prefix(scratch_bytes(), len); }
 
-u8 *EXPORT(strip_frames)(u32 len, u32 frame_left) {
+u8 *EXPORT(strip_frames)(u32 len, u32 frame_left, u32 limit) {
   u8 *payload = scratch_bytes() - PADDING;
-  stripped s = strip_frames(payload, scratch_bytes(), len, frame_left);
+  stripped s = strip_frames(payload, scratch_bytes(), len, frame_left, limit);
   results[0] = s.used;
   results[1] = s.produced;
   results[2] = s.frame_left;
   results[3] = s.frames;
-  results[4] = s.largest;
-  results[5] = s.largest_at;
+  results[4] = s.too_long;
   return payload;
 }
 

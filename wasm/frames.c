@@ -1,7 +1,7 @@
 #include "frames.h"
 #include "simd/simd.h"
 
-stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left) {
+stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left, u32 limit) {
   stripped s = {.frame_left = frame_left};
   for (;;) {
     u32 payload = min_u32(s.frame_left, len - s.used);
@@ -13,8 +13,8 @@ stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left) {
     i32 size = (i32)load_be32(from + s.used + 1);
     if (size < 4) return s;
     s.frame_left = (u32)size - 4;
-    if (unlikely(s.frame_left > s.largest)) s.largest = s.frame_left, s.largest_at = s.frames;
     s.used += 5;
     s.frames++;
+    if (unlikely(s.frame_left > limit) && !s.too_long) s.too_long = s.frames;
   }
 }

@@ -51,7 +51,10 @@ export function sayWarning({ message, line, count }: Warning): void {
 }
 
 export function sayError(error: unknown): void {
-  if (!(error instanceof CopyError)) return say(`pgcopy: ${messageOf(error)}`);
+  if (!(error instanceof CopyError)) {
+    say(`pgcopy: ${messageOf(error)}`);
+    return;
+  }
   say(`pgcopy: ${inFlags(error.message)} [${error.code}]`);
   if (error.detail) say(`detail: ${error.detail}`);
   if (error.hint) say(`hint: ${inFlags(error.hint)}`);

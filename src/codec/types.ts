@@ -6,6 +6,8 @@ export interface ColumnType extends CoreType {
   name: string;
   /** Whether the core has kernels for it. If not, `kind` is text, and it has no binary form here. */
   known: boolean;
+  /** The server would read NULL in an array as that word. */
+  noNullElements?: boolean;
 }
 
 export const TEXT_TYPE: ColumnType = { ...FREE_TEXT, name: 'text', known: true };

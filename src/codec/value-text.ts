@@ -83,6 +83,11 @@ function isList(value: unknown, type: ColumnType): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value && type.kind !== 'bytea');
 }
 
+function nullElement({ noNullElements }: ColumnType): string {
+  if (noNullElements) throw new WrongValue('an array cannot hold null while array_nulls is off');
+  return 'NULL';
+}
+
 // One more than PostgreSQL allows, so that it words the refusal, and a cycle still ends.
 const DEEPEST = 7;
 
@@ -92,7 +97,7 @@ function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number): s
   for (let i = 0; i < list.length; i++) {
     const element = list[i];
     if (i) text += type.array?.delimiter;
-    if (element === null || element === undefined) text += 'NULL';
+    if (element === null || element === undefined) text += nullElement(type);
     else if (typeof element === 'number') text += scalarText(element, type);
     else if (isList(element, type)) text += arrayText(element, type, depth + 1);
     else text += `"${(typeof element === 'string' ? element : scalarText(element, type)).replace(/["\\]/g, '\\$&')}"`;

@@ -10,7 +10,7 @@ interface Exports {
   scratch(length: number): number;
   crc32c(length: number, previous: number): number;
   ascii_prefix(length: number): number;
-  strip_frames(length: number, frameLeft: number): number;
+  strip_frames(length: number, frameLeft: number, limit: number): number;
   owner_create(): Handle;
   owner_release(owner: Handle): number;
   retain(owner: Handle, handle: Handle): number;
@@ -142,10 +142,9 @@ export function core(): Core {
   return current;
 }
 
-/** Sends later calls to another build, or back to the shipped one. For tests and benchmarks. */
-export function useModule(module: WebAssembly.Module | undefined): void {
-  compiled = module;
-  current = undefined;
+/** Sends later calls to another instance, such as one of the scalar twin. For tests and benchmarks. */
+export function useCore(instance: Core): void {
+  current = instance;
 }
 
 /** The core's live handles, and the size of its memory. */

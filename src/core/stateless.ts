@@ -27,19 +27,19 @@ export interface StrippedFrames {
   frameLeft: number;
   /** Frames begun. */
   frames: number;
-  /** The longest payload among those, and which of them it was. */
-  largest: { bytes: number; index: number };
+  /** The first of those whose payload is past the limit, from 1, or else 0. */
+  tooLong: number;
 }
 
 /** Joins the payloads of the CopyData messages at the start of `bytes`. */
-export function stripFrames(bytes: Uint8Array, frameLeft: number): StrippedFrames {
+export function stripFrames(bytes: Uint8Array, frameLeft: number, limit: number): StrippedFrames {
   const instance = core();
-  const at = instance.call.strip_frames(instance.setScratch(bytes), frameLeft);
+  const at = instance.call.strip_frames(instance.setScratch(bytes), frameLeft, limit);
   return {
     payload: instance.bytes(at, instance.result(1)).slice(),
     used: instance.result(0),
     frameLeft: instance.result(2),
     frames: instance.result(3),
-    largest: { bytes: instance.result(4), index: instance.result(5) },
+    tooLong: instance.result(4),
   };
 }

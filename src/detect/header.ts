@@ -1,7 +1,7 @@
 // Finds where a file's table starts, and whether its first row is names or data.
 import type { ColumnType } from '../codec/types.js';
 import { countFilled, isFilled, type SampleRow, usualWidth } from './sample.js';
-import { looksLike, looksTyped, spellsNull } from './spelling.js';
+import { looksLike, sortOf, spellsNull } from './spelling.js';
 import { MAX_TITLE_ROWS } from './syntax.js';
 
 export interface Heading {
@@ -27,7 +27,8 @@ class Body {
   readonly width: number;
   /** Up to the last column that is ever filled. */
   readonly used: number;
-  readonly #typed: boolean[];
+  /** The sort that most of each column's values are, or -1. */
+  readonly #sorts: number[];
   readonly #rows: readonly SampleRow[];
 
   constructor(rows: readonly SampleRow[]) {
@@ -35,9 +36,10 @@ class Body {
     const even = rows.filter(({ cells }) => cells.length === this.width);
     this.#rows = even.slice(Math.min(Math.floor(even.length / 2), 20));
     this.used = Math.max(1, ...even.map(({ cells }) => cells.findLastIndex(isFilled) + 1));
-    this.#typed = Array.from({ length: this.width }, (_, column) => {
-      const values = this.#values(column);
-      return values.length > 0 && values.filter(looksTyped).length >= 0.8 * values.length;
+    this.#sorts = Array.from({ length: this.width }, (_, column) => {
+      const sorts = this.#values(column).map(sortOf).sort();
+      const middle = sorts[sorts.length >> 1] ?? -1;
+      return sorts.filter((sort) => sort === middle).length >= 0.8 * sorts.length ? middle : -1;
     });
   }
 
@@ -46,16 +48,17 @@ class Body {
   }
 
   get hasTypes(): boolean {
-    return this.#typed.includes(true);
+    return this.#sorts.some((sort) => sort >= 0);
   }
 
   /** Of the row's cells in typed columns, how many are values and how many are words. */
-  judge({ cells }: SampleRow): { values: number; words: number } {
-    const typed = cells.filter(
-      (cell, column): cell is string => this.#typed[column] === true && !spellsNull(cell?.trim() ?? ''),
-    );
-    const values = typed.filter(looksTyped).length;
-    return { values, words: typed.length - values };
+  judge(row: SampleRow): { values: number; words: number } {
+    const fits = trimmedCells(row).flatMap((cell, column) => {
+      const sort = this.#sorts[column] ?? -1;
+      return sort < 0 || spellsNull(cell) ? [] : [sortOf(cell) === sort];
+    });
+    const values = fits.filter(Boolean).length;
+    return { values, words: fits.length - values };
   }
 
   isData(row: SampleRow): boolean {
@@ -66,7 +69,7 @@ class Body {
   /** Such as country,2022,2023 above numbers that are not years. */
   isYears(row: SampleRow): boolean {
     const isYear = (cell: string | null) => /^(19|20)\d\d$/.test(cell?.trim() ?? '');
-    const columns = row.cells.flatMap((_, column) => (this.#typed[column] ? [column] : []));
+    const columns = row.cells.flatMap((_, column) => ((this.#sorts[column] ?? -1) >= 0 ? [column] : []));
     const distinct = new Set(columns.map((column) => row.cells[column])).size === columns.length;
     return (
       columns.length > 1 &&
@@ -117,12 +120,28 @@ function isTitle(row: SampleRow, next: SampleRow | undefined, body: Body): boole
   );
 }
 
-/** A spreadsheet saves a merged cell as its text and then gaps, above a row of repeated names. */
+const countWords = ({ cells }: SampleRow) => Math.max(...cells.map((cell) => cell?.trim().split(/\s+/).length ?? 0));
+
+/** A full row of names straight above the data is the header, if all above it is sparse, or is prose. */
+function countNotes(rows: readonly SampleRow[], body: Body): number {
+  const at = rows.slice(0, MAX_TITLE_ROWS).findIndex((row) => row.cells.length === body.width && body.isData(row)) - 1;
+  const header = rows[at];
+  if (!header || !hasWholeNames(header, body.used)) return 0;
+  const { values, words } = body.judge(header);
+  const isNote = (row: SampleRow) =>
+    2 * countFilled(row) <= body.used || (words > 1 && countWords(row) > 2 * countWords(header) + 3);
+  return values === 0 && words > 0 && rows.slice(0, at).every(isNote) ? at : 0;
+}
+
+const isUnit = (cell: string) => cell === '' || /^[[(].*[\])]$|^[°%µ]|^\p{L}{1,3}\/\p{L}{1,3}[²³\d]?$/u.test(cell);
+
+/** A spreadsheet saves a merged cell as its text and then gaps, above a row of repeated names. Units may have a row too. */
 function countHeaderRows(rows: readonly SampleRow[], body: Body): number {
   let count = 1;
   for (let above = rows[0], row = rows[1]; above && row && rows[count + 1]; above = row, row = rows[++count]) {
     const { values, words } = body.judge(row);
-    if (values > 0 || words < 2 || countFilled(above) >= body.used || row.cells.length !== above.cells.length) break;
+    const continues = countFilled(above) < body.used || 2 * trimmedCells(row).filter(isUnit).length > row.cells.length;
+    if (values > 0 || words < 2 || !continues || row.cells.length !== above.cells.length) break;
   }
   return count;
 }
@@ -170,7 +189,7 @@ function findNamingRow(rows: readonly SampleRow[], start: number, hints: Heading
 export function detectHeading(rows: readonly SampleRow[], hints: HeadingHints): Heading {
   if (hints.header === false || rows.length === 0) return { titles: 0, headerRows: 0, names: [] };
   const body = new Body(rows);
-  let titles = 0;
+  let titles = hints.findTitles ? countNotes(rows, body) : 0;
   while (hints.findTitles && titles < MAX_TITLE_ROWS && isTitle(rows[titles] as SampleRow, rows[titles + 1], body))
     titles++;
 

@@ -144,8 +144,9 @@ async function inspectBytes(owner: Owner, bytes: Lookahead, options: InspectOpti
 
   const guessFrom = (rows: (string | null)[][]) => {
     const guesses = names.map(() => new TypeGuess());
-    for (const cells of rows)
-      if (cells.length >= names.length) guesses.forEach((guess, column) => guess.add(cells[column]));
+    for (const cells of rows.filter((row) => row.length >= names.length)) {
+      for (const [column, guess] of guesses.entries()) guess.add(cells[column]);
+    }
     return guessTypes(guesses, given, shape?.dialect.delimiter ?? ',');
   };
   const sampled = shape && guessFrom(shape.rows.map(({ cells }) => cells));

@@ -40,11 +40,10 @@ const isDate = (text: string) => YEAR_FIRST.test(text) || NUMERIC_DATE.test(text
 const isTime = (text: string) => /^\d\d?:\d\d/.test(text);
 export const isUuid = (text: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text);
 
-/** Whether the cell is of a sort that a header's names are not. */
-export function looksTyped(cell: string): boolean {
-  const text = cell.trim();
-  return isNumber(text) || isDate(text) || isTime(text) || isUuid(text) || /^(true|false)$/i.test(text);
-}
+const SORTS = [isNumber, isDate, isTime, isUuid, (text: string) => /^(true|false)$/i.test(text)];
+
+/** Which sort of value a cell is, of those that a header's names are not, or else -1. */
+export const sortOf = (trimmed: string): number => SORTS.findIndex((isOfSort) => isOfSort(trimmed));
 
 /** `undefined` where the cell says nothing either way. */
 export function looksLike(type: ColumnType, cell: string | null | undefined): boolean | undefined {

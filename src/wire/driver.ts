@@ -33,8 +33,8 @@ export interface CopyOutChannel {
   read(): Promise<Uint8Array | null>;
   /** Messages so far, one for each row. After the end, the server's count of rows. */
   readonly rows: number;
-  /** The longest message that has begun to arrive, and its index. */
-  readonly largest: { bytes: number; index: number };
+  /** The number of the first message that was past the limit, from 1. */
+  readonly tooLong: number | undefined;
 }
 
 /** Requests go out at once, without waiting for earlier ones, and are answered in order. */
@@ -50,9 +50,9 @@ export interface Driver {
   control(sql: string): Promise<QueryResult>;
   /** Parses a statement, which takes its locks, without running it. */
   describe(sql: string): Promise<Description>;
-  /** Nothing else may be sent until the channel has ended or failed. */
-  copyIn(sql: string): CopyInChannel;
-  copyOut(sql: string): CopyOutChannel;
+  /** Nothing else may be sent until the channel has ended or failed. `table` helps to read an error's place. */
+  copyIn(sql: string, table?: string): CopyInChannel;
+  copyOut(sql: string, limit?: number): CopyOutChannel;
   /** Ends all that is running, and leaves the connection idle or closed. */
   interrupt(): Promise<void>;
   destroy(reason: CopyError): void;

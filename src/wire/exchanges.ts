@@ -88,6 +88,13 @@ export class CopyIn extends Statement implements CopyInChannel {
   /** Ends the write that is waiting for room. */
   #wake: () => void = ignore;
 
+  constructor(
+    session: Session,
+    readonly table: string | undefined,
+  ) {
+    super(session);
+  }
+
   override receive(message: Message): void {
     if (message.name === 'copyInResponse' && this.#state === 'waiting') {
       this.#state = 'sending';
@@ -95,8 +102,11 @@ export class CopyIn extends Statement implements CopyInChannel {
       if (this.#givenUp) this.#close(serialize.copyFail(GIVING_UP));
       return;
     }
-    super.receive(message);
-    if (message.name !== 'error') return;
+    if (message.name !== 'error') {
+      super.receive(message);
+      return;
+    }
+    this.error ??= serverError(message, this.table);
     // The server no longer needs this, but PgBouncer does.
     this.#close(serialize.copyFail(GIVING_UP));
   }
@@ -157,7 +167,7 @@ export class CopyIn extends Statement implements CopyInChannel {
 
 export class CopyOut extends Statement implements CopyOutChannel {
   rows = 0;
-  largest = { bytes: 0, index: 0 };
+  tooLong: number | undefined;
   readonly #inbox = new Inbox(READ_AHEAD_BYTES);
   #started = false;
 
@@ -165,8 +175,7 @@ export class CopyOut extends Statement implements CopyOutChannel {
     if (message.name === 'copyOutResponse') {
       this.#started = true;
     } else if (message.name === 'copyData') {
-      const { bytes, index } = message.largest;
-      if (bytes > this.largest.bytes) this.largest = { bytes, index: this.rows + index };
+      if (message.tooLong) this.tooLong ??= this.rows + message.tooLong;
       this.rows += message.frames;
       return this.#inbox.push(message.payload);
     } else {

@@ -45,6 +45,8 @@ export function protocolViolation(reason: string, cause?: unknown): CopyError {
 export class MessageReader {
   /** Until this is set, a long message means that the peer is not PostgreSQL. */
   authenticated = false;
+  /** A longer CopyData message is pointed out. */
+  copyDataLimit = MAX_MESSAGE_BYTES;
   readonly #parser = new Parser();
   #cutHeader: Uint8Array = NO_BYTES;
   #copyDataLeft = 0;
@@ -58,7 +60,7 @@ export class MessageReader {
         yield* this.#parse(bytes.subarray(0, others));
         bytes = bytes.subarray(others);
       } else {
-        const stripped = stripFrames(bytes, this.#copyDataLeft);
+        const stripped = stripFrames(bytes, this.#copyDataLeft, this.copyDataLimit);
         this.#copyDataLeft = stripped.frameLeft;
         bytes = bytes.subarray(stripped.used);
         yield { name: 'copyData', ...stripped };

@@ -46,12 +46,15 @@ export interface CopyPlace {
   value?: string | undefined;
 }
 
-// Every translation keeps "COPY table", then the line, then the column, with commas between.
-const COPY_CONTEXT =
-  /(?:^|\n)[^\n"]*?COPY [^\n]*?[,，、] ?[^\d\n,"]*(\d+)[^,，、:\n]*(?:[,，、] ?(?:\S+ )?([^\n]*?)(?:: ["»«„] ?(.*?) ?["»«“])?$)?/s;
+// Every translation has the table, then the line, then the column, with commas between.
+const AFTER_TABLE =
+  '[,，、] ?[^\\d\\n,"]*(\\d+)[^,，、:\\n]*(?:[,，、] ?(?:\\S+ )?([^\\n]*?)(?: ?: ["»«„] ?(.*?) ?["»«“])?$)?';
 
-export function copyPlace({ where }: ServerReport): CopyPlace {
-  const [, line, column, value] = COPY_CONTEXT.exec(where ?? '') ?? [];
+/** Given the table's name, it is not misled by a comma in that. */
+export function copyPlace({ where = '' }: ServerReport, table?: string): CopyPlace {
+  const name = table?.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '[^\\n]*?';
+  const context = new RegExp(`(?:^|\\n)(?:COPY ${name}|${name} ?の ?COPY)${AFTER_TABLE}`, 's');
+  const [, line, column, value] = context.exec(where) ?? [];
   // The server shows 100 bytes of a value, and three dots.
   const whole = value !== undefined && !(value.endsWith('...') && value.length > 25);
   return { line: line === undefined ? undefined : Number(line), column, value: whole ? value : undefined };
@@ -59,9 +62,9 @@ export function copyPlace({ where }: ServerReport): CopyPlace {
 
 const reports = new WeakMap<object, ServerReport>();
 
-export function serverError(report: ServerReport): CopyError {
+export function serverError(report: ServerReport, table?: string): CopyError {
   const { message = 'the server reported an error', code = '08P01', constraint, detail, hint } = report;
-  const place = copyPlace(report);
+  const place = copyPlace(report, table);
   const error = new CopyError(message, {
     code,
     ...place,

@@ -75,11 +75,12 @@ export class SessionDriver implements Driver {
   }
 
   // COPY goes as a simple query: in the extended protocol, its failure can leave a Sync in doubt.
-  copyIn(sql: string): CopyInChannel {
-    return this.#start(new CopyIn(this.#session), serialize.query(sendable(sql)));
+  copyIn(sql: string, table?: string): CopyInChannel {
+    return this.#start(new CopyIn(this.#session, table), serialize.query(sendable(sql)));
   }
 
-  copyOut(sql: string): CopyOutChannel {
+  copyOut(sql: string, limit = 2 ** 31 - 1): CopyOutChannel {
+    this.#session.reader.copyDataLimit = limit;
     return this.#start(new CopyOut(this.#session), serialize.query(sendable(sql)));
   }
 

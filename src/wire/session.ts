@@ -37,6 +37,7 @@ const GOODBYE_MS = 1000;
 
 export class Session {
   readonly parameters: Map<string, string>;
+  readonly reader: MessageReader;
   /** I, T or E: idle, in a transaction, or in a failed one. */
   status = 'I';
   readonly #greeting: Greeting;
@@ -50,6 +51,7 @@ export class Session {
   constructor(greeting: Greeting) {
     this.#greeting = greeting;
     this.parameters = greeting.parameters;
+    this.reader = greeting.reader;
     this.#reading = this.#read();
   }
 

@@ -85,7 +85,6 @@ INLINE u64 quoted_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 
 // Writes four marks at a time and advances by the true count, which spares a branch per field.
 INLINE u32 *write_marks(u32 *marks, u32 base, u64 ends, u64 encoded) {
   u32 *end = marks + __builtin_popcountll(ends);
-#pragma GCC unroll 1
   for (; ends; marks += 4) {
 #pragma GCC unroll 4
     for (u32 i = 0; i < 4; i++) {

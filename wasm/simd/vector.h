@@ -87,7 +87,6 @@ INLINE void copy_bytes(u8 *to, const u8 *from, u32 len) {
     return;
   }
   u32 i = 0;
-#pragma clang loop unroll(disable)
   do wasm_v128_store(to + i, load(from + i));
   while ((i += 16) < len);
 }

@@ -71,7 +71,7 @@ INLINE fault read_element(array_reader *r) {
     while (text.len > 0 && is_space(start[text.len - 1])) text.len--;
     if (text.len == 0) return BAD_SYNTAX;
   }
-  if (peek(c) != delimiter && peek(c) != '}') return BAD_SYNTAX;
+  if (peek(c) != delimiter && peek(c) != '}' && !(quoted && peek(c) == '{')) return BAD_SYNTAX;
 
   buffer *out = r->out;
   store_be32(buffer_room(out, 4), UINT32_MAX);
@@ -92,9 +92,11 @@ static fault read_level(array_reader *r, u32 level) {
   u32 count = 0;
   do {
     skip_spaces(c);
-    if (take(c, '{') == innermost) return BAD_SYNTAX;
-    fault f = innermost ? read_element(r) : read_level(r, level + 1);
-    if (f) return f;
+    bool opens = take(c, '{');
+    if (opens && innermost) return BAD_SYNTAX;
+    // An element at the wrong depth is still read first, as the server does.
+    fault f = opens ? read_level(r, level + 1) : read_element(r);
+    if (f || opens == innermost) return f ? f : BAD_SYNTAX;
     count++;
     skip_spaces(c);
   } while (take(c, r->type->array_delimiter));
@@ -115,10 +117,10 @@ fault parse_array(const type *t, const u8 *in, u32 len, buffer *out) {
   cursor ahead = r.c;
   for (; take(&ahead, '{'); skip_spaces(&ahead))
     if (++depth > MAX_DIMENSIONS) return OVER_LIMIT;
-  if (!depth || (bounded && depth != r.shape.dimensions)) return BAD_SYNTAX;
+  if (!depth || (bounded && depth > r.shape.dimensions)) return BAD_SYNTAX;
   bool empty = take(&ahead, '}');
   if (empty && (depth > 1 || bounded)) return UNSURE; // Versions differ on {{},{}}.
-  r.shape.dimensions = empty ? 0 : depth;
+  if (!bounded) r.shape.dimensions = empty ? 0 : depth;
 
   u32 header_at = out->len, header_bytes = 12 + 8 * r.shape.dimensions;
   buffer_room(out, header_bytes);
@@ -131,7 +133,6 @@ fault parse_array(const type *t, const u8 *in, u32 len, buffer *out) {
   store_be32(header, r.shape.dimensions);
   store_be32(header + 4, r.has_null);
   store_be32(header + 8, t->element_oid);
-#pragma GCC unroll 1
   for (u32 i = 0; i < r.shape.dimensions; i++) {
     store_be32(header + 12 + 8 * i, r.shape.lengths[i]);
     store_be32(header + 16 + 8 * i, bounded ? (u32)r.shape.lower_bounds[i] : 1);

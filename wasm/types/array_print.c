@@ -17,7 +17,6 @@ OUTLINE fault take_array_shape(const type *t, cursor *c, array_shape *shape) {
   if ((u32)(c->end - c->at) < 8 * dimensions) return SHORT_BINARY;
 
   u64 elements = 1;
-#pragma GCC unroll 1
   for (u32 i = 0; i < dimensions; i++, c->at += 8) {
     shape->lengths[i] = load_be32(c->at);
     shape->lower_bounds[i] = (i32)load_be32(c->at + 4);
@@ -62,7 +61,6 @@ OUTLINE static u32 print_uuid_run(cursor *c, u32 most, buffer *out) {
   u8 *to = buffer_room(out, 37 * (u64)most);
   const u8 *from = c->at;
   u32 count = 0;
-#pragma GCC unroll 1
   for (; count < most && !memcmp(from, "\0\0\0\20", 4); count++, from += 20, to += 37) {
     uuid_print36(to, from + 4);
     to[36] = ',';

@@ -2,7 +2,6 @@
 
 OUTLINE void bignum_multiply_add(bignum *n, u32 factor, u32 addend) {
   u64 carry = addend;
-#pragma GCC unroll 1
   for (u32 i = 0; i < n->count; i++, carry >>= 32) n->limbs[i] = (u32)(carry += (u64)n->limbs[i] * factor);
   if (carry) n->limbs[n->count++] = (u32)carry;
 }

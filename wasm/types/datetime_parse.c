@@ -72,11 +72,11 @@ static bool take_offset(cursor *c, moment *m, fault *noted) {
   return true;
 }
 
-// Text with no digit is a date only if it has one of the server's special words.
+// Mere words are a date only if one of them is special to the server.
 COLD static fault judge_unread(cursor c) {
   static const char words[][10] = {"now", "today", "tomorrow", "yesterday", "epoch", "allballs", "infinity"};
   for (; !at_end(&c); c.at++) {
-    if (is_digit(*c.at) || *c.at == '/') return UNSURE;
+    if (!is_letter(*c.at) && *c.at != ' ') return UNSURE;
     for (u32 i = 0; i < sizeof words / sizeof *words; i++)
       if (take_word(&c, words[i])) return UNSURE;
   }

@@ -74,7 +74,6 @@ fault print_bytea(const type *t, const u8 *in, u32 len, buffer *out) {
   (void)t;
   u8 *to = buffer_room(out, 2 + 2 * (u64)len);
   memcpy(to, "\\x", 2);
-#pragma GCC unroll 1
   for (u32 i = 0; i < len; i += 16) hex_print16(to + 2 + 2 * i, in + i);
   out->len += 2 + 2 * len;
   return OK;

@@ -97,7 +97,6 @@ fault print_interval(const type *t, const u8 *in, u32 len, buffer *out) {
   const i32 counts[3] = {v.months / 12, v.months % 12, v.days};
   u8 *start = buffer_room(out, 96), *to = start;
   bool after_negative = false;
-#pragma GCC unroll 1
   for (u32 unit = 0; unit < 3; unit++) {
     if (!counts[unit]) continue;
     if (to > start) *to++ = ' ';

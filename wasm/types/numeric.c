@@ -120,7 +120,6 @@ fault parse_numeric(const type *t, const u8 *in, u32 len, buffer *out) {
   // The server sends an infinity with a stray bit of its header as the scale.
   store_be16(to + 6, d.sign > SIGN_NAN ? 32 : (u32)d.scale);
   const u8 *digit = d.digits - padding;
-#pragma GCC unroll 1
   for (u32 i = 0; i < groups; i++, digit += 4)
     store_be16(to + 8 + 2 * i, (u32)(digit[0] * 1000 + digit[1] * 100 + digit[2] * 10 + digit[3] - '0' * 1111));
   out->len += 8 + 2 * groups;
@@ -139,7 +138,6 @@ fault print_numeric(const type *t, const u8 *in, u32 len, buffer *out) {
   i32 first = d.point > 0 ? 0 : d.point - 1, last = d.point + d.scale;
   u8 *to = buffer_room(out, (u32)(last - first) + 2);
   if (d.sign == SIGN_MINUS) *to++ = '-';
-#pragma GCC unroll 1
   for (i32 i = first; i < last; i++) {
     if (i == d.point) *to++ = '.';
     *to++ = (u32)i < (u32)d.count ? d.digits[i] : '0';

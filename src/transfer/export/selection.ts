@@ -87,7 +87,7 @@ async function selectTable(driver: Driver, from: TableSelection): Promise<Select
 }
 
 const QUERY_TYPES_SQL = `SELECT ${typesSql('SELECT pg_catalog.unnest($1::pg_catalog.oid[])')},
-  (SELECT pg_catalog.json_agg(pg_catalog.format_type(oid, modifier) ORDER BY n)
+  (SELECT pg_catalog.json_agg(pg_catalog.format_type(oid, NULLIF(modifier, -1)) ORDER BY n)
    FROM ROWS FROM (pg_catalog.unnest($1::pg_catalog.oid[]), pg_catalog.unnest($2::pg_catalog.int4[])) WITH ORDINALITY AS given(oid, modifier, n))`;
 
 async function selectQuery(
@@ -103,7 +103,7 @@ async function selectQuery(
   }
   signal.throwIfAborted();
   const oids = [...fields.map(({ dataTypeID }) => dataTypeID >>> 0), ...parameterTypes];
-  const modifiers = fields.map(({ dataTypeModifier }) => (dataTypeModifier < 0 ? 'NULL' : dataTypeModifier));
+  const modifiers = fields.map(({ dataTypeModifier }) => dataTypeModifier);
   const [types, names] = (await driver.query(QUERY_TYPES_SQL, [`{${oids}}`, `{${modifiers}}`])).rows[0] ?? [];
   const catalog = new TypeCatalog(JSON.parse(types ?? 'null'));
   const typeNames: string[] = JSON.parse(names ?? '[]');

@@ -1,6 +1,7 @@
 // The part that both exports share: the transaction, the choice of wire, and the COPY itself.
 import { resolveDialect, rowLimit } from '../../codec/dialect.js';
 import { problemError, rowTooLarge } from '../../codec/errors.js';
+import { binaryHeader } from '../../codec/output.js';
 import { RecordReader } from '../../codec/records.js';
 import { isTextKind, noBinaryForm } from '../../codec/types.js';
 import type { Batch } from '../../core/batch.js';
@@ -20,8 +21,12 @@ export interface Route {
   asText: boolean[];
 }
 
-/** The server prints a value as it is stored, without applying its type's modifier again. */
-export const storedType = (type: CoreType): CoreType => ({ ...type, modifier: -1 });
+/** The server prints a value as it is stored, without holding it to its type's limits again. */
+export const storedType = (type: CoreType): CoreType => ({
+  ...type,
+  kind: isTextKind(type) ? 'text' : type.kind,
+  modifier: -1,
+});
 
 export class ExportSession {
   /** Bytes from the server so far. */
@@ -77,13 +82,11 @@ export class ExportSession {
     const maxRowBytes = rowLimit(this.#options.maxRowBytes);
     signal.throwIfAborted();
     // The line ends close a comment at the end of the query.
-    const channel = driver.copyOut(
-      `COPY (\n${this.#selection.sql(asText, this.#settings)}\n) TO STDOUT (${copyOptions})`,
-    );
+    const sql = `COPY (\n${this.#selection.sql(asText, this.#settings)}\n) TO STDOUT (${copyOptions})`;
+    // A message also has the row's line end, or the binary format's header.
+    const channel = driver.copyOut(sql, maxRowBytes + (copyOptions === 'FORMAT binary' ? binaryHeader().length : 1));
     for (let chunk = await wait(channel.read()); chunk; chunk = await wait(channel.read())) {
-      const { bytes, index } = channel.largest;
-      // A message also has the row's line end, or the binary format's header.
-      if (bytes > maxRowBytes + 19) throw problemError(rowTooLarge(maxRowBytes, index + 1 - headerRows));
+      if (channel.tooLong) throw problemError(rowTooLarge(maxRowBytes, channel.tooLong - headerRows));
       this.received += chunk.length;
       // The last message may be cut off, or be the binary format's end marker.
       this.rows = Math.max(this.rows, channel.rows - headerRows - 1);

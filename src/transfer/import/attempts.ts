@@ -16,17 +16,15 @@ const KEPT_SAVEPOINTS = 40;
 // The caller may run many imports in one transaction, and has savepoints of their own.
 const KEPT_SAVEPOINTS_IF_NESTED = 1;
 
-/** Whether the error is the fault of a row, and not of the statement, the session or the server. */
-export function blamesRow(error: unknown): error is CopyError {
-  if (!isServerError(error) || /^(08|25|3B|40|53|55|57|58|XX)/.test(error.code)) return false;
-  const { routine = '' } = reportOf(error) ?? {};
-  return (
-    /^(2[1237]|44|54000|P0)/.test(error.code) ||
-    /^(exec_stmt_raise|ExecWithCheckOptions)$/.test(routine) ||
-    error.column !== undefined ||
-    (/_?in$|yyerror|parse/i.test(routine) && !/^42[P7]/.test(error.code))
-  );
-}
+/** Whether a row could have caused the error, and not the session or the server. */
+export const mayBlameRow = (error: unknown): error is CopyError =>
+  isServerError(error) && !/^(08|25|3B|40|53|55|57|58|XX)/.test(error.code);
+
+/** A data exception, a broken constraint, a value that its type refused, a RAISE, or a policy. */
+const blamesRow = (error: CopyError) =>
+  /^(2[1237]|44|54000|P0)/.test(error.code) ||
+  error.column !== undefined ||
+  /^(exec_stmt_raise|ExecWithCheckOptions)$/.test(reportOf(error)?.routine ?? '');
 
 export class Attempts {
   readonly counts: Counts = { loaded: 0, updated: 0 };
@@ -73,9 +71,10 @@ export class Attempts {
     try {
       counts = await this.#write(rows);
     } catch (error) {
-      if (!blamesRow(error)) throw this.locate(error, rows);
+      if (!mayBlameRow(error)) throw this.locate(error, rows);
       await this.undo(SAVEPOINT);
-      return error;
+      if (blamesRow(error) || (await this.#writer.findColumn?.(rows, error))) return error;
+      throw this.locate(error, rows);
     }
     if (this.#savepointsLeft-- > 0) {
       await this.#keep(counts);

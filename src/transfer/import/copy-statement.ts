@@ -21,7 +21,7 @@ export class CopyStatement {
     lease.signal.throwIfAborted();
     this.#context = context;
     const names = identifiers(layout.columns.map(({ column }) => column.name));
-    this.channel = lease.driver.copyIn(`COPY ${table.sql} (${names}) FROM STDIN (FORMAT ${wire})`);
+    this.channel = lease.driver.copyIn(`COPY ${table.sql} (${names}) FROM STDIN (FORMAT ${wire})`, table.name);
   }
 
   async write(bytes: Uint8Array): Promise<void> {

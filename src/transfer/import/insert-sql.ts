@@ -30,6 +30,9 @@ export function castSql(value: string, sentAs: Kind, { type, baseTypeSql }: Tabl
   return `${value}::${baseTypeSql}`;
 }
 
+export const unnestSql = (kind: Kind, parameter: number): string =>
+  `pg_catalog.unnest($${parameter}::pg_catalog.${identifier(kind)}[])`;
+
 export interface InsertShape {
   table: Table;
   columns: readonly TableColumn[];
@@ -42,7 +45,7 @@ export function insertSql({ table, columns, sentAs, onConflict }: InsertShape): 
   const names = columns.map(({ name }) => name);
   const field = (name: string) => `c${names.indexOf(name)}`;
   const fields = names.map(field).join(', ');
-  const arrays = sentAs.map((kind, index) => `pg_catalog.unnest($${index + 1}::pg_catalog.${identifier(kind)}[])`);
+  const arrays = sentAs.map((kind, index) => unnestSql(kind, index + 1));
   const casts = columns.map((column, index) => `${castSql(`c${index}`, sentAs[index] as Kind, column)} AS c${index}`);
   const source = `SELECT ${casts.join(', ')}, n FROM ROWS FROM (${arrays.join(', ')}) WITH ORDINALITY AS sent(${fields}, n)`;
   const insert = (rows: string) =>

@@ -1,12 +1,12 @@
 import { ignore } from '../../base/async.js';
-import { decodeText, viewOf } from '../../base/bytes.js';
+import { viewOf } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
 import { oidOf } from '../../codec/types.js';
 import type { Kind } from '../../core/kinds.js';
 import type { Wire } from '../options.js';
 import type { TableColumn } from '../table.js';
 import type { LoadContext } from './feed.js';
-import { castSql, insertSql, MISMATCH } from './insert-sql.js';
+import { castSql, insertSql, MISMATCH, unnestSql } from './insert-sql.js';
 import type { Counts, PieceRow } from './piece.js';
 import { bytesOf, type RowWriter } from './writes.js';
 
@@ -102,27 +102,24 @@ export class InsertWriter implements RowWriter {
     for (const id of await this.#openTransactions()) if (!this.#callers?.has(id)) this.#ours.add(id);
   }
 
-  /** An INSERT's error has no context to name the column, so each text value is cast alone. */
-  async findColumn(row: PieceRow, error: CopyError): Promise<string | undefined> {
-    if (error.code.startsWith('23') && error.code !== '23514') return undefined;
+  /** An INSERT's error has no context to name the column, so each column's values are cast alone. */
+  async findColumn(rows: readonly PieceRow[], error: CopyError): Promise<string | undefined> {
+    if (/^(23505|23503|23P01|42501)/.test(error.code)) return undefined;
     const { driver, wait } = this.#context.lease;
-    const { layout, wire } = row.piece;
-    const suspects: { column: TableColumn; value: Uint8Array }[] = [];
-    forEachField([...bytesOf([row])], layout.columns.length, (index, bytes, start, end) => {
-      const { column } = layout.columns[index] as (typeof layout.columns)[number];
-      if (viewOf(bytes).getInt32(start) >= 0 && parameterKind(column, wire) === 'text')
-        suspects.push({ column, value: bytes.subarray(start + 4, end) });
-    });
-    const outcomes = suspects.map(({ column, value }) => {
+    const { layout, wire } = (rows[0] as PieceRow).piece;
+    const kinds = layout.columns.map(({ column }) => parameterKind(column, wire));
+    const arrays = transpose(rows, kinds);
+    const outcomes = layout.columns.map(async ({ column }, index) => {
+      const kind = kinds[index] as Kind;
+      const value = `(${castSql('v', kind, column)})::${column.type.name}`;
       driver.query('SAVEPOINT pg_copy_wasm_cast').catch(ignore);
-      const cast = driver.query(`SELECT (${castSql('$1::pg_catalog.text', 'text', column)})::${column.type.name}`, [
-        decodeText(value),
+      const cast = driver.query(`SELECT pg_catalog.count(${value}) FROM ${unnestSql(kind, 1)} v`, [
+        arrays[index] as Uint8Array,
       ]);
-      const undone = driver.query('ROLLBACK TO pg_copy_wasm_cast; RELEASE pg_copy_wasm_cast');
-      return Promise.all([cast.then(ignore, (failure: CopyError) => failure.message), undone]);
+      await driver.query('ROLLBACK TO pg_copy_wasm_cast; RELEASE pg_copy_wasm_cast');
+      return cast.then(ignore, (failure: CopyError) => (failure.message === error.message ? column.name : undefined));
     });
-    return suspects[(await wait(Promise.all(outcomes))).findIndex(([message]) => message === error.message)]?.column
-      .name;
+    return (await wait(Promise.all(outcomes))).find((name) => name !== undefined);
   }
 
   explain(error: CopyError): CopyError {

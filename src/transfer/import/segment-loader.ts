@@ -2,7 +2,7 @@
 // forgets them. Rejects, upserts and row-level security go this way.
 import type { CopyError } from '../../base/error.js';
 import type { BadRow } from '../../detect/file.js';
-import { Attempts, blamesRow } from './attempts.js';
+import { Attempts, mayBlameRow } from './attempts.js';
 import type { LoadContext } from './feed.js';
 import { HeldRows, shareStatement } from './held-rows.js';
 import { type Counts, type Loader, type Piece, type PieceRow, serverProblem } from './piece.js';
@@ -90,7 +90,7 @@ export class SegmentLoader implements Loader {
     try {
       await this.#attempts.load(rows);
     } catch (error) {
-      if (blamesRow(error)) {
+      if (mayBlameRow(error)) {
         await this.#attempts.undo(CHECKPOINT);
         // With earlier rows undone too, others may fail that had not.
         const same = (row: PieceRow, found: CopyError) =>
@@ -115,7 +115,7 @@ export class SegmentLoader implements Loader {
     const { piece, index } = row;
     await this.#reportBefore(piece.origins.line(index));
     const error = this.#writer.explain?.(found) ?? found;
-    const column = error.column ?? (await this.#writer.findColumn?.(row, error));
+    const column = error.column ?? (await this.#writer.findColumn?.([row], error));
     await this.#rejects.add({
       problem: serverProblem(error, piece.layout, row, column),
       text: piece.origins.text(index),

@@ -9,8 +9,8 @@ export interface RowWriter {
   write(rows: readonly PieceRow[]): Promise<Counts>;
   /** Called, inside the same savepoint, after a write that will be kept. */
   kept?(): Promise<void>;
-  /** For an error that one row caused and that names no column: which was to blame. */
-  findColumn?(row: PieceRow, error: CopyError): Promise<string | undefined>;
+  /** For an error that names no column: the one, if any, whose type refuses a value of these rows. */
+  findColumn?(rows: readonly PieceRow[], error: CopyError): Promise<string | undefined>;
   /** The error as the user should see it. */
   explain?(error: CopyError): CopyError;
 }

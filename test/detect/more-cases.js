@@ -1,0 +1,460 @@
+// In the form of import-cases.json. `query` replaces SELECT *, and `warnings` and `types` are whole lists.
+import { gzipSync } from 'node:zlib';
+
+const IDV = 'id int, v text';
+const REJECT = { onError: 'reject' };
+/** More rows than the first sample holds. */
+const many = (row, count = 20_000) => Array.from({ length: count }, (_, i) => `${row(i)}\n`).join('');
+const LAST = 'SELECT * FROM t WHERE id < 0';
+const gzipped = gzipSync(`id,v\n${many((i) => `${i},a`)}-1,end\n`);
+
+export const MORE_CASES = [
+  // Encodings and containers.
+  {
+    name: 'a late first accent in Windows-1252',
+    table: IDV,
+    file: `id,v\n${many((i) => `${i},plain`)}-1,café \x80\n`,
+    encoding: 'latin1',
+    query: LAST,
+    rows: [['-1', 'café €']],
+    warnings: ['ENCODING_GUESSED'],
+  },
+  {
+    name: 'a late first accent in UTF-8',
+    table: IDV,
+    file: `id,v\n${many((i) => `${i},plain`)}-1,café\n`,
+    query: LAST,
+    rows: [['-1', 'café']],
+    warnings: [],
+  },
+  {
+    name: 'Western words that are mostly accents',
+    table: IDV,
+    file: 'id,v\n1,Þýðing\n2,ação\n3,Größe «ÉTÉ»\n',
+    encoding: 'latin1',
+    rows: [
+      ['1', 'Þýðing'],
+      ['2', 'ação'],
+      ['3', 'Größe «ÉTÉ»'],
+    ],
+  },
+  {
+    name: 'Polish is not taken for Windows-1252',
+    table: IDV,
+    file: 'id,v\n1,Wroc³aw\n2,Bia³ystok\n',
+    encoding: 'latin1',
+    error: { match: 'encoding' },
+  },
+  {
+    name: 'Shift JIS is not taken for Windows-1252',
+    table: IDV,
+    file: 'id,v\n1,\x93\x8c\x8b\x9e\n',
+    encoding: 'latin1',
+    error: { match: 'encoding' },
+  },
+  {
+    name: 'one bad byte in UTF-8 is one bad row',
+    table: IDV,
+    file: 'id,v\n1,\xc3\xa9\xc3\xa8\xc3\xa0\n2,\xe9\n',
+    encoding: 'latin1',
+    options: REJECT,
+    rejects: [{ line: 3, code: '22021', column: 'v' }],
+    rows: [['1', 'éèà']],
+  },
+  { name: 'UTF-16 with no mark', table: IDV, file: 'id,v\n1,é\n', encoding: 'utf16le', rows: [['1', 'é']] },
+  {
+    name: 'UTF-16 with a broken pair',
+    table: IDV,
+    file: '\ufeffid,v\n1,a\n2,\ud800x\n',
+    encoding: 'utf16le',
+    error: { line: 3, code: '22021' },
+  },
+  {
+    name: 'gzip',
+    table: IDV,
+    file: gzipped,
+    query: LAST,
+    rows: [['-1', 'end']],
+    result: { bytes: gzipped.length, loaded: 20_001 },
+  },
+  { name: 'gzip that is cut short', table: IDV, file: gzipped.subarray(0, -9), error: { code: 'BAD_GZIP' } },
+  {
+    name: 'a workbook',
+    table: IDV,
+    file: 'PK\x03\x04\x14\0[Content_Types].xml',
+    error: { code: 'NOT_CSV', match: 'Excel workbook' },
+  },
+  { name: 'a PDF', table: IDV, file: '%PDF-1.7\n', error: { code: 'NOT_CSV', match: 'PDF' } },
+  { name: 'an empty file', table: IDV, file: '', rows: [], result: { read: 0 } },
+  { name: 'an empty file with a mapping', table: IDV, file: '\r\n', options: { columns: { No: 'id' } }, rows: [] },
+  ...['', 'id,v\n', 'id,v\nx,a\n'].map((file) => ({
+    name: `truncate with no good row in ${JSON.stringify(file)}`,
+    table: IDV,
+    setup: "INSERT INTO t VALUES (1, 'old')",
+    file,
+    options: { truncate: true, ...REJECT },
+    rejects: file.includes('x') ? [{ line: 2 }] : [],
+    error: { code: 'EMPTY_SOURCE' },
+    rows: [['1', 'old']],
+  })),
+
+  // Delimiters and quotes.
+  {
+    name: 'old Mac line ends',
+    table: IDV,
+    file: 'id,v\r1,"a\rb"\rx,c\r',
+    options: REJECT,
+    rejects: [{ line: 4 }],
+    rows: [['1', 'a\rb']],
+  },
+  {
+    name: 'a first quote past the sample',
+    table: IDV,
+    file: `id,v\n${many((i) => `${i},a`)}-1,"b,\n""c"""\n`,
+    query: LAST,
+    rows: [['-1', 'b,\n"c"']],
+  },
+  {
+    name: 'a quoted path that ends in a backslash',
+    table: IDV,
+    file: 'id,v\n1,"C:\\dir\\"\n2,"b"\n',
+    rows: [
+      ['1', 'C:\\dir\\'],
+      ['2', 'b'],
+    ],
+  },
+  {
+    name: 'text after a closing quote',
+    table: IDV,
+    file: 'id,v\n1,"Big" Joe\n2,b\n',
+    rows: [
+      ['1', '"Big" Joe'],
+      ['2', 'b'],
+    ],
+    warnings: ['STRAY_QUOTES'],
+  },
+  {
+    name: 'an open quote costs one row',
+    table: IDV,
+    file: 'id,v\n1,"open\n2,b\n3,"c"\n4,"last\n5,e',
+    options: REJECT,
+    rejects: [{ line: 2, text: '1,"open' }, { line: 5 }],
+    rows: [
+      ['2', 'b'],
+      ['3', 'c'],
+      ['5', 'e'],
+    ],
+  },
+  {
+    name: 'a leading space in some values only',
+    table: IDV,
+    file: 'id,v\n1, a\n2, b \n',
+    rows: [
+      ['1', ' a'],
+      ['2', ' b '],
+    ],
+  },
+  {
+    name: 'commas in every value of a semicolon file',
+    table: 'a numeric, b numeric',
+    file: '1,5;2,5\n3,5;4,25\n',
+    rows: [
+      ['1.5', '2.5'],
+      ['3.5', '4.25'],
+    ],
+  },
+  {
+    name: 'one column of names with commas',
+    table: 'name text',
+    file: 'name\nLee, A\nKim, B\n',
+    rows: [['Lee, A'], ['Kim, B']],
+  },
+  {
+    name: 'one column of decimal commas',
+    table: 'price numeric',
+    file: 'price\n1,5\n2,25\n',
+    rows: [['1.5'], ['2.25']],
+  },
+  {
+    name: 'blank lines in one column',
+    table: 'n int',
+    file: 'n\n1\n\n2\n\n\n',
+    rows: [['1'], [null], ['2']],
+    warnings: ['BLANK_ROWS_DROPPED'],
+  },
+  {
+    name: 'a trailing delimiter on the rows alone',
+    table: IDV,
+    file: 'id,v\n1,a,\n2,b,\n',
+    rows: [
+      ['1', 'a'],
+      ['2', 'b'],
+    ],
+    warnings: ['TRAILING_DELIMITER'],
+  },
+  {
+    name: 'a value past a trailing delimiter',
+    table: IDV,
+    file: 'id,v,\n1,a,\n2,b,lost\n3,c,\n',
+    error: { line: 3, code: '22P04' },
+  },
+  {
+    name: 'an unquoted comma before an empty last field',
+    table: 'id int, v text, w text',
+    file: 'id,v,w\n1,a,\n2,Lee, A,\n3,c,\n',
+    error: { line: 3, code: '22P04' },
+  },
+  { name: 'every row too long', table: IDV, file: 'id,v\n1,a,x\n2,b,y\n', error: { line: 2, code: '22P04' } },
+
+  // Headers.
+  {
+    name: 'comments and a title with the delimiter in it',
+    table: IDV,
+    file: '# made by a tool\nReport, March\n\nID,V\n1,a\n',
+    rows: [['1', 'a']],
+    warnings: ['TITLE_DROPPED'],
+  },
+  { name: 'a title over a table of text', table: 'a text, b text', file: 'People\na,b\nx,y\n', rows: [['x', 'y']] },
+  {
+    name: 'a title over a file with no header',
+    table: IDV,
+    file: 'Report\n1,a\n2,b\n',
+    rows: [
+      ['1', 'a'],
+      ['2', 'b'],
+    ],
+    warnings: ['TITLE_DROPPED'],
+  },
+  {
+    name: 'a sparse first row of data',
+    table: 'id int, v text, w text',
+    file: '1,,\n2,b,c\n',
+    rows: [
+      ['1', null, null],
+      ['2', 'b', 'c'],
+    ],
+  },
+  {
+    name: "a value that is also a column's name",
+    table: IDV,
+    file: '1,v\n2,id\n',
+    rows: [
+      ['1', 'v'],
+      ['2', 'id'],
+    ],
+  },
+  {
+    name: 'a bad first row is not dropped as a title',
+    table: IDV,
+    file: 'oops,a\n2,b\n3,c\n',
+    error: { match: 'header' },
+  },
+  {
+    name: 'a bad first row under a header',
+    table: 'a int, b int',
+    file: 'a,b\nx,y\n1,2\n3,4\n',
+    error: { line: 2, code: '22P02' },
+  },
+  { name: 'a repeated name', table: IDV, file: 'id,v,V\n1,a,b\n', error: { code: '42701' } },
+  { name: 'columns that differ only in case', table: '"a" int, "A" int', file: 'A,a\n1,2\n', rows: [['2', '1']] },
+  {
+    name: 'listed columns under another header',
+    table: IDV,
+    file: 'Label,No\na,1\n',
+    options: { columns: ['v', 'id'], dialect: { header: true } },
+    rows: [['1', 'a']],
+  },
+  {
+    name: 'listed columns against the header',
+    table: 'a text, b text',
+    file: 'b,a\n1,2\n',
+    options: { columns: ['a', 'b'] },
+    error: { code: 'AMBIGUOUS_FILE' },
+  },
+  {
+    name: 'header false, and skipLines',
+    table: 'a text, b text',
+    file: 'junk "\na,b\n',
+    options: { dialect: { header: false, skipLines: 1 } },
+    rows: [['a', 'b']],
+  },
+
+  // Numbers and dates.
+  {
+    name: 'currency, spaces and groups',
+    table: 'a numeric, b float8, c int',
+    file: 'a;b;c\n1 234,5 €;-0,5; 12.000 \n7 €;1,5E+03;3\n',
+    rows: [
+      ['1234.5', '-0.5', '12000'],
+      ['7', '1500', '3'],
+    ],
+  },
+  {
+    name: 'two currencies',
+    table: 'id int, a numeric',
+    file: 'id,a\n1,$5.50\n2,€6.50\n',
+    error: { line: 3, column: 'a' },
+  },
+  {
+    name: 'another column settles the mark',
+    table: 'a numeric, b numeric',
+    file: 'a;b\n1.234;0,5\n',
+    rows: [['1234', '0.5']],
+  },
+  {
+    name: 'a lone point between semicolons',
+    table: 'id int, a numeric',
+    file: 'id;a\n1;1.234\n',
+    error: { match: 'decimal' },
+  },
+  { name: 'a lone point between commas', table: 'id int, a numeric', file: 'id,a\n1,1.234\n', rows: [['1', '1.234']] },
+  {
+    name: 'a mark that is settled far down',
+    table: 'id int, a numeric',
+    file: `id;a\n-1;1,234\n${many((i) => `${i};7`)}-2;0,5\n`,
+    query: LAST,
+    rows: [
+      ['-1', '1.234'],
+      ['-2', '0.5'],
+    ],
+  },
+  {
+    name: 'a late value against the mark',
+    table: 'id int, a numeric',
+    file: `id;a\n${many((i) => `${i};0,5`)}-1;1.5\n`,
+    error: { line: 20_002, value: '1.5' },
+  },
+  {
+    name: 'a column that is empty until far down',
+    table: 'id int, d date',
+    file: `id,d\n${many((i) => `${i},`)}-1,03/04/2024\n\n-2,04/25/2024\n`,
+    query: LAST,
+    result: { read: 20_002 },
+    rows: [
+      ['-1', '2024-03-04'],
+      ['-2', '2024-04-25'],
+    ],
+  },
+  {
+    name: 'a late date against the order',
+    table: 'id int, d date',
+    file: `id,d\n${many((i) => `${i},25/04/2024`)}-1,04/25/2024\n`,
+    error: { line: 20_002, match: 'dateOrder' },
+  },
+  {
+    name: 'dates with dots, names and times',
+    table: 'a date, b date, c timestamp',
+    file: 'a,b,c\n03.04.2024,31-Dec-24,12/31/2024 1:05 PM\n',
+    rows: [['2024-04-03', '2024-12-31', '2024-12-31 13:05:00']],
+    warnings: ['SHORT_YEARS'],
+  },
+  {
+    name: "the server's DateStyle decides nothing",
+    table: 'id int, d date',
+    file: 'id,d\n1,03/04/2024\n2,25/04/2024\n',
+    options: { settings: { DateStyle: 'SQL, MDY' } },
+    rows: [
+      ['1', '2024-04-03'],
+      ['2', '2024-04-25'],
+    ],
+  },
+  {
+    name: 'a date that no order mends',
+    table: 'id int, d date',
+    file: 'id,d\n1,31/31/2024\n2,2024-01-01\n',
+    options: REJECT,
+    rejects: [{ line: 2, column: 'd' }],
+    rows: [['2', '2024-01-01']],
+  },
+
+  // COPY's own rules.
+  {
+    name: "COPY's CSV is not tidied",
+    table: IDV,
+    file: '1,a"b,c"\n',
+    options: { dialect: { rules: 'copy' } },
+    rows: [['1', 'ab,c']],
+  },
+  {
+    name: "COPY's CSV has no NULL spellings",
+    table: IDV,
+    file: 'v,id\na,NA\n',
+    options: { dialect: { rules: 'copy', header: true } },
+    error: { line: 2, code: '22P02' },
+  },
+  {
+    name: "COPY's text",
+    table: IDV,
+    file: '1\ta\\tb\n2\t\\N\n',
+    options: { dialect: { format: 'text' } },
+    rows: [
+      ['1', 'a\tb'],
+      ['2', null],
+    ],
+  },
+
+  // New tables.
+  {
+    name: 'create finds types',
+    file: 'a,b,c,d,e,f,g,h,i\n1,3000000000,1.50,true,2024-01-31,2024-01-31 10:00,2024-01-31T10:00:00Z,+4912,\nNA,1,2,FALSE,,2024-02-01,2024-01-31 10:00+01,1,\n',
+    options: { create: true },
+    types: [
+      'integer',
+      'bigint',
+      'numeric',
+      'boolean',
+      'date',
+      'timestamp without time zone',
+      'timestamp with time zone',
+      'text',
+      'text',
+    ],
+    rows: [
+      ['1', '3000000000', '1.50', 't', '2024-01-31', '2024-01-31 10:00:00', '2024-01-31 10:00:00+00', '+4912', null],
+      [null, '1', '2', 'f', null, '2024-02-01 00:00:00', '2024-01-31 09:00:00+00', '1', null],
+    ],
+  },
+  {
+    name: 'create reads local spellings',
+    file: 'a;b;c;d\n1.234,50;31.12.2024;192.168.100.200;2024-02-30\n',
+    options: { create: true },
+    types: ['numeric', 'date', 'text', 'text'],
+    rows: [['1234.50', '2024-12-31', '192.168.100.200', '2024-02-30']],
+  },
+  {
+    name: 'create keeps what is ambiguous as text',
+    file: 'a,b,c\n1,03/04/2024,"1,2"\n',
+    options: { create: true },
+    rows: [['1', '03/04/2024', '1,2']],
+    warnings: ['KEPT_AS_TEXT'],
+  },
+  {
+    name: 'create widens for a late value',
+    file: `id,a,b\n-1,1.50,NA\n${many((i) => `${i},1,1`)}-2,x,0.5\n`,
+    options: { create: true },
+    query: LAST,
+    types: ['integer', 'text', 'numeric'],
+    rows: [
+      ['-1', '1.50', null],
+      ['-2', 'x', '0.5'],
+    ],
+  },
+  {
+    name: 'create names every column',
+    file: `x,x,,xmin,${'n'.repeat(70)}\n1,2,3,4,5\n`,
+    options: { create: true },
+    query: `SELECT x, x_2, column3, xmin_2, ${'n'.repeat(63)} FROM t`,
+    rows: [['1', '2', '3', '4', '5']],
+  },
+  {
+    name: 'create with no header',
+    file: '1,a\n2,b\n',
+    options: { create: true },
+    query: 'SELECT column1, column2 FROM t',
+    rows: [
+      ['1', 'a'],
+      ['2', 'b'],
+    ],
+  },
+  { name: 'create from nothing', file: '', options: { create: true }, error: { code: 'EMPTY_SOURCE' } },
+];

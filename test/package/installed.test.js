@@ -1,0 +1,138 @@
+// The package as its users get it: installed outside the checkout.
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { findOnPath, root } from '../../scripts/tools.js';
+import { createTunnel } from '../../src/proxy/index.ts';
+import { server, useDatabase } from '../support/database.js';
+import { succeed, tempFolder } from '../support/programs.js';
+import { testWith } from '../support/tools.js';
+
+const pg = useDatabase();
+const folder = tempFolder(afterAll);
+const packed = join(folder, 'packed');
+
+async function install(into, spec) {
+  mkdirSync(into);
+  writeFileSync(join(into, 'package.json'), '{ "type": "module" }');
+  await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', spec], { cwd: into });
+}
+
+function runScript(cwd, source, flags = []) {
+  writeFileSync(join(cwd, 'script.js'), source);
+  return succeed(process.execPath, [...flags, 'script.js'], { cwd, env: { DATABASE_URL: pg.url } });
+}
+
+async function expectWorking(cwd) {
+  cpSync(join(root, 'test/package/user.ts'), join(cwd, 'user.ts'));
+  // The user has neither Node's types nor the newest library, and checks ours too.
+  const options = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--types', ''];
+  await succeed(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), ...options, 'user.ts'], { cwd });
+  expect(await runScript(cwd, "import './user.js';")).toBe('1,é\n 1n\n');
+  expect(await succeed(join(cwd, 'node_modules/.bin/pgcopy'), ['--version'], { cwd })).toMatch(/^\d+\.\d+\.\d+/);
+}
+
+/** A copy of the sources, since building in the checkout would pull dist from under the other tests. */
+function copySources(into) {
+  for (const name of [
+    '.gitignore',
+    '.npmrc',
+    'package.json',
+    'package-lock.json',
+    'tsconfig.json',
+    'scripts',
+    'src',
+    'wasm',
+  ]) {
+    cpSync(join(root, name), join(into, name), { recursive: true });
+  }
+  return into;
+}
+
+beforeAll(async () => {
+  const sources = copySources(join(folder, 'sources'));
+  symlinkSync(join(root, 'node_modules'), join(sources, 'node_modules'));
+  const tarball = (await succeed('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: sources })).trim();
+  await install(packed, join(folder, tarball));
+});
+
+test('from npm pack, a script imports and exports a table, and its types resolve', () => expectWorking(packed));
+
+testWith('git', findOnPath('git'))('and from a git URL', async () => {
+  const cwd = copySources(join(folder, 'repository'));
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.org', '-c', 'commit.gpgsign=false'];
+  for (const args of [['init'], ['add', '-A'], [...identity, 'commit', '-m', 'Test']])
+    await succeed('git', args, { cwd });
+  await install(join(folder, 'cloned'), `git+${pathToFileURL(cwd)}`);
+  await expectWorking(join(folder, 'cloned'));
+});
+
+test('it exports just the public names, with no `any` in their types', async () => {
+  const names = await runScript(
+    packed,
+    "for (const entry of ['', '/proxy']) console.log(Object.keys(await import('pg-copy-wasm' + entry)).join(' '));",
+  );
+  expect(names).toBe(
+    'CopyError connect convert coreStats crc32c describeTable exportFile exportRows format formatSync importFile importRows inspect parse parseSync\ncreateTunnel\n',
+  );
+  const types = join(packed, 'node_modules/pg-copy-wasm/dist/types');
+  const declarations = readdirSync(types, { recursive: true }).filter((name) => name.endsWith('.d.ts'));
+  const code = declarations.map((name) =>
+    readFileSync(join(types, name), 'utf8').replace(/\/\*.*?\*\/|'[^'\n]*'|"[^"\n]*"/gs, ''),
+  );
+  expect(declarations.filter((_, index) => /\bany\b/.test(code[index]))).toEqual([]);
+});
+
+test("a browser bundle needs no plugin, has none of Node's modules, and works through the tunnel without Buffer", async () => {
+  const { outputFiles } = await build({
+    stdin: { contents: "export * from 'pg-copy-wasm';", resolveDir: packed },
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
+  // Node's own WebSocket needs the global, so it is hidden from the bundle alone.
+  writeFileSync(
+    join(packed, 'bundle.js'),
+    `const process = undefined, Buffer = undefined, setImmediate = undefined;\nconst bundle = await (async () => {${outputFiles[0].text.replace(/export \{/, 'return {')}})();\nexport default bundle;`,
+  );
+  const tunnel = await createTunnel({ allow: [`127.0.0.1:${server.port}`] }).listen(0);
+  await pg.sql(
+    "SET password_encryption = 'md5'; DROP ROLE IF EXISTS in_a_page; CREATE ROLE in_a_page LOGIN SUPERUSER PASSWORD 'secret'",
+  );
+  const script = `import bundle from './bundle.js';
+    for (const url of ${JSON.stringify([pg.url, pg.url.replace(/\/\/.*@/, '//in_a_page:secret@')])}) {
+      const db = await bundle.connect(url, { proxy: '${tunnel.url}' });
+      await bundle.importFile(db, 't', new Blob(['id,v\\n1,é\\n']), { create: true, onConflict: { action: 'update', keys: ['id'] } });
+      console.log(JSON.stringify(await bundle.exportRows(db, { table: 't' }).toArray()));
+      await db.close();
+    }`;
+  const flags = typeof WebSocket === 'undefined' ? ['--experimental-websocket'] : [];
+  expect(await runScript(packed, script, flags).finally(tunnel.close)).toBe('[[1,"é"]]\n[[1,"é"]]\n');
+});
+
+const examplesIn = (page) =>
+  [...readFileSync(join(root, page), 'utf8').matchAll(/^```js\n(import .*?)^```/gms)].map(([, code], index) => [
+    page,
+    index + 1,
+    code,
+  ]);
+
+test.each(examplesIn('README.md'))(
+  '%s, example %i, runs as written and prints what it says',
+  async (_page, _number, code) => {
+    const said = [...code.matchAll(/^\s*console\.log\(.*\/\/ (.*)$/gm)].map(([, output]) => `${output}\n`).join('');
+    expect(said).not.toBe('');
+    expect(await runScript(packed, code)).toBe(said);
+  },
+);
+
+test('the ingest example loads a file, and reports its bad rows', async () => {
+  cpSync(join(root, 'examples/ingest'), join(packed, 'ingest'), { recursive: true });
+  const output = await succeed(process.execPath, ['ingest.js', 'prices.csv'], {
+    cwd: join(packed, 'ingest'),
+    env: { DATABASE_URL: pg.url },
+  });
+  expect(output).toMatch(/line 6: .*\n3 loaded, 0 updated, 1 rejected/);
+});

@@ -1,0 +1,30 @@
+// A user's program. It is compiled under --strict, so its annotations test the package's types.
+import {
+  type Connection,
+  CopyError,
+  connect,
+  exportFile,
+  exportRows,
+  importRows,
+  parseSync,
+  type Value,
+} from 'pg-copy-wasm';
+import { createTunnel, type Tunnel } from 'pg-copy-wasm/proxy';
+
+const db: Connection = await connect();
+await db.query('CREATE TABLE IF NOT EXISTS t (id int8, v text)');
+const { loaded }: { loaded: number } = await importRows(db, 't', [{ id: 1n, v: 'é' }], { truncate: true });
+const text: string = await new Response(exportFile(db, { table: 't' }, { format: 'csv' })).text();
+const objects: Record<string, Value>[] = await exportRows(db, { table: 't' }, { rowMode: 'object' }).toArray();
+console.log(text, objects[loaded - 1]?.id);
+await db.close();
+
+export const strings: (string | null)[][] = parseSync('a\n', { format: 'csv' });
+export const dates: (Value | Date | unknown[])[][] = parseSync('', {
+  format: 'csv',
+  decode: { date: (day) => new Date(day) },
+});
+export const tunnel: Tunnel = createTunnel({ allow: [] });
+export const codeOf = (error: unknown): string | undefined => (error instanceof CopyError ? error.code : undefined);
+// @ts-expect-error A dialect needs its format.
+export const withoutFormat = () => parseSync('', {});
