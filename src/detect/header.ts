@@ -39,7 +39,8 @@ class Body {
     this.#sorts = Array.from({ length: this.width }, (_, column) => {
       const sorts = this.#values(column).map(sortOf).sort();
       const middle = sorts[sorts.length >> 1] ?? -1;
-      return sorts.filter((sort) => sort === middle).length >= 0.8 * sorts.length ? middle : -1;
+      // In a short file, the header itself may be among these rows.
+      return sorts.filter((sort) => sort === middle).length >= Math.floor(0.8 * sorts.length) ? middle : -1;
     });
   }
 

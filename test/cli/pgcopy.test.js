@@ -50,7 +50,7 @@ describe('import', () => {
     write('a.csv', Buffer.from('Title\r\n\r\nGröße;ID\r\na;1\r\n"é;\nb";oops\r\nc;1\r\n', 'latin1'));
     expect(await pgcopy('import a.csv t --rejects bad.csv')).toMatchObject({
       status: 3,
-      stderr: expect.stringMatching(/rejected line 5, column "id"[^]*rejected line 7/),
+      stderr: expect.stringMatching(/rejected line 5, column "id"[\s\S]*rejected line 7/),
     });
     expect(read('bad.csv')).toBe('\ufeffGröße;ID\r\n"é;\nb";oops\r\nc;1\r\n');
     write('fixed.csv', read('bad.csv').replace('oops', '2').replace('c;1', 'c;3'));
@@ -100,7 +100,7 @@ describe('import', () => {
       const command = `"${process.execPath}" "${program}" import a.csv t --create`;
       const { stdout } = await start('script', ['-qec', command, '/dev/null'], { cwd, env: { DATABASE_URL: pg.url } })
         .done;
-      expect(stdout).toMatch(/\[[#-]{20}\] \d+% .* MB\/s .* left[^]*Loaded 200,000 rows/);
+      expect(stdout).toMatch(/\[[#-]{20}\] \d+% .* MB\/s .* left[\s\S]*Loaded 200,000 rows/);
     },
   );
 });
@@ -166,7 +166,7 @@ test('convert cleans a file, and goes to binary and back', async () => {
 test('inspect describes a file, to a person or as JSON', async () => {
   write('a.csv', 'id;day\n1;03/04/2024\n');
   expect((await pgcopy('inspect a.csv')).stdout).toMatch(
-    /delimiter ";"[^]*id +integer +"1"[^]*Open question.*--date-order/,
+    /delimiter ";"[\s\S]*id +integer +"1"[\s\S]*Open question.*--date-order/,
   );
   expect(JSON.parse((await pgcopy('inspect a.csv --json --date-order mdy')).stdout)).toMatchObject({
     columns: [{}, { type: 'date' }],
@@ -185,7 +185,7 @@ test('proxy carries the other commands', async () => {
 test.each(['', 'import', 'export', 'convert', 'inspect', 'proxy'])('%s --help has examples', async (command) => {
   expect(await pgcopy(`${command} --help`)).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/^Usage[^]*Examples:\n {2}pgcopy/),
+    stdout: expect.stringMatching(/^Usage[\s\S]*Examples:\n {2}pgcopy/),
   });
 });
 

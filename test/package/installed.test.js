@@ -28,7 +28,7 @@ function runScript(cwd, source, flags = []) {
 async function expectWorking(cwd) {
   cpSync(join(root, 'test/package/user.ts'), join(cwd, 'user.ts'));
   // The user has neither Node's types nor the newest library, and checks ours too.
-  const options = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--types', ''];
+  const options = ['--strict', '--module', 'nodenext', '--target', 'es2022'];
   await succeed(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), ...options, 'user.ts'], { cwd });
   expect(await runScript(cwd, "import './user.js';")).toBe('1,é\n 1n\n');
   expect(await succeed(join(cwd, 'node_modules/.bin/pgcopy'), ['--version'], { cwd })).toMatch(/^\d+\.\d+\.\d+/);

@@ -20,11 +20,11 @@ test('the main job matches, on a generated file and on a named one', async () =>
   writeFileSync(named, 'a;a;c\r\n1;"x\n""y";\r\n');
   expect(await roundTrip([], folder).done).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/Loaded 200000 rows[^]*matched/),
+    stdout: expect.stringMatching(/Loaded 200000 rows[\s\S]*matched/),
   });
   expect(await roundTrip([named], folder).done).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/Loaded 1 rows[^]*matched/),
+    stdout: expect.stringMatching(/Loaded 1 rows[\s\S]*matched/),
   });
   expect(readdirSync(folder)).toEqual([]);
 });

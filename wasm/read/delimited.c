@@ -97,7 +97,7 @@ INLINE span plain_cell(const dialect *d, const u8 *p, u32 len) {
 
 static bool is_blank(span cell) {
   for (i32 i = 0; i < cell.len; i++)
-    if (cell.at[i] != ' ' && cell.at[i] != '\t') return false;
+    if (!is_space(cell.at[i])) return false;
   return true;
 }
 
