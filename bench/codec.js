@@ -66,11 +66,17 @@ export async function printing() {
     const { types, rows: makeRows } = WORKLOADS[name];
     const rows = makeRows();
     const binary = formatSync(rows, { format: 'binary', types });
-    const expected = Buffer.from(rows.splice(0).map((row) => `${row.join('\t')}\n`).join(''));
+    const expected = Buffer.from(
+      rows
+        .splice(0)
+        .map((row) => `${row.join('\t')}\n`)
+        .join(''),
+    );
     const check = (chunks) => assert(Buffer.concat(chunks).equals(expected));
     const run = async () => {
       const chunks = [];
-      for await (const chunk of convert(binary, { from: { format: 'binary' }, to: { format: 'text' }, types })) chunks.push(chunk);
+      for await (const chunk of convert(binary, { from: { format: 'binary' }, to: { format: 'text' }, types }))
+        chunks.push(chunk);
       return chunks;
     };
     const { ours, theirs } = await race({ ours: { run, check }, theirs: { run: () => inJavaScript(binary), check } });

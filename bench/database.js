@@ -9,7 +9,9 @@ import { startPostgres } from '../scripts/postgres.js';
 /** A throwaway server, reached over TCP on loopback, and a folder for files. */
 export async function withDatabase(work) {
   // No checkpoint or autovacuum may fall into one contestant's turn.
-  const server = await startPostgres({ settings: { shared_buffers: '1GB', max_wal_size: '16GB', autovacuum: 'off', checkpoint_timeout: '1d' } });
+  const server = await startPostgres({
+    settings: { shared_buffers: '1GB', max_wal_size: '16GB', autovacuum: 'off', checkpoint_timeout: '1d' },
+  });
   const url = `${server.url}?sslmode=disable`;
   const db = await connect(url);
   const folder = mkdtempSync(join(tmpdir(), 'pgcopy-bench-'));
@@ -24,7 +26,9 @@ export async function withDatabase(work) {
         writeFileSync(join(folder, name), bytes);
         return () => createReadStream(join(folder, name));
       },
-      psql: existsSync(psql) ? (command) => promisify(execFile)(psql, ['-Xq', url, '-c', command], { cwd: folder }) : undefined,
+      psql: existsSync(psql)
+        ? (command) => promisify(execFile)(psql, ['-Xq', url, '-c', command], { cwd: folder })
+        : undefined,
     });
   } finally {
     await db.close();
@@ -34,6 +38,8 @@ export async function withDatabase(work) {
 }
 
 /** The row count, and a sum over the rows' text that no order changes. */
-export const fingerprint = async (db) => (await db.query('SELECT count(*), sum(hashtextextended(t::text, 0)) FROM t')).rows[0].join();
+export const fingerprint = async (db) =>
+  (await db.query('SELECT count(*), sum(hashtextextended(t::text, 0)) FROM t')).rows[0].join();
 
-export const emptyTable = (db, definition) => db.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (${definition})`).then(() => db.query('CHECKPOINT'));
+export const emptyTable = (db, definition) =>
+  db.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (${definition})`).then(() => db.query('CHECKPOINT'));

@@ -22,7 +22,8 @@ function asGermanSpreadsheet(rows) {
   return Buffer.concat([title, toCsv([EVENTS_HEADER, ...rows.map(respell)], ';', '\r\n')]);
 }
 
-const withBadIds = (rows) => rows.map((row, index) => (index % BAD_EVERY === BAD_EVERY / 2 ? ['-1', ...row.slice(1)] : row));
+const withBadIds = (rows) =>
+  rows.map((row, index) => (index % BAD_EVERY === BAD_EVERY / 2 ? ['-1', ...row.slice(1)] : row));
 
 export const files = () =>
   withDatabase(async ({ db, file, version }) => {

@@ -6,8 +6,18 @@ import { build } from 'esbuild';
 import { root } from '../scripts/tools.js';
 
 const outfile = join(root, 'build/internals.js');
-const contents = ['instance', 'owner', 'reader', 'writer', 'batch'].map((name) => `export * from './src/core/${name}.ts';`).join('\n');
-await build({ stdin: { contents, resolveDir: root }, outfile, bundle: true, format: 'esm', platform: 'node', target: 'es2022', loader: { '.wasm': 'binary' } });
+const contents = ['instance', 'owner', 'reader', 'writer', 'batch']
+  .map((name) => `export * from './src/core/${name}.ts';`)
+  .join('\n');
+await build({
+  stdin: { contents, resolveDir: root },
+  outfile,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'es2022',
+  loader: { '.wasm': 'binary' },
+});
 
 export const { Core, useCore, withOwner, Reader, Writer, Batch } = await import(pathToFileURL(outfile));
 

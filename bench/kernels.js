@@ -26,12 +26,16 @@ function overChunks(bytes, format, work) {
       return result;
     };
     const step = work(owner, SYNTAX[format], timed);
-    for (let at = 0; at < bytes.length; at += CHUNK) totals.count += step(bytes.subarray(at, at + CHUNK));
+    for (let at = 0, end; at < bytes.length; at = end) {
+      // No workload has a line end inside a field, so each chunk begins with a record.
+      end = bytes.indexOf(10, at + CHUNK) + 1 || bytes.length;
+      totals.count += step(bytes.subarray(at, end));
+    }
     return totals;
   });
 }
 
-/** Counts fields. A chunk is scanned as if it began a record, so the builds are checked against each other. */
+/** Counts fields. */
 const boundaries = (owner, syntax, timed) => (chunk) => {
   const reader = new Reader(owner, syntax);
   reader.push(chunk);
@@ -51,7 +55,13 @@ function eachBatch(reader, chunk, next, visit) {
 const fields = (width) => (owner, syntax, timed) => {
   const reader = new Reader(owner, syntax);
   reader.setColumns(width);
-  return (chunk) => eachBatch(reader, chunk, () => timed(() => reader.next()), (batch) => batch.rows);
+  return (chunk) =>
+    eachBatch(
+      reader,
+      chunk,
+      () => timed(() => reader.next()),
+      (batch) => batch.rows,
+    );
 };
 
 /** Counts bytes. */
@@ -59,7 +69,13 @@ const output = (width, format) => (owner, syntax, timed) => {
   const reader = new Reader(owner, syntax);
   const columns = Array.from({ length: width }, (_, source) => ({ source, type: { kind: 'text', modifier: -1 } }));
   const writer = new Writer(owner, { ...SYNTAX[format], columns });
-  return (chunk) => eachBatch(reader, chunk, () => reader.next(), (batch) => timed(() => writer.write(batch, 0)) && writer.bytes().length);
+  return (chunk) =>
+    eachBatch(
+      reader,
+      chunk,
+      () => reader.next(),
+      (batch) => timed(() => writer.write(batch, 0)) && writer.bytes().length,
+    );
 };
 
 const TARGETS = { 'short: field boundaries': 3, 'long: field boundaries': 6 };
@@ -70,26 +86,23 @@ async function compare(name, rows) {
   // Text has nothing to undo in a quote, so there the quotes become escaped backslashes.
   const text = Buffer.from(rows.map((row) => `${row.join('\t').replaceAll('"', '\\\\')}\n`).join(''));
   const kernels = {
-    'field boundaries': [csv, 'csv', boundaries],
+    'field boundaries': [csv, 'csv', boundaries, rows.length * width],
     'CSV in': [csv, 'csv', fields(width), rows.length],
     'text in': [text, 'text', fields(width), rows.length],
     'CSV out': [csv, 'csv', output(width, 'csv'), csv.length],
     'text out': [text, 'text', output(width, 'text'), text.length],
   };
   for (const [kernel, [bytes, format, work, expected]] of Object.entries(kernels)) {
-    let count = expected;
     const contestant = (instance) => ({
       before: () => useCore(instance),
       run: () => overChunks(bytes, format, work),
       selfTimed: true,
-      check(totals) {
-        count ??= totals.count;
-        assert.equal(totals.count, count);
-        assert(count >= rows.length);
-      },
+      check: ({ count }) => assert.equal(count, expected),
     });
     const { simd, scalar } = await race({ simd: contestant(BUILDS.simd), scalar: contestant(BUILDS.scalar) });
-    report(`\`${name}\`: ${kernel}`, simd, scalar, { atLeast: TARGETS[`${name}: ${kernel}`] ?? (name === 'short' ? 1 : undefined) });
+    report(`\`${name}\`: ${kernel}`, simd, scalar, {
+      atLeast: TARGETS[`${name}: ${kernel}`] ?? (name === 'short' ? 1 : undefined),
+    });
   }
 }
 

@@ -37,5 +37,7 @@ export function report(work, ours, theirs, { atLeast, atMost } = {}) {
   const ratio = atMost ? ours.ms / theirs.ms : theirs.ms / ours.ms;
   const missed = ratio < atLeast || ratio > atMost;
   const target = atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '';
-  console.log(`| ${work} | ${show(ours)} | ${show(theirs)} | ${ratio.toFixed(2)}× | ${target}${missed ? ', missed' : ''} |`);
+  console.log(
+    `| ${work} | ${show(ours)} | ${show(theirs)} | ${ratio.toFixed(2)}× | ${target}${missed ? ', missed' : ''} |`,
+  );
 }

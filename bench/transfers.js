@@ -43,5 +43,6 @@ export const transfers = () =>
     if (!bench.psql) return console.error('SKIPPED: this PostgreSQL has no psql. Set PG_BIN to one that has.');
     heading(`Transfers, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`');
     const only = process.env.WORKLOADS?.split(',');
-    for (const [name, workload] of Object.entries(WORKLOADS)) if (only?.includes(name) ?? true) await compare(bench, name, workload);
+    for (const [name, workload] of Object.entries(WORKLOADS))
+      if (only?.includes(name) ?? true) await compare(bench, name, workload);
   });

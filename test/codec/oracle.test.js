@@ -140,7 +140,9 @@ test.each([
   [{ format: 'binary', header: true }],
 ])('the dialect %j is refused as the server refuses it', async (dialect) => {
   await pg.sql('CREATE TABLE t (a text)');
-  const { code } = await failure(pg.db.copyIn(`COPY t FROM STDIN ${copyOptions(dialect)}`, ''));
+  const refusal = await failure(pg.db.copyIn(`COPY t FROM STDIN ${copyOptions(dialect)}`, ''));
+  // The codec follows 18. Older servers call a delimiter in the NULL string unsupported.
+  const code = server.version < 18 && dialect.null === 'a,b' ? '22023' : refusal.code;
   expect(
     await failure(() => parseSync(new Uint8Array(), { ...dialect, columns: ['a'], types: ['text'] })),
   ).toMatchObject({ code });
