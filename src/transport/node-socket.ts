@@ -14,6 +14,12 @@ import {
 // A peer that vanishes without a word is noticed only by these probes.
 const KEEP_ALIVE_MS = 30_000;
 
+// The server sends whenever its small buffer is full, so a read of that size means that more is
+// coming. Every layer above pays by the chunk, so such reads are gathered for a moment.
+const SERVER_BUFFER_BYTES = 8192;
+const GATHER_BYTES = 256 * 1024;
+const GATHER_MS = 2;
+
 const pem = (value: Pem | undefined) => (value === undefined || typeof value === 'string' ? value : Buffer.from(value));
 
 export function secureContextOptions({ ca, cert, key }: TlsOptions): Pick<ConnectionOptions, 'ca' | 'cert' | 'key'> {
@@ -35,25 +41,43 @@ class NodeSocket implements SocketTransport {
   readonly #socket: Socket;
   readonly #inbox = new Inbox(READ_AHEAD_BYTES);
   #drained: Deferred<void> | undefined;
+  #gathered: Uint8Array[] = [];
+  #gatheredBytes = 0;
+  #gatherTimer: NodeJS.Timeout | undefined;
 
   constructor(socket: Socket) {
     this.#socket = socket;
     socket.on('data', this.#receive);
     socket.on('drain', this.#release);
-    socket.on('error', (error) => this.#inbox.end(error));
-    socket.on('end', () => this.#inbox.end());
+    socket.on('error', (error) => this.#end(error));
+    socket.on('end', () => this.#end());
     socket.on('close', () => {
-      this.#inbox.end();
+      this.#end();
       this.#release();
     });
   }
 
   readonly #receive = (chunk: Uint8Array) => {
-    const room = this.#inbox.push(chunk);
+    this.#gathered.push(chunk);
+    this.#gatheredBytes += chunk.length;
+    if (chunk.length < SERVER_BUFFER_BYTES || this.#gatheredBytes >= GATHER_BYTES) this.#deliver();
+    else this.#gatherTimer ??= setTimeout(this.#deliver, GATHER_MS);
+  };
+
+  readonly #deliver = () => {
+    clearTimeout(this.#gatherTimer);
+    const chunks = this.#gathered;
+    [this.#gathered, this.#gatheredBytes, this.#gatherTimer] = [[], 0, undefined];
+    const room = this.#inbox.push(chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks));
     if (!room) return;
     this.#socket.pause();
     room.then(() => this.#socket.resume());
   };
+
+  #end(error?: Error): void {
+    this.#deliver();
+    this.#inbox.end(error);
+  }
 
   readonly #release = () => {
     this.#drained?.resolve();
@@ -87,7 +111,8 @@ class NodeSocket implements SocketTransport {
 
   async startTls(settings: TlsSettings): Promise<SocketTransport> {
     const tls = await import('node:tls');
-    if (!this.#inbox.isEmpty) throw new Error('the server sent unencrypted data before the TLS handshake');
+    if (!this.#inbox.isEmpty || this.#gatheredBytes)
+      throw new Error('the server sent unencrypted data before the TLS handshake');
     this.#socket.off('data', this.#receive);
     const name = settings.servername ?? settings.host;
     const secure = tls.connect({
