@@ -25,8 +25,8 @@ static u32 crc_by_tables(u32 crc, const u8 *p, u32 len) {
     u32 low;
     memcpy(&low, p, 4);
     low ^= crc;
-    crc = tables[7][low & 0xff] ^ tables[6][low >> 8 & 0xff] ^ tables[5][low >> 16 & 0xff] ^
-          tables[4][low >> 24] ^ tables[3][p[4]] ^ tables[2][p[5]] ^ tables[1][p[6]] ^ tables[0][p[7]];
+    crc = tables[7][low & 0xff] ^ tables[6][low >> 8 & 0xff] ^ tables[5][low >> 16 & 0xff] ^ tables[4][low >> 24] ^
+          tables[3][p[4]] ^ tables[2][p[5]] ^ tables[1][p[6]] ^ tables[0][p[7]];
   }
   while (len--) crc = crc >> 8 ^ tables[0][(crc ^ *p++) & 0xff];
   return crc;

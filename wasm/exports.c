@@ -178,7 +178,8 @@ i32 EXPORT(plan_set_zone)(handle h, u32 len) {
 handle EXPORT(writer_create)(handle owner, handle plan_handle, u32 format, u32 marks, u32 null_len, bool verbatim) {
   plan *p = handle_object(plan_handle, HANDLE_PLAN);
   if (!p) return 0;
-  handle h = handle_create(owner, HANDLE_WRITER, writer_create(make_dialect(format, marks, null_len), p, verbatim), writer_destroy);
+  handle h = handle_create(owner, HANDLE_WRITER, writer_create(make_dialect(format, marks, null_len), p, verbatim),
+                           writer_destroy);
   handle_retain(h, plan_handle);
   return h;
 }

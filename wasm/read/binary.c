@@ -69,7 +69,8 @@ read_status read_binary(reader *r, u32 max_rows) {
       return r->batch.rows ? READ_BATCH : stop_reading(r, code, count);
     }
     if (r->needed > available) break;
-    *(record *)(void *)buffer_room(&r->records, sizeof(record)) = (record){r->consumed, r->consumed + r->needed, r->line++};
+    *(record *)(void *)buffer_room(&r->records, sizeof(record)) =
+        (record){r->consumed, r->consumed + r->needed, r->line++};
     r->records.len += sizeof(record);
     r->cells.len += cell_bytes;
     r->consumed += r->needed;

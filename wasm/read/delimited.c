@@ -12,9 +12,7 @@
 INLINE u32 *marks_of(reader *r) { return (u32 *)(void *)r->marks.data; }
 INLINE u32 mark_count(const reader *r) { return r->marks.len / 4; }
 
-INLINE bool ends_record(const reader *r, u32 mark) {
-  return r->input.data[mark_offset(mark)] != r->dialect.delimiter;
-}
+INLINE bool ends_record(const reader *r, u32 mark) { return r->input.data[mark_offset(mark)] != r->dialect.delimiter; }
 
 void restart_scan(reader *r) {
   r->state = (scan_state){0};
@@ -218,7 +216,8 @@ static bool is_end_marker(const reader *r, u32 end, line_end style) {
 // Gives up only the first line of a record whose quote never closes, and reads on from the next.
 COLD static void resume_after_first_line(reader *r, read_fault *problem, u32 quote_at) {
   u32 start = problem->record.start;
-  u32 end = quote_at + find_stop(r->input.data + quote_at, problem->record.end - quote_at, (stop_bytes){'\n', '\r', '\n', '\r'});
+  u32 end = quote_at +
+            find_stop(r->input.data + quote_at, problem->record.end - quote_at, (stop_bytes){'\n', '\r', '\n', '\r'});
   line_end style = line_end_at(r, end);
   problem->record.end = end;
   r->line = problem->record.line + 1 + inner_lines(r, start, end, style);

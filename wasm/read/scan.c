@@ -38,8 +38,7 @@ static bool starts_field(const dialect *d, const u8 *raw, u32 at) {
 
 // The quotes that open or close, found by visiting each. For an ESCAPE that is not the QUOTE,
 // and for a spreadsheet's block that has a quote in the middle of a field.
-OUTLINE static u64 walk_quotes(const dialect *d, scan_state *state, const u8 *raw, u32 base,
-                               u64 quotes, u64 escapes) {
+OUTLINE static u64 walk_quotes(const dialect *d, scan_state *state, const u8 *raw, u32 base, u64 quotes, u64 escapes) {
   if (d->escape == d->quote) escapes = 0;
   u64 counted = 0, reopens = state->after_close;
   u64 left = (quotes | escapes) & ~(u64)state->escaped;
@@ -52,8 +51,7 @@ OUTLINE static u64 walk_quotes(const dialect *d, scan_state *state, const u8 *ra
       if (!quoted) continue;
       left &= ~(bit << 1);
       state->escaped = bit >> 63;
-    } else if (quoted || !d->spreadsheet || bit == reopens ||
-               starts_field(d, raw, base + (u32)__builtin_ctzll(bit))) {
+    } else if (quoted || !d->spreadsheet || bit == reopens || starts_field(d, raw, base + (u32)__builtin_ctzll(bit))) {
       counted |= bit;
       quoted = !quoted;
       reopens = bit << 1;
@@ -62,8 +60,7 @@ OUTLINE static u64 walk_quotes(const dialect *d, scan_state *state, const u8 *ra
   return counted;
 }
 
-INLINE u64 quoted_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 base,
-                        const block_masks *m) {
+INLINE u64 quoted_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 base, const block_masks *m) {
   u64 quotes = m->quotes, carried = -(u64)state->quoted;
   u64 inside = prefix_xor(quotes) ^ carried;
   bool walk = d->escape != d->quote && (m->escapes || state->escaped);

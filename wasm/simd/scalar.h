@@ -34,9 +34,7 @@ INLINE block_masks classify64(const u8 *p, const byte_classes *classes, bool eve
   return m;
 }
 
-INLINE bool is_stop(u8 c, stop_bytes stops) {
-  return c == stops.a || c == stops.b || c == stops.c || c == stops.d;
-}
+INLINE bool is_stop(u8 c, stop_bytes stops) { return c == stops.a || c == stops.b || c == stops.c || c == stops.d; }
 
 // The index of the first stop byte, or `len`.
 INLINE u32 find_stop(const u8 *p, u32 len, stop_bytes stops) {
@@ -62,6 +60,13 @@ INLINE u32 copy_until_control(u8 *to, const u8 *from, u32 len, u8 a, u8 b) {
 // The two ranges must not overlap, unless `to` is at least 16 bytes before `from`.
 INLINE void copy_bytes(u8 *to, const u8 *from, u32 len) {
   for (u32 i = 0; i < len; i++) to[i] = from[i];
+}
+
+// How many bytes at the start are decimal digits.
+INLINE u32 digit_prefix(const u8 *p, u32 len) {
+  u32 i = 0;
+  while (i < len && is_digit(p[i])) i++;
+  return i;
 }
 
 INLINE u32 count_byte(const u8 *p, u32 len, u8 byte) {

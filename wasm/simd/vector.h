@@ -25,8 +25,7 @@ typedef struct {
 
 INLINE void byte_classes_init(byte_classes *classes, u8 delimiter, u8 quote, u8 escape) {
   static volatile u8 line_feed = '\n', carriage_return = '\r';
-  *classes = (byte_classes){splat(delimiter), splat(quote), splat(escape), splat(line_feed),
-                            splat(carriage_return)};
+  *classes = (byte_classes){splat(delimiter), splat(quote), splat(escape), splat(line_feed), splat(carriage_return)};
 }
 
 INLINE block_masks classify64(const u8 *p, const byte_classes *k, bool every_mask) {
@@ -91,6 +90,14 @@ INLINE void copy_bytes(u8 *to, const u8 *from, u32 len) {
   while ((i += 16) < len);
 }
 
+INLINE u32 digit_prefix(const u8 *p, u32 len) {
+  for (u32 i = 0; i < len; i += 16) {
+    u32 others = bits(within(load(p + i), '0', 10)) ^ 0xffff;
+    if (others) return min_u32(i + first_bit(others), len);
+  }
+  return len;
+}
+
 INLINE u32 count_bits(v128_t v, u32 bytes_left) {
   return (u32)__builtin_popcount(bits(v) & ((1u << min_u32(bytes_left, 16)) - 1));
 }
@@ -105,8 +112,7 @@ INLINE u32 count_byte(const u8 *p, u32 len, u8 byte) {
 INLINE v128_t not_ascii(v128_t v) { return wasm_i8x16_lt(v, splat(1)); }
 
 INLINE bool all_ascii64(const u8 *p) {
-  v128_t least = wasm_i8x16_min(wasm_i8x16_min(load(p), load(p + 16)),
-                                wasm_i8x16_min(load(p + 32), load(p + 48)));
+  v128_t least = wasm_i8x16_min(wasm_i8x16_min(load(p), load(p + 16)), wasm_i8x16_min(load(p + 32), load(p + 48)));
   return !wasm_v128_any_true(not_ascii(least));
 }
 
@@ -126,9 +132,9 @@ INLINE v128_t continuations(v128_t v) { return wasm_i8x16_lt(v, splat(0xc0)); }
 // A byte must continue a character exactly when a lead byte stands close enough before it.
 // Four lead bytes also narrow the next byte, against overlong forms, surrogates and U+110000.
 INLINE v128_t utf8_errors(v128_t before, v128_t v) {
-#define BACK(n)                                                                                    \
-  wasm_i8x16_shuffle(before, v, 16 - n, 17 - n, 18 - n, 19 - n, 20 - n, 21 - n, 22 - n, 23 - n,    \
-                     24 - n, 25 - n, 26 - n, 27 - n, 28 - n, 29 - n, 30 - n, 31 - n)
+#define BACK(n)                                                                                                        \
+  wasm_i8x16_shuffle(before, v, 16 - n, 17 - n, 18 - n, 19 - n, 20 - n, 21 - n, 22 - n, 23 - n, 24 - n, 25 - n,        \
+                     26 - n, 27 - n, 28 - n, 29 - n, 30 - n, 31 - n)
   v128_t lead = BACK(1);
   v128_t expected = at_least(lead, 0xc0) | at_least(BACK(2), 0xe0) | at_least(BACK(3), 0xf0);
 #undef BACK
@@ -171,9 +177,8 @@ INLINE hex_digits to_hex(v128_t bytes) {
   v128_t digits = load((const u8 *)"0123456789abcdef");
   v128_t high = wasm_i8x16_swizzle(digits, wasm_u16x8_shr(bytes, 4) & splat(15));
   v128_t low = wasm_i8x16_swizzle(digits, bytes & splat(15));
-  return (hex_digits){
-      wasm_i8x16_shuffle(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23),
-      wasm_i8x16_shuffle(high, low, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)};
+  return (hex_digits){wasm_i8x16_shuffle(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23),
+                      wasm_i8x16_shuffle(high, low, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)};
 }
 
 // Each 16-bit lane of the result holds the byte that its two digits spell.
@@ -215,8 +220,7 @@ INLINE void uuid_print36(u8 *to, const u8 *from) {
 INLINE bool uuid_parse36(u8 *to, const u8 *from) {
   v128_t first = wasm_v128_load32_lane(from + 14, wasm_v128_load32_lane(from + 9, load(from), 2), 3);
   v128_t second = wasm_v128_load32_lane(from + 19, load(from + 20), 0);
-  return from_hex(to, first, second) && from[8] == '-' && from[13] == '-' && from[18] == '-' &&
-         from[23] == '-';
+  return from_hex(to, first, second) && from[8] == '-' && from[13] == '-' && from[18] == '-' && from[23] == '-';
 }
 
 typedef v128_t word16;

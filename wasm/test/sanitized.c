@@ -9,9 +9,9 @@
 #include "../write/writer.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define CHECK(condition)                                                                           \
-  do {                                                                                             \
-    if (!(condition)) fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1);             \
+#define CHECK(condition)                                                                                               \
+  do {                                                                                                                 \
+    if (!(condition)) fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1);                                 \
   } while (0)
 
 static u64 seed = 20261225;
@@ -26,7 +26,9 @@ static void append_pieces(buffer *out, const char *const *pieces, u32 choices, u
   for (u32 count = below(most + 1); count > 0; count--) buffer_append_text(out, pieces[below(choices)]);
 }
 
-static bool same_bytes(const buffer *a, const buffer *b) { return a->len == b->len && (!a->len || !memcmp(a->data, b->data, a->len)); }
+static bool same_bytes(const buffer *a, const buffer *b) {
+  return a->len == b->len && (!a->len || !memcmp(a->data, b->data, a->len));
+}
 
 static dialect dialect_of(format f, u32 variant) {
   dialect d = {.format = f, .delimiter = ',', .quote = '"', .escape = variant & 1 ? '\\' : '"'};
@@ -67,8 +69,24 @@ static buffer transcribe(const buffer *input, format from, format to, u32 varian
 }
 
 static void check_readers(void) {
-  static const char *const pieces[] = {",", ",", "\n", "\n", "\r\n", "\r", "\"", "\"\"", "\\", "\\N", "\\.", "\\x4", " ", "a", "\xc3\xa9", "\xff",
-                                       "zzzzzzzzzzzzzzzzzzzzzzzzzzzzz", "\"a,\nb\""};
+  static const char *const pieces[] = {",",
+                                       ",",
+                                       "\n",
+                                       "\n",
+                                       "\r\n",
+                                       "\r",
+                                       "\"",
+                                       "\"\"",
+                                       "\\",
+                                       "\\N",
+                                       "\\.",
+                                       "\\x4",
+                                       " ",
+                                       "a",
+                                       "\xc3\xa9",
+                                       "\xff",
+                                       "zzzzzzzzzzzzzzzzzzzzzzzzzzzzz",
+                                       "\"a,\nb\""};
   buffer input = {0};
   format from = below(3);
   u32 variant = below(16), width = 1 + below(3);
@@ -89,11 +107,27 @@ static void check_readers(void) {
   buffer_free(&input), buffer_free(&whole), buffer_free(&cut);
 }
 
-static const char *const examples[KIND_COUNT] = {
-    "a \"b\"", "abc   ", "a\xc3\xa9", "name", "{\"b\":[1,2.50],\"a\":\"\\u00e9\"}", "{\"b\":[1e3,null],\"a\":{},\"b\":\"\\ud83d\\ude00\"}",
-    "\\x00112233445566778899aabbccddeeff00", "true", "-32768", "2147483647", "-9223372036854775808", "4294967295", "7.038531e-26",
-    "2.2250738585072011e-308", "-9999.995", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "4714-11-24 BC", "23:59:59.9999995",
-    "294276-12-31 23:59:59", "2024-02-29T01:02:03.5+05:30", "-178956970 years -8 mons +3 days -2562047788:00:54.775807"};
+static const char *const examples[KIND_COUNT] = {"a \"b\"",
+                                                 "abc   ",
+                                                 "a\xc3\xa9",
+                                                 "name",
+                                                 "{\"b\":[1,2.50],\"a\":\"\\u00e9\"}",
+                                                 "{\"b\":[1e3,null],\"a\":{},\"b\":\"\\ud83d\\ude00\"}",
+                                                 "\\x00112233445566778899aabbccddeeff00",
+                                                 "true",
+                                                 "-32768",
+                                                 "2147483647",
+                                                 "-9223372036854775808",
+                                                 "4294967295",
+                                                 "7.038531e-26",
+                                                 "2.2250738585072011e-308",
+                                                 "-9999.995",
+                                                 "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+                                                 "4714-11-24 BC",
+                                                 "23:59:59.9999995",
+                                                 "294276-12-31 23:59:59",
+                                                 "2024-02-29T01:02:03.5+05:30",
+                                                 "-178956970 years -8 mons +3 days -2562047788:00:54.775807"};
 
 static void damage(buffer *text) {
   static const char marks[] = "0123456789999-+.,:e \"\\{}[]=";
@@ -106,7 +140,8 @@ static void damage(buffer *text) {
 }
 
 static u32 check_value(void) {
-  static const i32 modifiers[KIND_COUNT] = {-1, 7, 9, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, (6 << 16 | 2) + 4, -1, -1, 2, 0, 3, 0x7fff0001};
+  static const i32 modifiers[KIND_COUNT] = {
+      -1, 7, 9, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, (6 << 16 | 2) + 4, -1, -1, 2, 0, 3, 0x7fff0001};
   server s = {.version = 15 + below(4), .utc = true};
   kind k = below(KIND_COUNT);
   type t = {k, below(2) ? modifiers[k] : -1, below(3) == 0, ',', 23, &s};
@@ -118,14 +153,15 @@ static u32 check_value(void) {
   damage(&text);
 
   span cell = {text.data, (i32)text.len};
-  rewrite_local(&(local_style){below(5), (u8)".,?"[below(4)], below(4), '$'}, &cell, &again);
+  rewrite_local(&(local_style){below(5), (u8) ".,?"[below(4)], below(4), '$'}, &cell, &again);
   again.len = 0;
 
   bool valid = parse_value(&t, text.data, text.len, &binary) == OK;
   if (valid && print_value(&t, binary.data, binary.len, &printed) == OK) {
     CHECK(parse_value(&t, printed.data, printed.len, &again) == OK);
     CHECK(same_bytes(&binary, &again));
-    for (u32 edits = 1 + below(3); edits > 0 && binary.len > 0; edits--) binary.data[below(binary.len)] = (u8)(below(2) ? below(256) : 255 * below(2));
+    for (u32 edits = 1 + below(3); edits > 0 && binary.len > 0; edits--)
+      binary.data[below(binary.len)] = (u8)(below(2) ? below(256) : 255 * below(2));
     print_value(&t, binary.data, binary.len - (binary.len && !below(4)), &printed);
   }
   buffer_free(&text), buffer_free(&binary), buffer_free(&printed), buffer_free(&again);
@@ -152,9 +188,14 @@ static void check_handles(void) {
   for (u32 step = 0; step < 200; step++) {
     handle *owner = &owners[below(COUNT(owners))], *h = &held[below(COUNT(held))];
     switch (below(8)) {
-    case 0: CHECK(owner_release(*owner) && !owner_release(*owner)); *owner = owner_create(); break;
-    case 1: case 2: *h = handle_create(*owner, HANDLE_PLAN, allocate_zeroed(1), free); break;
-    case 3: case 4: CHECK(handle_retain(*owner, *h) == (handle_object(*h, HANDLE_PLAN) != NULL)); break;
+    case 0:
+      CHECK(owner_release(*owner) && !owner_release(*owner));
+      *owner = owner_create();
+      break;
+    case 1:
+    case 2: *h = handle_create(*owner, HANDLE_PLAN, allocate_zeroed(1), free); break;
+    case 3:
+    case 4: CHECK(handle_retain(*owner, *h) == (handle_object(*h, HANDLE_PLAN) != NULL)); break;
     default: handle_release(*owner, *h);
     }
   }

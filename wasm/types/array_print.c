@@ -21,7 +21,8 @@ OUTLINE fault take_array_shape(const type *t, cursor *c, array_shape *shape) {
     shape->lengths[i] = load_be32(c->at);
     shape->lower_bounds[i] = (i32)load_be32(c->at + 4);
     elements *= shape->lengths[i];
-    if (shape->lengths[i] > INT32_MAX || elements > INT32_MAX || (i64)shape->lower_bounds[i] + shape->lengths[i] > INT32_MAX)
+    if (shape->lengths[i] > INT32_MAX || elements > INT32_MAX ||
+        (i64)shape->lower_bounds[i] + shape->lengths[i] > INT32_MAX)
       return OVER_LIMIT;
   }
   shape->dimensions = elements ? dimensions : 0;

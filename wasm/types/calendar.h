@@ -8,9 +8,9 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
-#define FIRST_DAY (-2451545)             // 4714-11-24 BC
-#define END_OF_DATES 2145031949          // 5874898-01-01
-#define END_OF_TIMESTAMP_DAYS 106751983  // 294277-01-01
+#define FIRST_DAY (-2451545)            // 4714-11-24 BC
+#define END_OF_DATES 2145031949         // 5874898-01-01
+#define END_OF_TIMESTAMP_DAYS 106751983 // 294277-01-01
 
 // Year 0 is 1 BC.
 typedef struct {

@@ -42,7 +42,8 @@ fault print_timestamp(const type *t, const u8 *in, u32 len, buffer *out) {
   i64 micros = (i64)load_be64(in);
   if (micros == INT64_MIN || micros == INT64_MAX) return print_infinity(out, micros < 0);
   // A table can hold the one value past the range that rounding reaches.
-  if (!timestamp_in_range(micros) && !(t->server->connected && micros == END_OF_TIMESTAMP_DAYS * DAY)) return DATETIME_RANGE;
+  if (!timestamp_in_range(micros) && !(t->server->connected && micros == END_OF_TIMESTAMP_DAYS * DAY))
+    return DATETIME_RANGE;
   u64 since_first = (u64)round_micros(micros, t->modifier) - (u64)(FIRST_DAY * DAY), days = since_first / DAY;
   civil_date date = civil_from_days((i32)days + FIRST_DAY);
 

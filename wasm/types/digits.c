@@ -1,12 +1,25 @@
 #include "digits.h"
 
-const u64 powers_of_ten[20] = {
-    1ull, 10ull, 100ull, 1000ull, 10000ull, 100000ull, 1000000ull, 10000000ull, 100000000ull,
-    1000000000ull, 10000000000ull, 100000000000ull, 1000000000000ull, 10000000000000ull,
-    100000000000000ull, 1000000000000000ull, 10000000000000000ull, 100000000000000000ull,
-    1000000000000000000ull, 10000000000000000000ull};
-
-#define ZEROS 0x3030303030303030ull
+const u64 powers_of_ten[20] = {1ull,
+                               10ull,
+                               100ull,
+                               1000ull,
+                               10000ull,
+                               100000ull,
+                               1000000ull,
+                               10000000ull,
+                               100000000ull,
+                               1000000000ull,
+                               10000000000ull,
+                               100000000000ull,
+                               1000000000000ull,
+                               10000000000000ull,
+                               100000000000000ull,
+                               1000000000000000ull,
+                               10000000000000000ull,
+                               100000000000000000ull,
+                               1000000000000000000ull,
+                               10000000000000000000ull};
 
 INLINE u8 *print_up_to_eight(u8 *to, u32 n) {
   u64 digits = spread_digits(n);
@@ -19,26 +32,25 @@ INLINE u8 *print_up_to_eight(u8 *to, u32 n) {
 OUTLINE u8 *print_unsigned(u8 *to, u64 n) {
   if (n < 100000000) return print_up_to_eight(to, (u32)n);
   u64 high = n / 100000000;
-  return print_padded(print_unsigned(to, high), (u32)(n - high * 100000000), 8);
+  if (high < 100) {
+    u32 tens = (u32)high * 103 >> 10;
+    *to = (u8)('0' + tens);
+    to += tens > 0;
+    *to++ = (u8)('0' + high - tens * 10);
+  } else {
+    to = print_unsigned(to, high);
+  }
+  return print_padded(to, (u32)(n - high * 100000000), 8);
 }
 
-// Eight bytes at a time, with no branch on the number's length.
 OUTLINE u32 take_digits(cursor *c, u64 *value) {
-  const u8 *start = c->at;
+  const u8 *start = c->at, *at = start;
   u64 sum = *value;
-  for (u32 count = 8; count == 8;) {
-    u64 word;
-    memcpy(&word, c->at, 8);
-    word ^= ZEROS;
-    u64 not_digits = ((word + 0x7676767676767676ull) | word) & 0x8080808080808080ull;
-    count = min_u32(not_digits ? (u32)__builtin_ctzll(not_digits) / 8 : 8, (u32)(c->end - c->at));
-    if (!count) break;
-    word <<= 8 * (8 - count);
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffull;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffull;
-    sum = sum * powers_of_ten[count] + (u32)(word * 10000 + (word >> 32));
-    c->at += count;
+  for (u32 count = 8, part; count == 8; at += count) {
+    count = read_eight_digits(at, (u32)(c->end - at), &part);
+    sum = sum * powers_of_ten[count] + part;
   }
   *value = sum;
-  return (u32)(c->at - start);
+  c->at = at;
+  return (u32)(at - start);
 }

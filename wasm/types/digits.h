@@ -3,6 +3,8 @@
 
 #include "type.h"
 
+#define ZEROS 0x3030303030303030ull
+
 extern const u64 powers_of_ten[20];
 
 // The eight digits of a number under 10^8, as bytes from 0 to 9, the first digit lowest.
@@ -17,7 +19,7 @@ INLINE u64 spread_digits(u32 n) {
 
 // Exactly `count` digits, from 1 to 8. Like the rest, returns the end, and scribbles past it.
 INLINE u8 *print_padded(u8 *to, u32 n, u32 count) {
-  u64 text = (spread_digits(n) | 0x3030303030303030ull) >> 8 * (8 - count);
+  u64 text = (spread_digits(n) | ZEROS) >> 8 * (8 - count);
   memcpy(to, &text, 8);
   return to + count;
 }
@@ -35,6 +37,20 @@ u8 *print_unsigned(u8 *to, u64 n);
 INLINE u8 *print_signed(u8 *to, i64 n) {
   *to = '-';
   return print_unsigned(to + (n < 0), n < 0 ? -(u64)n : (u64)n);
+}
+
+// The digits at `p`, up to eight and to `most`, with no branch on how many there are. Returns the count.
+INLINE u32 read_eight_digits(const u8 *p, u32 most, u32 *value) {
+  u64 word;
+  memcpy(&word, p, 8);
+  word ^= ZEROS;
+  u64 not_digits = ((word + 0x7676767676767676ull) | word) & 0x8080808080808080ull;
+  u32 count = min_u32(not_digits ? (u32)__builtin_ctzll(not_digits) / 8 : 8, most);
+  word = count ? word << 8 * (8 - count) : 0;
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffull;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffull;
+  *value = (u32)(word * 10000 + (word >> 32));
+  return count;
 }
 
 // Takes a run of digits, adds them to `*value`, which may wrap, and returns how many there were.

@@ -112,7 +112,8 @@ OUTLINE fault read_float(bool single, const u8 *in, u32 len, u64 *bits) {
   if ((peek(&c) | 0x20) == 'e') {
     cursor e = {c.at + 1, c.end};
     bool negative = take_minus(&e);
-    for (; is_digit(peek(&e)); c.at = ++e.at) exponent = exponent < 100000000 ? exponent * 10 + (*e.at - '0') : 1090000000;
+    for (; is_digit(peek(&e)); c.at = ++e.at)
+      exponent = exponent < 100000000 ? exponent * 10 + (*e.at - '0') : 1090000000;
     if (negative) exponent = -exponent;
   }
   fault problem = at_end(&c) ? OK : (*c.at | 0x20) == 'x' ? UNSURE : BAD_SYNTAX;

@@ -15,7 +15,8 @@ fault parse_bool(const type *t, const u8 *in, u32 len, buffer *out) {
   if (!value && !(len == 1 && (*in == 'f' || *in == '0'))) {
     cursor c = trimmed(in, len);
     value = abbreviates(c, "true", 1) || abbreviates(c, "yes", 1) || abbreviates(c, "on", 2) || is_word(c, "1");
-    if (!value && !(abbreviates(c, "false", 1) || abbreviates(c, "no", 1) || abbreviates(c, "off", 2) || is_word(c, "0")))
+    if (!value &&
+        !(abbreviates(c, "false", 1) || abbreviates(c, "no", 1) || abbreviates(c, "off", 2) || is_word(c, "0")))
       return BAD_SYNTAX;
   }
   *buffer_room(out, 1) = value;
@@ -50,10 +51,13 @@ COLD static fault parse_unusual_int(const type *t, const u8 *in, u32 len, u64 li
 
 fault parse_int(const type *t, const u8 *in, u32 len, buffer *out) {
   u32 size = kernels_of[t->kind].size;
-  u64 limit = 1ull << (8 * size - 1), magnitude = 0;
+  u64 limit = 1ull << (8 * size - 1);
   cursor c = {in, in + len};
   bool negative = take(&c, '-');
-  u32 digits = take_digits(&c, &magnitude);
+  u32 first, digits = read_eight_digits(c.at, len - negative, &first);
+  c.at += digits;
+  u64 magnitude = first;
+  if (!at_end(&c)) digits += take_digits(&c, &magnitude);
   bool usual = digits - 1 < 19 && at_end(&c);
 
   if (unlikely(t->kind == KIND_OID)) {

@@ -52,7 +52,8 @@ static bool read_interval(cursor c, interval *v) {
     if (peek(&c) == ':') {
       if (!take_sixtieths(&c, &number) || !take_sixtieths(&c, &number) || number > INT64_MAX / SECOND) return false;
       i64 fraction = take(&c, '.') ? take_fraction(&c) : 0;
-      if (fraction < 0 || !at_end(&c) || __builtin_add_overflow((i64)number * SECOND, fraction, &v->micros)) return false;
+      if (fraction < 0 || !at_end(&c) || __builtin_add_overflow((i64)number * SECOND, fraction, &v->micros))
+        return false;
       if (negative) v->micros = -v->micros;
       break;
     }

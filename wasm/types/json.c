@@ -189,7 +189,9 @@ static fault read_value(json_reader *j, u32 depth) {
   u8 first = peek(&j->c);
   fault f = take(&j->c, '{') || take(&j->c, '[') ? read_container(j, depth + 1, first == '{')
             : first == '"'                       ? read_string(j)
-            : is_letter(first)                   ? read_literal(j, first == 't' ? "true" : first == 'f' ? "false" : "null")
+            : is_letter(first)                   ? read_literal(j, first == 't'   ? "true"
+                                                                   : first == 'f' ? "false"
+                                                                                  : "null")
                                                  : read_number(j);
   keys.len = keys_before;
   skip_json_spaces(&j->c);

@@ -1,4 +1,5 @@
 #include "local.h"
+#include "../simd/simd.h"
 #include "digits.h"
 
 static bool take_bytes(cursor *c, u32 bytes) {
@@ -30,7 +31,8 @@ COLD static void trim(cursor *c) {
 }
 
 static bool spells_null(cursor c) {
-  return at_end(&c) || is_word(c, "null") || is_word(c, "\\n") || is_word(c, "na") || is_word(c, "n/a") || is_word(c, "#n/a");
+  return at_end(&c) || is_word(c, "null") || is_word(c, "\\n") || is_word(c, "na") || is_word(c, "n/a") ||
+         is_word(c, "#n/a");
 }
 
 static bool take_sign(cursor *c) { return take_minus(c) || take_bytes(c, MINUS_SIGN); }
@@ -56,7 +58,9 @@ static u8 *rewrite_number(const local_style *style, cursor c, u8 *to) {
   u32 first = copy_digits(&to, &c), last = 3, commas = 0;
   for (cursor next = c; !at_end(&c) && *c.at != mark; c = next) {
     bool by_mark = take(&next, group_mark);
-    if (!(by_mark || take_gap(&next) || take(&next, '\'') || take_bytes(&next, RIGHT_SINGLE_QUOTE)) || !is_digit(peek(&next))) break;
+    if (!(by_mark || take_gap(&next) || take(&next, '\'') || take_bytes(&next, RIGHT_SINGLE_QUOTE)) ||
+        !is_digit(peek(&next)))
+      break;
     last = copy_digits(&to, &next);
     commas += by_mark;
     if (first - 1 > 2 || leading_zero || last > 3 || last < (by_mark && mark == '.' ? 2u : 3u)) return NULL;
@@ -132,20 +136,21 @@ INLINE bool take_date_separator(cursor *c) {
 // Sets `*end` to the end of the rewritten text, or leaves it if the text is no local date.
 static fault rewrite_date(const local_style *style, cursor c, u8 *to, u8 **end) {
   date_part a, b, z;
-  if (!take_date_part(&c, &a) || !take_date_separator(&c) || !take_date_part(&c, &b) ||
-      !take_date_separator(&c) || !take_date_part(&c, &z) || !z.digits || b.digits == 4 || !(a.digits | b.digits))
+  if (!take_date_part(&c, &a) || !take_date_separator(&c) || !take_date_part(&c, &b) || !take_date_separator(&c) ||
+      !take_date_part(&c, &z) || !z.digits || b.digits == 4 || !(a.digits | b.digits))
     return OK;
   if (!at_end(&c) && *c.at != ' ' && *c.at != 'T' && *c.at != ',') return OK;
 
-  date_order order = a.digits == 4               ? ORDER_YMD
-                     : !a.digits                 ? ORDER_MDY
-                     : !b.digits                 ? (style->order == ORDER_YMD && z.digits < 4 ? ORDER_YMD : ORDER_DMY)
-                     : style->order              ? style->order
-                     : a.value == b.value        ? ORDER_DMY
-                                                 : ORDER_UNKNOWN;
+  date_order order = a.digits == 4        ? ORDER_YMD
+                     : !a.digits          ? ORDER_MDY
+                     : !b.digits          ? (style->order == ORDER_YMD && z.digits < 4 ? ORDER_YMD : ORDER_DMY)
+                     : style->order       ? style->order
+                     : a.value == b.value ? ORDER_DMY
+                                          : ORDER_UNKNOWN;
   date_part year = order == ORDER_YMD ? a : z, month = order == ORDER_MDY ? a : b;
   date_part day = order == ORDER_DMY ? a : order == ORDER_MDY ? b : z;
-  if (!order || day.digits == 4 || year.digits == 1 || (month.value > 12 && day.value <= 12 && a.digits != 4)) return OTHER_DATE_ORDER;
+  if (!order || day.digits == 4 || year.digits == 1 || (month.value > 12 && day.value <= 12 && a.digits != 4))
+    return OTHER_DATE_ORDER;
   // As the server reads a year of two digits.
   if (year.digits == 2) year.value += year.value < 70 ? 2000 : 1900;
 
@@ -160,10 +165,10 @@ static fault rewrite_date(const local_style *style, cursor c, u8 *to, u8 **end) 
 }
 
 INLINE bool is_plain_number(const local_style *style, cursor c) {
-  u64 unused = 0;
   take(&c, '-');
-  take_digits(&c, &unused);
-  if (style->decimal_mark != ',' && style->decimal_mark != MARK_UNKNOWN && take(&c, '.')) take_digits(&c, &unused);
+  c.at += digit_prefix(c.at, (u32)(c.end - c.at));
+  if (style->decimal_mark != ',' && style->decimal_mark != MARK_UNKNOWN && take(&c, '.'))
+    c.at += digit_prefix(c.at, (u32)(c.end - c.at));
   return at_end(&c);
 }
 
@@ -188,7 +193,9 @@ OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space)
   }
 
   if (style->kind == LOCAL_NULLS) return OK;
-  if (style->kind == LOCAL_NUMBER ? is_plain_number(style, c) : cell->len >= 10 && c.at[4] == '-' && c.at[7] == '-' && is_digit(c.at[1]) && is_digit(c.at[2]))
+  if (style->kind == LOCAL_NUMBER
+          ? is_plain_number(style, c)
+          : cell->len >= 10 && c.at[4] == '-' && c.at[7] == '-' && is_digit(c.at[1]) && is_digit(c.at[2]))
     return OK;
   if (style->kind == LOCAL_NUMBER && style->decimal_mark == MARK_UNKNOWN && needs_style(c)) return OTHER_DECIMAL_MARK;
   u8 *to = buffer_room(space, (u32)cell->len + 16), *end = NULL;

@@ -65,7 +65,8 @@ static fault read_text(decimal *d, const u8 *in, u32 len) {
   d->scale = d->count - d->point;
   if (unlikely(d->count == 0)) {
     if (is_word(whole, "nan")) d->sign = SIGN_NAN;
-    else if (!has_point && (is_word(c, "inf") || is_word(c, "infinity"))) d->sign = negative ? SIGN_MINUS_INFINITY : SIGN_INFINITY;
+    else if (!has_point && (is_word(c, "inf") || is_word(c, "infinity")))
+      d->sign = negative ? SIGN_MINUS_INFINITY : SIGN_INFINITY;
     else return BAD_SYNTAX;
     return OK;
   }
@@ -90,7 +91,8 @@ static fault read_text(decimal *d, const u8 *in, u32 len) {
 static fault read_binary_form(decimal *d, const u8 *in, u32 len) {
   if (len < 8) return SHORT_BINARY;
   u32 groups = load_be16(in), sign = load_be16(in + 4);
-  if (sign != SIGN_PLUS && sign != SIGN_MINUS && sign != SIGN_NAN && sign != SIGN_INFINITY && sign != SIGN_MINUS_INFINITY)
+  if (sign != SIGN_PLUS && sign != SIGN_MINUS && sign != SIGN_NAN && sign != SIGN_INFINITY &&
+      sign != SIGN_MINUS_INFINITY)
     return BAD_BINARY;
   *d = (decimal){sign, digit_space(2 * len), 4 * (i32)groups, 4 * ((i16)load_be16(in + 2) + 1), load_be16(in + 6)};
   if (d->scale > MAX_SCALE) return BAD_BINARY;

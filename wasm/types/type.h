@@ -66,10 +66,9 @@ typedef struct {
 
 extern const kernels kernels_of[KIND_COUNT];
 
-kernel parse_text, print_text, parse_json, print_json, parse_bytea, print_bytea, parse_bool, print_bool,
-    parse_int, print_int, parse_float, print_float, parse_numeric, print_numeric, parse_uuid, print_uuid,
-    parse_date, print_date, parse_time, print_time, parse_timestamp, print_timestamp, parse_interval,
-    print_interval, parse_array, print_array;
+kernel parse_text, print_text, parse_json, print_json, parse_bytea, print_bytea, parse_bool, print_bool, parse_int,
+    print_int, parse_float, print_float, parse_numeric, print_numeric, parse_uuid, print_uuid, parse_date, print_date,
+    parse_time, print_time, parse_timestamp, print_timestamp, parse_interval, print_interval, parse_array, print_array;
 
 INLINE fault check_size(const type *t, u32 len) {
   u32 size = kernels_of[t->kind].size;

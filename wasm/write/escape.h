@@ -16,7 +16,8 @@ INLINE u8 *escape_text(const dialect *d, u8 *to, const u8 *from, u32 len) {
 // `alone` is for the only column of a row, where \. would read as the end of the data.
 INLINE u8 *escape_csv(const dialect *d, u8 *to, const u8 *from, u32 len, bool force, bool alone) {
   force |= is_null_marker(d, from, len) || (alone && len == 2 && from[0] == '\\' && from[1] == '.');
-  if (likely(!force && copy_until(to, from, len, (stop_bytes){d->delimiter, d->quote, '\n', '\r'}) == len)) return to + len;
+  if (likely(!force && copy_until(to, from, len, (stop_bytes){d->delimiter, d->quote, '\n', '\r'}) == len))
+    return to + len;
   return quote_csv(to, from, len, d->quote, d->escape);
 }
 

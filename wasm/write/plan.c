@@ -4,7 +4,8 @@ COLD plan *plan_create(u32 count, server server) {
   plan *p = allocate_zeroed(sizeof *p + count * sizeof(column));
   p->server = server;
   p->count = count;
-  for (u32 i = 0; i < count; i++) p->columns[i] = (column){.source = (i32)i, .type = {.modifier = -1, .server = &p->server}};
+  for (u32 i = 0; i < count; i++)
+    p->columns[i] = (column){.source = (i32)i, .type = {.modifier = -1, .server = &p->server}};
   return p;
 }
 

@@ -8,9 +8,9 @@
 // src/core/plan.ts has the same values.
 enum {
   COLUMN_FORCE_QUOTE = 1,
-  COLUMN_HOLDS_TEXT = 2,    // Even in a binary batch, the cell is the value's text form.
+  COLUMN_HOLDS_TEXT = 2, // Even in a binary batch, the cell is the value's text form.
   COLUMN_ESCAPE_FORMULA = 4,
-  COLUMN_AS_TEXT = 8,       // JavaScript gets the text form of the value,
+  COLUMN_AS_TEXT = 8,           // JavaScript gets the text form of the value,
   COLUMN_ELEMENTS_AS_TEXT = 16, // or of each element.
 };
 

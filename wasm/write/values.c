@@ -35,18 +35,12 @@ static fault add_element(writer *w, const column *c, span value) {
   fault f = check_size(t, len);
   if (f) return f;
   switch (c->flags & (COLUMN_AS_TEXT | COLUMN_ELEMENTS_AS_TEXT) ? KIND_TEXT : t->kind) {
-  case KIND_BOOL:
-    add_tag(w, *value.at ? TAG_TRUE : TAG_FALSE);
-    return OK;
+  case KIND_BOOL: add_tag(w, *value.at ? TAG_TRUE : TAG_FALSE); return OK;
   case KIND_INT2:
   case KIND_INT4:
-  case KIND_OID:
-    add_number(w, TAG_NUMBER, (double)load_int(t->kind, value.at, len));
-    return OK;
+  case KIND_OID: add_number(w, TAG_NUMBER, (double)load_int(t->kind, value.at, len)); return OK;
   case KIND_INT8:
-  case KIND_FLOAT8:
-    add_bits(w, t->kind == KIND_INT8 ? TAG_BIGINT : TAG_NUMBER, load_be64(value.at));
-    return OK;
+  case KIND_FLOAT8: add_bits(w, t->kind == KIND_INT8 ? TAG_BIGINT : TAG_NUMBER, load_be64(value.at)); return OK;
   case KIND_FLOAT4: {
     // The number that its text spells: widened, 0.1 would be 0.10000000149011612.
     u64 bits;
@@ -60,8 +54,7 @@ static fault add_element(writer *w, const column *c, span value) {
     add_number(w, TAG_BYTES, len);
     buffer_append(&w->bytes, value.at, len);
     return OK;
-  default:
-    return add_printed(w, kernels_of[t->kind].print, t, value);
+  default: return add_printed(w, kernels_of[t->kind].print, t, value);
   }
 }
 

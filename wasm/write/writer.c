@@ -10,14 +10,16 @@ static bool may_be_printed(u8 byte) {
 COLD writer *writer_create(dialect d, const plan *p, bool verbatim) {
   writer *w = allocate_zeroed(sizeof *w);
   *w = (writer){.dialect = d, .plan = p, .verbatim = verbatim};
-  w->plain_marks = !may_be_printed(d.delimiter) &&
-                   (d.format != FORMAT_CSV || (!may_be_printed(d.quote) && !(d.null.len && may_be_printed(d.null.data[0]))));
+  w->plain_marks =
+      !may_be_printed(d.delimiter) &&
+      (d.format != FORMAT_CSV || (!may_be_printed(d.quote) && !(d.null.len && may_be_printed(d.null.data[0]))));
   return w;
 }
 
 COLD void writer_destroy(void *object) {
   writer *w = object;
-  buffer *buffers[] = {&w->dialect.null, &w->out, &w->row_ends, &w->tags, &w->numbers, &w->bytes, &w->local, &w->binary, &w->text};
+  buffer *buffers[] = {&w->dialect.null, &w->out,   &w->row_ends, &w->tags, &w->numbers,
+                       &w->bytes,        &w->local, &w->binary,   &w->text};
   for (u32 i = 0; i < sizeof buffers / sizeof *buffers; i++) buffer_free(buffers[i]);
   free(w);
 }
@@ -66,6 +68,13 @@ COLD static span behind_apostrophe(writer *w, span cell) {
   return (span){w->binary.data, cell.len + 1};
 }
 
+// Whether the column's values can be printed straight into the output. An array adds only commas and
+// braces, unless its elements are dates or times, which it may quote.
+INLINE bool needs_no_escape(const writer *w, const dialect *d, const column *c) {
+  if (!w->plain_marks || !prints_plainly(c->type.kind) || c->flags) return false;
+  return !c->type.array || (d->format == FORMAT_TEXT && d->delimiter == '\t' && c->type.kind <= KIND_UUID);
+}
+
 INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u32 row) {
   const plan *p = w->plan;
   buffer *out = &w->out;
@@ -76,7 +85,7 @@ INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u3
     bool binary = holds_binary(c, b), printed = false;
     if (cell.len >= 0 && !f && (binary || !(w->verbatim || is_free_text(&c->type)))) {
       if (!binary) f = retype_cell(w, c, false, &cell);
-      printed = w->plain_marks && prints_plainly(c->type.kind) && !c->flags && (!c->type.array || (d->format == FORMAT_TEXT && c->type.kind <= KIND_UUID && d->delimiter == '\t'));
+      printed = needs_no_escape(w, d, c);
       if (!f) f = printed ? print_value(&c->type, cell.at, (u32)cell.len, out) : retype_cell(w, c, true, &cell);
     }
     if (unlikely(f)) return w->fault_column = i, f;
@@ -89,10 +98,12 @@ INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u3
       copy_bytes(to, d->null.data, d->null.len);
       to += d->null.len;
     } else {
-      if (unlikely(c->flags & COLUMN_ESCAPE_FORMULA) && is_formula(cell.at, (u32)cell.len)) cell = behind_apostrophe(w, cell);
+      if (unlikely(c->flags & COLUMN_ESCAPE_FORMULA) && is_formula(cell.at, (u32)cell.len))
+        cell = behind_apostrophe(w, cell);
       to = buffer_room(out, 2 * (u64)cell.len + 3);
-      to = d->format == FORMAT_TEXT ? escape_text(d, to, cell.at, (u32)cell.len)
-                                    : escape_csv(d, to, cell.at, (u32)cell.len, c->flags & COLUMN_FORCE_QUOTE, p->count == 1);
+      to = d->format == FORMAT_TEXT
+               ? escape_text(d, to, cell.at, (u32)cell.len)
+               : escape_csv(d, to, cell.at, (u32)cell.len, c->flags & COLUMN_FORCE_QUOTE, p->count == 1);
     }
     *to = d->delimiter;
     buffer_end_at(out, to + 1);

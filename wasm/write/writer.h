@@ -12,7 +12,7 @@ typedef struct {
   bool plain_marks; // No number, date or uuid can hold the delimiter or the quote, or look like NULL.
 
   buffer out;
-  buffer row_ends; // A u32 for each row in `out`.
+  buffer row_ends;             // A u32 for each row in `out`.
   buffer tags, numbers, bytes; // For FORMAT_VALUES: see values.h.
 
   buffer local, binary, text; // One value, at three stages of its way.
