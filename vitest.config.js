@@ -12,7 +12,7 @@ export default defineConfig({
   plugins: [wasmAsBytes],
   test: {
     include: ['test/**/*.test.js'],
-    globalSetup: 'test/support/server.js',
+    globalSetup: ['test/support/server.js', 'test/support/installs.js'],
     setupFiles: 'test/support/each-test.js',
     maxWorkers: 2,
     // Only a hang should reach these.

@@ -13,7 +13,10 @@ const common = {
   logLevel: 'warning',
 };
 
-/** The web build holds other people's code, so it carries their licences. */
+// The entries of one build share their classes and their core.
+const inChunks = { splitting: true, chunkNames: 'chunks/[name]-[hash]' };
+
+/** The web and workerd builds hold other people's code, so the package carries their licences. */
 function writeNotices({ inputs }) {
   const folders = new Set(
     Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
@@ -22,29 +25,38 @@ function writeNotices({ inputs }) {
     const licence = readFileSync(join(root, folder, 'LICENSE'), 'utf8');
     return `${folder.replace(/^.*node_modules\//, '')}\n\n${licence.trim()}\n`;
   });
-  writeFileSync(join(root, 'dist/web/NOTICES.txt'), notices.join('\n\n'));
+  writeFileSync(join(root, 'dist/NOTICES.txt'), notices.join('\n\n'));
 }
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 await build({
   ...common,
+  ...inChunks,
   entryPoints: ['src/index.ts', 'src/proxy/index.ts', 'src/cli/main.ts'],
   outdir: 'dist/node',
   platform: 'node',
   external: ['pg-protocol', 'ws'],
-  splitting: true,
-  chunkNames: 'chunks/[name]-[hash]',
 });
 chmodSync(join(root, 'dist/node/cli/main.js'), 0o755);
 
-const { metafile } = await build({
+const withoutNode = {
   ...common,
-  entryPoints: ['src/index.ts'],
-  outdir: 'dist/web',
   platform: 'browser',
   // pg-protocol needs Buffer. It gets one inside the bundle, and no global is set.
   inject: ['scripts/buffer-shim.js'],
   metafile: true,
+};
+await build({ ...withoutNode, entryPoints: ['src/index.ts'], outdir: 'dist/web' });
+const { metafile } = await build({
+  ...withoutNode,
+  ...inChunks,
+  entryPoints: ['src/index.ts', 'src/proxy/index.ts'],
+  outdir: 'dist/workerd',
+  conditions: ['workerd'],
+  external: ['cloudflare:*'],
+  // A Worker may not compile bytes, so the core stays a file for its bundler to take as a module.
+  loader: { '.wasm': 'copy' },
+  assetNames: 'pg-copy-wasm-[name]',
 });
 writeNotices(metafile);
 

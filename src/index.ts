@@ -20,6 +20,7 @@ export { importFile, importRows } from './transfer/import/import.js';
 export type { ImportFileOptions, ImportOptions, ImportResult, Reject } from './transfer/import/options.js';
 export type { Progress } from './transfer/options.js';
 export type { TableName } from './transfer/sql.js';
+export { type UploadOptions, upload } from './upload/upload.js';
 export type { ConnectOptions } from './wire/config.js';
 export { type Connection, connect } from './wire/connection.js';
 export type { QueryResult } from './wire/driver.js';

@@ -24,6 +24,8 @@ export class CopyError extends Error {
   constructor(message: string, { cause, ...fields }: CopyErrorFields) {
     super(message, cause === undefined ? undefined : { cause });
     this.name = 'CopyError';
+    // In Bun and Safari, every error has these two, for its place in the program.
+    for (const name of ['line', 'column']) Reflect.deleteProperty(this, name);
     Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
   }
 }

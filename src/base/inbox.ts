@@ -17,6 +17,10 @@ export class Inbox {
     return this.#chunks.length === 0;
   }
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   /** When the inbox is full, returns a promise of room, which the producer should wait for. */
   push(chunk: Uint8Array): Promise<void> | undefined {
     if (this.#outcome || chunk.length === 0) return undefined;

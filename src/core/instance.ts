@@ -1,4 +1,4 @@
-import coreBytes from '../../wasm/core.wasm';
+import shipped from '../../wasm/core.wasm';
 import { CopyError, messageOf } from '../base/error.js';
 
 export type Handle = bigint;
@@ -126,13 +126,16 @@ export class Core {
 
 function compile(): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(coreBytes);
+    return ArrayBuffer.isView(shipped) ? new WebAssembly.Module(shipped as BufferSource) : shipped;
   } catch (cause) {
-    throw new CopyError(`this runtime cannot compile the WebAssembly core: ${messageOf(cause)}`, {
-      code: 'UNSUPPORTED_RUNTIME',
-      hint: "It needs WebAssembly with 128-bit SIMD, and under a Content-Security-Policy, 'wasm-unsafe-eval'.",
-      cause,
-    });
+    throw new CopyError(
+      `this runtime cannot compile the core, which needs WebAssembly with 128-bit SIMD: ${messageOf(cause)}`,
+      {
+        code: 'UNSUPPORTED_RUNTIME',
+        hint: "Under a Content-Security-Policy, allow 'wasm-unsafe-eval'. In a Worker, bundle with the workerd condition.",
+        cause,
+      },
+    );
   }
 }
 

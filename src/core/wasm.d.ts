@@ -1,4 +1,5 @@
 declare module '*.wasm' {
-  const bytes: Uint8Array<ArrayBuffer>;
-  export default bytes;
+  /** Bytes, or in a Worker, which may not compile any, a module. */
+  const shipped: Uint8Array<ArrayBuffer> | WebAssembly.Module;
+  export default shipped;
 }

@@ -1,13 +1,8 @@
 // Whom a proxy serves, and what the tunnel may reach. Both are closed by default.
-import { invalidOption, quoted } from '../base/error.js';
+import { checkCount, invalidOption, quoted } from '../base/error.js';
 
 /** Origins such as `'https://app.example.org'`, or `'*'` for any. */
 export type Origins = readonly string[] | '*';
-
-export interface Refusal {
-  status: number;
-  reason: string;
-}
 
 export interface Target {
   host: string;
@@ -30,7 +25,7 @@ export function originChecker(origins: Origins = []): (origin: string | null | u
 }
 
 /** The address is compared as it is written, before DNS could make it mean anything else. */
-export function targetChecker(allow: readonly string[]): (address: string | null) => Target | Refusal {
+export function targetChecker(allow: readonly string[]): (address: string) => Target | undefined {
   if (!Array.isArray(allow)) throw invalidOption("allow must list the tunnel's targets, each as 'host:port'");
   const targets = new Map(
     allow.map((address) => {
@@ -40,8 +35,25 @@ export function targetChecker(allow: readonly string[]): (address: string | null
       return [address, { host: (bracketed ?? plain) as string, port: Number(port) }];
     }),
   );
-  return (address) => {
-    if (address === null) return { status: 400, reason: 'the URL needs address=host:port' };
-    return targets.get(address) ?? { status: 403, reason: "the target is not in the tunnel's allow list" };
-  };
+  return (address) => targets.get(address);
+}
+
+/** The given limits, checked, with defaults for the rest. `Infinity` lifts one. */
+export function limitsOf<Name extends string>(
+  given: Partial<Record<NoInfer<Name>, number | undefined>>,
+  defaults: Record<Name, number>,
+): Record<Name, number> {
+  const limits = { ...defaults };
+  for (const name of Object.keys(defaults) as Name[]) {
+    checkCount(name, given[name], 1);
+    limits[name] = given[name] ?? defaults[name];
+  }
+  return limits;
+}
+
+export type FailureListener = (error: unknown, request: Request) => void;
+
+/** Callers are not told the cause of our own failures, so somebody else must be. */
+export function failureReporter(listener: FailureListener = (error) => console.error(error)): FailureListener {
+  return (error, request) => void (async () => listener(error, request))().catch(console.error);
 }

@@ -1,129 +1,130 @@
-import { createServer, type IncomingMessage, STATUS_CODES } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import type { Duplex } from 'node:stream';
-import { type WebSocket, WebSocketServer } from 'ws';
-import { ignore, settlesWithin } from '../base/async.js';
-import { CopyError, messageOf } from '../base/error.js';
-import { openSocket } from '../transport/node-socket.js';
-import { NodeWebSocket } from '../transport/node-websocket.js';
+import { host } from '#host';
+import { platform } from '#platform';
+import { invalidOption } from '../base/error.js';
+import { REFUSAL_CODES } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
-import { type Origins, originChecker, type Refusal, targetChecker } from './policy.js';
+import { CREDITS } from '../transport/websocket-transport.js';
+import { type Acceptance, type Served, sayGoodbye } from './host/host.js';
+import {
+  type FailureListener,
+  failureReporter,
+  limitsOf,
+  type Origins,
+  originChecker,
+  type Target,
+  targetChecker,
+} from './policy.js';
+import { relay } from './relay.js';
 
 export interface TunnelOptions {
   /** The `host:port` targets that clients may reach, matched exactly. */
   allow: readonly string[];
   /** The pages that may connect. By default, none. */
   origins?: Origins | undefined;
+  /** Asked before the database is dialled. Only `true` lets the client through. */
+  authorize?: ((request: Request, target: Target) => boolean | Promise<boolean>) | undefined;
+  /** At one time. A cancel takes one for a moment. The default is 1,000. */
+  maxConnections?: number | undefined;
+  /** A connection that carries nothing for so long is closed. The default is an hour. */
+  idleTimeoutMs?: number | undefined;
+  /** How often a quiet connection is kept alive. The default is 30 seconds. */
+  keepAliveMs?: number | undefined;
+  /** Hears why `authorize` threw, or why the database was out of reach. The default is `console.error`. */
+  onFailure?: FailureListener | undefined;
 }
 
-export interface Listening {
-  url: string;
-  /** Stops listening, and drops the open connections. */
-  close(): Promise<void>;
-}
+export type Tunnel = Served;
 
-/** Node's own types, spelled out so that a program without them still compiles. */
-export interface UpgradeRequest {
-  url?: string | undefined;
-  headers: { origin?: string | undefined };
-}
-
-export interface UpgradeSocket {
-  destroy(): unknown;
-}
-
-export interface Tunnel {
-  /** Port 0 picks a free one. */
-  listen(port: number, host?: string): Promise<Listening>;
-  /** Mounts the tunnel on a server of your own: `server.on('upgrade', tunnel.handleUpgrade)`. */
-  handleUpgrade(request: UpgradeRequest, socket: UpgradeSocket, head: Uint8Array): void;
-}
-
+const DEFAULT_LIMITS = { maxConnections: 1000, idleTimeoutMs: 3_600_000, keepAliveMs: 30_000 };
 const CONNECT_TIMEOUT_MS = 10_000;
-const CLOSE_TIMEOUT_MS = 5000;
 // Other drivers send a whole statement as one message, and each is held in memory.
 const MAX_INCOMING_BYTES = 64 * 1024 * 1024;
 
-function refuse(socket: Duplex, { status, reason }: Refusal): void {
-  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: text/plain`;
-  socket.end(`${head}\r\nContent-Length: ${Buffer.byteLength(reason)}\r\n\r\n${reason}`, () => socket.destroy());
+interface Refusal {
+  status: number;
+  reason: string;
 }
 
-/** Each side is read only as fast as the other takes it. */
-async function pour(from: Transport, to: Transport): Promise<void> {
-  for (let chunk = await from.read(); chunk; chunk = await from.read()) await to.write(chunk);
-}
+const asResponse = ({ status, reason }: Refusal) =>
+  new Response(reason, { status, headers: { 'content-type': 'text/plain; charset=utf-8' } });
 
-async function relay(socket: WebSocket, database: Transport): Promise<void> {
-  const client = new NodeWebSocket(socket);
-  const closed = new Promise((resolve) => socket.once('close', resolve));
-  const [inward, outward] = [pour(client, database).catch(ignore), pour(database, client).catch(ignore)];
-  // What one side said last, a goodbye or a fatal error, gets a moment to reach the other.
-  await Promise.race([outward, closed]);
-  socket.close(1000);
-  await settlesWithin(Promise.all([inward, closed]), CLOSE_TIMEOUT_MS);
-  database.destroy();
-  client.destroy();
+/** The open connections. A Worker can be stopped without a chance to give one back, so each also lapses. */
+class Slots {
+  readonly #activeAt = new Map<object, number>();
+
+  constructor(readonly limits: typeof DEFAULT_LIMITS) {}
+
+  take() {
+    const { maxConnections, idleTimeoutMs } = this.limits;
+    const lapsedBefore = Date.now() - idleTimeoutMs - CONNECT_TIMEOUT_MS;
+    if (this.#activeAt.size >= maxConnections)
+      for (const [slot, activeAt] of this.#activeAt) if (activeAt < lapsedBefore) this.#activeAt.delete(slot);
+    if (this.#activeAt.size >= maxConnections) return undefined;
+    const slot = {
+      touch: () => void (this.#activeAt.has(slot) && this.#activeAt.set(slot, Date.now())),
+      free: () => void this.#activeAt.delete(slot),
+    };
+    this.#activeAt.set(slot, Date.now());
+    return slot;
+  }
 }
 
 /** Relays PostgreSQL's protocol between WebSockets and TCP, at the URLs of Neon's wsproxy. */
 export function createTunnel(options: TunnelOptions): Tunnel {
   const findTarget = targetChecker(options?.allow);
   const isAllowedOrigin = originChecker(options.origins);
-  const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: MAX_INCOMING_BYTES });
+  const limits = limitsOf(options, DEFAULT_LIMITS);
+  const report = failureReporter(options.onFailure);
+  const slots = new Slots(limits);
+  const { authorize = () => true } = options;
+  if (typeof authorize !== 'function') throw invalidOption('authorize must be a function');
 
-  async function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
-    socket.on('error', ignore);
-    if (!isAllowedOrigin(request.headers.origin))
-      return refuse(socket, { status: 403, reason: 'this origin is not allowed' });
-    const target = findTarget(new URLSearchParams(request.url?.split('?')[1]).get('address'));
-    if ('status' in target) return refuse(socket, target);
-
-    let database: Transport;
+  async function admit(request: Request, address: string | null): Promise<Target | Refusal> {
+    if (address === null) return { status: 400, reason: 'the URL needs address=host:port' };
+    const target = findTarget(address);
+    if (!target) return { status: 403, reason: "the target is not in the tunnel's allow list" };
     try {
-      database = await openSocket(target, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
+      const allowed = await authorize(request, { ...target });
+      return allowed === true ? target : { status: 403, reason: 'the connection is not authorized' };
     } catch (error) {
-      const why = (error as NodeJS.ErrnoException).code;
-      return refuse(socket, {
-        status: 502,
-        reason: `the tunnel could not reach the database (${typeof why === 'string' ? why : 'timeout'})`,
-      });
+      report(error, request);
+      return { status: 500, reason: "the tunnel's authorize function failed" };
     }
-    let upgraded = false;
-    upgrader.handleUpgrade(request, socket, head, (client) => {
-      upgraded = true;
-      relay(client, database);
-    });
-    if (!upgraded) database.destroy();
   }
 
-  const handleUpgrade: Tunnel['handleUpgrade'] = (request, socket, head) => {
-    upgrade(request as IncomingMessage, socket as Duplex, head as Buffer).catch(() => socket.destroy());
-  };
-
-  async function listen(port: number, host = '127.0.0.1'): Promise<Listening> {
-    const sockets = new Set<Duplex>();
-    const server = createServer((_, response) => response.writeHead(426, { upgrade: 'websocket' }).end());
-    server.on('upgrade', handleUpgrade).on('connection', (socket) => {
-      sockets.add(socket.once('close', () => sockets.delete(socket)));
-    });
-    await new Promise<void>((resolve, reject) => server.once('error', reject).listen(port, host, resolve)).catch(
-      (cause) => {
-        throw new CopyError(`could not listen on ${host}:${port}: ${messageOf(cause)}`, {
-          code: 'LISTEN_FAILED',
-          cause,
-        });
-      },
-    );
+  async function open(request: Request, target: Target, credits: boolean): Promise<Acceptance | Refusal> {
+    const slot = slots.take();
+    if (!slot) return { status: 503, reason: `the tunnel is at its limit of ${limits.maxConnections} connections` };
+    let database: Transport;
+    try {
+      database = await platform.openSocket(target, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
+    } catch (error) {
+      slot.free();
+      report(error, request);
+      return { status: 502, reason: 'the tunnel could not reach the database' };
+    }
     return {
-      url: `ws://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/v1`,
-      close: () =>
-        new Promise((resolve) => {
-          server.close(() => resolve());
-          for (const socket of sockets) socket.destroy();
-        }),
+      serve: (channel) => relay(channel, database, { ...limits, credits, onActivity: slot.touch }).finally(slot.free),
+      abandon() {
+        database.destroy();
+        slot.free();
+      },
     };
   }
 
-  return { listen, handleUpgrade };
+  async function answer(request: Request, upgrading: boolean): Promise<Response | Acceptance> {
+    if (!isAllowedOrigin(request.headers.get('origin')))
+      return asResponse({ status: 403, reason: 'this origin is not allowed' });
+    if (!upgrading) return asResponse({ status: 426, reason: 'the tunnel takes only WebSockets' });
+    const query = new URL(request.url).searchParams;
+    const credits = query.get(CREDITS.parameter) === String(CREDITS.version);
+    const target = await admit(request, query.get('address'));
+    const outcome = 'status' in target ? target : await open(request, target, credits);
+    if (!('status' in outcome)) return outcome;
+    // Our own client may be a page, which would see nothing of an HTTP refusal.
+    if (!credits) return asResponse(outcome);
+    return { serve: (channel) => sayGoodbye(channel, REFUSAL_CODES + outcome.status, outcome.reason) };
+  }
+
+  return host.serve({ url: { scheme: 'ws://', path: '/v1' }, maxMessageBytes: MAX_INCOMING_BYTES, answer });
 }

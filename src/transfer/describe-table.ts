@@ -1,5 +1,6 @@
 import type { TableColumn } from '../detect/inspect.js';
 import { type Connection, leasesOf } from '../wire/connection.js';
+import { visibleColumns } from './confinement.js';
 import { checkTransferOptions, type TransferOptions } from './options.js';
 import { type TableName, tableSql } from './sql.js';
 import { readTable } from './table.js';
@@ -16,8 +17,8 @@ export async function describeTable(
   const lease = await leasesOf(db).take(false, options.signal);
   const transaction = new Transaction(lease);
   try {
-    const { columns } = await transaction.begin(options.settings, () => readTable(lease.driver, sql, 'read'));
-    return columns
+    const found = await transaction.begin(options.settings, () => readTable(lease.driver, sql, 'read'));
+    return visibleColumns(found, options)
       .filter(({ generated }) => !generated)
       .map(({ name, type, notNull, hasDefault }) => ({ name, type: type.name, required: notNull && !hasDefault }));
   } finally {

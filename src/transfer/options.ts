@@ -41,10 +41,12 @@ export function checkTransferOptions({ wire, settings = {}, totalBytes, maxRowBy
   }
 }
 
+type Stoppable = Pick<Lease, 'abort' | 'signal'>;
+
 /** A listener that throws, or whose promise rejects while the transfer runs, fails the transfer. */
-export function progressReporter({ onProgress, totalBytes: given }: TransferOptions, lease: Lease, known?: number) {
+export function progressReporter({ onProgress, totalBytes: given }: TransferOptions, stop: Stoppable, known?: number) {
   const totalBytes = given ?? known;
-  const fail = (cause: unknown) => lease.abort(callerFailure('onProgress', 'CALLBACK_FAILED', cause));
+  const fail = (cause: unknown) => stop.abort(callerFailure('onProgress', 'CALLBACK_FAILED', cause));
   return (bytes: number, rows: number, rejected = 0): void => {
     try {
       const returned = onProgress?.({ bytes, ...(totalBytes !== undefined && { totalBytes }), rows, rejected });
@@ -52,6 +54,6 @@ export function progressReporter({ onProgress, totalBytes: given }: TransferOpti
     } catch (cause) {
       fail(cause);
     }
-    lease.signal.throwIfAborted();
+    stop.signal.throwIfAborted();
   };
 }

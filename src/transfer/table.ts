@@ -1,5 +1,6 @@
 // What a transfer must know of a table, read in one round trip and under the table's lock.
 import { builtInType, type ColumnType } from '../codec/types.js';
+import { unknownColumn } from '../detect/names.js';
 import type { Driver } from '../wire/driver.js';
 import { type CatalogType, TypeCatalog, typesSql } from './catalog-types.js';
 import { identifier } from './sql.js';
@@ -61,6 +62,15 @@ export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'
   /** Qualified and quoted. */
   sql: string;
   columns: TableColumn[];
+}
+
+export function findColumn(columns: readonly TableColumn[], name: string): TableColumn {
+  const column = columns.find((one) => one.name === name);
+  if (column) return column;
+  throw unknownColumn(
+    name,
+    columns.map((one) => one.name),
+  );
 }
 
 const COLUMNS = 'pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped';

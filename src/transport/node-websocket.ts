@@ -1,31 +1,24 @@
 import { WebSocket } from 'ws';
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
-import { Inbox } from '../base/inbox.js';
+import { Channel } from './channel.js';
 import { secureContextOptions } from './node-socket.js';
-import { isLoopback, messagesOf, READ_AHEAD_BYTES, type TlsOptions, type Transport } from './transport.js';
+import { isLoopback, type TlsOptions } from './transport.js';
 
 const MAX_UNSENT_BYTES = 512 * 1024;
 const MAX_REASON_CHARACTERS = 300;
 
-/** Either end of a `ws` socket, which unlike the standard one can pause. */
-export class NodeWebSocket implements Transport {
+/** A `ws` socket, which unlike the standard one can pause. */
+export class NodeChannel extends Channel {
   readonly #socket: WebSocket;
-  readonly #inbox = new Inbox(READ_AHEAD_BYTES);
   #drained: Deferred<void> | undefined;
 
   constructor(socket: WebSocket) {
+    super();
     this.#socket = socket;
-    socket.on('message', (data, isBinary) => {
-      const room = isBinary ? this.#inbox.push(data as Buffer) : undefined;
-      if (!room) return;
-      socket.pause();
-      room.then(() => socket.resume());
-    });
-    socket.on('error', (error) => this.#inbox.end(error));
-    socket.on('close', (code, reason) => {
-      this.#inbox.end(reason.length && code !== 1000 ? new Error(`the proxy said: ${reason}`) : undefined);
-      this.#release();
-    });
+    socket.on('message', (data, isBinary) => this.received(isBinary ? (data as Buffer) : String(data)));
+    socket.on('error', (error) => this.ended(error));
+    socket.on('close', (code, reason) => this.endedWith(code, String(reason)));
+    this.closed.then(() => this.#release());
   }
 
   #release(): void {
@@ -37,22 +30,32 @@ export class NodeWebSocket implements Transport {
     if (this.#socket.bufferedAmount < MAX_UNSENT_BYTES) this.#release();
   };
 
-  read(): Promise<Uint8Array | null> {
-    return this.#inbox.read();
+  send(data: string | Uint8Array): void {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(data, this.#sent);
   }
 
-  async write(bytes: Uint8Array): Promise<void> {
-    if (this.#socket.readyState !== WebSocket.OPEN) return;
-    for (const message of messagesOf(bytes)) this.#socket.send(message, this.#sent);
-    if (this.#socket.bufferedAmount < MAX_UNSENT_BYTES) return;
+  room(): Promise<void> | undefined {
+    if (this.#socket.readyState !== WebSocket.OPEN || this.#socket.bufferedAmount < MAX_UNSENT_BYTES) return undefined;
     this.#drained ??= deferred();
-    await this.#drained.promise;
+    return this.#drained.promise;
+  }
+
+  override pauseUntil(resume: Promise<void>): void {
+    this.#socket.pause();
+    resume.then(() => this.#socket.resume());
+  }
+
+  keepAlive(): void {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.ping();
+  }
+
+  close(code = 1000, reason = ''): void {
+    this.#socket.close(code, reason);
   }
 
   destroy(): void {
     this.#socket.terminate();
-    this.#inbox.discard();
-    this.#release();
+    this.ended();
   }
 }
 
@@ -62,9 +65,11 @@ function opened(socket: WebSocket): Promise<void> {
     socket.once('unexpected-response', (_, response) => {
       let body = '';
       const refuse = () => {
-        const reason = response.headers['content-type']?.startsWith('text/plain') ? body.trim() : '';
+        const reason = /^(text\/plain|application\/json)/.test(response.headers['content-type'] ?? '')
+          ? body.trim()
+          : '';
         const said = reason ? `: ${reason.slice(0, MAX_REASON_CHARACTERS)}` : '';
-        reject(new Error(`the proxy refused with HTTP status ${response.statusCode}${said}`));
+        reject(new Error(`it refused with HTTP status ${response.statusCode}${said}`));
       };
       response.on('data', (chunk) => {
         body += chunk;
@@ -75,7 +80,7 @@ function opened(socket: WebSocket): Promise<void> {
   });
 }
 
-export async function openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Transport> {
+export async function openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Channel> {
   // A mask keeps chosen bytes from fooling a cache on the way. Where none can read them, a mask
   // of zeros spares both ends a pass over every byte.
   const unseen = url.protocol === 'wss:' || isLoopback(url.hostname);
@@ -85,12 +90,12 @@ export async function openWebSocket(url: URL, tls: TlsOptions | undefined, signa
     ...(unseen && { generateMask: (mask: Buffer) => void mask.fill(0) }),
     perMessageDeflate: false,
   });
-  const transport = new NodeWebSocket(socket);
+  const channel = new NodeChannel(socket);
   try {
     await untilAborted(opened(socket), signal);
-    return transport;
+    return channel;
   } catch (error) {
-    transport.destroy();
+    channel.destroy();
     throw error;
   }
 }

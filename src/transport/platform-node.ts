@@ -1,13 +1,22 @@
-// Node's modules load on first use, so that a program that only parses does not wait for them.
+// For Node, and for Deno and Bun, which have its modules. They load on first use, so that a program that only parses does not wait for them.
 import { userInfo } from 'node:os';
 import type { Platform } from './transport.js';
 
+interface DenoGlobal {
+  permissions: { querySync(wanted: Record<string, string>): { state: string } };
+}
+
+const deno = (globalThis as { Deno?: DenoGlobal }).Deno;
+
+/** What libpq only tries, Deno would prompt for. Without the permission, it counts as absent. */
+const permitted = (wanted: Record<string, string>) => !deno || deno.permissions.querySync(wanted).state === 'granted';
+
 export const platform: Platform = {
-  variable: (name) => process.env[name] || undefined,
+  variable: (name) => (permitted({ name: 'env', variable: name }) && process.env[name]) || undefined,
 
   userName() {
     try {
-      return userInfo().username;
+      return permitted({ name: 'sys' }) ? userInfo().username : undefined;
     } catch {
       return undefined;
     }
@@ -16,6 +25,7 @@ export const platform: Platform = {
   async readFile(path, secret) {
     const [{ readFile, stat }, { homedir }] = await Promise.all([import('node:fs/promises'), import('node:os')]);
     const optional = path.startsWith('~/');
+    if (optional && !(permitted({ name: 'read' }) && permitted({ name: 'sys' }))) return undefined;
     try {
       const full = optional ? homedir() + path.slice(1) : path;
       // As libpq does, pass over a password file that others can read.
@@ -29,7 +39,12 @@ export const platform: Platform = {
 
   openSocket: async (address, signal) => (await import('./node-socket.js')).openSocket(address, signal),
 
-  openWebSocket: async (url, tls, signal) => (await import('./node-websocket.js')).openWebSocket(url, tls, signal),
+  async openWebSocket(url, tls, signal) {
+    // Under Bun, `ws` is a stand-in that cannot pause. Under Deno, it needs more permissions.
+    const standard = deno || process.versions.bun;
+    const { openWebSocket } = await (standard ? import('./standard-websocket.js') : import('./node-websocket.js'));
+    return openWebSocket(url, tls, signal);
+  },
 
   md5: async (bytes) => (await import('node:crypto')).createHash('md5').update(bytes).digest(),
 };

@@ -1,3 +1,5 @@
+import type { Channel } from './channel.js';
+
 /** A byte pipe with back-pressure both ways. */
 export interface Transport {
   /** The next chunk, which is the caller's to keep, or `null` once the other side has closed. */
@@ -14,6 +16,9 @@ export interface SocketTransport extends Transport {
   /** The server's certificate in DER, once TLS is on, where the runtime gives it. */
   readonly certificate: Uint8Array | undefined;
 }
+
+/** A runtime that always verifies has refused the server, or seems to have. */
+export class UntrustedServer extends Error {}
 
 export type Pem = string | Uint8Array;
 
@@ -44,18 +49,11 @@ export interface Platform {
   /** `undefined` if there is no such file. A leading `~/` is the home folder. */
   readFile(path: string, secret?: boolean): Promise<Uint8Array | undefined>;
   openSocket(address: SocketAddress, signal: AbortSignal): Promise<SocketTransport>;
-  openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Transport>;
+  openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Channel>;
   md5(bytes: Uint8Array): Promise<Uint8Array>;
 }
 
 /** Bytes read ahead of the consumer before the other side is held back. */
 export const READ_AHEAD_BYTES = 1024 * 1024;
-
-/** Workers close a WebSocket at 1 MiB, and other hosts have limits too. */
-export const MAX_MESSAGE_BYTES = 256 * 1024;
-
-export function* messagesOf(bytes: Uint8Array): Generator<Uint8Array> {
-  for (let at = 0; at < bytes.length; at += MAX_MESSAGE_BYTES) yield bytes.subarray(at, at + MAX_MESSAGE_BYTES);
-}
 
 export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);

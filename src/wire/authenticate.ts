@@ -2,7 +2,7 @@ import { serialize } from 'pg-protocol/dist/serializer.js';
 import { platform } from '#platform';
 import { concatBytes, encodeText, toHex } from '../base/bytes.js';
 import { CopyError } from '../base/error.js';
-import { type Config, findPassword, type Server } from './config.js';
+import { type Config, cannotHonour, findPassword, type Server } from './config.js';
 import type { Link } from './dial.js';
 import type { Message } from './messages.js';
 import { endPointBinding, Scram } from './scram.js';
@@ -76,6 +76,8 @@ export class Authenticator {
     this.#method = method;
     const { channel_binding: binding, require_auth: allowed } = this.#config.keywords;
     if (binding === 'require' && !this.#bound && this.#link.security !== 'wss') {
+      if (this.#link.security === 'tls' && !this.#link.certificate)
+        throw cannotHonour('channel_binding=require', "this runtime does not show the server's certificate");
       refuse('channel_binding=require, but the server did not offer SCRAM with channel binding over TLS');
     }
     const listed = allowed?.split(',');

@@ -1,9 +1,10 @@
 // Opens a transport to a server, as secure as the settings ask.
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { platform } from '#platform';
-import { onAbort } from '../base/async.js';
+import { onAbort, untilAborted } from '../base/async.js';
 import { callerFailure, invalidOption } from '../base/error.js';
 import { isLoopback, type SocketTransport, type Transport } from '../transport/transport.js';
+import { CREDITS, WebSocketTransport } from '../transport/websocket-transport.js';
 import { type Config, cannotHonour, type Server, tlsSettings } from './config.js';
 
 export interface Link {
@@ -26,6 +27,7 @@ function proxyUrl({ options: { proxy } }: Config, server: Server): URL | undefin
   if (!/^wss?:\/\//i.test(String(given))) throw invalidOption('proxy must be a ws: or wss: URL');
   const url = new URL(given);
   if (typeof proxy !== 'function') url.searchParams.set('address', addressOf(server));
+  url.search += `${url.search && '&'}${CREDITS.parameter}=${CREDITS.version}`;
   return url;
 }
 
@@ -52,7 +54,8 @@ async function dialProxy({ sslMode, options, keywords }: Config, url: URL, signa
   if (!secure && sslMode !== 'disable' && !isLoopback(url.hostname)) {
     throw cannotHonour(`sslmode=${sslMode}`, 'a ws: proxy is not encrypted. Use wss:, or say sslmode=disable');
   }
-  return { transport: await platform.openWebSocket(url, options.tls, signal), security: secure ? 'wss' : 'none' };
+  const channel = await platform.openWebSocket(url, options.tls, signal);
+  return { transport: new WebSocketTransport(channel, 'asked'), security: secure ? 'wss' : 'none' };
 }
 
 async function serverAcceptsTls(socket: SocketTransport): Promise<boolean> {
@@ -77,7 +80,7 @@ export async function dial(config: Config, server: Server, encrypt: boolean, sig
   const stopListening = onAbort(signal, () => socket.destroy());
   try {
     if (settings && (config.keywords.sslnegotiation === 'direct' || (await serverAcceptsTls(socket)))) {
-      const transport = await socket.startTls(settings);
+      const transport = await untilAborted(socket.startTls(settings), signal);
       return { transport, security: 'tls', certificate: transport.certificate };
     }
     if (!['disable', 'allow', 'prefer'].includes(config.sslMode)) {

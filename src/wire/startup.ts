@@ -2,6 +2,7 @@
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { ignore, onAbort, untilAborted } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
+import { UntrustedServer } from '../transport/transport.js';
 import { Authenticator } from './authenticate.js';
 import type { Config, Server } from './config.js';
 import { describeRoute, dial, type Link } from './dial.js';
@@ -75,9 +76,11 @@ async function attempt(config: Config, server: Server, encrypt: boolean, signal:
     return await greet(config, server, link, signal);
   } catch (error) {
     link.transport.destroy();
-    // pg_hba.conf may take only the other kind of connection, and these two modes allow either.
+    // pg_hba.conf, or a Worker, may take only the other kind of connection, and these two modes allow either.
     const other = config.sslMode === 'allow' ? !encrypt : config.sslMode === 'prefer' && link.security === 'tls';
-    if (!other || config.options.proxy || reportOf(error)?.code !== '28000') throw error;
+    const refused =
+      reportOf(error)?.code === '28000' || (error instanceof UntrustedServer && config.sslMode === 'prefer');
+    if (!other || config.options.proxy || !refused) throw error;
     return await attempt(config, server, !encrypt, signal);
   } finally {
     stopListening();

@@ -1,24 +1,19 @@
 // The package as its users get it: installed outside the checkout.
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { findOnPath, root } from '../../scripts/tools.js';
 import { createTunnel } from '../../src/proxy/index.ts';
 import { server, useDatabase } from '../support/database.js';
+import { copySources, install } from '../support/package.js';
 import { succeed, tempFolder } from '../support/programs.js';
+import { packed } from '../support/runtimes.js';
 import { testWith } from '../support/tools.js';
 
 const pg = useDatabase();
 const folder = tempFolder(afterAll);
-const packed = join(folder, 'packed');
-
-async function install(into, spec) {
-  mkdirSync(into);
-  writeFileSync(join(into, 'package.json'), '{ "type": "module" }');
-  await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', spec], { cwd: into });
-}
 
 function runScript(cwd, source, flags = []) {
   writeFileSync(join(cwd, 'script.js'), source);
@@ -33,30 +28,6 @@ async function expectWorking(cwd) {
   expect(await runScript(cwd, "import './user.js';")).toBe('1,é\n 1n\n');
   expect(await succeed(join(cwd, 'node_modules/.bin/pgcopy'), ['--version'], { cwd })).toMatch(/^\d+\.\d+\.\d+/);
 }
-
-/** A copy of the sources, since building in the checkout would pull dist from under the other tests. */
-function copySources(into) {
-  for (const name of [
-    '.gitignore',
-    '.npmrc',
-    'package.json',
-    'package-lock.json',
-    'tsconfig.json',
-    'scripts',
-    'src',
-    'wasm',
-  ]) {
-    cpSync(join(root, name), join(into, name), { recursive: true });
-  }
-  return into;
-}
-
-beforeAll(async () => {
-  const sources = copySources(join(folder, 'sources'));
-  symlinkSync(join(root, 'node_modules'), join(sources, 'node_modules'));
-  const tarball = (await succeed('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: sources })).trim();
-  await install(packed, join(folder, tarball));
-});
 
 test('from npm pack, a script imports and exports a table, and its types resolve', () => expectWorking(packed));
 
@@ -75,7 +46,7 @@ test('it exports just the public names, with no `any` in their types', async () 
     "for (const entry of ['', '/proxy']) console.log(Object.keys(await import('pg-copy-wasm' + entry)).join(' '));",
   );
   expect(names).toBe(
-    'CopyError connect convert coreStats crc32c describeTable exportFile exportRows format formatSync importFile importRows inspect parse parseSync\ncreateTunnel\n',
+    'CopyError connect convert coreStats crc32c describeTable exportFile exportRows format formatSync importFile importRows inspect parse parseSync upload\ncreateGateway createTunnel\n',
   );
   const types = join(packed, 'node_modules/pg-copy-wasm/dist/types');
   const declarations = readdirSync(types, { recursive: true }).filter((name) => name.endsWith('.d.ts'));
@@ -119,7 +90,9 @@ const examplesIn = (page) =>
     code,
   ]);
 
-test.each(examplesIn('README.md'))(
+const PAGES = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)];
+
+test.each(PAGES.flatMap(examplesIn))(
   '%s, example %i, runs as written and prints what it says',
   async (_page, _number, code) => {
     const said = [...code.matchAll(/^\s*console\.log\(.*\/\/ (.*)$/gm)].map(([, output]) => `${output}\n`).join('');

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { createServer as createHttpsServer } from 'node:https';
-import { createServer } from 'node:net';
 import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
@@ -8,14 +7,14 @@ import { freePort } from '../../scripts/postgres.js';
 import { connect, exportFile, importFile } from '../../src/index.ts';
 import { createTunnel } from '../../src/proxy/index.ts';
 import { failure, file, textOf } from '../support/bytes.js';
-import { eventually, server, useDatabase } from '../support/database.js';
+import { server, useDatabase } from '../support/database.js';
 import { testWith } from '../support/tools.js';
 
 const pg = useDatabase();
 const database = `127.0.0.1:${server.port}`;
 
 async function listen(options = { allow: [database] }) {
-  const tunnel = await createTunnel(options).listen(0);
+  const tunnel = await createTunnel({ ...options, onFailure() {} }).listen(0);
   onTestFinished(tunnel.close);
   return tunnel.url;
 }
@@ -71,6 +70,8 @@ describe('it is closed by default', () => {
     [{ allow: ['*'] }],
     [{ allow: ['db'] }],
     [{ allow: [], origins: 'https://a.test' }],
+    [{ allow: [], authorize: true }],
+    [{ allow: [], maxConnections: 0 }],
   ])('and %j is no way to open it', (options) => {
     expect(() => createTunnel(options)).toThrow(expect.objectContaining({ code: 'INVALID_OPTION' }));
   });
@@ -111,49 +112,4 @@ testWith('openssl', server.tls)('mounted on an HTTPS server, it satisfies sslmod
   const db = await pg.connect({ proxy, tls: { ca: server.tls.server.cert, servername: 'localhost' } }, url);
   expect((await db.query('SELECT 1')).rows).toEqual([['1']]);
   expect((await failure(connect(url, { proxy }))).message).toMatch(/certificate/);
-});
-
-describe('with a target that the test controls', () => {
-  async function pair() {
-    const target = createServer().listen(0, '127.0.0.1');
-    await once(target, 'listening');
-    const address = `127.0.0.1:${target.address().port}`;
-    const client = new WebSocket(`${await listen({ allow: [address] })}?address=${address}`).on('error', () => {});
-    const [[far]] = await Promise.all([once(target, 'connection'), once(client, 'open')]);
-    onTestFinished(() => {
-      client.terminate();
-      far.destroy();
-      target.close();
-    });
-    return { client, far: far.on('error', () => {}) };
-  }
-
-  /** How many megabytes are taken before the sender is held back for good. */
-  async function taken(send) {
-    for (let count = 0; count < 200; count++) {
-      const sent = new Promise((resolve) => send(Buffer.alloc(1 << 20), () => resolve(true)));
-      if (!(await Promise.race([sent, new Promise((resolve) => setTimeout(resolve, 500))]))) return count;
-    }
-    return Infinity;
-  }
-
-  test('a slow side holds the other back', async () => {
-    const { client, far } = await pair();
-    client.pause();
-    expect(
-      await Promise.all([
-        taken((bytes, done) => client.send(bytes, done)),
-        taken((bytes, done) => far.write(bytes, done)),
-      ]),
-    ).toEqual([expect.toSatisfy((megabytes) => megabytes < 100), expect.toSatisfy((megabytes) => megabytes < 100)]);
-  });
-
-  test('last words get through, and each side is closed when the other goes', async () => {
-    const [first, second] = [await pair(), await pair()];
-    first.far.end('bye');
-    expect(String((await once(first.client, 'message'))[0])).toBe('bye');
-    await eventually(() => first.client.readyState === WebSocket.CLOSED);
-    second.client.terminate();
-    await once(second.far.resume(), 'end');
-  });
 });

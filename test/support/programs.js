@@ -12,11 +12,11 @@ export function tempFolder(onDone = onTestFinished) {
 }
 
 /** The child, with `done`: a promise of its status and all that it wrote. */
-export function start(command, args, { input, env, ...options } = {}) {
+export function start(command, args, { input, env, collect = true, ...options } = {}) {
   const child = spawn(command, args, { ...options, env: { ...process.env, ...env } });
   child.stdin.on('error', () => {});
   if (input !== null) child.stdin.end(input);
-  const read = (stream) => text(stream).catch(() => '');
+  const read = (stream) => (collect ? text(stream).catch(() => '') : '');
   const status = new Promise((resolve) => child.on('exit', (code, signal) => resolve(code ?? signal)));
   child.done = Promise.all([status, read(child.stdout), read(child.stderr)]).then(([code, stdout, stderr]) => ({
     status: code,

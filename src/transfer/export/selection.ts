@@ -1,13 +1,14 @@
 // What an export reads: a table or a query, as a statement with known columns.
 import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { type Column, checkNames } from '../../codec/columns.js';
-import { unknownColumn } from '../../detect/names.js';
 import type { Driver } from '../../wire/driver.js';
 import { type QueryParameter, textOfValue } from '../../wire/parameters.js';
 import { TypeCatalog, typesSql } from '../catalog-types.js';
+import { visibleColumns } from '../confinement.js';
+import type { TransferOptions } from '../options.js';
 import type { SessionSettings } from '../session-settings.js';
 import { identifier, literal, type TableName, tableSql } from '../sql.js';
-import { readTable, type TableColumn } from '../table.js';
+import { findColumn, readTable, type TableColumn } from '../table.js';
 import { bindLiterals } from './bind.js';
 
 export interface TableSelection {
@@ -63,19 +64,14 @@ function condition({ name, type }: TableColumn, value: unknown): string {
   return `${identifier(name)} ${text === null ? 'IS NULL' : `= ${literal(text)}`}`;
 }
 
-async function selectTable(driver: Driver, from: TableSelection): Promise<Selection> {
+async function selectTable(driver: Driver, from: TableSelection, options: TransferOptions): Promise<Selection> {
   const table = await readTable(driver, tableSql(from.table), 'read');
-  const find = (name: string) => {
-    const column = table.columns.find((one) => one.name === name);
-    if (!column)
-      throw unknownColumn(
-        name,
-        table.columns.map((one) => one.name),
-      );
-    return column;
-  };
-  const columns = from.columns?.map(find) ?? table.columns.filter(({ generated }) => !generated);
-  const conditions = Object.entries(from.where ?? {}).map(([name, value]) => condition(find(name), value));
+  const visible = visibleColumns(table, options);
+  const columns =
+    from.columns?.map((name) => findColumn(visible, name)) ?? visible.filter(({ generated }) => !generated);
+  const conditions = Object.entries(from.where ?? {}).map(([name, value]) =>
+    condition(findColumn(table.columns, name), value),
+  );
   return {
     columns: columns.map((column) => ({ ...column, aliases: column.typeNames })),
     canCast: true,
@@ -129,7 +125,12 @@ async function selectQuery(
   };
 }
 
-export const select = (driver: Driver, from: ExportSource, signal: AbortSignal): Promise<Selection> =>
+export const select = (
+  driver: Driver,
+  from: ExportSource,
+  options: TransferOptions,
+  signal: AbortSignal,
+): Promise<Selection> =>
   'query' in from && from.query !== undefined
     ? selectQuery(driver, from, signal)
-    : selectTable(driver, from as TableSelection);
+    : selectTable(driver, from as TableSelection, options);

@@ -124,7 +124,7 @@ export async function* runExport<T>(
   try {
     const { driver } = lease;
     const [settings, selection] = await transaction.begin(options.settings, () =>
-      inOrder([readSettings(driver), select(driver, from, lease.signal)]),
+      inOrder([readSettings(driver), select(driver, from, options, lease.signal)]),
     );
     owner = new Owner();
     yield* work(new ExportSession(lease, owner, selection, settings, options));

@@ -1,10 +1,9 @@
 // INSERT, for what COPY cannot do: conflicts, and tables under row-level security. Each column
 // goes as one array parameter, which unlike a temporary table needs no privilege.
-import { CopyError, invalidOption, quoted } from '../../base/error.js';
+import { CopyError, quoted } from '../../base/error.js';
 import type { Kind } from '../../core/kinds.js';
 import { identifier, identifiers } from '../sql.js';
-import type { Table, TableColumn } from '../table.js';
-import { findColumn } from './layout.js';
+import { findColumn, type Table, type TableColumn } from '../table.js';
 import type { OnConflict } from './options.js';
 
 /** Shows in the error that a failed `match` raises. */
@@ -14,7 +13,7 @@ export function conflictKeys(
   table: Table,
   { action, keys = table.primaryKey ?? [], match = [] }: OnConflict,
 ): readonly string[] {
-  for (const name of [...keys, ...match]) findColumn(table, name);
+  for (const name of [...keys, ...match]) findColumn(table.columns, name);
   if (keys.length > 0 || action === 'ignore') return keys;
   throw new CopyError(`the table ${quoted(table.name)} has no primary key: give onConflict.keys`, { code: '42P10' });
 }
@@ -55,9 +54,14 @@ export function insertSql({ table, columns, sentAs, onConflict }: InsertShape): 
   const keys = conflictKeys(table, onConflict);
   const conflict = `ON CONFLICT ${keys.length ? `(${identifiers(keys)})` : ''}`;
   const { action, match = [] } = onConflict;
-  const missing = [...keys, ...match].find((name) => !names.includes(name) && !findColumn(table, name).generated);
+  const missing = [...keys, ...match].find(
+    (name) => !names.includes(name) && !findColumn(table.columns, name).generated,
+  );
   if (action === 'update' && missing !== undefined) {
-    throw invalidOption(`onConflict needs the column ${quoted(missing)}, which the source does not supply`);
+    throw new CopyError(`onConflict needs the column ${quoted(missing)}, which the source does not supply`, {
+      code: 'INVALID_OPTION',
+      column: missing,
+    });
   }
   const settable = columns.filter(({ alwaysIdentity }) => !alwaysIdentity).map(({ name }) => name);
   const changed = settable.some((name) => !keys.includes(name))

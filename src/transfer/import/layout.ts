@@ -3,10 +3,11 @@ import { CopyError, quoted } from '../../base/error.js';
 import { problemError } from '../../codec/errors.js';
 import { unstorable } from '../../codec/row-packer.js';
 import type { LocalStyle, PlannedColumn } from '../../core/plan.js';
-import { isList, unknownColumn } from '../../detect/names.js';
+import { isList } from '../../detect/names.js';
 import { checkListedColumns, type Target } from '../../detect/target.js';
 import { textOfValue } from '../../wire/parameters.js';
-import type { Table, TableColumn } from '../table.js';
+import { visibleColumns } from '../confinement.js';
+import { findColumn, type Table, type TableColumn } from '../table.js';
 import type { ImportContext } from './feed.js';
 import type { ImportOptions } from './options.js';
 
@@ -22,27 +23,20 @@ export interface Layout {
   binary: boolean;
 }
 
-export function findColumn(table: Table, name: string): TableColumn {
-  const column = table.columns.find((one) => one.name === name);
-  if (column) return column;
-  throw unknownColumn(
-    name,
-    table.columns.map((one) => one.name),
-  );
-}
-
-export function targetOf(table: Table, { columns: mapping, set = {} }: ImportOptions): Target {
+export function targetOf(table: Table, options: ImportOptions): Target {
+  const { columns: mapping, set = {} } = options;
+  const columns = visibleColumns(table, options);
   if (isList(mapping))
     checkListedColumns(
       mapping,
-      table.columns.map(({ name }) => name),
+      columns.map(({ name }) => name),
     );
-  const positional = table.columns.filter(({ name, generated }) => !generated && !Object.hasOwn(set, name));
-  return { columns: table.columns, positional: positional.map(({ name }) => name), mapping };
+  const positional = columns.filter(({ name, generated }) => !generated && !Object.hasOwn(set, name));
+  return { columns, positional: positional.map(({ name }) => name), mapping };
 }
 
 function constantColumn(table: Table, name: string, value: unknown): FilledColumn {
-  const column = findColumn(table, name);
+  const column = findColumn(table.columns, name);
   if (column.generated)
     throw new CopyError(`the column ${quoted(name)} is generated, and cannot be set`, { code: '428C9', column: name });
   const constant = textOfValue(value, column.type, `set, column ${quoted(name)}`, name);
@@ -53,13 +47,15 @@ function constantColumn(table: Table, name: string, value: unknown): FilledColum
 
 /** `targets` has a column, or `null`, for each of the source's. */
 export function createLayout(
-  { options: { set = {} }, warnings }: ImportContext,
+  { options, warnings }: ImportContext,
   table: Table,
   targets: readonly (string | null)[],
 ): Layout {
+  const { set = {} } = options;
+  const visible = visibleColumns(table, options);
   const fromSource = targets.flatMap((name, source): FilledColumn[] => {
     if (name === null || Object.hasOwn(set, name)) return [];
-    const column = findColumn(table, name);
+    const column = findColumn(visible, name);
     if (!column.generated) return [{ column, source }];
     warnings.add(
       'GENERATED_COLUMN',

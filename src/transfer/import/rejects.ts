@@ -1,6 +1,7 @@
 import { CopyError, callerFailure } from '../../base/error.js';
 import { describeProblem, problemError } from '../../codec/errors.js';
 import type { BadRow } from '../../detect/file.js';
+import { confinementOf } from '../confinement.js';
 import type { ImportContext } from './feed.js';
 
 /** Where bad rows end up: with the caller, or as the import's error. */
@@ -12,10 +13,11 @@ export class Rejects {
     this.#context = context;
   }
 
-  async add({ problem, text, fatal }: BadRow): Promise<void> {
+  async add({ problem: found, text, fatal }: BadRow): Promise<void> {
     const { options, lease } = this.#context;
     const { onError, onReject, maxRejects = Infinity } = options;
-    if (onError !== 'reject' || fatal) throw problemError(problem);
+    if (onError !== 'reject' || fatal) throw problemError(found);
+    const problem = confinementOf(options)?.screen(found) ?? found;
     const { line = 0, column, value, code, reason } = problem;
     if (++this.count > maxRejects) {
       const message = `there are more bad rows than maxRejects, which is ${maxRejects}. The next is on ${describeProblem(problem)}`;

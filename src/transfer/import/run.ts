@@ -4,6 +4,7 @@ import { Warnings } from '../../base/warnings.js';
 import { Batch } from '../../core/batch.js';
 import { Owner } from '../../core/owner.js';
 import { type Connection, leasesOf } from '../../wire/connection.js';
+import { confinementOf } from '../confinement.js';
 import { progressReporter } from '../options.js';
 import { readSettings } from '../session-settings.js';
 import { type TableName, tableSql } from '../sql.js';
@@ -119,6 +120,7 @@ export async function runImport(
 
     const retyping = created && retypeSql(table.sql, feed.guessedColumns(), context);
     if (retyping) await lease.wait(lease.driver.query(retyping));
+    await lease.wait(confinementOf(options)?.beforeCommit?.());
     await settleSequences(context, lags);
     if (!options.dryRun) await transaction.commit();
     return { ...result, warnings: context.warnings.list() };

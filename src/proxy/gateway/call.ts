@@ -1,0 +1,126 @@
+// One authorized request: its grant, its connection and its deadlines.
+import { host } from '#host';
+import { deferred, ignore, onAbort, untilAborted } from '../../base/async.js';
+import { Watchdog } from '../../base/watchdog.js';
+import { confine } from '../../transfer/confinement.js';
+import type { TableName } from '../../transfer/sql.js';
+import type { Connection } from '../../wire/connection.js';
+import type { FailureListener } from '../policy.js';
+import { type Access, checkGrant, type Grant } from './grant.js';
+import { gatewayFailed, Refusal, refusal, stoppedShort } from './refusal.js';
+import { Screen } from './screen.js';
+
+export interface GatewaySetup {
+  connect(request: Request): Connection | Promise<Connection>;
+  authorize(request: Request, access: Access): Grant | false | Promise<Grant | false>;
+  report: FailureListener;
+  schema: string;
+  maxBytes: number;
+  idleTimeoutMs: number;
+  totalTimeoutMs: number;
+}
+
+export class Call {
+  readonly setup: GatewaySetup;
+  readonly request: Request;
+  readonly table: TableName;
+  readonly #access: Access;
+  readonly #stop = new AbortController();
+  readonly #deadline: Watchdog;
+  readonly #ended = deferred();
+  readonly #listeners: (() => void)[] = [];
+  #screen: Screen | undefined;
+  #connecting: Promise<Connection> | undefined;
+
+  constructor(setup: GatewaySetup, request: Request, access: Access) {
+    this.setup = setup;
+    this.request = request;
+    this.table = { schema: setup.schema, name: access.table };
+    this.#access = access;
+    const { totalTimeoutMs } = setup;
+    this.#deadline = new Watchdog(totalTimeoutMs, () =>
+      this.abort(refusal(408, 'TIMEOUT', `the transfer took longer than the gateway's limit of ${totalTimeoutMs} ms`)),
+    );
+    host.protect(this.#ended.promise);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  abort(reason: unknown): void {
+    this.#stop.abort(reason);
+  }
+
+  /** Ends the call when the caller hangs up. Returns the way to stop watching. */
+  watchCaller(): () => void {
+    return onAbort(this.request.signal, () => this.abort(stoppedShort()));
+  }
+
+  async authorize(): Promise<{ grant: Grant; screen: Screen }> {
+    const ask = async () => {
+      const grant = await this.setup.authorize(this.request, { ...this.#access });
+      if (grant) checkGrant(grant, this.#access);
+      return grant;
+    };
+    const grant = await untilAborted(
+      ask().catch((cause) => Promise.reject(gatewayFailed(cause, "the gateway's authorize function"))),
+      this.signal,
+    );
+    if (!grant) throw refusal(403, 'FORBIDDEN', `you may not ${this.#access.action} this table`);
+    this.#listeners.push(
+      onAbort(grant.signal, (cause) =>
+        this.abort(refusal(503, 'CANCELLED', 'the gateway stopped the transfer', cause)),
+      ),
+    );
+    this.#screen = new Screen(grant, this.#access);
+    return { grant, screen: this.#screen };
+  }
+
+  async connect(): Promise<Connection> {
+    this.signal.throwIfAborted();
+    this.#connecting = (async () => this.setup.connect(this.request))();
+    const unreachable = (cause: unknown) =>
+      Promise.reject(refusal(503, '08001', 'the database is not available just now', cause));
+    return untilAborted(this.#connecting.catch(unreachable), this.signal);
+  }
+
+  /** A transfer's options, held to the grant and to the deadlines. */
+  bind<Options extends object>(options: Options): Options {
+    return confine({ ...options, signal: this.signal }, this.#screen as Screen);
+  }
+
+  /** The transfer holds locks, so the caller has only so long to move. Returns the way to say that they did. */
+  awaitCaller(): () => void {
+    const { idleTimeoutMs } = this.setup;
+    const idle = new Watchdog(idleTimeoutMs, () =>
+      this.abort(refusal(408, 'TIMEOUT', `the caller was idle for the gateway's limit of ${idleTimeoutMs} ms`)),
+    );
+    const stopListening = onAbort(this.signal, () => idle.stop());
+    return () => {
+      idle.stop();
+      stopListening();
+    };
+  }
+
+  fromCaller<T>(work: Promise<T>): Promise<T> {
+    return untilAborted(work, this.signal).finally(this.awaitCaller());
+  }
+
+  /** The error in words for the caller. What they are not told goes to the gateway's owner. */
+  refusalFor(error: unknown): Refusal {
+    const told = this.#screen?.refusalFor(error) ?? (error instanceof Refusal ? error : gatewayFailed(error));
+    if (told.status >= 500 || (told.cause && told.status !== 400)) this.setup.report(told.cause ?? told, this.request);
+    return told;
+  }
+
+  async end(): Promise<void> {
+    this.#deadline.stop();
+    for (const stopListening of this.#listeners) stopListening();
+    // A connection that is still on its way is closed when it comes.
+    const closed = this.#connecting?.then((db) => db.close()).catch(ignore);
+    await untilAborted(closed, this.signal).catch(ignore);
+    this.abort(stoppedShort());
+    Promise.resolve(closed).then(this.#ended.resolve);
+  }
+}

@@ -1,0 +1,72 @@
+// The few options that a stranger may choose, from a URL's query or an upload's first message.
+import { quoted } from '../../base/error.js';
+import type { FileDialect } from '../../detect/shape.js';
+import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS } from '../../upload/protocol.js';
+import { badRequest, refusal } from './refusal.js';
+
+const TEXT_FIELDS = [
+  'format',
+  'delimiter',
+  'null',
+  'quote',
+  'escape',
+  'encoding',
+  'rules',
+  'decimal',
+  'dateOrder',
+] as const;
+const OTHER_FIELDS = ['header', 'forceQuote', 'forceNull', 'forceNotNull', 'skipLines', 'spaceAfterDelimiter'] as const;
+export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [...TEXT_FIELDS, ...OTHER_FIELDS];
+
+const isOneOf = (names: readonly string[], name: string) => names.includes(name);
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+const forbidden = (name: string) =>
+  refusal(403, 'FORBIDDEN_OPTION', `a caller may not choose the option ${quoted(name)}`);
+
+/** An export's dialect is spread among its other options, so nothing but dialect fields may pass. */
+function checkDialect(dialect: unknown): void {
+  if (!isRecord(dialect)) throw badRequest('dialect must be an object');
+  for (const [name, value] of Object.entries(dialect)) {
+    if (!isOneOf(DIALECT_FIELDS, name)) throw forbidden(`dialect.${name}`);
+    if (isOneOf(TEXT_FIELDS, name) && typeof value !== 'string') throw badRequest(`dialect.${name} must be a string`);
+    if ([value].flat().some((part) => typeof part === 'object')) throw badRequest(`dialect.${name} cannot be that`);
+  }
+}
+
+/** The transfers check the values. */
+export function checkCallerOptions(options: unknown = {}): CallerOptions {
+  if (!isRecord(options)) throw badRequest('options must be an object');
+  for (const name of Object.keys(options)) if (!isOneOf(CALLER_OPTIONS, name)) throw forbidden(name);
+  const { dialect = {}, dryRun = false, onError = 'stop' } = options;
+  checkDialect(dialect);
+  if (typeof dryRun !== 'boolean') throw badRequest('dryRun must be true or false');
+  if (onError !== 'stop' && onError !== 'reject') throw badRequest("onError must be 'stop' or 'reject'");
+  return options;
+}
+
+/** Text fields are as written. In the others, JSON is read as such, and a bare word is a string. */
+function valueOf(name: string, text: string): unknown {
+  if (isOneOf(TEXT_FIELDS, name)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    if (/^\s*[[{]/.test(text)) throw badRequest(`${name} is not valid JSON`);
+    return /^(columns|force)/.test(name) && text !== '*' ? text.split(',') : text;
+  }
+}
+
+/** A parameter that is no option is left for `authorize`, as a link's token may be. */
+export function optionsInQuery(query: URLSearchParams): CallerOptions {
+  const options: Record<string, unknown> = {};
+  const fields: Record<string, unknown> = {};
+  for (const [name, text] of query) {
+    if (GRANTED_OPTIONS.includes(name)) throw forbidden(name);
+    if (isOneOf(DIALECT_FIELDS, name)) fields[name] = valueOf(name, text);
+    else if (isOneOf(CALLER_OPTIONS, name)) options[name] = valueOf(name, text);
+  }
+  const { dialect } = checkCallerOptions(options);
+  return checkCallerOptions({ ...options, dialect: { ...dialect, ...fields } });
+}

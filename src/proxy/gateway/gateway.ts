@@ -1,0 +1,137 @@
+import { host } from '#host';
+import { encodeText } from '../../base/bytes.js';
+import { invalidOption } from '../../base/error.js';
+import { tableSql } from '../../transfer/sql.js';
+import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
+import { PROTOCOL_VERSION } from '../../upload/protocol.js';
+import { type Acceptance, isAcceptance, type Served } from '../host/host.js';
+import { type FailureListener, failureReporter, limitsOf, type Origins, originChecker } from '../policy.js';
+import { Call, type GatewaySetup } from './call.js';
+import type { Access } from './grant.js';
+import { type Refusal, refusal } from './refusal.js';
+import { describeRoute, exportRoute, importRoute } from './routes.js';
+import { uploadRoute } from './upload-route.js';
+
+export interface GatewayOptions {
+  /** Opens a connection for one request. The gateway closes it. */
+  connect: GatewaySetup['connect'];
+  /** Gives a grant, or `false` to refuse. */
+  authorize: GatewaySetup['authorize'];
+  /** The pages that may call, beside the gateway's own. */
+  origins?: Origins | undefined;
+  /** The default is `public`. */
+  schema?: string | undefined;
+  /** What comes before `/tables/` in the routes. */
+  basePath?: string | undefined;
+  /** Of one upload, as it is sent. By default there is no limit. */
+  maxBytes?: number | undefined;
+  /** How long a transfer may wait for its caller. The default is a minute. */
+  idleTimeoutMs?: number | undefined;
+  /** How long a request may take. The default is an hour. */
+  totalTimeoutMs?: number | undefined;
+  /** Hears the causes that callers are not told. The default is `console.error`. */
+  onFailure?: FailureListener | undefined;
+}
+
+export type Gateway = Served;
+
+const DEFAULT_LIMITS = { maxBytes: Infinity, idleTimeoutMs: 60_000, totalTimeoutMs: 3_600_000 };
+// The server would cut a longer name, and so reach a table that `authorize` was not asked about.
+const MAX_NAME_BYTES = 63;
+
+const ROUTES = { describe: describeRoute, import: importRoute, export: exportRoute };
+
+const asResponse = ({ status, body }: Refusal) => Response.json(body, { status });
+
+function findRoute({ pathname }: URL, basePath: string): { table: string; columns: boolean } | undefined {
+  const [, name, columns] =
+    (pathname.startsWith(basePath) && /^\/tables\/([^/]+)(\/columns)?$/.exec(pathname.slice(basePath.length))) || [];
+  try {
+    const table = decodeURIComponent(name ?? '');
+    const isName = table !== '' && !table.includes('\0') && encodeText(table).length <= MAX_NAME_BYTES;
+    return isName ? { table, columns: !!columns } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Behind a proxy that ends TLS, the gateway sees `http:` where its pages have `https:`. */
+function isOwnOrigin(origin: string, url: URL): boolean {
+  return origin === url.origin || origin === `https://${url.host}`;
+}
+
+function preflight(request: Request): Response {
+  const headers = {
+    'access-control-allow-methods': 'GET, POST',
+    'access-control-allow-headers': request.headers.get('access-control-request-headers') ?? '',
+    'access-control-max-age': '600',
+  };
+  return new Response(null, { status: 204, headers });
+}
+
+async function answerCall(setup: GatewaySetup, request: Request, access: Access): Promise<Response> {
+  const call = new Call(setup, request, access);
+  // Deno also aborts a request's signal when it has been answered.
+  const stopWatching = call.watchCaller();
+  try {
+    return await ROUTES[access.action](call, access.table);
+  } catch (error) {
+    const refused = call.refusalFor(error);
+    await call.end();
+    return asResponse(refused);
+  } finally {
+    stopWatching();
+  }
+}
+
+/** Imports and exports for callers who hold no credentials and send no SQL. */
+export function createGateway(options: GatewayOptions): Gateway {
+  const { connect, authorize, origins, schema = 'public' } = options ?? {};
+  if (typeof connect !== 'function' || typeof authorize !== 'function')
+    throw invalidOption('a gateway needs the functions connect and authorize');
+  tableSql({ schema, name: 'table' });
+  const basePath = new URL(`http://host/${(options.basePath ?? '').replace(/^\/+/, '')}`).pathname.replace(/\/+$/, '');
+  const isListedOrigin = originChecker(origins);
+  const limits = limitsOf(options, DEFAULT_LIMITS);
+  const setup: GatewaySetup = { connect, authorize, schema, report: failureReporter(options.onFailure), ...limits };
+
+  async function route(request: Request, url: URL, upgrading: boolean): Promise<Response | Acceptance> {
+    const found = findRoute(url, basePath);
+    if (!found) return asResponse(refusal(404, 'NOT_FOUND', 'the gateway has no such route'));
+    const { table, columns } = found;
+    if (upgrading) {
+      if (columns) return asResponse(refusal(400, 'BAD_REQUEST', 'this route takes no WebSocket'));
+      // Deno forgets a request's headers once it has been upgraded.
+      const handshake = new Request(request, { signal: null });
+      return { serve: (channel) => uploadRoute(setup, handshake, table, channel) };
+    }
+    if (request.method === 'OPTIONS') return preflight(request);
+    if (request.method === 'GET') return answerCall(setup, request, { action: columns ? 'describe' : 'export', table });
+    if (request.method === 'POST' && !columns) return answerCall(setup, request, { action: 'import', table });
+    const response = asResponse(refusal(405, 'BAD_REQUEST', `this route takes no ${request.method}`));
+    response.headers.set('allow', columns ? 'GET' : 'GET, POST');
+    return response;
+  }
+
+  async function answer(request: Request, upgrading: boolean): Promise<Response | Acceptance> {
+    const [url, origin] = [new URL(request.url), request.headers.get('origin')];
+    const allowed = origin === null || isOwnOrigin(origin, url) || isListedOrigin(origin);
+    const response = allowed
+      ? await route(request, url, upgrading)
+      : asResponse(refusal(403, 'FORBIDDEN_ORIGIN', 'this origin is not allowed'));
+    if (isAcceptance(response)) return response;
+    const { headers } = response;
+    headers.set('pg-copy-gateway', String(PROTOCOL_VERSION));
+    headers.set('cache-control', 'no-store');
+    headers.set('x-content-type-options', 'nosniff');
+    headers.set('vary', 'origin');
+    if (origin === null || !allowed) return response;
+    headers.set('access-control-allow-origin', origins === '*' ? '*' : origin);
+    headers.set('access-control-expose-headers', 'content-disposition, pg-copy-gateway');
+    // Any page may call, but only a listed one may read what the user's cookies would give it.
+    if (origins !== '*') headers.set('access-control-allow-credentials', 'true');
+    return response;
+  }
+
+  return host.serve({ url: { scheme: 'http://', path: basePath }, maxMessageBytes: MAX_MESSAGE_BYTES, answer });
+}

@@ -1,0 +1,70 @@
+// The import that POST and the WebSocket share.
+import { importFile } from '../../transfer/import/import.js';
+import type { ImportResult, Reject } from '../../transfer/import/options.js';
+import type { Progress } from '../../transfer/options.js';
+import type { CallerOptions } from '../../upload/protocol.js';
+import type { Call } from './call.js';
+import { importOptions } from './grant.js';
+import { refusal } from './refusal.js';
+
+/** The caller's side of an import. */
+export interface Sender {
+  /** What they say that they will send. */
+  totalBytes: number | undefined;
+  /** Asked for only once the table is ready. `null` comes only if the file is whole. */
+  read(): Promise<Uint8Array | null>;
+  onReject(reject: Reject): Promise<void> | void;
+  onProgress?(progress: Progress): void;
+  beforeCommit?(): Promise<void>;
+}
+
+function checkSize({ setup: { maxBytes } }: Call, bytes = 0): void {
+  if (bytes > maxBytes) throw refusal(413, 'TOO_LARGE', `the upload is larger than maxBytes, which is ${maxBytes}`);
+}
+
+async function* bytesFrom(call: Call, sender: Sender): AsyncGenerator<Uint8Array> {
+  let bytes = 0;
+  for (let chunk = await call.fromCaller(sender.read()); chunk; chunk = await call.fromCaller(sender.read())) {
+    bytes += chunk.length;
+    checkSize(call, bytes);
+    yield chunk;
+  }
+}
+
+/** `chosen` is asked for after `authorize`, so that a refused caller hears nothing else. */
+export async function importFrom(call: Call, sender: Sender, chosen: () => CallerOptions): Promise<ImportResult> {
+  const { grant, screen } = await call.authorize();
+  const options = importOptions(chosen(), grant);
+  checkSize(call, sender.totalBytes);
+  const source = bytesFrom(call, sender);
+  screen.beforeCommit = async () => {
+    // A reader may stop at an end marker in the data, but only the sender's own end shows that the file is whole.
+    while (!(await source.next()).done);
+    await sender.beforeCommit?.();
+  };
+  const found = await importFile(
+    await call.connect(),
+    call.table,
+    source,
+    call.bind({
+      ...options,
+      totalBytes: sender.totalBytes,
+      async onReject(reject: Reject) {
+        await grant.onReject?.({ ...reject });
+        await sender.onReject(reject);
+      },
+      onProgress(progress: Progress) {
+        sender.onProgress?.(progress);
+        return grant.onProgress?.(progress);
+      },
+    }),
+  );
+  const result = { ...found, warnings: screen.warnings(found.warnings) };
+  try {
+    if (!options.dryRun) await grant.onComplete?.(found);
+  } catch (error) {
+    // The rows are stored. Told otherwise, the caller would send them again.
+    call.setup.report(error, call.request);
+  }
+  return result;
+}

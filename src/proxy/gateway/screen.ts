@@ -1,0 +1,143 @@
+// What a caller may learn under a grant: which columns exist, and what went wrong.
+//
+// Whether something is withheld never depends on text that the caller chose. If it did, a caller
+// could find a hidden column's name by guessing it.
+import { CopyError } from '../../base/error.js';
+import type { Warning } from '../../base/warnings.js';
+import { describeProblem, type Problem } from '../../codec/errors.js';
+import type { Confinement } from '../../transfer/confinement.js';
+import { findColumn, type Table, type TableColumn } from '../../transfer/table.js';
+import { reportOf, type ServerReport } from '../../wire/server-error.js';
+import type { Access, Grant } from './grant.js';
+import { gatewayFailed, Refusal, refusal } from './refusal.js';
+
+/** Our own words for a bad row, where the server's could name a hidden column or quote its value. */
+const ROW_REASONS: Record<string, string> = {
+  23502: 'a required value is missing',
+  23503: 'the row refers to one that does not exist',
+  23505: 'the key is taken',
+  23514: 'the row fails a check',
+  '23P01': 'the row conflicts with a stored one',
+  42501: 'a security policy refuses the row',
+};
+
+const OUR_FAULT = /^(CALLBACK_FAILED|SOURCE_FAILED|CORE_FAILED|STALE_HANDLE|CONNECTION_BUSY|UNSUPPORTED_|42P10|25P02)/;
+const SESSION_FAULT = /^(08|25|3B|40|53|55|57|58|XX)/;
+
+const isRaised = (report: ServerReport | undefined) => report?.routine === 'exec_stmt_raise';
+
+function blamesRow({ code, line }: CopyError, report: ServerReport): boolean {
+  const ofPolicy = report.routine === 'ExecWithCheckOptions';
+  return ofPolicy || isRaised(report) || /^(23|44)/.test(code) || (line !== undefined && /^(22|54|P0)/.test(code));
+}
+
+function statusOf(code: string): number {
+  if (code === '23505' || code === '23P01') return 409;
+  if (code === '42501') return 403;
+  if (code === '54000') return 413;
+  return /^(INVALID_OPTION|0A000|42601)$/.test(code) ? 400 : 422;
+}
+
+/** For what is no fault of a row. The server's words would describe the database or the connection. */
+function inOurWords(error: CopyError): Refusal {
+  const { code } = error;
+  const say = (status: number, message: string) => refusal(status, code, message, error);
+  if (code === '08007') return say(502, 'the database was lost during the commit, so the outcome is unknown');
+  if (code === '57014' || code === '55P03') return say(504, 'the database took too long');
+  if (SESSION_FAULT.test(code)) return say(503, 'the database is not available just now');
+  if (code === '22P05') return say(422, 'a character does not exist in the encoding');
+  if (error.line !== undefined) return gatewayFailed(error);
+  if (code === '42P01' || code === '3F000') return say(404, 'there is no such table');
+  return code === '42501' ? say(403, 'the database does not permit this') : gatewayFailed(error);
+}
+
+export class Screen implements Confinement {
+  readonly #grant: Grant;
+  readonly #action: Access['action'];
+  /** Whether the grant could hide anything, whatever the table. */
+  readonly #restricts: boolean;
+  #visible: string[] = [];
+  #hidden: string[] = [];
+  beforeCommit?: () => Promise<void>;
+
+  constructor(grant: Grant, { action }: Access) {
+    this.#grant = grant;
+    this.#action = action;
+    this.#restricts = grant.allowColumns !== '*' || Object.keys(grant.set ?? {}).length > 0;
+  }
+
+  visibleColumns({ columns }: Table): TableColumn[] {
+    const { allowColumns, set = {}, where = {}, onConflict } = this.#grant;
+    const forImport = [...Object.keys(set), ...(onConflict?.keys ?? []), ...(onConflict?.match ?? [])];
+    try {
+      // Left to the transfer, a misspelt name in the grant would get the caller a suggestion.
+      for (const name of { import: forImport, export: Object.keys(where), describe: [] }[this.#action])
+        findColumn(columns, name);
+    } catch (error) {
+      throw gatewayFailed(error);
+    }
+    const isVisible = (name: string) =>
+      (allowColumns === '*' || allowColumns.includes(name)) && !Object.hasOwn(set, name);
+    const names = columns.map(({ name }) => name);
+    [this.#visible, this.#hidden] = [names.filter(isVisible), names.filter((name) => !isVisible(name))];
+    return columns.filter(({ name }) => isVisible(name));
+  }
+
+  screen(problem: Problem): Problem {
+    const { code, line, column, value, constraint } = problem;
+    const report = reportOf(problem.cause);
+    const ofDatabase = !!report || code.startsWith('23');
+    if (!this.#restricts || !ofDatabase) return problem;
+    const place = column !== undefined && this.#visible.includes(column) ? { line, column, value } : { line };
+    // A type that refuses the caller's own value has nothing else to quote.
+    if (code.startsWith('22') && 'column' in place && !isRaised(report))
+      return { ...place, code, reason: problem.reason };
+    const named = constraint !== undefined && !this.#hidden.some((name) => mayName(constraint, name));
+    const reason = ROW_REASONS[code] ?? 'the database refuses the row';
+    return named ? { ...place, code, constraint, reason: `${reason} (${constraint})` } : { ...place, code, reason };
+  }
+
+  warnings(warnings: Warning[]): Warning[] {
+    // It compares the sequence with everyone's rows, and only the grant could act on it.
+    return warnings.filter(({ code }) => code !== 'SEQUENCE_BEHIND');
+  }
+
+  refusalFor(error: unknown): Refusal {
+    if (error instanceof Refusal) return error;
+    if (!(error instanceof CopyError)) return gatewayFailed(error);
+    const fromServer = reportOf(error) ? error : error.cause;
+    const report = reportOf(fromServer);
+    if (
+      report
+        ? !blamesRow(error, report) || this.#action !== 'import'
+        : error.line === undefined && error.code.startsWith('08')
+    )
+      return inOurWords(error);
+    if (!report && (OUR_FAULT.test(error.code) || this.#isAboutGrant(error))) return gatewayFailed(error);
+
+    const { code, line, column, value, constraint, hint } = error;
+    const reason = report?.message ?? error.message;
+    const found: Problem = { code, line, column, value, constraint, hint, reason, cause: fromServer };
+    const told = this.screen(found);
+    const message = told === found ? error.message : describeProblem(told);
+    return new Refusal(statusOf(code), message, {
+      code,
+      line,
+      column: told.column,
+      value: told.value,
+      constraint: told.constraint,
+      hint: told.hint,
+    });
+  }
+
+  /** Our own errors give a hidden column's name in two cases: the caller wrote it, or the grant did. */
+  #isAboutGrant({ code, line, column, value }: CopyError): boolean {
+    if (column === undefined || this.#visible.includes(column)) return false;
+    const isUnknownOrUnreadable = code === '42703' || code === '42701' || (line !== undefined && value === undefined);
+    return !isUnknownOrUnreadable;
+  }
+}
+
+/** The server names a constraint after its columns, and may cut those names short. */
+const mayName = (constraint: string, column: string) =>
+  constraint.toLowerCase().includes(column.slice(0, 4).toLowerCase());

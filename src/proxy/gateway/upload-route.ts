@@ -1,0 +1,197 @@
+// The gateway's side of an upload over a WebSocket.
+import { deferred } from '../../base/async.js';
+import { encodeText } from '../../base/bytes.js';
+import { Inbox } from '../../base/inbox.js';
+import { Watchdog } from '../../base/watchdog.js';
+import { checksum } from '../../core/stateless.js';
+import type { Reject } from '../../transfer/import/options.js';
+import type { Progress } from '../../transfer/options.js';
+import { type Channel, MAX_MESSAGE_BYTES } from '../../transport/channel.js';
+import { ChunkSender } from '../../upload/chunk-sender.js';
+import {
+  type ClientMessage,
+  type GatewayMessage,
+  HEARTBEAT_MS,
+  type Opening,
+  openChunk,
+  PROTOCOL_VERSION,
+  parseMessage,
+  WINDOW_MESSAGES,
+} from '../../upload/protocol.js';
+import { sayGoodbye } from '../host/host.js';
+import { Call, type GatewaySetup } from './call.js';
+import { checkCallerOptions, optionsInQuery } from './caller-options.js';
+import { importFrom, type Sender } from './import.js';
+import { badRequest, gatewayFailed, Refusal, refusal, stoppedShort } from './refusal.js';
+
+// Until the first message, nobody has been authorized.
+const OPENING_MS = 10_000;
+
+/** These say who is asking or from where, and only the handshake can be believed about that. */
+const HANDSHAKE_ONLY = /^(origin|host|forwarded|x-forwarded-|x-real-ip$|true-client-ip$|cf-|sec-)/;
+
+const send = (channel: Channel, message: GatewayMessage) => channel.send(JSON.stringify(message));
+
+/** A header of the handshake stands, since a proxy in front may have set it. */
+function requestWith(handshake: Request, { headers: claimed }: Opening): Request {
+  const headers = new Headers(handshake.headers);
+  try {
+    for (const [name, value] of new Headers(claimed))
+      if (!headers.has(name) && !HANDSHAKE_ONLY.test(name)) headers.set(name, value);
+  } catch {
+    throw badRequest('headers has a name or a value that HTTP does not allow');
+  }
+  return new Request(handshake, { headers, signal: null });
+}
+
+/** Has the channel to itself until the first message, or the close. */
+async function readOpening(channel: Channel, limitMs: number): Promise<Opening> {
+  const first = deferred<string | Uint8Array>();
+  const timer = setTimeout(() => first.reject(refusal(408, 'TIMEOUT', 'the upload did not begin')), limitMs);
+  channel.listen({ message: first.resolve, close: () => first.reject(stoppedShort()) });
+  const data = await first.promise.finally(() => clearTimeout(timer));
+  const message =
+    typeof data === 'string' && data.length <= MAX_MESSAGE_BYTES ? parseMessage<ClientMessage>(data) : undefined;
+  if (message?.type !== 'start') throw badRequest('the first message must be a start message');
+  if (message.version !== PROTOCOL_VERSION)
+    throw badRequest(`this gateway speaks version ${PROTOCOL_VERSION} of the protocol`);
+  return message;
+}
+
+class SocketSender implements Sender {
+  readonly totalBytes: number | undefined;
+  readonly #call: Call;
+  readonly #channel: Channel;
+  readonly #chunks = new Inbox(Infinity);
+  readonly #rejects: ChunkSender;
+  readonly #commit = deferred();
+  readonly #heartbeat = new Watchdog(HEARTBEAT_MS, () => this.#acknowledge());
+  readonly #received = { messages: 0, bytes: 0, crc32c: 0 };
+  #taken = 0;
+  #progress = { bytes: 0, rows: 0, rejected: 0 };
+  #stage: 'authorizing' | 'receiving' | 'ended' | 'prepared' | 'committing' = 'authorizing';
+
+  constructor(call: Call, channel: Channel, { totalBytes }: Opening) {
+    this.totalBytes = Number.isSafeInteger(totalBytes) && Number(totalBytes) >= 0 ? totalBytes : undefined;
+    this.#call = call;
+    this.#channel = channel;
+    this.#rejects = new ChunkSender(channel, call.signal);
+    channel.listen({ message: (data) => this.#receive(data), close: () => {} });
+    channel.closed.then(() => this.#giveUp(stoppedShort()));
+  }
+
+  #giveUp(reason: unknown): void {
+    if (this.#stage !== 'committing') this.#call.abort(reason);
+  }
+
+  #receive(data: string | Uint8Array): void {
+    if (this.#call.signal.aborted) return;
+    try {
+      if (data.length > MAX_MESSAGE_BYTES) throw badRequest(`a message is longer than ${MAX_MESSAGE_BYTES} bytes`);
+      if (typeof data === 'string') this.#obey(parseMessage<ClientMessage>(data));
+      else this.#takeChunk(data);
+    } catch (error) {
+      this.#giveUp(error);
+    }
+  }
+
+  #takeChunk(message: Uint8Array): void {
+    const received = this.#received;
+    if (this.#stage !== 'receiving' || ++received.messages - this.#taken > WINDOW_MESSAGES)
+      throw badRequest('a chunk came out of turn');
+    const chunk = openChunk(message);
+    if (!chunk)
+      throw refusal(
+        400,
+        'CHECKSUM_MISMATCH',
+        `the CRC32C of chunk ${received.messages} is wrong, so nothing was stored`,
+      );
+    received.bytes += chunk.length;
+    received.crc32c = checksum(chunk, received.crc32c);
+    this.#chunks.push(chunk);
+  }
+
+  #obey(message: ClientMessage | undefined): void {
+    if (message?.type === 'abort') throw stoppedShort();
+    if (message?.type === 'ack' && this.#rejects.acknowledge(message.messages)) return;
+    if (message?.type === 'commit' && this.#stage === 'prepared') {
+      this.#stage = 'committing';
+      this.#commit.resolve();
+      return;
+    }
+    if (message?.type !== 'end' || this.#stage !== 'receiving')
+      throw badRequest('a message is malformed or came out of turn');
+    if (message.bytes !== this.#received.bytes) throw stoppedShort();
+    if (message.crc32c !== this.#received.crc32c)
+      throw refusal(400, 'CHECKSUM_MISMATCH', 'the CRC32C of the whole file is wrong, so nothing was stored');
+    this.#stage = 'ended';
+    this.#chunks.end();
+  }
+
+  #acknowledge(): void {
+    this.#heartbeat.touch();
+    send(this.#channel, { type: 'ack', messages: this.#taken, ...this.#progress });
+  }
+
+  async read(): Promise<Uint8Array | null> {
+    if (this.#stage === 'authorizing') {
+      this.#stage = 'receiving';
+      send(this.#channel, { type: 'ready' });
+    }
+    const chunk = await this.#chunks.read();
+    if (chunk) {
+      this.#taken++;
+      this.#acknowledge();
+    }
+    return chunk;
+  }
+
+  onProgress({ bytes, rows, rejected }: Progress): void {
+    this.#progress = { bytes, rows, rejected };
+  }
+
+  onReject(reject: Reject): Promise<void> {
+    return this.#call.fromCaller(this.#rejects.write(encodeText(`${JSON.stringify(reject)}\n`)));
+  }
+
+  async beforeCommit(): Promise<void> {
+    await this.#call.fromCaller(this.#rejects.flush());
+    this.#acknowledge();
+    this.#stage = 'prepared';
+    send(this.#channel, { type: 'prepared' });
+    await this.#call.fromCaller(this.#commit.promise);
+  }
+
+  close(): void {
+    this.#heartbeat.stop();
+    this.#chunks.discard();
+  }
+}
+
+export async function uploadRoute(
+  setup: GatewaySetup,
+  handshake: Request,
+  table: string,
+  channel: Channel,
+): Promise<void> {
+  let call: Call | undefined;
+  let sender: SocketSender | undefined;
+  let last: GatewayMessage;
+  try {
+    const opening = await readOpening(channel, Math.min(OPENING_MS, setup.idleTimeoutMs));
+    call = new Call(setup, requestWith(handshake, opening), { action: 'import', table });
+    sender = new SocketSender(call, channel, opening);
+    const chosen = () => ({
+      ...optionsInQuery(new URL(handshake.url).searchParams),
+      ...checkCallerOptions(opening.options),
+    });
+    last = { type: 'result', result: await importFrom(call, sender, chosen) };
+  } catch (error) {
+    const { status, body } = call?.refusalFor(error) ?? (error instanceof Refusal ? error : gatewayFailed(error));
+    last = { type: 'error', status, error: body };
+  }
+  sender?.close();
+  await call?.end();
+  send(channel, last);
+  await sayGoodbye(channel);
+}

@@ -1,0 +1,66 @@
+// The tunnel and the gateway are each a service, written once against Request, Response and Channel.
+// A host puts a service on the network of one runtime. The `#host` import picks it.
+import { settlesWithin } from '../../base/async.js';
+import type { Channel } from '../../transport/channel.js';
+
+/** The answer that accepts a WebSocket. Exactly one of the two is called. */
+export interface Acceptance {
+  serve(channel: Channel): Promise<void>;
+  /** The handshake failed. */
+  abandon?(): void;
+}
+
+export interface Service {
+  /** For a server that listens by itself, such as `ws://` and `/v1`. */
+  readonly url: { scheme: string; path: string };
+  readonly maxMessageBytes: number;
+  /** Never rejects, and accepts only if `upgrading`. */
+  answer(request: Request, upgrading: boolean): Promise<Response | Acceptance>;
+}
+
+export interface Listening {
+  url: string;
+  /** Stops listening, and drops the open connections. */
+  close(): Promise<void>;
+}
+
+/** Node's own types, as far as it takes to tell them, so that a program without them still compiles. */
+export interface NodeRequest {
+  url?: string | undefined;
+  rawHeaders: string[];
+}
+
+export interface NodeDestination {
+  destroy(): unknown;
+}
+
+export interface Served {
+  /** For Workers and Deno: `export default { fetch }`, or `Deno.serve(fetch)`. */
+  fetch(request: Request): Promise<Response>;
+  /** For Node. Port 0 picks a free one. */
+  listen(port: number, host?: string): Promise<Listening>;
+  /** For a Node server of your own: `server.on('request', handleRequest)`. */
+  handleRequest(request: NodeRequest, response: NodeDestination): void;
+  /** For a Node server of your own: `server.on('upgrade', handleUpgrade)`. */
+  handleUpgrade(request: NodeRequest, socket: NodeDestination, head: Uint8Array): void;
+}
+
+export interface Host {
+  serve(service: Service): Served;
+  /** Lets work go on after its caller has left, where the runtime would end it. */
+  protect(work: Promise<unknown>): void;
+}
+
+export const asksForWebSocket = (request: Request): boolean =>
+  request.method === 'GET' && request.headers.get('upgrade')?.toLowerCase() === 'websocket';
+
+export const isAcceptance = (answer: Response | Acceptance): answer is Acceptance => 'serve' in answer;
+
+const GOODBYE_MS = 5000;
+
+/** Gives the last words a moment to arrive. */
+export async function sayGoodbye(channel: Channel, code?: number, reason?: string): Promise<void> {
+  channel.close(code, reason);
+  await settlesWithin(channel.closed, GOODBYE_MS);
+  channel.destroy();
+}

@@ -1,0 +1,34 @@
+import * as workers from 'cloudflare:workers';
+import { ignore } from '../../base/async.js';
+import { CopyError } from '../../base/error.js';
+import { StandardChannel } from '../../transport/standard-websocket.js';
+import { asksForWebSocket, type Host, isAcceptance, type Service } from './host.js';
+
+declare const WebSocketPair: new () => { 0: WebSocket; 1: WebSocket & { accept(): void } };
+
+function onlyOnNode(): never {
+  throw new CopyError('a Worker serves only through fetch(request)', { code: 'UNSUPPORTED_RUNTIME' });
+}
+
+// Older versions of workerd lack waitUntil.
+const protect: Host['protect'] = (work) => workers.waitUntil?.(work.catch(ignore));
+
+async function answerFetch(service: Service, request: Request): Promise<Response> {
+  const answer = await service.answer(request, asksForWebSocket(request));
+  if (!isAcceptance(answer)) return answer;
+  const { 0: theirs, 1: ours } = new WebSocketPair();
+  const channel = new StandardChannel(ours);
+  ours.accept();
+  protect(answer.serve(channel));
+  return new Response(null, { status: 101, webSocket: theirs } as ResponseInit);
+}
+
+export const host: Host = {
+  serve: (service) => ({
+    fetch: (request) => answerFetch(service, request),
+    listen: async () => onlyOnNode(),
+    handleRequest: onlyOnNode,
+    handleUpgrade: onlyOnNode,
+  }),
+  protect,
+};

@@ -1,0 +1,26 @@
+// How the gateway keeps a stranger's transfer in bounds. It travels in the options under a symbol,
+// so it is no part of the public API.
+import type { Problem } from '../codec/errors.js';
+import type { Table, TableColumn } from './table.js';
+
+export interface Confinement {
+  /** The columns that the stranger may name. To them, the others do not exist. */
+  visibleColumns(table: Table): TableColumn[];
+  /** A bad row, as the stranger may hear of it. */
+  screen(problem: Problem): Problem;
+  /** The last chance to stop an import, when all of its rows have been judged. */
+  beforeCommit?(): Promise<void>;
+}
+
+const CONFINEMENT = Symbol('confinement');
+
+export const confine = <Options extends object>(options: Options, confinement: Confinement): Options => ({
+  ...options,
+  [CONFINEMENT]: confinement,
+});
+
+export const confinementOf = (options: object): Confinement | undefined =>
+  (options as { [CONFINEMENT]?: Confinement })[CONFINEMENT];
+
+export const visibleColumns = (table: Table, options: object): TableColumn[] =>
+  confinementOf(options)?.visibleColumns(table) ?? table.columns;

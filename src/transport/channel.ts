@@ -1,0 +1,65 @@
+import { deferred } from '../base/async.js';
+
+/** Workers close a WebSocket at 1 MiB, and other hosts have limits too. */
+export const MAX_MESSAGE_BYTES = 256 * 1024;
+
+/** A page cannot see an HTTP refusal, so our servers may accept, and close with this plus the status. */
+export const REFUSAL_CODES = 4000;
+
+export interface ChannelListener {
+  message(data: string | Uint8Array): void;
+  /** Called once. A plain goodbye has no error. */
+  close(error: Error | undefined): void;
+}
+
+/** Either end of an open WebSocket, alike in every runtime. */
+export abstract class Channel {
+  readonly #closed = deferred();
+  #listener: ChannelListener | undefined;
+  #early: ((listener: ChannelListener) => void)[] = [];
+  #ended = false;
+
+  /** Does nothing once the socket is closing. Takes over the bytes. */
+  abstract send(data: string | Uint8Array): void;
+  /** While much is unsent, a promise of room. */
+  abstract room(): Promise<void> | undefined;
+  /** Sends something that the other end's program will not see as data. */
+  abstract keepAlive(): void;
+  /** After what was sent. The reason is at most 123 bytes. */
+  abstract close(code?: number, reason?: string): void;
+  /** At once, as far as the runtime allows. */
+  abstract destroy(): void;
+  /** Stops reading until the promise resolves. The standard WebSocket cannot. */
+  pauseUntil?(resume: Promise<void>): void;
+
+  get closed(): Promise<void> {
+    return this.#closed.promise;
+  }
+
+  /** The listener also hears of what came before it. */
+  listen(listener: ChannelListener): void {
+    this.#listener = listener;
+    for (const event of this.#early.splice(0)) event(listener);
+  }
+
+  #tell(event: (listener: ChannelListener) => void): void {
+    if (this.#listener) event(this.#listener);
+    else this.#early.push(event);
+  }
+
+  protected received(data: string | Uint8Array): void {
+    if (!this.#ended) this.#tell((listener) => listener.message(data));
+  }
+
+  protected ended(error?: Error): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#tell((listener) => listener.close(error));
+    this.#closed.resolve();
+  }
+
+  protected endedWith(code: number, reason: string): void {
+    const status = code > REFUSAL_CODES ? ` with status ${code - REFUSAL_CODES}` : '';
+    this.ended(reason && code !== 1000 ? new Error(`the WebSocket was closed${status}: ${reason}`) : undefined);
+  }
+}

@@ -1,0 +1,5 @@
+import { platform as web } from './platform-web.js';
+import type { Platform } from './transport.js';
+import { openSocket } from './workerd-socket.js';
+
+export const platform: Platform = { ...web, openSocket };

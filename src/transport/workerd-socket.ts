@@ -1,0 +1,95 @@
+import { connect, type Socket } from 'cloudflare:sockets';
+import { ignore, untilAborted } from '../base/async.js';
+import { CopyError } from '../base/error.js';
+import { type SocketAddress, type SocketTransport, type TlsSettings, UntrustedServer } from './transport.js';
+
+// Without a buffer of ours, each read gives at most 4 KiB.
+const READ_BYTES = 256 * 1024;
+// While one socket always has data, workerd hears no timer and no other socket, and so no cancel.
+const TURN_BYTES = 2 * 1024 * 1024;
+
+function unsupported(setting: string): CopyError {
+  return new CopyError(`${setting} cannot be honoured: a Worker's sockets do not take it`, {
+    code: 'UNSUPPORTED_SETTING',
+  });
+}
+
+class WorkerdSocket implements SocketTransport {
+  readonly certificate = undefined;
+  readonly #socket: Socket;
+  readonly #reader: ReadableStreamBYOBReader;
+  readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
+  #buffer = new ArrayBuffer(READ_BYTES);
+  #destroyed = false;
+  #readThisTurn = 0;
+
+  /** A failed handshake shows only as a first read that brings nothing. */
+  #shakingHands: boolean;
+
+  constructor(socket: Socket, shakingHands = false) {
+    this.#shakingHands = shakingHands;
+    this.#socket = socket;
+    this.#reader = socket.readable.getReader({ mode: 'byob' });
+    this.#writer = socket.writable.getWriter();
+    // A failure shows in `read`.
+    socket.opened.catch(ignore);
+    socket.closed.catch(ignore);
+  }
+
+  async read(): Promise<Uint8Array | null> {
+    if (this.#readThisTurn >= TURN_BYTES) {
+      this.#readThisTurn = 0;
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+    const { value, error } = await this.#reader.read(new Uint8Array(this.#buffer)).then(
+      (next) => ({ value: next.done ? undefined : next.value, error: undefined }),
+      (error: unknown) => ({ value: undefined, error }),
+    );
+    if (this.#destroyed) return null;
+    if (!value && this.#shakingHands)
+      throw new UntrustedServer(
+        'TLS failed. A Worker needs a certificate with the right name, from public authorities',
+      );
+    if (error) throw error;
+    if (!value) return null;
+    this.#shakingHands = false;
+    this.#readThisTurn += value.length;
+    this.#buffer = value.buffer;
+    return value.slice();
+  }
+
+  write(bytes: Uint8Array): Promise<void> {
+    return this.#writer.write(bytes).catch(ignore);
+  }
+
+  destroy(): void {
+    this.#destroyed = true;
+    this.#reader.cancel().catch(ignore);
+    this.#writer.abort().catch(ignore);
+    this.#socket.close().catch(ignore);
+  }
+
+  /** A Worker always verifies the name, and against public authorities alone. */
+  async startTls(settings: TlsSettings): Promise<SocketTransport> {
+    for (const name of ['ca', 'cert', 'key', 'crl', 'minVersion', 'maxVersion'] as const)
+      if (settings[name] !== undefined) throw unsupported(`the TLS setting ${name}`);
+    this.#reader.releaseLock();
+    this.#writer.releaseLock();
+    const socket = this.#socket.startTls(settings.servername ? { expectedServerHostname: settings.servername } : {});
+    return new WorkerdSocket(socket, true);
+  }
+}
+
+export async function openSocket(address: SocketAddress, signal: AbortSignal): Promise<SocketTransport> {
+  if ('path' in address) throw new CopyError('a Worker has no Unix sockets', { code: 'UNSUPPORTED_RUNTIME' });
+  const hostname = address.host.includes(':') ? `[${address.host}]` : address.host;
+  const socket = connect({ hostname, port: address.port }, { secureTransport: 'starttls', allowHalfOpen: false });
+  const transport = new WorkerdSocket(socket);
+  try {
+    await untilAborted(socket.opened, signal);
+    return transport;
+  } catch (error) {
+    transport.destroy();
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+import { type Deferred, deferred, untilAborted } from '../base/async.js';
+import type { Channel } from '../transport/channel.js';
+import { MAX_CHUNK_BYTES, sealChunk, WINDOW_MESSAGES } from './protocol.js';
+
+/**
+ * Sends a stream of bytes in sealed chunks, within the window. Bytes wait for a full chunk only
+ * while an earlier one is unacknowledged, so neither a trickle nor a flood is slow.
+ */
+export class ChunkSender {
+  readonly #channel: Channel;
+  readonly #signal: AbortSignal;
+  #buffer: Uint8Array | undefined;
+  #filled = 0;
+  #sent = 0;
+  #acknowledged = 0;
+  #progress: Deferred<void> | undefined;
+
+  constructor(channel: Channel, signal: AbortSignal) {
+    this.#channel = channel;
+    this.#signal = signal;
+  }
+
+  get #unacknowledged(): number {
+    return this.#sent - this.#acknowledged;
+  }
+
+  /** `messages` is how many the other side has taken in all. False if it cannot have. */
+  acknowledge(messages: number): boolean {
+    if (!Number.isInteger(messages) || messages < this.#acknowledged || messages > this.#sent) return false;
+    if (messages > this.#acknowledged) this.#progress?.resolve();
+    this.#acknowledged = messages;
+    this.#send(false);
+    return true;
+  }
+
+  #send(evenIfShort: boolean): void {
+    const worthwhile = evenIfShort || this.#filled === MAX_CHUNK_BYTES || this.#unacknowledged === 0;
+    if (!this.#buffer || this.#filled === 0 || !worthwhile || this.#unacknowledged >= WINDOW_MESSAGES) return;
+    this.#channel.send(sealChunk(this.#buffer.subarray(0, this.#filled)));
+    this.#filled = 0;
+    this.#sent++;
+  }
+
+  #nextAcknowledgement(): Promise<void> {
+    this.#progress = deferred();
+    return untilAborted(this.#progress.promise, this.#signal);
+  }
+
+  /** Copies the bytes. One call at a time. */
+  async write(bytes: Uint8Array): Promise<void> {
+    this.#buffer ??= new Uint8Array(MAX_CHUNK_BYTES);
+    for (let at = 0; at < bytes.length; ) {
+      while (this.#filled === MAX_CHUNK_BYTES) await this.#nextAcknowledgement();
+      const part = bytes.subarray(at, at + MAX_CHUNK_BYTES - this.#filled);
+      this.#buffer.set(part, this.#filled);
+      this.#filled += part.length;
+      at += part.length;
+      this.#send(false);
+    }
+  }
+
+  /** Resolves when all that was written has been sent. */
+  async flush(): Promise<void> {
+    for (this.#send(true); this.#filled > 0; this.#send(true)) await this.#nextAcknowledgement();
+  }
+}

@@ -1,0 +1,99 @@
+import { platform } from '#platform';
+import { untilAborted } from '../base/async.js';
+import { CopyError, callerFailure, checkCount, invalidOption, messageOf } from '../base/error.js';
+import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../codec/source.js';
+import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
+import type { Channel } from '../transport/channel.js';
+import { UploadConversation } from './conversation.js';
+import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS, PROTOCOL_VERSION } from './protocol.js';
+
+type HeaderList = Headers | Readonly<Record<string, string>> | [string, string][];
+
+export interface UploadOptions
+  extends CallerOptions,
+    Pick<ImportFileOptions, 'onReject' | 'onProgress' | 'totalBytes' | 'signal'> {
+  /** For the gateway's `authorize`. */
+  headers?: HeaderList | (() => HeaderList | Promise<HeaderList>) | undefined;
+}
+
+const CONNECT_TIMEOUT_MS = 30_000;
+
+function tableUrl(gatewayUrl: string | URL, table: string): URL {
+  // A URL would take these two for steps along its path.
+  if (typeof table !== 'string' || /^\.{0,2}$/.test(table)) throw invalidOption("table must be the table's name");
+  let url: URL | undefined;
+  try {
+    url = new URL(
+      gatewayUrl,
+      typeof document === 'undefined' && !('importScripts' in globalThis) ? undefined : location.href,
+    );
+  } catch {
+    // Reported below.
+  }
+  if (!url || !/^(http|ws)s?:$/.test(url.protocol)) throw invalidOption("the gateway's URL must be http: or https:");
+  const path = `${url.pathname.replace(/\/$/, '')}/tables/${encodeURIComponent(table)}`;
+  return new URL(`${url.protocol.replace('http', 'ws')}//${url.host}${path}${url.search}`);
+}
+
+async function headersOf({ headers }: UploadOptions): Promise<Record<string, string>> {
+  let given: HeaderList | undefined;
+  try {
+    given = typeof headers === 'function' ? await headers() : headers;
+  } catch (cause) {
+    throw callerFailure('the headers function', 'CALLBACK_FAILED', cause);
+  }
+  try {
+    return Object.fromEntries(new Headers(given));
+  } catch {
+    // The runtime's message would repeat the value, which may be a token.
+    throw invalidOption('headers has a name or a value that HTTP does not allow');
+  }
+}
+
+async function dial(url: URL, signal: AbortSignal | undefined): Promise<Channel> {
+  const deadline = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
+  const opening = platform.openWebSocket(url, undefined, deadline);
+  try {
+    return await untilAborted(opening, signal);
+  } catch (cause) {
+    opening.then(
+      (channel) => channel.destroy(),
+      () => {},
+    );
+    signal?.throwIfAborted();
+    throw new CopyError(`could not connect to the gateway ${url.origin}: ${messageOf(cause)}`, {
+      code: '08001',
+      cause,
+    });
+  }
+}
+
+/** Loads a file into a table through a gateway: all of it, or none. */
+export async function upload(
+  gatewayUrl: string | URL,
+  table: string,
+  source: BinarySource,
+  options: UploadOptions = {},
+): Promise<ImportResult> {
+  refuseString(source, 'upload');
+  ignoreEarlyErrors(source);
+  checkCount('totalBytes', options.totalBytes);
+  const url = tableUrl(gatewayUrl, table);
+  const stop = new AbortController();
+  const chunks = new SourceReader(source, stop.signal);
+  try {
+    options.signal?.throwIfAborted();
+    const headers = await untilAborted(headersOf(options), options.signal);
+    // One that only a grant may set goes too, for the gateway to refuse.
+    const forGateway = Object.entries(options).flatMap(([name, value]) => {
+      if (GRANTED_OPTIONS.includes(name) && value !== undefined) return [[name, true]];
+      return CALLER_OPTIONS.some((allowed) => allowed === name) ? [[name, value]] : [];
+    });
+    const totalBytes = options.totalBytes ?? chunks.size;
+    const conversation = new UploadConversation(await dial(url, options.signal), stop, { ...options, totalBytes });
+    const opening = { version: PROTOCOL_VERSION, headers, options: Object.fromEntries(forGateway), totalBytes };
+    return await conversation.run({ type: 'start', ...opening }, chunks);
+  } finally {
+    chunks.close();
+  }
+}
