@@ -20,6 +20,11 @@ static bool take_gap(cursor *c) {
   return take(c, ' ') || take_bytes(c, NO_BREAK_SPACE) || take_bytes(c, NARROW_NO_BREAK_SPACE);
 }
 
+static void skip_gaps(cursor *c) {
+  while (take_gap(c)) {
+  }
+}
+
 COLD static void trim(cursor *c) {
   while (take_gap(c) || take(c, '\t')) {
   }
@@ -35,7 +40,15 @@ static bool spells_null(cursor c) {
          is_word(c, "#n/a");
 }
 
-static bool take_sign(cursor *c) { return take_minus(c) || take_bytes(c, MINUS_SIGN); }
+// Takes a sign, and says whether it was a minus. Accountants write one as brackets, or at the end.
+INLINE bool take_minus_sign(cursor *c, bool *accountants) {
+  if (take_minus(c) || take_bytes(c, MINUS_SIGN)) return true;
+  if (c->end - c->at < 2) return false;
+  bool trailing = c->end[-1] == '-' && is_digit(c->end[-2]);
+  if (!trailing && !(c->end[-1] == ')' && take(c, '('))) return false;
+  c->end--;
+  return *accountants = true;
+}
 
 INLINE u32 copy_digits(u8 **to, cursor *c) {
   const u8 *start = c->at;
@@ -46,10 +59,11 @@ INLINE u32 copy_digits(u8 **to, cursor *c) {
 // Returns the end of the plain number, or NULL if the text is not a number in this style.
 static u8 *rewrite_number(const local_style *style, cursor c, u8 *to) {
   u8 mark = style->decimal_mark == ',' ? ',' : '.', group_mark = mark ^ ',' ^ '.';
-  bool negative = take_sign(&c), currency_first = take_bytes(&c, style->currency);
-  if (currency_first) {
-    take_gap(&c);
-    if (!negative) negative = take_sign(&c);
+  bool accountants = false, negative = take_minus_sign(&c, &accountants);
+  bool has_currency = take_bytes(&c, style->currency);
+  if (has_currency) {
+    skip_gaps(&c);
+    if (!negative) negative = take_minus_sign(&c, &accountants);
   }
   if (negative) *to++ = '-';
 
@@ -73,24 +87,37 @@ static u8 *rewrite_number(const local_style *style, cursor c, u8 *to) {
     return NULL;
   }
   if (last != 3 || first + decimals == 0) return NULL;
-  if (at_end(&c)) return to;
+  if (at_end(&c) && !accountants) return to;
 
-  if (take(&c, 'e') || take(&c, 'E')) {
+  cursor after = c;
+  take_gap(&after);
+  if (!has_currency && take_bytes(&after, style->currency)) {
+    has_currency = true;
+    c = after;
+  } else if (take(&c, 'e') || take(&c, 'E')) {
     *to++ = 'e';
     if (take_minus(&c)) *to++ = '-';
     if (!copy_digits(&to, &c)) return NULL;
-  } else if (!currency_first) {
-    take_gap(&c);
-    take_bytes(&c, style->currency);
   }
+  // A bare (1) is as likely a footnote, and 5- a range.
+  if (accountants && !has_currency && !decimals && !commas) return NULL;
   return at_end(&c) ? to : NULL;
+}
+
+// Accountants write zero as a dash beside the currency sign.
+COLD static bool is_dash_for_zero(const local_style *style, cursor c) {
+  bool has_currency = take_bytes(&c, style->currency);
+  skip_gaps(&c);
+  if (!take(&c, '-')) return false;
+  skip_gaps(&c);
+  return (has_currency || take_bytes(&c, style->currency)) && at_end(&c);
 }
 
 // Text that is no number in any style goes on as it is, for its type to judge: NaN, say.
 COLD static fault judge_unread_number(cursor c) {
   bool marked = false;
   for (; !at_end(&c); c.at++) {
-    if (is_letter(*c.at) && (*c.at | 0x20) != 'e') return OK;
+    if ((is_letter(*c.at) && (*c.at | 0x20) != 'e') || *c.at == '%') return OK;
     marked |= *c.at == '.' || *c.at == ',';
   }
   return marked ? OTHER_DECIMAL_MARK : OK;
@@ -139,6 +166,8 @@ static fault rewrite_date(const local_style *style, cursor c, u8 *to, u8 **end) 
   if (!take_date_part(&c, &a) || !take_date_separator(&c) || !take_date_part(&c, &b) || !take_date_separator(&c) ||
       !take_date_part(&c, &z) || !z.digits || b.digits == 4 || !(a.digits | b.digits))
     return OK;
+  // Croatian and Hungarian dates end in a dot.
+  take(&c, '.');
   if (!at_end(&c) && *c.at != ' ' && *c.at != 'T' && *c.at != ',') return OK;
 
   date_order order = a.digits == 4        ? ORDER_YMD
@@ -178,6 +207,20 @@ COLD static bool needs_style(cursor c) {
   return false;
 }
 
+// A spreadsheet saves TRUE and FALSE in its own language.
+COLD static void rewrite_truth(cursor c, span *cell, buffer *space) {
+  static const char words[][11] = {"wahr",   "vrai", "verdadero", "verdadeiro", "vero",   "waar",  "sant",
+                                   "falsch", "faux", "falso",     "onwaar",     "falskt"};
+  const u32 true_words = 7;
+  for (u32 i = 0; i < sizeof words / sizeof *words; i++) {
+    if (!is_word(c, words[i])) continue;
+    u8 *to = buffer_room(space, 16);
+    *to = i < true_words ? 't' : 'f';
+    *cell = (span){to, 1};
+    return;
+  }
+}
+
 OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space) {
   if (cell->len <= 0 || style->kind == LOCAL_EMPTY) {
     if (cell->len == 0) *cell = NULL_SPAN;
@@ -192,16 +235,24 @@ OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space)
     return OK;
   }
 
-  if (style->kind == LOCAL_NULLS) return OK;
+  if (style->kind == LOCAL_NULLS) {
+    if (unlikely(first >= 'F' && first <= 'W' && cell->len > 3 && cell->len < 11)) rewrite_truth(c, cell, space);
+    return OK;
+  }
   if (style->kind == LOCAL_NUMBER
           ? is_plain_number(style, c)
           : cell->len >= 10 && c.at[4] == '-' && c.at[7] == '-' && is_digit(c.at[1]) && is_digit(c.at[2]))
     return OK;
   if (style->kind == LOCAL_NUMBER && style->decimal_mark == MARK_UNKNOWN && needs_style(c)) return OTHER_DECIMAL_MARK;
   u8 *to = buffer_room(space, (u32)cell->len + 16), *end = NULL;
-  fault f = style->kind == LOCAL_DATE              ? rewrite_date(style, c, to, &end)
-            : (end = rewrite_number(style, c, to)) ? OK
-                                                   : judge_unread_number(c);
+  fault f = OK;
+  if (style->kind == LOCAL_DATE) {
+    f = rewrite_date(style, c, to, &end);
+  } else if (!(end = rewrite_number(style, c, to))) {
+    if (!is_dash_for_zero(style, c)) return judge_unread_number(c);
+    *to = '0';
+    end = to + 1;
+  }
   if (end) *cell = (span){to, (i32)(end - to)};
   return f;
 }

@@ -8,7 +8,7 @@
 typedef enum {
   LOCAL_NONE,
   LOCAL_EMPTY,  // An empty cell is NULL.
-  LOCAL_NULLS,  // So are NULL, N/A and the like, and spaces around a value go.
+  LOCAL_NULLS,  // So are NULL, N/A and the like, spaces around a value go, and WAHR is true.
   LOCAL_NUMBER, // That, and the number's marks.
   LOCAL_DATE,   // That, and the date's order.
 } local_kind;
