@@ -9,11 +9,13 @@ import { nonEmpty, Output, outputDialect } from './codec/output.js';
 import { ignoreEarlyErrors, type Source, SourceReader } from './codec/source.js';
 import { Batch } from './core/batch.js';
 import { Owner } from './core/owner.js';
-import { unpack } from './detect/container.js';
-import { SavedFileRows } from './detect/file.js';
+import { type Unpacked, unpack } from './detect/container.js';
+import { checkFileDialect, type FileDialect, followsCopyRules } from './detect/dialect.js';
 import { Lookahead } from './detect/lookahead.js';
 import { openPlainFile } from './detect/plain-file.js';
-import { ambiguous, checkFileDialect, detectShape, type FileDialect, followsCopyRules } from './detect/shape.js';
+import { ambiguous } from './detect/question.js';
+import { SavedFileRows } from './detect/saved-file.js';
+import { detectShape } from './detect/shape.js';
 import { styledColumn } from './detect/styles.js';
 
 export interface ConvertOptions extends ColumnOptions {
@@ -44,7 +46,7 @@ async function openSavedFile(
   maxRowBytes: number,
   warnings: Warnings,
 ) {
-  const shape = await detectShape(input, { given, maxRowBytes, namesColumns: true }, warnings);
+  const shape = await detectShape(input, { given, maxRowBytes }, warnings);
   if (shape.questions[0]) throw ambiguous(shape.questions[0]);
   const width = known.width ?? shape.names.length;
   if (shape.names.length > 0 && width !== shape.names.length) {
@@ -70,7 +72,7 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
     const chunks = new SourceReader(source, signal);
     const warnings = new Warnings();
     let owner: Owner | undefined;
-    let unpacked: Awaited<ReturnType<typeof unpack>> | undefined;
+    let unpacked: Unpacked | undefined;
     try {
       owner = new Owner();
       unpacked = followsCopyRules(given) ? undefined : await unpack(chunks);

@@ -1,7 +1,7 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../base/error.js';
 import type { Dialect } from '../codec/dialect.js';
-import type { FileDialect } from '../detect/shape.js';
+import type { FileDialect } from '../detect/dialect.js';
 import type { TransferOptions } from '../transfer/options.js';
 
 /** Exit status 2. */
@@ -21,6 +21,7 @@ export const READING_FLAGS = {
   rules: TEXT,
   header: SWITCH,
   'skip-lines': TEXT,
+  'skip-footer': TEXT,
   decimal: TEXT,
   'date-order': TEXT,
   'space-after-delimiter': SWITCH,
@@ -103,6 +104,7 @@ export function readingDialect(flags: Flags<typeof READING_FLAGS>, noHeader: boo
     rules: choice('rules', flags.rules, ['copy', 'spreadsheet']),
     header: noHeader ? false : flags.header,
     skipLines: count('skip-lines', flags['skip-lines']),
+    skipFooter: count('skip-footer', flags['skip-footer']),
     decimal: choice('decimal', flags.decimal, ['.', ',']),
     dateOrder: choice('date-order', flags['date-order'], ['dmy', 'mdy', 'ymd']),
     spaceAfterDelimiter: flags['space-after-delimiter'],

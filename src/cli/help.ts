@@ -10,6 +10,7 @@ const reading = (noHeader: string) => `The file (what is not given is detected):
   --encoding NAME        Such as windows-1251 or shift_jis
   --header, ${noHeader}
   --skip-lines N         Lines to pass over before the header
+  --skip-footer N        Lines to leave out at the end, not counting blank ones
   --decimal .|,          The decimal mark
   --date-order dmy|mdy|ymd
   --quote C, --escape C, --null TEXT, --space-after-delimiter

@@ -1,13 +1,13 @@
-import { describeProblem } from '../codec/errors.js';
-import { checkFileDialect } from '../detect/shape.js';
+import { checkFileDialect } from '../detect/dialect.js';
 import { FileFeed } from '../transfer/import/file-feed.js';
 import type { ImportOptions, ImportResult, Reject } from '../transfer/import/options.js';
 import { runImport } from '../transfer/import/run.js';
 import { withDatabase } from './database.js';
-import { type Output, openInput, openOutput } from './files.js';
+import { openInput, openOutput } from './files.js';
 import * as flag from './flags.js';
-import { inFlags, plural, say, sayWarning } from './messages.js';
+import { plural, say, sayWarning } from './messages.js';
 import { ProgressBar } from './progress-bar.js';
+import { RejectsFile, retryCommand } from './rejects.js';
 
 const { TEXT, LIST, SWITCH } = flag;
 
@@ -30,8 +30,6 @@ const FLAGS = {
   json: SWITCH,
 } as const;
 
-const SHOWN_REJECTS = 10;
-
 function importOptions(flags: flag.Flags<typeof FLAGS>): ImportOptions {
   const action = flag.choice('on-conflict', flags['on-conflict'], ['ignore', 'update']);
   if (flags.key && !action) throw new flag.UsageError('--key goes with --on-conflict');
@@ -50,29 +48,6 @@ function importOptions(flags: flag.Flags<typeof FLAGS>): ImportOptions {
     maxRejects: flag.count('max-rejects', flags['max-rejects']),
     syncSequences: flags['sync-sequences'],
   };
-}
-
-/** The header and the bad records, as they were and with nothing added, so that they can be imported in turn. */
-class RejectsFile {
-  readonly #output: Output | undefined;
-  #count = 0;
-
-  constructor(output: Output | undefined) {
-    this.#output = output;
-  }
-
-  async add(reject: Reject, { text: header }: FileFeed['preamble']): Promise<void> {
-    if (this.#count++ < SHOWN_REJECTS)
-      say(`rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
-    await this.#output?.write(`${this.#count === 1 ? header : ''}${reject.text}${/\r\n?$/.exec(header)?.[0] ?? '\n'}`);
-  }
-
-  /** With no rejects it is still written, so that an older file cannot pass for this run's. */
-  async finish(header: string): Promise<void> {
-    if (this.#count === 0) await this.#output?.write(header);
-    if (this.#count > SHOWN_REJECTS) say(`and ${plural(this.#count - SHOWN_REJECTS, 'more bad row')}`);
-    await this.#output?.finish();
-  }
 }
 
 function summary(
@@ -104,7 +79,7 @@ export async function importCommand(args: string[], signal: AbortSignal): Promis
   const bar = new ProgressBar();
   try {
     let feed!: FileFeed;
-    const onReject = (reject: Reject) => rejects.add(reject, feed.preamble);
+    const onReject = (reject: Reject) => rejects.add(reject, feed.headerText);
     const all = { ...options, totalBytes: input.totalBytes, onProgress: bar.update, onReject };
     const result = await withDatabase(flags, signal, (db) =>
       runImport(db, table, all, (context) => {
@@ -112,14 +87,11 @@ export async function importCommand(args: string[], signal: AbortSignal): Promis
         return feed;
       }),
     );
-    const { text, decimal, dateOrder } = feed.preamble;
-    await rejects.finish(text);
+    await rejects.finish(feed.headerText);
     for (const warning of result.warnings) sayWarning(warning);
     say(summary(result, table, !!options.dryRun, bar.seconds));
-    // A few rows may not show what the whole file did.
-    const again = `${decimal ? ` --decimal ${decimal}` : ''}${dateOrder ? ` --date-order ${dateOrder}` : ''}`;
-    if (result.rejected && output)
-      say(`Correct ${flags.rejects}, and then: pgcopy import ${flags.rejects} ${table}${again}`);
+    if (result.rejected && flags.rejects && flags.rejects !== '-' && !options.dryRun)
+      say(`Correct ${flags.rejects}, and then: ${retryCommand(flags.rejects, table, flags, feed.habits)}`);
     if (flags.json) process.stdout.write(`${JSON.stringify(result)}\n`);
     return result.rejected ? 3 : 0;
   } finally {

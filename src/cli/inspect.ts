@@ -1,5 +1,5 @@
 import { type Inspection, inspect } from '../detect/inspect.js';
-import { ambiguous } from '../detect/shape.js';
+import { ambiguous } from '../detect/question.js';
 import { openInput, openOutput } from './files.js';
 import * as flag from './flags.js';
 import { inFlags, printable, sayWarning } from './messages.js';

@@ -3,8 +3,9 @@ import { CopyError, messageOf } from '../base/error.js';
 import type { Warning } from '../base/warnings.js';
 
 const OPTIONS =
-  'dateOrder|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
-const flagFor = (option: string) => `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  'dateOrder|skipFooter|escape|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
+export const flagFor = (option: string): string =>
+  `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** The library's messages name options. Text in double quotes is the user's own, and stays. */
 export function inFlags(message: string): string {

@@ -3,6 +3,7 @@ import { startsWithBytes } from '../base/bytes.js';
 import { CopyError } from '../base/error.js';
 import { Gunzip, GZIP_SIGNATURE } from '../codec/gzip.js';
 import type { Chunks } from '../codec/source.js';
+import type { FileDialect } from './dialect.js';
 import { Lookahead } from './lookahead.js';
 
 const SAVE_AS_CSV = 'Open it in a spreadsheet program, and save it as CSV.';
@@ -40,14 +41,28 @@ const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
   ],
 ];
 
-export async function refuseOtherFormats(input: Lookahead): Promise<void> {
+// An object that fills its line, alone or first in an array.
+const JSON_START = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{(\s*\n\s*"[^"\n]*"\s*:|\s*"[^"\n]*"\s*:[^\t\n]*(\}[,\]]?\r?\n|$))/;
+
+export async function refuseOtherFormats(input: Lookahead, given: FileDialect): Promise<void> {
   const start = String.fromCharCode(...(await input.peek(512)).bytes);
   const [, what, hint] = SIGNATURES.find(([pattern]) => pattern.test(start)) ?? [];
   if (what) throw new CopyError(`the file is ${what}, not CSV`, { code: 'NOT_CSV', hint });
+  if (given.delimiter === undefined && JSON_START.test(start)) {
+    throw new CopyError('the file is JSON, not CSV', {
+      code: 'NOT_CSV',
+      hint: 'To load each line as one value, set delimiter to a tab.',
+    });
+  }
+}
+
+export interface Unpacked {
+  input: Lookahead;
+  close(): void;
 }
 
 /** Gzip is unpacked under any rules: its second byte can begin no UTF-8 character. */
-export async function unpack(source: Chunks): Promise<{ input: Lookahead; close(): void }> {
+export async function unpack(source: Chunks): Promise<Unpacked> {
   const packed = new Lookahead(source);
   const gunzip = startsWithBytes((await packed.peek(2)).bytes, GZIP_SIGNATURE) ? new Gunzip(packed) : undefined;
   return { input: gunzip ? new Lookahead(gunzip) : packed, close: () => gunzip?.close() };

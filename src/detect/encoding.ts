@@ -35,18 +35,27 @@ function unmarkedUtf16(bytes: Uint8Array): string | undefined {
 
 const countMatches = (text: string, pattern: RegExp) => text.match(pattern)?.join('').length ?? 0;
 
-// Western text has its accents among ASCII letters. Another script's code page gives runs of
-// them, and another Latin one puts symbols inside words.
+// Western text has its accents among ASCII letters. These are what other code pages look like as Windows-1252.
 const NOT_WESTERN = new RegExp(
   [
     '[\\x80-\\x9f]',
+    // Another script gives runs.
     '(?<![a-zA-Z])([À-ÿ])(?!\\1\\1)[À-ÿ]{2,}(?![a-zA-Z])',
     '([^\\0-\\x7f])(?!\\2)[^\\0-\\x7f]{3,}',
-    '(?<=[a-z])[ŽŠŸŒ‚„†‡ˆ‰‹ƒ³¹¿£¥¾¼¯±¶](?=[a-z])',
     'ƒ[^\\s\\d]ƒ',
+    // Polish, DOS and old Mac files put symbols and capitals inside words.
+    '(?<=[a-z])[³¹¿£¥¾¼¯±¶](?=[a-z])',
+    '(?<=[a-zA-Z])[‚„”†‡ˆ‰‹ƒ](?=[a-z])',
+    '(?<=[a-z])[ŽŠŸŒ‚]|(?<=[A-Z])Ÿ(?=[a-z])',
+    // Czech and Turkish ones put letters where no Western language does.
+    '(?<=[a-zA-Z])ì(?=[a-z])|ø[áíì]|È(?=[aeo][a-z])',
+    'ýþ|ðý|ý[a-z]+ý|[üç][a-z]*[ýþð]|[ýþð][a-z]*[üç]|Ý(?=[lnz]|st)',
   ].join('|'),
   'g',
 );
+
+// A run of one language's own accents is that language, not another script.
+const WESTERN_RUN = /(?<![^\0-\x7f])([äöüß]{3,}|[åäöæø]{3,}|[éèàçù]{3,}|[áéíóúñ]{3,})(?![^\0-\x7f])/gi;
 
 /** `bytes` start at the first one that is not ASCII, give or take a little context. */
 function judgeBytes(bytes: Uint8Array): { label: string } | { unreadable: string } {
@@ -55,8 +64,8 @@ function judgeBytes(bytes: Uint8Array): { label: string } | { unreadable: string
   // Other encodings make valid UTF-8 only by chance. Where most is valid, the rest are bad rows.
   if (broken === 0 || countMatches(asUtf8, /[^\0-\x7f]/g) >= 2 * broken) return { label: 'utf-8' };
   const asWindows = new TextDecoder('windows-1252').decode(bytes, { stream: true });
-  if (4 * countMatches(asWindows, NOT_WESTERN) < countMatches(asWindows, /[^\0-\x7f]/g))
-    return { label: 'windows-1252' };
+  const suspect = countMatches(asWindows.replace(WESTERN_RUN, ''), NOT_WESTERN);
+  if (4 * suspect < countMatches(asWindows, /[^\0-\x7f]/g)) return { label: 'windows-1252' };
   return { unreadable: /[^\r\n]{0,16}[^\0-\x7f][^\r\n]{0,40}/.exec(asWindows)?.[0] ?? '' };
 }
 
@@ -150,7 +159,11 @@ export class DecodedText implements Chunks {
     }
     this.#decide('label' in verdict ? { ...verdict, isoControls: false } : findEncoding('LATIN1', true));
     this.#guessed = 'label' in verdict && verdict.label !== 'utf-8';
-    if (this.#guessed) this.#warnings.add('ENCODING_GUESSED', 'the file is not UTF-8, and was read as Windows-1252');
+    if (this.#guessed)
+      this.#warnings.add(
+        'ENCODING_GUESSED',
+        'the file is not UTF-8, and was read as Windows-1252. If its letters look wrong, set encoding',
+      );
     return this.read();
   }
 }

@@ -1,30 +1,24 @@
+// Says how a file would be read, and what it leaves open, without reading all of it.
 import { type CopyError, quoted } from '../base/error.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { rowLimit } from '../codec/dialect.js';
-import { type Problem, problemError, valueProblem } from '../codec/errors.js';
+import { type Problem, problemError } from '../codec/errors.js';
 import type { ColumnInfo } from '../codec/rows.js';
 import { type BinarySource, refuseString, SourceReader } from '../codec/source.js';
 import { parseTypeName } from '../codec/types.js';
-import { Batch } from '../core/batch.js';
 import { Owner } from '../core/owner.js';
-import { Writer } from '../core/writer.js';
-import { unpack } from './container.js';
-import { type FileRows, lookFurther, SavedFileRows } from './file.js';
+import { type Unpacked, unpack } from './container.js';
+import { checkFileDialect, type FileDialect, followsCopyRules } from './dialect.js';
 import { type Lookahead, MAX_LOOKAHEAD_BYTES } from './lookahead.js';
-import { type ColumnMapping, checkMapping, isList } from './names.js';
+import { type ColumnMapping, checkMapping, isList, type Match } from './names.js';
 import { openPlainFile } from './plain-file.js';
-import { cellsOf } from './sample.js';
-import {
-  checkFileDialect,
-  detectShape,
-  type FileDialect,
-  type FileShape,
-  followsCopyRules,
-  type Question,
-} from './shape.js';
+import { type Preview, readPreview } from './preview.js';
+import type { Question } from './question.js';
+import { lookFurther, SavedFileRows } from './saved-file.js';
+import { detectShape, type FileShape } from './shape.js';
 import { isOpen, type StyledColumn, settleByContext, sharedStyle, styledColumn } from './styles.js';
 import { checkListedColumns, headingTarget, matchColumns, type Target } from './target.js';
-import { guessTypes, TypeGuess } from './type-guess.js';
+import { type Guess, guessTypes, TypeGuess } from './type-guess.js';
 
 export interface TableColumn extends ColumnInfo {
   /** NOT NULL, with no default. */
@@ -65,7 +59,6 @@ export interface Inspection {
   problems?: InspectionProblem[];
 }
 
-const PREVIEW_ROWS = 20;
 const COMMON_ENCODINGS = [
   'windows-1252',
   'windows-1250',
@@ -91,36 +84,31 @@ function targetOf({ target, columns: mapping }: InspectOptions): Target | undefi
   return { columns: target.map(({ name, type }) => ({ name, type: parseTypeName(type) })), positional, mapping };
 }
 
-/** Reads the first rows, and tries each cell as its column's type. */
-async function readPreview(owner: Owner, file: FileRows, columns: readonly StyledColumn[]) {
-  const checks = columns.map(
-    ({ source, type, style }) => new Writer(owner, { format: 'binary', columns: [{ source, type, local: style }] }),
-  );
-  const preview: (string | null)[][] = [];
-  const problems: Problem[] = [];
-  while (preview.length < PREVIEW_ROWS && problems.length < PREVIEW_ROWS * (columns.length + 1)) {
-    const next = await file.next();
-    if (!next) break;
-    if (!(next instanceof Batch)) {
-      problems.push(next.problem);
-      continue;
-    }
-    const rows = Math.min(next.rows, PREVIEW_ROWS - preview.length);
-    for (let row = 0; row < rows; row++) preview.push(cellsOf(next, row));
-    columns.forEach((column, index) => {
-      for (let from = 0; from < rows; from++) {
-        const { next: row, fault } = (checks[index] as Writer).write(next, from);
-        // What only a server can judge is no problem yet, and an open style is a question.
-        const excused = fault === 'UNSURE' || (fault?.startsWith('OTHER_') && isOpen(column));
-        if (fault && row < rows && !excused)
-          problems.push(valueProblem(fault, column, next.line(row), next.cell(row, column.source)));
-        from = fault ? row : row - 1;
-      }
-    });
+function guessFrom(rows: Preview['rows'], width: number, given: FileDialect, delimiter: string): Guess[] {
+  const guesses = Array.from({ length: width }, () => new TypeGuess());
+  for (const cells of rows.filter((row) => row.length >= width)) {
+    for (const [column, guess] of guesses.entries()) guess.add(cells[column]);
   }
-  return { preview, problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
+  return guessTypes(guesses, given, delimiter);
 }
 
+/** The file's columns that would be loaded, each with its column's type. */
+function matchedColumns(match: Match | undefined, target: Target, given: FileDialect): StyledColumn[] {
+  return (match?.columns ?? []).flatMap((name, source) => {
+    const column = target.columns.find((one) => one.name === name);
+    return column ? styledColumn(source, column.name, column.type, given) : [];
+  });
+}
+
+/** A column in doubt gets the type that an answer would give it, so that its question comes up. */
+function guessedColumns(names: readonly string[], guesses: readonly Guess[], given: FileDialect): StyledColumn[] {
+  return guesses.map(({ type, doubt }, source) => {
+    const hoped = doubt ? { decimal: 'numeric', dateOrder: 'date' }[doubt.option] : type;
+    return styledColumn(source, names[source] as string, parseTypeName(hoped), given);
+  });
+}
+
+/** One question for each option, after reading as far as an import would. */
 async function askOfStyles(shape: FileShape, columns: readonly StyledColumn[]): Promise<Question[]> {
   const doubted = () => columns.filter((column) => isOpen(column) && column.evidence.doubt);
   await lookFurther(shape, columns, () => doubted().length > 0, shape.firstLine, !!shape.dialect.header);
@@ -128,72 +116,81 @@ async function askOfStyles(shape: FileShape, columns: readonly StyledColumn[]): 
   return questions.filter(({ option }, index) => questions.findIndex((other) => other.option === option) === index);
 }
 
-async function inspectBytes(owner: Owner, bytes: Lookahead, options: InspectOptions): Promise<Inspection> {
-  const { dialect: given = {} } = options;
-  const maxRowBytes = rowLimit(options.maxRowBytes);
-  const warnings = new Warnings();
-  const target = targetOf(options);
-  const hints = { given, maxRowBytes, target: target && headingTarget(target), namesColumns: !target, asks: true };
-  const shape = followsCopyRules(given) ? undefined : await detectShape(bytes, hints, warnings);
-  // An accent may come late, and the dialect must still be right when it is passed back in.
-  if (shape && !shape.text.decided) await shape.input.peek(MAX_LOOKAHEAD_BYTES);
-  const plain = shape ? undefined : await openPlainFile(owner, bytes, given, maxRowBytes, undefined);
-  const { names, named } = plain
-    ? await plain.columns()
-    : { names: shape?.names ?? [], named: !!shape?.dialect.header };
+interface Job {
+  owner: Owner;
+  bytes: Lookahead;
+  given: FileDialect;
+  maxRowBytes: number;
+  target: Target | undefined;
+}
 
-  const guessFrom = (rows: (string | null)[][]) => {
-    const guesses = names.map(() => new TypeGuess());
-    for (const cells of rows.filter((row) => row.length >= names.length)) {
-      for (const [column, guess] of guesses.entries()) guess.add(cells[column]);
-    }
-    return guessTypes(guesses, given, shape?.dialect.delimiter ?? ',');
+interface Findings {
+  inspection: Inspection;
+  match: Match | undefined;
+  /** In the preview's rows. */
+  problems: Problem[];
+}
+
+async function inspectPlainFile({ owner, bytes, given, maxRowBytes, target }: Job): Promise<Findings> {
+  const file = await openPlainFile(owner, bytes, given, maxRowBytes);
+  const { names, named } = await file.columns();
+  const match = target && names.length > 0 ? matchColumns(named ? names : undefined, target, 1) : undefined;
+  const matched = target ? matchedColumns(match, target, given).filter(({ source }) => source < names.length) : [];
+  const asWritten = matched.map((column): StyledColumn => ({ ...column, style: { kind: 'none' } }));
+  const { rows, problems } = await readPreview(owner, file, asWritten);
+  const guesses = guessFrom(rows, names.length, given, ',');
+  const inspection = {
+    dialect: { ...given, format: given.format ?? 'csv' },
+    columns: guesses.map(({ type }, source) => ({ name: names[source] as string, type })),
+    preview: rows,
+    warnings: [],
+    questions: [],
   };
-  const sampled = shape && guessFrom(shape.rows.map(({ cells }) => cells));
-  const match =
-    target && names.length > 0 ? matchColumns(named ? names : undefined, target, shape?.firstLine ?? 1) : undefined;
-  const columns = names.flatMap((name, source) => {
-    const guess = sampled?.[source];
-    const guessed = guess?.doubt
-      ? { decimal: 'numeric', dateOrder: 'date' }[guess.doubt.option]
-      : (guess?.type ?? 'text');
-    const column = target
-      ? target.columns.find((one) => one.name === match?.columns[source])
-      : { name, type: parseTypeName(guessed) };
-    const styled = column && styledColumn(source, column.name, column.type, given);
-    if (styled && !shape) styled.style = { kind: 'none' };
-    return styled ?? [];
-  });
+  return { inspection, match, problems };
+}
 
-  const known = { names, types: undefined, width: names.length };
-  const file = shape ? new SavedFileRows(owner, shape, known, columns, warnings) : (plain as FileRows);
-  const questions = shape ? [...shape.questions, ...(await askOfStyles(shape, columns))] : [];
-  const example = shape?.text.unreadable;
+async function inspectSavedFile({ owner, bytes, given, maxRowBytes, target }: Job): Promise<Findings> {
+  const warnings = new Warnings();
+  const hints = { given, maxRowBytes, target: target && headingTarget(target), asks: true };
+  const shape = await detectShape(bytes, hints, warnings);
+  // An accent may come late, and the dialect must still be right when it is passed back in.
+  if (!shape.text.decided) await shape.input.peek(MAX_LOOKAHEAD_BYTES);
+
+  const { names, dialect } = shape;
+  const header = dialect.header ? names : undefined;
+  const match = target && names.length > 0 ? matchColumns(header, target, shape.firstLine, shape) : undefined;
+  const sampled = shape.rows.map(({ cells }) => cells);
+  const guesses = guessFrom(sampled, names.length, given, dialect.delimiter);
+  const columns = target ? matchedColumns(match, target, given) : guessedColumns(names, guesses, given);
+  const file = new SavedFileRows(owner, shape, { names, types: undefined, width: names.length }, columns, warnings);
+
+  const questions = [...shape.questions, ...(await askOfStyles(shape, columns))];
+  const example = shape.text.unreadable;
   if (example !== undefined) questions.unshift({ option: 'encoding', choices: COMMON_ENCODINGS, example });
-  const { preview, problems } = await readPreview(owner, file, target ? columns : []);
+  const { rows, problems } = await readPreview(owner, file, target ? columns : []);
   file.finish();
 
-  const shared = sharedStyle(columns);
-  const types = sampled
-    ? sampled.map((guess, source) =>
-        guess.doubt && !target && !isOpen(columns[source] as StyledColumn)
-          ? (columns[source] as StyledColumn).type.name
-          : guess.type,
-      )
-    : guessFrom(preview).map(({ type }) => type);
-  const inspection: Inspection = {
-    dialect: shape ? detectedDialect(shape, given, shared) : { ...given, format: given.format ?? 'csv' },
-    columns: names.map((name, source) => ({ name, type: types[source] as string })),
-    preview,
+  // Rows past the sample may have settled a doubt.
+  const typeOf = ({ type, doubt }: Guess, column: StyledColumn) =>
+    doubt && !target && !isOpen(column) ? column.type.name : type;
+  const inspection = {
+    dialect: detectedDialect(shape, given, sharedStyle(columns)),
+    columns: guesses.map((guess, source) => ({
+      name: names[source] as string,
+      type: typeOf(guess, columns[source] as StyledColumn),
+    })),
+    preview: rows,
     warnings: warnings.list(),
     questions,
   };
-  if (!options.target) return inspection;
+  return { inspection, match, problems };
+}
 
-  const missing = options.target.filter(({ name, required }) => required && !match?.columns.includes(name));
+function withMapping({ inspection, match, problems }: Findings, target: readonly TableColumn[]): Inspection {
+  const missing = target.filter(({ name, required }) => required && !match?.columns.includes(name));
   return {
     ...inspection,
-    mapping: Object.fromEntries(names.map((name, source) => [name, match?.columns[source] ?? null])),
+    mapping: Object.fromEntries(inspection.columns.map(({ name }, source) => [name, match?.columns[source] ?? null])),
     problems: [
       ...(match?.errors ?? []).map(listed),
       ...missing.map(({ name }) => ({
@@ -230,14 +227,23 @@ function detectedDialect(shape: FileShape, given: FileDialect, shared: FileDiale
 /** Says how a file would be read. It reads only the start, and then closes the source. */
 export async function inspect(source: BinarySource, options: InspectOptions = {}): Promise<Inspection> {
   refuseString(source, 'inspect');
-  checkFileDialect(options.dialect ?? {});
+  const given = options.dialect ?? {};
+  checkFileDialect(given);
   checkMapping(options.columns);
   const chunks = new SourceReader(source, options.signal);
   const owner = new Owner();
-  let unpacked: Awaited<ReturnType<typeof unpack>> | undefined;
+  let unpacked: Unpacked | undefined;
   try {
     unpacked = await unpack(chunks);
-    return await inspectBytes(owner, unpacked.input, options);
+    const job = {
+      owner,
+      bytes: unpacked.input,
+      given,
+      maxRowBytes: rowLimit(options.maxRowBytes),
+      target: targetOf(options),
+    };
+    const findings = await (followsCopyRules(given) ? inspectPlainFile(job) : inspectSavedFile(job));
+    return options.target ? withMapping(findings, options.target) : findings.inspection;
   } finally {
     unpacked?.close();
     chunks.close();

@@ -15,7 +15,8 @@ export function checkMapping(mapping: ColumnMapping | undefined): void {
   );
 }
 
-const simplify = (name: string) =>
+/** Without case, spaces and punctuation. */
+export const simplify = (name: string): string =>
   name
     .normalize('NFKC')
     .toLowerCase()
@@ -28,7 +29,7 @@ export function nameFinder(names: readonly string[]): (name: string) => string |
   // A loose name that could mean two columns means neither.
   for (const name of exact) loose.set(simplify(name), loose.has(simplify(name)) ? undefined : name);
   loose.delete('');
-  return (name) => (exact.has(name) ? name : exact.has(name.trim()) ? name.trim() : loose.get(simplify(name)));
+  return (name) => [name, name.trim()].find((one) => exact.has(one)) ?? loose.get(simplify(name));
 }
 
 function editDistance(a: string, b: string): number {
@@ -58,6 +59,9 @@ export function unknownColumn(name: string, candidates: readonly string[], hint?
   });
 }
 
+export const mappingHint = (name: string): string =>
+  `Map it in columns, or leave it out with columns: { ${quoted(name)}: null }.`;
+
 export interface Match {
   /** For each of the source's names, its column, or `null` if it has none. */
   columns: (string | null)[];
@@ -82,8 +86,8 @@ export function matchNames(
     const name = names[index] as string;
     if (column === null) return null;
     if (column === undefined || !columns.includes(column)) {
-      const hint = `Map it in columns, or leave it out with columns: { ${quoted(name)}: null }.`;
-      errors.push(unknownColumn(column ?? name, free.length ? free : columns, column ? undefined : hint, line));
+      const hint = column ? undefined : mappingHint(name);
+      errors.push(unknownColumn(column ?? name, free.length ? free : columns, hint, line));
     } else if (chosen.indexOf(column) < index) {
       const both = `${quoted(names[chosen.indexOf(column)] as string)} and ${quoted(name)}`;
       const hint = 'Give columns as a list, in the order of the source, or map one of the two in columns.';

@@ -3,6 +3,9 @@ import { withOwner } from '../core/owner.js';
 import { Reader, type ReaderSetup, type RecordFault } from '../core/reader.js';
 import type { Glimpse } from './lookahead.js';
 
+/** How far down a header is looked for. */
+export const MAX_TITLE_ROWS = 100;
+
 export interface SampleRow {
   cells: (string | null)[];
   line: number;
@@ -47,6 +50,8 @@ export function takeSample(glimpse: Glimpse, setup: ReaderSetup, maxRows: number
 }
 
 export const isFilled = (cell: string | null | undefined): cell is string => !!cell && cell.trim() !== '';
+
+export const trimmedCells = ({ cells }: SampleRow): string[] => cells.map((cell) => cell?.trim() ?? '');
 
 export const countFilled = ({ cells }: SampleRow): number => cells.filter(isFilled).length;
 

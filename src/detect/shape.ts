@@ -1,66 +1,23 @@
 // Puts the guesses together: from a person's bytes to where their rows start and how to read them.
 import { decodeText } from '../base/bytes.js';
-import { type CopyError, checkChoice, checkCount, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
 import { defaultName } from '../codec/columns.js';
-import { type Dialect, type FullDialect, resolveDialect } from '../codec/dialect.js';
+import { type FullDialect, resolveDialect } from '../codec/dialect.js';
 import { problemError, recordProblem } from '../codec/errors.js';
-import type { DateOrder } from '../core/plan.js';
-import type { ReaderSetup } from '../core/reader.js';
+import type { ReaderSetup, RecordFault } from '../core/reader.js';
 import { refuseOtherFormats } from './container.js';
+import type { FileDialect } from './dialect.js';
 import { DecodedText } from './encoding.js';
-import { detectHeading, type Heading, type HeadingHints } from './header.js';
+import { detectHeading, type Heading, type HeadingTarget } from './header.js';
+import { skipLines, withoutFooter } from './lines.js';
 import { Lookahead, MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from './lookahead.js';
-import { isFilled, type SampleRow, usualWidth } from './sample.js';
+import type { Question } from './question.js';
+import { isFilled, type Sample, type SampleRow } from './sample.js';
 import { detectSyntax, type SyntaxHints } from './syntax.js';
+import { type FileColumns, settleColumns } from './width.js';
 
-/** What the caller knows of a file. The rest is detected. */
-export interface FileDialect extends Omit<Dialect, 'format'> {
-  format?: Dialect['format'] | undefined;
-  /** Lines to pass over before the header, or before the first row. */
-  skipLines?: number | undefined;
-  decimal?: '.' | ',' | undefined;
-  dateOrder?: DateOrder | undefined;
-  /** Whether one space after each delimiter belongs to the delimiter. */
-  spaceAfterDelimiter?: boolean | undefined;
-}
-
-/** Something that the file leaves open, and that one option settles. */
-export interface Question {
-  option: 'delimiter' | 'header' | 'decimal' | 'dateOrder' | 'encoding';
-  choices: (string | boolean)[];
-  /** The text in the file that raises it. */
-  example: string;
-}
-
-export function ambiguous({ option, choices, example }: Question, line?: number, column?: string): CopyError {
-  const set = `set ${option} to ${choices.map((choice) => JSON.stringify(choice).replaceAll('"', "'")).join(' or ')}`;
-  const message = {
-    header: `the first row, ${quoted(example)}, names no column, and may be a header or data: ${set}, and for a header give columns`,
-    delimiter: `the file can be split into columns in two ways: ${set}`,
-    decimal: `nothing in the file shows whether ${quoted(example)} has a decimal mark or a thousands separator: ${set}`,
-    dateOrder: `nothing in the file shows whether ${quoted(example)} has the day or the month first: ${set}`,
-    encoding: set,
-  }[option];
-  return problemError({
-    code: 'AMBIGUOUS_FILE',
-    reason: message,
-    line,
-    column,
-    value: column === undefined ? undefined : example,
-  });
-}
-
-export function checkFileDialect(given: FileDialect): void {
-  checkChoice('decimal', given.decimal, ['.', ',']);
-  checkChoice('dateOrder', given.dateOrder, ['dmy', 'mdy', 'ymd']);
-  checkCount('skipLines', given.skipLines);
-  const format = given.format ?? 'csv';
-  resolveDialect({ ...given, format, ...(format === 'csv' && { delimiter: given.delimiter ?? '\x1f' }) }, 'read');
-}
-
-export const followsCopyRules = ({ format = 'csv', rules }: FileDialect): boolean =>
-  format !== 'csv' || rules === 'copy';
+export { checkFileDialect, type FileDialect } from './dialect.js';
+export type { Question } from './question.js';
 
 export interface FileShape {
   /** UTF-8, from the header's last row on, or else from the first row. */
@@ -73,8 +30,8 @@ export interface FileShape {
   skipLines: number;
   /** One for each column. Made up where the file has none. */
   names: string[];
-  /** As the header has them, and empty where it has none. */
-  headerNames: string[];
+  /** Columns that only space the others out: no name, no value so far, and no place in the target. */
+  spacers: number[];
   /** Empty fields that may follow the last column. */
   spare: number;
   rows: SampleRow[];
@@ -83,163 +40,136 @@ export interface FileShape {
   questions: Question[];
 }
 
-export interface ShapeHints {
+interface ShapeHints {
   given: FileDialect;
   maxRowBytes: number;
-  target?: HeadingHints['target'];
-  /** Whether a column that the header leaves out may be given a name. */
-  namesColumns: boolean;
+  target?: HeadingTarget | undefined;
   /** An unknown encoding is a question for the caller, not an error. */
   asks?: boolean | undefined;
 }
 
-/** Drops lines as a text editor counts them. */
-export async function skipLines(input: Lookahead, count: number): Promise<void> {
-  for (let left = count; left > 0; ) {
-    const { bytes, whole } = await input.peek(SAMPLE_BYTES);
-    const end = whole ? bytes.length : bytes.length - 1;
-    let at = 0;
-    for (; at < end && left > 0; at++) if (bytes[at] === 10 || (bytes[at] === 13 && bytes[at + 1] !== 10)) left--;
-    input.skip(at);
-    if (whole) return;
-  }
-}
-
 const ENOUGH_ROWS = 20;
 
+/** Excel reads a first line such as sep=; as naming the delimiter. */
+async function announcedDelimiter(input: Lookahead): Promise<string | undefined> {
+  return /^"?sep=([\0-\x7f])"?[^\w\r\n]*[\r\n]/i.exec(decodeText((await input.peek(256)).bytes))?.[1];
+}
+
+/** Long rows take a longer sample. */
 async function readSyntax(input: Lookahead, hints: SyntaxHints) {
   for (let length = SAMPLE_BYTES; ; length *= 4) {
     const glimpse = await input.peek(length);
     const reading = detectSyntax(glimpse, hints);
     const { rows, faults } = reading.sample;
     const enough = rows.length + faults.length >= (length < MAX_LOOKAHEAD_BYTES ? ENOUGH_ROWS : 1);
-    if (enough || glimpse.whole || length > hints.base.maxRowBytes) return { ...reading, seen: glimpse.bytes };
+    if (enough || glimpse.whole || length > hints.maxRowBytes) return { ...reading, seen: glimpse.bytes };
   }
 }
 
-/** The header's names, with any column that it leaves out and without empty ones at the end. */
-function settleColumns(
+/** A record that cannot be read may be the header itself, so it is a title only above names that are known. */
+function brokenHeader(
+  { rows, faults: [broken] }: Sample,
   heading: Heading,
-  rows: readonly SampleRow[],
-  hints: ShapeHints,
-): { names: string[]; spare: number } {
-  const widest = Math.max(usualWidth(rows).width, heading.names.length);
-  const usedBy = ({ cells }: SampleRow) => cells.findLastIndex(isFilled) + 1;
-  if (!heading.headerRows) {
-    const width = hints.target?.types.length ?? widest;
-    const spare = rows.every((row) => row.cells.length !== widest || usedBy(row) <= width)
-      ? Math.max(0, widest - width)
-      : 0;
-    return { names: new Array<string>(width).fill(''), spare };
-  }
-  const named = heading.names.findLastIndex((name) => name !== '') + 1;
-  const even = rows.filter(({ cells }) => cells.length === widest);
-  const used = Math.max(named, ...even.map(usedBy));
-  const unnamed = used > heading.names.length;
-  if (
-    used > named &&
-    !(unnamed ? hints.namesColumns && even.length === rows.length && even.length > 1 : hints.namesColumns)
-  ) {
-    // Values with no name above them are bad rows, where they are few or a table must take them.
-    const trailing =
-      heading.names.length > named || 2 * even.filter((row) => usedBy(row) <= named).length > rows.length;
-    return { names: heading.names.slice(0, named), spare: trailing ? widest - named : 0 };
-  }
-  // R writes no name above its first column, which holds each row's own name.
-  const rowNames = unnamed && widest === named + 1 && new Set(rows.map(({ cells }) => cells[0])).size === rows.length;
-  const names = Array.from({ length: used }, (_, i) => heading.names[rowNames ? i - 1 : i] ?? '');
-  return { names, spare: widest - used };
+  target?: HeadingTarget,
+): RecordFault | undefined {
+  const top = rows[heading.titles];
+  if (!broken || !top) return broken;
+  const namesAreKnown = heading.names.some((name) => target?.namesColumn(name));
+  return broken.line < top.line && heading.headerRows > 0 && !namesAreKnown ? broken : undefined;
+}
+
+/** The row that the reader begins with, unless it begins where the sample does. */
+function startingRow({ rows, faults: [broken] }: Sample, { titles, headerRows }: Heading): SampleRow | undefined {
+  if (headerRows) return rows[titles + headerRows - 1];
+  const top = rows[titles];
+  // With no header, a broken record above the first row is a bad row, and must be met again.
+  return titles && top && !(broken && broken.line < top.line) ? top : undefined;
+}
+
+function headerTextOf(seen: Uint8Array, { rows, faults }: Sample, { titles, headerRows }: Heading): string {
+  const [top, last] = [rows[titles], rows[titles + headerRows - 1]];
+  if (!headerRows || !top || !last) return '';
+  const later = [...rows, ...faults].filter(({ offset }) => offset > last.offset);
+  const end = later.reduce((least, { offset }) => Math.min(least, offset), seen.length);
+  // In a file of one column, blank lines would be read again as NULLs.
+  return decodeText(seen.subarray(top.offset, end)).replace(/(?<![\r\n])(\r\n|\r|\n)[\r\n]*$/, '$1');
+}
+
+function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, heading: Heading, firstLine: number): void {
+  const top = rows[heading.titles] as SampleRow;
+  const titles = heading.titles + faults.filter(({ line }) => line < top.line).length;
+  if (titles)
+    warnings.add('TITLE_DROPPED', 'lines above the table were dropped', { line: rows[0]?.line, count: titles });
+  else warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', { line: firstLine, count: top.line - firstLine });
+}
+
+function warnOfColumns(
+  warnings: Warnings,
+  { headerRows }: Heading,
+  { names, spare }: FileColumns,
+  line?: number,
+): void {
+  if (headerRows > 1) warnings.add('HEADER_JOINED', `the header was taken to have ${headerRows} rows`, { line });
+  if (spare) warnings.add('TRAILING_DELIMITER', 'empty fields at the ends of the lines were dropped', { line });
+  const unnamed = headerRows ? names.filter((name) => !name).length : 0;
+  warnings.add('UNNAMED_COLUMN', 'the header has no name for some columns', { line, count: unnamed });
+}
+
+function findSpacers(names: readonly string[], rows: readonly SampleRow[], target: HeadingTarget): number[] {
+  const isSpacer = (column: number) =>
+    !names[column] && !target.namesColumn(defaultName(column)) && !rows.some(({ cells }) => isFilled(cells[column]));
+  return [...names.keys()].filter(isSpacer);
 }
 
 export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings: Warnings): Promise<FileShape> {
   const { given, maxRowBytes, target } = hints;
-  await refuseOtherFormats(bytes);
+  await refuseOtherFormats(bytes, given);
   const text = await DecodedText.open(bytes, given.encoding, warnings, hints.asks ?? false);
-  const input = new Lookahead(text);
-  const announced = /^"?sep=([\0-\x7f])"?[^\w\r\n]*[\r\n]/i.exec(decodeText((await input.peek(256)).bytes))?.[1];
+  const input = withoutFooter(new Lookahead(text), given.skipFooter);
+  const announced = await announcedDelimiter(input);
   const skipped = given.skipLines ?? (announced ? 1 : 0);
   await skipLines(input, skipped);
 
   const { setup, sample, rival, seen } = await readSyntax(input, {
-    base: {
-      format: 'csv',
-      spreadsheet: true,
-      quote: given.quote ?? '"',
-      null: given.null ?? '',
-      maxRowBytes,
-      firstLine: skipped + 1,
-    },
-    delimiter: given.delimiter ?? announced,
-    escape: given.escape,
-    spaceAfterDelimiter: given.spaceAfterDelimiter,
+    given: { ...given, delimiter: given.delimiter ?? announced },
+    maxRowBytes,
+    firstLine: skipped + 1,
     namesColumn: given.header === false ? undefined : target?.namesColumn,
   });
   const header = given.header === undefined ? undefined : !!given.header;
   const heading = detectHeading(sample.rows, { header, findTitles: given.skipLines === undefined, target });
-  const [top, firstRow] = [sample.rows[heading.titles], heading.titles + heading.headerRows];
-  const rows = sample.rows.slice(firstRow);
-
-  // A record that cannot be read may be the header itself, so it is never dropped as a title.
-  const [broken] = sample.faults;
-  const brokenAbove = broken && broken.line < (top?.line ?? Infinity);
-  if (brokenAbove && (heading.headerRows ? !heading.names.some((name) => target?.namesColumn(name)) : !top)) {
-    throw problemError(
-      recordProblem(broken, { names: undefined, width: undefined, maxRowBytes, encoding: text.encoding, csv: true }),
-    );
-  }
-  const atStart = { offset: 0, line: skipped + 1 };
-  const start = heading.headerRows
-    ? (sample.rows[firstRow - 1] as SampleRow)
-    : heading.titles && !brokenAbove
-      ? (top as SampleRow)
-      : atStart;
-  const headerEnd = [rows[0], ...sample.faults].reduce(
-    (end, next) => (next && next.offset > start.offset ? Math.min(end, next.offset) : end),
-    seen.length,
-  );
-  const headerText = heading.headerRows ? decodeText(seen.subarray(top?.offset, headerEnd)) : '';
-  input.skip(start.offset);
-
-  const titles = start === atStart ? 0 : heading.titles + sample.faults.filter(({ line }) => line < start.line).length;
-  warnings.add('TITLE_DROPPED', 'lines above the table were dropped', { line: sample.rows[0]?.line, count: titles });
-  if (!titles && start !== atStart) {
-    warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', {
-      line: skipped + 1,
-      count: (top?.line ?? 0) - skipped - 1,
-    });
-  }
-  if (heading.headerRows > 1)
-    warnings.add('HEADER_JOINED', 'the header has several rows, which were joined', { line: top?.line });
-  const { names, spare } = top ? settleColumns(heading, rows, hints) : { names: [], spare: 0 };
-  if (spare)
-    warnings.add('TRAILING_DELIMITER', 'empty fields at the ends of the lines were dropped', { line: top?.line });
-  if (heading.headerRows && names.includes('')) {
-    warnings.add('UNNAMED_COLUMN', 'the header has no name for some columns', {
-      line: top?.line,
-      count: names.filter((name) => !name).length,
-    });
+  const broken = brokenHeader(sample, heading, target);
+  if (broken) {
+    const context = { names: undefined, width: undefined, maxRowBytes, encoding: text.encoding, csv: true };
+    throw problemError(recordProblem(broken, context));
   }
 
-  const example = top?.cells.join(setup.delimiter) ?? '';
-  const questions: Question[] = [];
-  if (rival) questions.push({ option: 'delimiter', choices: [setup.delimiter, rival], example });
-  if (heading.doubtful) questions.push({ option: 'header', choices: [true, false], example });
+  const top = sample.rows[heading.titles];
+  const rows = sample.rows.slice(heading.titles + heading.headerRows);
+  const columns = top ? settleColumns(heading, rows, target?.types.length) : { names: [], spare: 0 };
+  const start = startingRow(sample, heading);
+  if (start) warnOfTitles(warnings, sample, heading, skipped + 1);
+  warnOfColumns(warnings, heading, columns, top?.line);
+  input.skip(start?.offset ?? 0);
+
   const { delimiter, quote, escape } = setup;
+  const example = top?.cells.join(delimiter) ?? '';
+  const questions: Question[] = [];
+  if (rival) questions.push({ option: 'delimiter', choices: [delimiter, rival], example });
+  if (heading.doubtful) questions.push({ option: 'header', choices: [true, false], example });
+  const found = { delimiter, quote, escape, header: heading.headerRows > 0 };
   return {
     input,
     text,
-    firstLine: start.line,
-    dialect: resolveDialect(
-      { ...given, format: 'csv', rules: 'spreadsheet', delimiter, quote, escape, header: heading.headerRows > 0 },
-      'read',
-    ),
+    firstLine: start?.line ?? skipped + 1,
+    dialect: resolveDialect({ ...given, ...found, format: 'csv', rules: 'spreadsheet' }, 'read'),
     syntax: setup,
-    skipLines: start === atStart ? skipped : (top as SampleRow).line - 1,
-    names: names.map((name, index) => name || defaultName(index)),
-    headerNames: names,
-    spare,
+    skipLines: start && top ? top.line - 1 : skipped,
+    names: columns.names.map((name, index) => name || defaultName(index)),
+    spacers: target && found.header ? findSpacers(columns.names, rows, target) : [],
+    spare: columns.spare,
     rows,
-    headerText,
+    headerText: headerTextOf(seen, sample, heading),
     questions,
   };
 }

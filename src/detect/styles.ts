@@ -1,14 +1,15 @@
 // Finds how each column spells its numbers or dates, from what its values show.
 import { encodeText } from '../base/bytes.js';
-import { type ColumnType, isNumberKind } from '../codec/types.js';
+import type { ColumnType } from '../codec/types.js';
 import type { DateOrder, LocalStyle } from '../core/plan.js';
-import type { FileDialect, Question } from './shape.js';
-import { NAMED_DATE, NUMBER_WITH, NUMERIC_DATE, splitCurrency } from './spelling.js';
+import type { FileDialect } from './dialect.js';
+import type { Question } from './question.js';
+import { holdsNumbers, NAMED_DATE, NUMBER_WITH, NUMERIC_DATE, splitCurrency } from './spelling.js';
 
 /** `category` is PostgreSQL's, for a type that the core does not know. */
-export function styleKind(type: ColumnType, category?: string): LocalStyle['kind'] {
+function styleKind(type: ColumnType, category?: string): LocalStyle['kind'] {
   if (type.array) return 'empty';
-  if (isNumberKind(type)) return 'number';
+  if (holdsNumbers(type)) return 'number';
   if (type.kind === 'date' || type.kind.startsWith('timestamp')) return 'date';
   if (['bool', 'oid', 'uuid', 'time', 'interval'].includes(type.kind) || category === 'N' || category === 'D')
     return 'nulls';
@@ -31,15 +32,56 @@ class Tally<T> {
   }
 }
 
+interface Example {
+  text: string;
+  line: number;
+}
+
+/** 24/03/15 may have its year first. That shows when the last part varies more than the first, as days do. */
+class ShortDates {
+  first: Example | undefined;
+  readonly #leading = new Set<number>();
+  readonly #trailing = new Set<number>();
+  #ruledOut = false;
+
+  add(example: Example, first: number, second: number, third: string): void {
+    // Year ends, such as 31/12/23 and 31/12/24, vary in that way too.
+    this.#ruledOut ||= third.length > 2 || first >= 30 || second > 12 || Number(third) > 31 || third === '00';
+    if (this.#ruledOut) return;
+    this.first ??= example;
+    this.#leading.add(first);
+    this.#trailing.add(Number(third));
+  }
+
+  get yearMayLead(): boolean {
+    return !this.#ruledOut && this.#trailing.size > this.#leading.size;
+  }
+}
+
 /** What one column's values have shown so far. */
-export class Evidence {
+class Evidence {
   readonly marks = new Tally<'.' | ','>();
-  readonly orders = new Tally<DateOrder>();
   currency: string | undefined;
-  /** The first value that can be read two ways. */
-  doubt: { text: string; line: number } | undefined;
+  /** The line of the first year of two digits. */
   shortYear: number | undefined;
   dotted = false;
+  readonly #orders = new Tally<DateOrder>();
+  readonly #shortDates = new ShortDates();
+  #doubt: Example | undefined;
+
+  get yearMayLead(): boolean {
+    return this.#orders.winner === 'dmy' && !this.dotted && this.#shortDates.yearMayLead;
+  }
+
+  get order(): DateOrder | undefined {
+    if (this.yearMayLead) return undefined;
+    return this.#orders.winner ?? (this.dotted ? 'dmy' : undefined);
+  }
+
+  /** The first value that can be read two ways. */
+  get doubt(): Example | undefined {
+    return this.yearMayLead ? this.#shortDates.first : this.#doubt;
+  }
 
   add(kind: LocalStyle['kind'], cell: string | null | undefined, line: number): void {
     const text = cell?.trim();
@@ -53,18 +95,21 @@ export class Evidence {
     const [point, comma] = [NUMBER_WITH['.'].test(number), NUMBER_WITH[','].test(number)];
     if ((point || comma) && encodeText(currency ?? '').length <= MAX_CURRENCY_BYTES) this.currency ??= currency;
     if (point !== comma) this.marks.add(point ? '.' : ',');
-    else if (point && /[.,]/.test(number)) this.doubt ??= { text, line };
+    // Nobody who writes £1,234 or $1,234 means three decimals.
+    else if (point && /^[-(]?[$£].*,/.test(text)) this.marks.add('.');
+    else if (point && /[.,]/.test(number)) this.#doubt ??= { text, line };
   }
 
   #addDate(text: string, line: number): void {
-    const [, a, separator, b, year = NAMED_DATE.exec(text)?.[1]] = NUMERIC_DATE.exec(text) ?? [];
-    if (year?.length === 2) this.shortYear ??= line;
+    const [, a, separator, b, year = NAMED_DATE.exec(text)?.[1] ?? ''] = NUMERIC_DATE.exec(text) ?? [];
+    if (year.length === 2) this.shortYear ??= line;
     if (!a) return;
     const [first, second] = [Number(a), Number(b)];
-    if (first > 31 && second <= 12 && year?.length === 2) this.orders.add('ymd');
-    else if (first > 12 !== second > 12) this.orders.add(first > 12 ? 'dmy' : 'mdy');
-    else if (separator === '.') this.dotted = true;
-    else if (first !== second && first <= 12) this.doubt ??= { text, line };
+    this.dotted ||= separator === '.';
+    this.#shortDates.add({ text, line }, first, second, year);
+    if (first > 31 && second <= 12 && year.length === 2) this.#orders.add('ymd');
+    else if (first > 12 !== second > 12) this.#orders.add(first > 12 ? 'dmy' : 'mdy');
+    else if (separator !== '.' && first !== second && first <= 12) this.#doubt ??= { text, line };
   }
 }
 
@@ -95,7 +140,7 @@ export const isOpen = ({ style }: StyledColumn): boolean =>
 export function settleByOwnValues(columns: readonly StyledColumn[]): void {
   for (const { style, evidence } of columns) {
     style.decimal ??= evidence.marks.winner;
-    style.dateOrder ??= evidence.orders.winner ?? (evidence.dotted ? 'dmy' : undefined);
+    style.dateOrder ??= evidence.order;
     style.currency ??= evidence.currency;
   }
 }
@@ -109,11 +154,13 @@ export function unanimous<T>(choices: (T | undefined)[]): T | undefined {
 export function sharedStyle(columns: readonly StyledColumn[]): Pick<FileDialect, 'decimal' | 'dateOrder'> {
   return {
     decimal: unanimous(columns.map(({ evidence }) => evidence.marks.winner)),
-    dateOrder: unanimous(
-      columns.map(({ evidence }) => evidence.orders.winner ?? (evidence.dotted ? 'dmy' : undefined)),
-    ),
+    dateOrder: unanimous(columns.map(({ evidence }) => evidence.order)),
   };
 }
+
+/** 1.234 is SQL's own spelling, and is doubted only beside the habits that go with decimal commas. */
+export const suggestsDecimalComma = (delimiter: string, dottedDates: boolean): boolean =>
+  delimiter === ';' || (dottedDates && delimiter !== ',');
 
 /** The last resort, once no more of the file will be seen: the other columns, then the column's type. */
 export function settleByContext(
@@ -126,13 +173,14 @@ export function settleByContext(
   const example = evidence.doubt?.text;
   if (style.kind === 'date') {
     style.dateOrder ??= shared.dateOrder;
-    return style.dateOrder || !example ? undefined : { option: 'dateOrder', choices: ['dmy', 'mdy'], example };
+    const choices = ['dmy', evidence.yearMayLead ? 'ymd' : 'mdy'];
+    return style.dateOrder || !example ? undefined : { option: 'dateOrder', choices, example };
   }
   style.decimal ??= shared.decimal;
   if (style.decimal) return undefined;
   const comma = !!example && /\d,\d/.test(example);
-  // 1.234 is SQL's own spelling, and is doubted only between semicolons, which go with decimal commas.
-  if (!example || (!comma && delimiter !== ';')) style.decimal = '?';
+  const dottedDates = columns.some((other) => other.evidence.dotted);
+  if (!example || (!comma && !suggestsDecimalComma(delimiter, dottedDates))) style.decimal = '?';
   else if (type.kind.startsWith('int')) style.decimal = comma ? '.' : ',';
   return style.decimal ? undefined : { option: 'decimal', choices: ['.', ','], example: example as string };
 }

@@ -1,134 +1,119 @@
-// Finds a file's delimiter and quoting by reading its sample each way, and seeing which gives a table.
+// Finds a file's delimiter by reading its sample each way, and seeing which gives a table.
 import { decodeText } from '../base/bytes.js';
-import type { ReaderSetup } from '../core/reader.js';
+import { UNIT_SEPARATOR } from './dialect.js';
 import type { Glimpse } from './lookahead.js';
-import { isFilled, type Sample, takeSample, usualWidth } from './sample.js';
-import { isNumber } from './spelling.js';
+import { evenness, type Reading, type ReadingHints, readWith } from './quoting.js';
+import { isFilled, MAX_TITLE_ROWS, type SampleRow, trimmedCells, usualWidth } from './sample.js';
+import { isNumber, sortOf } from './spelling.js';
 
 // A file that splits evenly on an earlier one is unlikely to do so by chance.
 const DELIMITERS = ['\t', '|', ';', ','];
-// For a one-column file whose values hold all of those.
-const UNIT_SEPARATOR = '\x1f';
-const SAMPLE_ROWS = 200;
-/** How far down a header is looked for. */
-export const MAX_TITLE_ROWS = 100;
+// These are far more often part of a value, and need stronger proof.
+const RARE_DELIMITERS = ['^', '~', ':', ' '];
 
-export interface Reading {
-  setup: ReaderSetup & { delimiter: string; quote: string; escape: string };
-  sample: Sample;
-}
-
-export interface SyntaxHints {
-  base: Omit<ReaderSetup, 'delimiter' | 'escape'> & { quote: string };
-  delimiter: string | undefined;
-  escape: string | undefined;
-  spaceAfterDelimiter: boolean | undefined;
+export interface SyntaxHints extends ReadingHints {
   /** Whether a cell names one of the target's columns. */
   namesColumn: ((cell: string) => boolean) | undefined;
 }
 
-/** From 0 to 1: the share of records that have the usual width, less any trouble with quotes. */
-function evenness({ rows, faults, strayQuotes }: Sample): number {
-  return (usualWidth(rows).count - strayQuotes / 2) / (rows.length + faults.length || 1);
-}
+const isSplit = ({ cells }: SampleRow) => cells.length > 1;
 
-/** The share of cells that hold another delimiter, other than as prose or a number has a comma. */
-function leftovers({ setup, sample }: Reading): number {
+const topCells = ({ sample }: Reading) => sample.rows.slice(0, 30).flatMap(trimmedCells).filter(isFilled);
+const share = (cells: string[], test: (cell: string) => boolean) => cells.filter(test).length / (cells.length || 1);
+
+/** Whether a cell holds another delimiter, other than as prose or a number has a comma. */
+function leftoverTest({ setup }: Reading): (cell: string) => boolean {
   const others = new RegExp(`[${DELIMITERS.filter((one) => one !== setup.delimiter).join('')}](?! )`);
-  const cells = sample.rows.slice(0, 30).flatMap((row) => row.cells.filter(isFilled));
-  return cells.filter((cell) => others.test(cell) && !isNumber(cell.trim())).length / (cells.length || 1);
+  return (cell) => others.test(cell) && !isNumber(cell);
 }
 
-function countNames({ sample }: Reading, namesColumn: (cell: string) => boolean): number {
+const leftovers = (reading: Reading) => share(topCells(reading), leftoverTest(reading));
+
+/** The right delimiter gives even rows, leaves no other behind, frees the numbers, and splits the header. */
+function score(reading: Reading): number {
+  const [first] = reading.sample.rows;
+  const left = leftovers(reading);
+  const unsplitHeader = left > 0 && first && !isSplit(first) && leftoverTest(reading)(first.cells[0] ?? '');
+  return evenness(reading.sample) - left / 3 + share(topCells(reading), isNumber) / 5 - (unsplitHeader ? 0.5 : 0);
+}
+
+/** The most of the target's columns that one row names. */
+function countNames({ sample }: Reading, { namesColumn }: SyntaxHints): number {
   const counts = sample.rows
     .slice(0, MAX_TITLE_ROWS)
-    .map(({ cells }) => cells.filter((cell) => cell && namesColumn(cell)).length);
+    .map(({ cells }) => cells.filter((cell) => cell && namesColumn?.(cell)).length);
   return Math.max(0, ...counts);
 }
 
-function readWith(glimpse: Glimpse, text: string, delimiter: string, hints: SyntaxHints): Reading {
-  const read = (escapeMark: string, spaceAfterDelimiter: boolean): Reading => {
-    const setup = { ...hints.base, delimiter, escape: escapeMark, spaceAfterDelimiter };
-    return { setup, sample: takeSample(glimpse, setup, SAMPLE_ROWS) };
-  };
-  const { quote } = hints.base;
-  let best = read(hints.escape ?? quote, hints.spaceAfterDelimiter ?? false);
-  if (hints.spaceAfterDelimiter === undefined && text.includes(`${delimiter} `)) {
-    const spaced = read(best.setup.escape, true);
-    // Only a space after every delimiter is the file's habit. Any other is part of a value.
-    const { width } = usualWidth(spaced.sample.rows);
-    const lines = new Set(spaced.sample.rows.filter(({ cells }) => cells.length === width).map(({ line }) => line));
-    const later = best.sample.rows.filter(({ line }) => lines.has(line)).flatMap(({ cells }) => cells.slice(1));
-    if (later.some(isFilled) && isSpacedThroughout(later, quote)) best = spaced;
-  }
-  if (hints.escape === undefined && text.includes(`\\${quote}`)) {
-    const backslashed = read('\\', best.setup.spaceAfterDelimiter ?? false);
-    if (evenness(backslashed.sample) > evenness(best.sample)) best = backslashed;
-  }
-  return best;
-}
-
-/** Read without the habit, a quoted value falls apart at its delimiters, and its pieces do not count. */
-function isSpacedThroughout(cells: readonly (string | null)[], quote: string): boolean {
-  let inside = false;
-  return cells.every((cell) => {
-    const fits = inside || !cell || cell.startsWith(' ');
-    if (inside || cell?.trimStart().startsWith(quote)) inside = inside !== ((cell ?? '').split(quote).length % 2 === 0);
-    return fits;
-  });
-}
-
-/** One column of numbers with decimal commas, under its name. */
-function isDecimalColumn({ setup, sample: { rows } }: Reading): boolean {
-  const isValue = ({ cells }: Sample['rows'][number]) => cells.length <= 2 && isNumber(cells.join(',').trim());
-  return setup.delimiter === ',' && rows[0]?.cells.length === 1 && rows.slice(1).every(isValue);
-}
-
-/** `rival` is another delimiter that reads the file as well. */
-export function detectSyntax(glimpse: Glimpse, hints: SyntaxHints): Reading & { rival?: string | undefined } {
-  const text = decodeText(glimpse.bytes);
-  const read = (delimiter: string) => readWith(glimpse, text, delimiter, hints);
-  if (hints.delimiter !== undefined) return read(hints.delimiter);
-
-  const usable = DELIMITERS.filter((one) => one !== hints.base.quote && !hints.base.null?.includes(one));
-  const readings = usable.filter((one) => text.includes(one)).map(read);
-  const oneColumn = () => {
-    const splits = (one: string) =>
-      readings.some(
-        ({ setup, sample }) => setup.delimiter === one && sample.rows.some(({ cells }) => cells.length > 1),
-      );
-    return read(usable.findLast((one) => !splits(one)) ?? UNIT_SEPARATOR);
-  };
-
-  const { namesColumn } = hints;
-  const ranked = readings
-    .map((reading) => ({
-      reading,
-      names: namesColumn ? countNames(reading, namesColumn) : 0,
-      score: evenness(reading.sample) - leftovers(reading) / 3,
-      tabular: usualWidth(reading.sample.rows).width > 1 && !isDecimalColumn(reading),
-    }))
-    .filter(({ names, tabular }) => names > 1 || tabular)
-    .sort((a, b) => (Math.max(a.names, b.names) > 1 ? b.names - a.names : 0) || b.score - a.score);
-  const [best, second] = ranked;
-  if (!best) return oneColumn();
-  if (best.names > 1) return best.reading;
-
-  // A first line with no delimiter is a title, unless it is the one column's name.
-  const top = best.reading.sample.rows[0]?.cells ?? [];
-  if (top.length === 1 && (namesColumn?.(top[0] ?? '') || best.score <= 0.5) && !startsTable(best.reading))
-    return oneColumn();
-  const tied = second && best.names === second.names && best.score - second.score < 0.02 && leftovers(best.reading) > 0;
-  return { ...best.reading, rival: tied ? second.reading.setup.delimiter : undefined };
+/** One column under its name, whose values have commas: decimal ones, or those of names and addresses. */
+function isColumnWithCommas({ setup, sample }: Reading): boolean {
+  const [name, ...rows] = sample.rows;
+  if (setup.delimiter !== ',' || !name || isSplit(name)) return false;
+  const isDecimal = ({ cells }: SampleRow) => cells.length <= 2 && isNumber(cells.join(',').trim());
+  const isProse = (row: SampleRow) => trimmedCells(row).every((cell) => sortOf(cell) < 0);
+  return (
+    rows.every(isDecimal) || (!!setup.spaceAfterDelimiter && rows[0]?.line === name.line + 1 && rows.every(isProse))
+  );
 }
 
 /** Whether the lines of several fields are a table of their own: all together, under a row of words. */
 function startsTable({ sample: { rows } }: Reading): boolean {
-  const table = rows.slice(rows.findIndex(({ cells }) => cells.length > 1));
-  const numbers = table.map(({ cells }) => cells.some((cell) => isFilled(cell) && isNumber(cell.trim())));
+  const table = rows.slice(rows.findIndex(isSplit));
+  const [first, second] = table.map((row) => trimmedCells(row).some(isNumber));
+  return table.length > 1 && table.every(isSplit) && (table.length < rows.length - 1 || (!first && !!second));
+}
+
+/** Every line splits alike, and into the target's names or into measurements. */
+function provesRareDelimiter(reading: Reading, hints: SyntaxHints): boolean {
+  const [first, ...rows] = reading.sample.rows;
+  if (!first || !isSplit(first) || evenness(reading.sample) < 1) return false;
+  if (hints.namesColumn?.(first.cells.join(reading.setup.delimiter))) return false;
+  if (countNames(reading, hints) === first.cells.length) return true;
+  const cells = rows.flatMap(trimmedCells);
+  const hasFractions = rows.some(({ cells: [cell] }) => cell?.includes('.')) || first.cells.length > 3;
   return (
-    table.length > 1 &&
-    table.every(({ cells }) => cells.length > 1) &&
-    (table.length < rows.length - 1 || (!numbers[0] && !!numbers[1]))
+    reading.setup.delimiter !== ':' && hasFractions && cells.every(isNumber) && cells.some((cell) => cell.includes('.'))
   );
+}
+
+/** Two names of columns are proof. Short of that, the more even reading wins. */
+function rank(readings: readonly Reading[], hints: SyntaxHints) {
+  return readings
+    .map((reading) => ({
+      reading,
+      names: countNames(reading, hints),
+      score: score(reading),
+    }))
+    .filter(
+      ({ reading, names }) => names > 1 || (usualWidth(reading.sample.rows).width > 1 && !isColumnWithCommas(reading)),
+    )
+    .sort((a, b) => (Math.max(a.names, b.names) > 1 ? b.names - a.names : 0) || b.score - a.score);
+}
+
+/** `rival` is another delimiter that reads the file as well. */
+export function detectSyntax(glimpse: Glimpse, hints: SyntaxHints): Reading & { rival?: string | undefined } {
+  const { given } = hints;
+  const text = decodeText(glimpse.bytes);
+  const read = (delimiter: string) => readWith(glimpse, text, delimiter, hints);
+  if (given.delimiter !== undefined) return read(given.delimiter);
+
+  const isUsable = (one: string) => one !== given.quote && !given.null?.includes(one);
+  const readEach = (delimiters: string[]) => delimiters.filter((one) => isUsable(one) && text.includes(one)).map(read);
+  const readings = readEach(DELIMITERS);
+  const oneColumn = () => {
+    const splitting = readings.filter(({ sample }) => sample.rows.some(isSplit)).map(({ setup }) => setup.delimiter);
+    return read(DELIMITERS.findLast((one) => isUsable(one) && !splitting.includes(one)) ?? UNIT_SEPARATOR);
+  };
+
+  const [best, second] = rank(readings, hints);
+  if (!best) return readEach(RARE_DELIMITERS).find((reading) => provesRareDelimiter(reading, hints)) ?? oneColumn();
+  if (best.names > 1) return best.reading;
+
+  // A first line with no delimiter is a title, unless it is the one column's name.
+  const top = best.reading.sample.rows[0]?.cells ?? [];
+  const weak = evenness(best.reading.sample) - leftovers(best.reading) / 3 <= 0.5;
+  const mayBeName = top.length === 1 && (hints.namesColumn?.(top[0] ?? '') || weak);
+  if (mayBeName && !startsTable(best.reading)) return oneColumn();
+  const tied = second && best.names === second.names && best.score - second.score < 0.02 && leftovers(best.reading) > 0;
+  return { ...best.reading, rival: tied ? second.reading.setup.delimiter : undefined };
 }

@@ -2,8 +2,9 @@
 import { CopyError, quoted } from '../base/error.js';
 import { findRepeated } from '../codec/columns.js';
 import type { ColumnType } from '../codec/types.js';
-import type { HeadingHints } from './header.js';
+import type { HeadingTarget } from './header.js';
 import { type ColumnMapping, isList, type Match, matchNames, nameFinder, unknownColumn } from './names.js';
+import type { FileShape } from './shape.js';
 
 export interface Target {
   /** Every column that a source may name. */
@@ -24,7 +25,7 @@ export function checkListedColumns(listed: readonly string[], names: readonly st
 export const columnsByPosition = ({ mapping, positional }: Target): readonly string[] =>
   isList(mapping) ? mapping : positional;
 
-export function headingTarget(target: Target): NonNullable<HeadingHints['target']> {
+export function headingTarget(target: Target): HeadingTarget {
   const { columns, mapping } = target;
   const findColumn = nameFinder(columns.map(({ name }) => name));
   const findKey = nameFinder(isList(mapping) ? [] : Object.keys(mapping ?? {}));
@@ -34,18 +35,23 @@ export function headingTarget(target: Target): NonNullable<HeadingHints['target'
   };
 }
 
-/** `header` is the file's names, if it has any. */
-export function matchColumns(header: readonly string[] | undefined, target: Target, line: number): Match {
+/** `header` is the file's names, if it has any. `shape` is there under spreadsheet rules. */
+export function matchColumns(
+  header: readonly string[] | undefined,
+  target: Target,
+  line: number,
+  shape?: FileShape,
+): Match {
   const { mapping } = target;
-  const names = target.columns.map(({ name }) => name);
-  if (header && !isList(mapping)) return matchNames(header, names, mapping, line);
+  if (header && !isList(mapping)) {
+    const spacers = Object.fromEntries(shape?.spacers.map((source) => [header[source], null]) ?? []);
+    const names = target.columns.map(({ name }) => name);
+    return matchNames(header, names, { ...mapping, ...spacers }, line);
+  }
   const columns = [...columnsByPosition(target)];
   const refuse = (message: string): Match => ({ columns, errors: [new CopyError(message, { code: '22P04', line })] });
-  if (!header)
-    return mapping && !isList(mapping)
-      ? refuse('columns maps the names of a header, and the file has no header')
-      : { columns, errors: [] };
-  if (header.length !== columns.length)
+  if (mapping && !isList(mapping)) return refuse('columns maps the names of a header, and the file has no header');
+  if (header && header.length !== columns.length)
     return refuse(`the header has ${header.length} names, and columns lists ${columns.length}`);
   return { columns, errors: [] };
 }

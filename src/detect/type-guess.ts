@@ -1,8 +1,8 @@
 // The narrowest type that holds every value of a column, and loses nothing of any.
 import type { DateOrder } from '../core/plan.js';
-import type { FileDialect } from './shape.js';
-import { isUuid, NUMBER_WITH, spellsNull } from './spelling.js';
-import { unanimous } from './styles.js';
+import type { FileDialect } from './dialect.js';
+import { isBoolean, isUuid, NUMBER_WITH, spellsNull } from './spelling.js';
+import { suggestsDecimalComma, unanimous } from './styles.js';
 
 export interface Guess {
   type: string;
@@ -17,15 +17,39 @@ type Family = 'boolean' | 'uuid' | 'time' | 'number' | 'moment' | 'text';
 
 const CLOCK = '(?:[01]?\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.\\d{1,6})?)?';
 const TIME = new RegExp(`^(?=\\d\\d)${CLOCK}$`);
-const REST = `(?:[ T](${CLOCK})(Z| ?UTC| ?[-+](?:0\\d|1[0-4])(?::?[0-5]\\d)?)?)?$`;
-const ISO_DATE = new RegExp(`^(\\d{4})([-/])(\\d\\d)\\2(\\d\\d)${REST}`);
+const CLOCK_12 = '(?:0?[1-9]|1[0-2]):[0-5]\\d(?::[0-5]\\d)? ?[AaPp][Mm]';
+const REST = `(?:(?:T|,? )(${CLOCK_12}|${CLOCK})(Z| ?UTC| ?[-+](?:0\\d|1[0-4])(?::?[0-5]\\d)?)?)?$`;
+const ISO_DATE = new RegExp(`^(\\d{4})(-(?=\\d\\d-\\d\\d)|/)(\\d\\d?)\\2(\\d\\d?)${REST}`);
 // Only whole years: the century of a short one would be a guess.
-const LOCAL_DATE = new RegExp(`^(\\d\\d?)([-/.])(\\d\\d?)\\2(\\d{4})${REST}`);
-const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const NAMED_DATE = new RegExp(`^(\\d\\d?)([- ])([A-Za-z]{3})\\2(\\d{4})(?!T)${REST}`);
-// A leading zero or a plus makes a code or a phone number, and so may spaces between digits. So
-// does an exponent with neither a sign nor a decimal mark: 2E10 is as likely a part number.
-const LOSES_SPELLING = /^[+−]|^-?0\d|^-0$|^[^.,]*\d[^\d.,]\d[^.,]*$|[eE][-+]?0*\d{4}|^.{1000}/;
+const LOCAL_DATE = new RegExp(`^(\\d\\d?)([-/]|\\. ?)(\\d\\d?)\\2(\\d{4})${REST}`);
+const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+const DAY_THEN_NAME = new RegExp(`^(\\d\\d?)([- ])([A-Za-z]{3,9})\\2(\\d{4})(?!T)${REST}`);
+const NAME_THEN_DAY = new RegExp(`^([A-Za-z]{3,9})( )(\\d\\d?),? (\\d{4})(?!T)${REST}`);
+
+/** From 1, or 0 for no month. */
+const monthNumber = (name: string) =>
+  MONTHS.findIndex((month) => [month, month.slice(0, 3)].includes(name.toLowerCase())) + 1;
+
+const LOSES_SPELLING = new RegExp(
+  [
+    // A leading zero makes a code, and a plus a phone number, unless it has an amount's decimals.
+    '^[-+−]?0\\d|^[-−]0$|^\\+(?!.*[.,]\\d\\d?$)',
+    // So may a typed space between digits, and 2E10 is as likely a part number.
+    '^[^.,]*\\d[ eE]\\d[^.,]*$',
+    // The server has its limits.
+    '[eE][-+]?0*\\d{4}|^.{1000}',
+  ].join('|'),
+);
+
+const NUMBER_TYPES = ['integer', 'bigint', 'numeric'] as const;
+
+/** The index of the narrowest of NUMBER_TYPES that holds the number, read with this decimal mark. */
+function numberWidth(text: string, mark: '.' | ','): number {
+  if (text.includes(mark) || /e/i.test(text)) return 2;
+  const value = BigInt(text.replace('−', '-').replace(/[^-\d]/g, ''));
+  if (BigInt.asIntN(32, value) === value) return 0;
+  return BigInt.asIntN(64, value) === value ? 1 : 2;
+}
 
 function isRealDate(year: number, month: number, day: number): boolean {
   const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
@@ -38,11 +62,13 @@ export class TypeGuess {
   #family: Family | undefined;
   /** Which readings every value so far allows. */
   readonly #fits = { '.': true, ',': true, dmy: true, mdy: true };
-  #integerDigits: 'integer' | 'bigint' | 'numeric' = 'integer';
+  /** With each decimal mark, the widest numberWidth so far. */
+  readonly #widths = { '.': 0, ',': 0 };
   #marked: string | undefined;
   #hasComma = false;
   #hasBothMarks = false;
   #hasGaps = false;
+  #likeAddresses = true;
   #local: string | undefined;
   #dotted = false;
   #hasTime = false;
@@ -67,7 +93,9 @@ export class TypeGuess {
   #familyOf(text: string): Family {
     if (/^(0|-?[1-9]\d{0,8})$/.test(text) || this.#addNumber(text)) return 'number';
     if (this.#addMoment(text)) return 'moment';
-    return /^(true|false)$/i.test(text) ? 'boolean' : isUuid(text) ? 'uuid' : TIME.test(text) ? 'time' : 'text';
+    if (isBoolean(text)) return 'boolean';
+    if (isUuid(text)) return 'uuid';
+    return TIME.test(text) ? 'time' : 'text';
   }
 
   #addNumber(text: string): boolean {
@@ -75,14 +103,9 @@ export class TypeGuess {
     if (!(point || comma) || LOSES_SPELLING.test(text)) return false;
     this.#fits['.'] &&= point;
     this.#fits[','] &&= comma;
-    if (/^-?\d+$/.test(text)) {
-      const value = BigInt(text);
-      if (BigInt.asIntN(64, value) !== value) this.#integerDigits = 'numeric';
-      else if (BigInt.asIntN(32, value) !== value && this.#integerDigits === 'integer') this.#integerDigits = 'bigint';
-      return true;
-    }
-    this.#integerDigits = 'numeric';
+    for (const mark of ['.', ','] as const) this.#widths[mark] = Math.max(this.#widths[mark], numberWidth(text, mark));
     if (/[.,]/.test(text)) this.#marked ??= text;
+    this.#likeAddresses &&= /^\d+(\.[12]\d\d){3}$/.test(text);
     this.#hasComma ||= text.includes(',');
     this.#hasBothMarks ||= text.includes(',') && text.includes('.');
     this.#hasGaps ||= /[^-+\d.,eE]/.test(text);
@@ -90,18 +113,20 @@ export class TypeGuess {
   }
 
   #addMoment(text: string): boolean {
-    const match = ISO_DATE.exec(text) ?? LOCAL_DATE.exec(text) ?? NAMED_DATE.exec(text);
+    const match = ISO_DATE.exec(text) ?? LOCAL_DATE.exec(text) ?? DAY_THEN_NAME.exec(text) ?? NAME_THEN_DAY.exec(text);
     if (!match) return false;
     const [, first = '', separator, second = '', third, clock, zone] = match;
     const [a, b, c] = [Number(first), Number(second), Number(third)];
-    if (first.length === 4) {
+    if (Number.isNaN(a)) {
+      if (!isRealDate(c, monthNumber(first), b)) return false;
+    } else if (first.length === 4) {
       if (!isRealDate(a, b, c)) return false;
     } else if (Number.isNaN(b)) {
-      if (!isRealDate(c, MONTHS.indexOf(second.toLowerCase()) + 1, a)) return false;
+      if (!isRealDate(c, monthNumber(second), a)) return false;
     } else {
       this.#fits.dmy &&= isRealDate(c, b, a);
       this.#fits.mdy &&= isRealDate(c, a, b);
-      this.#dotted ||= separator === '.';
+      this.#dotted ||= !!separator?.startsWith('.');
       this.#local ??= text;
     }
     this.#hasTime ||= !!clock;
@@ -110,49 +135,68 @@ export class TypeGuess {
     return this.#zoned === !!zone;
   }
 
-  /** What this column's values prove of the file's habits. */
-  get shown(): Pick<FileDialect, 'decimal' | 'dateOrder'> {
-    const fits = this.#fits;
-    const numbers = this.#family === 'number' && fits['.'] !== fits[','] && (fits['.'] || this.#hasComma);
-    const dates = this.#family === 'moment' && fits.dmy !== fits.mdy;
-    return {
-      decimal: numbers ? (fits['.'] ? '.' : ',') : undefined,
-      dateOrder: dates ? (fits.dmy ? 'dmy' : 'mdy') : undefined,
-    };
+  get hasDottedDates(): boolean {
+    return this.#family === 'moment' && this.#dotted;
   }
 
-  /** `given` is the caller's word, and `shared` what the other columns show. */
-  result(given: FileDialect, shared: Pick<FileDialect, 'decimal' | 'dateOrder'>, delimiter: string): Guess {
-    if (this.#family === 'number') return this.#numberGuess(given.decimal, shared.decimal, delimiter);
-    if (this.#family !== 'moment')
-      return { type: this.#family === 'time' ? 'time without time zone' : (this.#family ?? 'text') };
-    const type = this.#zoned ? 'timestamp with time zone' : this.#hasTime ? 'timestamp without time zone' : 'date';
+  /** The decimal mark that this column's values prove. */
+  get decimal(): FileDialect['decimal'] {
+    const fits = this.#fits;
+    if (this.#family !== 'number' || fits['.'] === fits[',']) return undefined;
+    if (fits['.']) return '.';
+    return this.#hasComma ? ',' : undefined;
+  }
+
+  /** The order that this column's values prove. */
+  get dateOrder(): DateOrder | undefined {
+    if (this.#family !== 'moment' || this.#fits.dmy === this.#fits.mdy) return undefined;
+    return this.#fits.dmy ? 'dmy' : 'mdy';
+  }
+
+  result(given: FileDialect, file: FileHabits): Guess {
+    if (this.#family === 'number') return this.#numberGuess(given.decimal, file);
+    if (this.#family === 'moment') return this.#momentGuess(given.dateOrder, file);
+    return { type: this.#family === 'time' ? 'time without time zone' : (this.#family ?? 'text') };
+  }
+
+  #momentGuess(given: DateOrder | undefined, file: FileHabits): Guess {
+    const type = this.#hasTime ? `timestamp ${this.#zoned ? 'with' : 'without'} time zone` : 'date';
     if (this.#local === undefined) return { type };
-    const dateOrder = given.dateOrder ?? this.shown.dateOrder ?? (this.#dotted ? 'dmy' : shared.dateOrder);
+    const dateOrder = given ?? this.dateOrder ?? (this.#dotted ? 'dmy' : file.dateOrder);
     if (dateOrder) return dateOrder !== 'ymd' && this.#fits[dateOrder] ? { type, dateOrder } : { type: 'text' };
     return { type: 'text', doubt: this.#fits.dmy ? { option: 'dateOrder', example: this.#local } : undefined };
   }
 
-  #numberGuess(given: FileDialect['decimal'], shared: FileDialect['decimal'], delimiter: string): Guess {
-    const type = this.#integerDigits;
-    if (this.#marked === undefined) return { type };
+  #numberGuess(given: FileDialect['decimal'], file: FileHabits): Guess {
+    const typed = (decimal: '.' | ',') => ({
+      type: NUMBER_TYPES[this.#widths[decimal]] as string,
+      decimal: decimal === ',' || this.#hasComma || this.#hasGaps ? decimal : undefined,
+    });
+    if (this.#marked === undefined) return typed('.');
     const fits = this.#fits;
-    // Between commas, "1,2" is as likely a list, and with no comma at all 192.168.100.200 is no number.
-    const unconvincing = !fits['.'] && (!this.#hasComma || (delimiter === ',' && !this.#hasBothMarks));
-    if (!given && unconvincing) return { type: 'text' };
-    const plain = !this.#hasComma && delimiter !== ';' ? '.' : undefined;
-    const decimal = given ?? this.shown.decimal ?? shared ?? plain;
+    // Between commas, "1,2" is as likely a list, and 192.168.100.200 is no number.
+    const unconvincing =
+      file.delimiter === ',' ? !this.#hasBothMarks : this.#likeAddresses || (!this.#hasComma && file.delimiter !== ';');
+    if (!fits['.'] && !given) return unconvincing || !fits[','] ? { type: 'text' } : typed(',');
+    const plain = !this.#hasComma && !suggestsDecimalComma(file.delimiter, file.dottedDates) ? '.' : undefined;
+    const decimal = given ?? this.decimal ?? file.decimal ?? plain;
     if (!decimal) return { type: 'text', doubt: fits['.'] ? { option: 'decimal', example: this.#marked } : undefined };
-    if (!fits[decimal]) return { type: 'text' };
-    return { type, decimal: decimal === ',' || this.#hasComma || this.#hasGaps ? decimal : undefined };
+    return fits[decimal] ? typed(decimal) : { type: 'text' };
   }
 }
 
+/** What all of a file's columns show together. */
+interface FileHabits extends Pick<FileDialect, 'decimal' | 'dateOrder'> {
+  delimiter: string;
+  dottedDates: boolean;
+}
+
 export function guessTypes(guesses: readonly TypeGuess[], given: FileDialect, delimiter: string): Guess[] {
-  const shown = guesses.map((guess) => guess.shown);
-  const shared = {
-    decimal: unanimous(shown.map((one) => one.decimal)),
-    dateOrder: unanimous(shown.map((one) => one.dateOrder)),
+  const file = {
+    decimal: unanimous(guesses.map(({ decimal }) => decimal)),
+    dateOrder: unanimous(guesses.map(({ dateOrder }) => dateOrder)),
+    delimiter,
+    dottedDates: guesses.some(({ hasDottedDates }) => hasDottedDates),
   };
-  return guesses.map((guess) => guess.result(given, shared, delimiter));
+  return guesses.map((guess) => guess.result(given, file));
 }

@@ -66,7 +66,17 @@ describe('import', () => {
     expect(await pgcopy('import fixed.csv t --rejects fixed.csv')).toMatchObject({ status: 2 });
   });
 
+  test('shows the command that loads the rejects as it did the rest', async () => {
+    await pg.sql('CREATE TABLE t (id int, d date, shop text)');
+    write('a.csv', 'No.;d\n1;25/04/2024\nx;03/04/2024\nEnd\n');
+    const flags = ['--truncate', '--skip-footer', '1', '--map', 'No.=id', '--set', 'shop=A B', '--url', pg.url];
+    expect((await pgcopy(['import', 'a.csv', 't', '--rejects', 'bad.csv', ...flags])).stderr).toContain(
+      "then: pgcopy import bad.csv t --date-order dmy --map No.=id --set 'shop=A B' --url ...\n",
+    );
+  });
+
   test.each([
+    ['id,v\n1,a\nThe end\n', '--skip-footer', '1'],
     ['id,d\n1,03/04/2024\n', '--date-order', 'dmy'],
     ['id\tn\n1\t1,234\n', '--decimal', ','],
     [Buffer.from('id,v\n1,Ìîñêâà\n', 'latin1'), '--encoding', 'windows-1251'],

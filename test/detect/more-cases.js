@@ -8,6 +8,19 @@ const many = (row, count = 20_000) => Array.from({ length: count }, (_, i) => `$
 const LAST = 'SELECT * FROM t WHERE id < 0';
 const gzipped = gzipSync(`id,v\n${many((i) => `${i},a`)}-1,end\n`);
 
+/** A case whose rows are written as lines of cells, with bars between them and ∅ for NULL. */
+const loads = (name, table, file, lines, more) => ({
+  name,
+  table,
+  file,
+  rows: lines.map((line) => line.split('|').map((cell) => (cell === '∅' ? null : cell))),
+  ...more,
+});
+const creates = (name, file, lines, more) =>
+  loads(`create: ${name}`, undefined, file, lines, { options: { create: true }, ...more });
+const AMOUNT = 'id int, a numeric';
+const LATIN1 = { encoding: 'latin1' };
+
 export const MORE_CASES = [
   // Encodings and containers.
   {
@@ -367,6 +380,117 @@ export const MORE_CASES = [
     rows: [['2', '2024-01-01']],
   },
 
+  loads('minus as brackets, and zero as a dash', AMOUNT, 'id,a\n1,"($1,234.50)"\n2, $(5.00)\n3, $-   \n4,(0.5)\n', [
+    '1|-1234.50',
+    '2|-5.00',
+    '3|0',
+    '4|-0.5',
+  ]),
+  loads('a minus at the end, and a currency code', AMOUNT, 'id;a\n1;1.234,50-\n2;5,00EUR\n3; -   EUR\n', [
+    '1|-1234.50',
+    '2|5.00',
+    '3|0',
+  ]),
+  loads('a footnote or a range is no amount', AMOUNT, 'id,a\n1,(1)\n2,5-\n3,-(1.5)\n4,2.5%\n', [], {
+    options: REJECT,
+    rejects: [2, 3, 4, 5].map((line) => ({ line })),
+  }),
+  loads('dollars have no decimal comma', AMOUNT, 'id,a\n1,"$1,234"\n', ['1|1234']),
+  loads('a decimal comma in a money column', 'a money', 'a\n0,99\n"1.234,50"\n', ['0.99', '1234.50'], {
+    query: 'SELECT a::numeric FROM t',
+  }),
+  loads('a lone point beside dotted dates', 'd date, a numeric', 'd\ta\n31.12.2024\t1.234\n', [], {
+    error: { match: 'decimal' },
+  }),
+  loads('dates that end in a dot', 'a date, b date', 'a;b\n03.04.2024.;2024. 01. 31.\n', ['2024-04-03|2024-01-31']),
+  loads('a short year that may come first', 'd date', 'd\n24-03-15\n24-01-02\n', [], {
+    error: { match: "dateOrder to 'dmy' or 'ymd'" },
+  }),
+  loads('year ends with short years', 'd date', 'd\n31/12/23\n31/12/24\n', ['2023-12-31', '2024-12-31']),
+  loads("a spreadsheet's own words for true and false", 'b bool', 'b\nWAHR\nFAUX\nFALSE\n', ['t', 'f', 'f']),
+
+  // Other code pages, quotes and delimiters.
+  ...Object.entries({ 'Mac Roman': 'Z\x9frich caf\x8e', DOS: 'K\x94ln', Czech: 'Dvoøák', Turkish: 'Yýldýz' }).map(
+    ([name, text]) =>
+      loads(`${name} is not taken for Windows-1252`, IDV, `id,v\n1,${text}\n`, [], {
+        ...LATIN1,
+        error: { match: 'encoding' },
+      }),
+  ),
+  loads('a run of German accents', IDV, 'id,v\n1,äöüß\n', ['1|äöüß'], LATIN1),
+  loads('JSON', IDV, '[\n {"id":1,"v":"a"}\n]\n', [], { error: { code: 'NOT_CSV', match: 'JSON' } }),
+  loads('single quotes', IDV, "'id','v'\n1,'a, b'\n2,'it''s'\n", ['1|a, b', "2|it's"]),
+  loads('apostrophes', IDV, "id,v\n1,'tis\n2,'a'\n3,dogs'\n", ["1|'tis", "2|'a'", "3|dogs'"]),
+  loads('a space after each delimiter but before a quote', IDV, 'id, v\n1, a\n2,"b, c"\n', ['1|a', '2|b, c']),
+  loads('a space before each quote', IDV, 'id,v\n1, "a, b"\n2, "c"\n', ['1|a, b', '2|c']),
+  loads("a rare delimiter between the table's names", IDV, 'id^v\n1^a\n', ['1|a']),
+  creates('measurements between spaces', 'x y\n1.5 2\n', ['1.5|2']),
+  creates('phone numbers', 'phone number\n555 1234\n', ['555 1234']),
+  creates(
+    'as many tags in every row',
+    `id,v\n${many((i) => `${i},a;b;c;d;e;f`, 300)}-1,g;h;i;j;k;l\n`,
+    ['-1|g;h;i;j;k;l'],
+    { query: LAST },
+  ),
+  creates('one column of addresses', 'address\n1 Main St, Ulm\n2 High St, York\n3 Low Rd, Rome\n', [
+    '1 Main St, Ulm',
+    '2 High St, York',
+    '3 Low Rd, Rome',
+  ]),
+
+  // Above and below the table.
+  creates(
+    "an account's particulars",
+    '"Konto:";"DE12";\n\n"Von:";"01.01.2024";\n"Saldo:";"1,50 EUR";\n\nTag;Text;Betrag;\n02.01.2024;Miete;-1.200,00;\n15.01.2024;Lohn;+3.000,50;\n',
+    ['2024-01-02|Miete|-1200.00', '2024-01-15|Lohn|3000.50'],
+  ),
+  creates('particulars as wide as the table', 'Report,Stock\nDate,2024-01-31\n\nid,v\n1,a\n2,b\n', ['1|a', '2|b']),
+  creates('particulars above years', 'Source,A bank\n\nUpdated,2024-01-01\n\nLand,1960,1961\nPeru,5,6\nChad,7,8\n', [
+    'Peru|5|6',
+    'Chad|7|8',
+  ]),
+  creates('a table above a blank line is no preamble', 'a,b\nAnn,Ulm\n\nc,d\nUlm,1\nRom,2\n', [
+    'Ann|Ulm',
+    'c|d',
+    'Ulm|1',
+    'Rom|2',
+  ]),
+  creates('a comment above text', '#TYPE Thing\nname,city\nAnn,Ulm\n', ['Ann|Ulm']),
+  creates('a sparse first row', 'Ann,,\nBob,x,2\nCy,y,3\n', ['Ann|∅|∅', 'Bob|x|2', 'Cy|y|3']),
+  creates('addresses with no header', 'Ann,a@example.org\nBob,b@example.org\n', [
+    'Ann|a@example.org',
+    'Bob|b@example.org',
+  ]),
+  creates('numbered columns', '0,1,2\n0.5,1.5,2.5\n', ['0.5|1.5|2.5']),
+  creates("a survey's choices", 'Id,Colours,,Age\n,Red,Blue,Years\n1,x,,25\n2,,x,30\n', ['1|∅|25', '2|x|30'], {
+    query: 'SELECT "Id", "Colours Blue", "Age Years" FROM t',
+  }),
+  loads(
+    "a survey's labels",
+    'startdate date, progress int, q1 text',
+    'StartDate,Progress,Q1\nStart Date,Progress,Why?\n"{""Id"":""startDate""}","{""Id"":""progress""}",{}\n2024-01-31,100,a\n2024-02-01,50,b\n2024-02-02,5,c\n',
+    ['2024-01-31|100|a', '2024-02-01|50|b', '2024-02-02|5|c'],
+    { warnings: ['HEADER_JOINED'] },
+  ),
+  loads('a row of units', 'id int, price numeric', 'id,price\n-,$\n1,2\n3,4\n', ['1|2', '3|4'], {
+    warnings: ['HEADER_JOINED'],
+  }),
+  loads('a unit that is a value', 'unit text, n int', 'unit,n\nkg,-\ng,5\nm,6\n', [], { error: { line: 2 } }),
+  loads('empty columns with no name', IDV, ',id,,v\n,1,,a\n', ['1|a']),
+  loads('a late value in such a column', IDV, `id,,v\n${many((i) => `${i},,a`)}-1,x,a\n`, [], {
+    error: { line: 20_002, match: 'column2' },
+  }),
+  loads('a note below', IDV, 'id,v\n1,a\n\nSource: us\n', [], { error: { line: 4, match: 'skipFooter' } }),
+  loads('a row of totals', 'v text, n int', 'v,n\na,1\nTotal,1\n', ['a|1', 'Total|1'], { warnings: ['TOTAL_ROW'] }),
+  loads(
+    'skipFooter',
+    IDV,
+    `id,v\r\n${many((i) => `${i},${'a'.repeat(40)}`)}-1,z\r\nTotal,2\r\n\r\nSource\r\n,\r\n`,
+    ['-1|z'],
+    { options: { dialect: { skipFooter: 2 } }, query: LAST, result: { read: 20_001 } },
+  ),
+  loads("an SQL shell's rule, and the end mark of DOS", IDV, 'id,v\r\n--,-\r\n1,a\r\n2,b\r\n\x1a', ['1|a', '2|b']),
+
   // COPY's own rules.
   {
     name: "COPY's CSV is not tidied",
@@ -394,6 +518,17 @@ export const MORE_CASES = [
   },
 
   // New tables.
+  creates(
+    'grouped integers and other signs',
+    'a;b;c;d\n12\u00a0000;1.234.567;3.000.000.000;−1,5\n7;1.000;1;+2,25\n',
+    ['12000|1234567|3000000000|-1.5', '7|1000|1|2.25'],
+    { types: ['integer', 'integer', 'bigint', 'numeric'] },
+  ),
+  creates(
+    'dates as spreadsheets spell them',
+    'a,b,c,d\n1/31/2024 1:05 PM,"May 5, 2024",2024/1/5,"3. 4. 2024, 08:00"\n',
+    ['2024-01-31 13:05:00|2024-05-05|2024-01-05|2024-04-03 08:00:00'],
+  ),
   {
     name: 'create finds types',
     file: 'a,b,c,d,e,f,g,h,i\n1,3000000000,1.50,true,2024-01-31,2024-01-31 10:00,2024-01-31T10:00:00Z,+4912,\nNA,1,2,FALSE,,2024-02-01,2024-01-31 10:00+01,1,\n',

@@ -71,9 +71,17 @@ function conversion({ name, type, decimal, dateOrder }: NewColumn): string {
     `pg_catalog.regexp_replace(${text}, ${literal(pattern)}, ${literal(by)}, 'g')`;
   const trimmed = `pg_catalog.btrim(${identifier(name)})`;
   let text = trimmed;
-  if (decimal) text = `pg_catalog.translate(${replace(text, `[^-+0-9eE${decimal}]`, '')}, ',', '.')`;
+  if (decimal) {
+    // The typographic minus is not spelled out, since the database's encoding may lack it.
+    const signed = replace(text, '^[^-+0-9.,]', '-');
+    text = `pg_catalog.translate(${replace(signed, `[^-+0-9eE${decimal}]`, '')}, ',', '.')`;
+  }
   if (dateOrder)
-    text = replace(text, '^(\\d\\d?)[-/.](\\d\\d?)[-/.](\\d{4})', dateOrder === 'dmy' ? '\\3-\\2-\\1' : '\\3-\\1-\\2');
+    text = replace(
+      text,
+      '^(\\d\\d?)[-/.] ?(\\d\\d?)[-/.] ?(\\d{4})',
+      dateOrder === 'dmy' ? '\\3-\\2-\\1' : '\\3-\\1-\\2',
+    );
   if (type === 'jsonb' || type === 'bytea') return `${identifier(name)}::${type}`;
   return `(CASE WHEN pg_catalog.upper(${trimmed}) NOT IN (${NULL_SPELLINGS.map(literal).join(', ')}) THEN ${text} END)::${type}`;
 }

@@ -1,3 +1,4 @@
+// Gives an import the rows of a file, with its columns matched to the table's.
 import { decodeText, encodeText } from '../../base/bytes.js';
 import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { rowLimit } from '../../codec/dialect.js';
@@ -7,14 +8,17 @@ import { Batch } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import type { ReaderSetup } from '../../core/reader.js';
 import { checksum } from '../../core/stateless.js';
-import { unpack } from '../../detect/container.js';
-import { type BadRow, type FileRows, SavedFileRows } from '../../detect/file.js';
+import { type Unpacked, unpack } from '../../detect/container.js';
+import { type FileDialect, followsCopyRules } from '../../detect/dialect.js';
+import type { BadRow, FileRows } from '../../detect/file.js';
 import type { Lookahead } from '../../detect/lookahead.js';
 import { isList } from '../../detect/names.js';
 import { openPlainFile } from '../../detect/plain-file.js';
+import { ambiguous } from '../../detect/question.js';
 import { takeSample } from '../../detect/sample.js';
-import { ambiguous, detectShape, type FileDialect, type FileShape, followsCopyRules } from '../../detect/shape.js';
-import { styledColumn } from '../../detect/styles.js';
+import { SavedFileRows } from '../../detect/saved-file.js';
+import { detectShape, type FileShape } from '../../detect/shape.js';
+import { styledColumn, unanimous } from '../../detect/styles.js';
 import { columnsByPosition, headingTarget, matchColumns, type Target } from '../../detect/target.js';
 import { guessTypes, TypeGuess } from '../../detect/type-guess.js';
 import type { Table } from '../table.js';
@@ -24,6 +28,26 @@ import { createLayout, type Layout, targetOf } from './layout.js';
 
 const ONLY_FOR_READING = { header: false, forceNull: false, forceNotNull: false, encoding: undefined };
 
+/** A file's column names, and whether a header had them. */
+interface FileNames {
+  names: string[];
+  named: boolean;
+}
+
+/** A header that names the listed columns in another order contradicts the list. */
+function checkOrder(header: readonly string[], listed: readonly (string | null)[], line: number): void {
+  const at = header.findIndex((name, index) => listed.includes(name) && listed[index] !== name);
+  if (at < 0) return;
+  const both = `the header has ${quoted(header[at] ?? '')} where columns has ${quoted(listed[at] ?? '')}`;
+  throw new CopyError(`${both}: to go by columns alone, set header to true`, { code: 'AMBIGUOUS_FILE', line });
+}
+
+/** The server reads money by lc_monetary, under which a point may separate thousands. */
+async function moneyTakesPoint({ lease }: ImportContext): Promise<boolean> {
+  const { rows } = await lease.wait(lease.driver.query('SELECT 1.5::pg_catalog.money'));
+  return !!rows[0]?.[0]?.includes('1.5');
+}
+
 export class FileFeed implements Feed {
   bytes = 0;
   crc32c = 0;
@@ -32,7 +56,7 @@ export class FileFeed implements Feed {
   readonly #given: FileDialect;
   readonly #maxRowBytes: number;
   readonly #source: SourceReader;
-  #unpacked: Awaited<ReturnType<typeof unpack>> | undefined;
+  #unpacked: Unpacked | undefined;
   #shape: FileShape | undefined;
   #rows: FileRows | undefined;
   #headerNames: string[] = [];
@@ -50,18 +74,30 @@ export class FileFeed implements Feed {
     return this.#source.size;
   }
 
-  /** What a file of rejected records needs in order to be read as this one was. */
-  get preamble(): { text: string; decimal: string | undefined; dateOrder: string | undefined } {
+  /** What a file of rejected records must begin with, to be read as this one was. */
+  get headerText(): string {
     const shape = this.#shape;
+    // The records are UTF-8 by now, and the mark tells a spreadsheet so.
+    if (shape) return (shape.text.encoding.label === 'utf-8' ? '' : '\ufeff') + shape.headerText;
     const dialect = this.#rows?.dialect;
-    const plainHeader = dialect?.header
-      ? decodeText(formatSync([this.#headerNames], { ...dialect, ...ONLY_FOR_READING }))
-      : '';
+    return dialect?.header ? decodeText(formatSync([this.#headerNames], { ...dialect, ...ONLY_FOR_READING })) : '';
+  }
+
+  /** What was detected, and a few of the file's records might not show again. */
+  get habits(): FileDialect {
+    if (!this.#shape) return {};
+    const { delimiter, quote, escape, spaceAfterDelimiter } = this.#shape.syntax;
     const styles = this.layout?.columns.map(({ local }) => local) ?? [];
+    const marks = styles.map((style) =>
+      style?.kind === 'number' && style.decimal !== '?' ? style.decimal : undefined,
+    );
     return {
-      text: shape ? (shape.text.encoding.label === 'utf-8' ? '' : '\ufeff') + shape.headerText : plainHeader,
-      decimal: styles.find((style) => style?.kind === 'number' && style.decimal === ',')?.decimal,
-      dateOrder: styles.find((style) => style?.kind === 'date' && style.dateOrder)?.dateOrder,
+      delimiter: this.#shape.dialect.header ? undefined : delimiter,
+      quote: quote === '"' ? undefined : quote,
+      escape: escape === quote ? undefined : escape,
+      spaceAfterDelimiter: spaceAfterDelimiter || undefined,
+      decimal: unanimous(marks),
+      dateOrder: unanimous(styles.map((style) => (style?.kind === 'date' ? style.dateOrder : undefined))),
     };
   }
 
@@ -76,29 +112,25 @@ export class FileFeed implements Feed {
     return this.#unpacked.input;
   }
 
-  /** Reads up to the first row, and gives the file's column names and whether a header had them. */
-  async #readStart(target: Target | undefined): Promise<{ names: string[]; named: boolean }> {
-    const { owner, options, warnings } = this.#context;
-    const [given, maxRowBytes, input] = [this.#given, this.#maxRowBytes, await this.#input()];
-    if (followsCopyRules(given)) {
-      const byPosition = isList(options.columns) || !given.header || given.header === 'match';
-      const names = !byPosition
-        ? undefined
-        : target
-          ? columnsByPosition(target)
-          : isList(options.columns)
-            ? options.columns
-            : undefined;
-      this.#rows = await openPlainFile(owner, input, given, maxRowBytes, {
-        names,
-        types: undefined,
-        width: names?.length,
-      });
-      this.#headerNames = (await this.#rows.columns()).names;
-      return { names: this.#headerNames, named: !byPosition };
-    }
-    const hints = { given, maxRowBytes, target: target && headingTarget(target), namesColumns: !target };
-    this.#shape = await detectShape(input, hints, warnings);
+  /** Reads up to the first row. */
+  #readStart(target: Target | undefined): Promise<FileNames> {
+    return followsCopyRules(this.#given) ? this.#openPlainFile(target) : this.#detectShape(target);
+  }
+
+  async #openPlainFile(target: Target | undefined): Promise<FileNames> {
+    const { owner, options } = this.#context;
+    const listed = isList(options.columns) ? options.columns : undefined;
+    const byPosition = !!listed || !this.#given.header || this.#given.header === 'match';
+    const names = byPosition && target ? columnsByPosition(target) : listed;
+    const known = { names, types: undefined, width: names?.length };
+    this.#rows = await openPlainFile(owner, await this.#input(), this.#given, this.#maxRowBytes, known);
+    this.#headerNames = (await this.#rows.columns()).names;
+    return { names: this.#headerNames, named: !byPosition };
+  }
+
+  async #detectShape(target: Target | undefined): Promise<FileNames> {
+    const hints = { given: this.#given, maxRowBytes: this.#maxRowBytes, target: target && headingTarget(target) };
+    this.#shape = await detectShape(await this.#input(), hints, this.#context.warnings);
     const [question] = this.#shape.questions;
     if (question) throw ambiguous(question, this.#shape.firstLine);
     return { names: this.#shape.names, named: !!this.#shape.dialect.header };
@@ -138,6 +170,10 @@ export class FileFeed implements Feed {
       filled.local = one.style;
       return [one];
     });
+    const money = styled.filter(({ type }) => type.name === 'money');
+    if (money.length > 0 && !(await moneyTakesPoint(this.#context))) {
+      for (const { style } of money) style.kind = 'nulls';
+    }
     const known = {
       names: targets.map((name, source) => name ?? shape.names[source] ?? ''),
       types: undefined,
@@ -150,16 +186,9 @@ export class FileFeed implements Feed {
     const { names, named } = await this.#readStart(target);
     if (names.length === 0 && (named || !this.#shape)) return [];
     const line = this.#shape?.firstLine ?? 1 + (this.#given.skipLines ?? 0);
-    const { columns, errors } = matchColumns(named ? names : undefined, target, line);
+    const { columns, errors } = matchColumns(named ? names : undefined, target, line, this.#shape);
     if (errors[0] && names.length > 0) throw errors[0];
-    const misplaced =
-      named && isList(target.mapping)
-        ? names.findIndex((name, at) => columns.includes(name) && columns[at] !== name)
-        : -1;
-    if (misplaced >= 0 && this.#given.header === undefined) {
-      const both = `the header has ${quoted(names[misplaced] ?? '')} where columns has ${quoted(columns[misplaced] ?? '')}`;
-      throw new CopyError(`${both}: to go by columns alone, set header to true`, { code: 'AMBIGUOUS_FILE', line });
-    }
+    if (named && isList(target.mapping) && this.#given.header === undefined) checkOrder(names, columns, line);
     return columns;
   }
 

@@ -1,0 +1,58 @@
+// The --rejects file, and the command that imports it once it is corrected.
+import { describeProblem } from '../codec/errors.js';
+import type { FileDialect } from '../detect/dialect.js';
+import type { Reject } from '../transfer/import/options.js';
+import type { Output } from './files.js';
+import { flagFor, inFlags, plural, say } from './messages.js';
+
+const SHOWN_REJECTS = 10;
+
+/** The header and the bad records, as they were and with nothing added, so that they can be imported in turn. */
+export class RejectsFile {
+  readonly #output: Output | undefined;
+  #count = 0;
+
+  constructor(output: Output | undefined) {
+    this.#output = output;
+  }
+
+  async add(reject: Reject, header: string): Promise<void> {
+    if (this.#count++ < SHOWN_REJECTS)
+      say(`rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
+    const lineEnd = /\r\n?$/.exec(header)?.[0] ?? '\n';
+    await this.#output?.write(`${this.#count === 1 ? header : ''}${reject.text}${lineEnd}`);
+  }
+
+  /** With no rejects it is still written, so that an older file cannot pass for this run's. */
+  async finish(header: string): Promise<void> {
+    if (this.#count === 0) await this.#output?.write(header);
+    if (this.#count > SHOWN_REJECTS) say(`and ${plural(this.#count - SHOWN_REJECTS, 'more bad row')}`);
+    await this.#output?.finish();
+  }
+}
+
+// These concern the first file or the first run alone. A URL or a setting may hold a secret, and is not printed.
+const NOT_REPEATED = /^--(create|truncate|rejects|max-rejects|json|encoding|skip-lines|skip-footer|url|proxy|setting)$/;
+
+function shellWord(word: string): string {
+  if (word === '\t') return 'tab';
+  return /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+type FlagValue = string | boolean | string[];
+
+/** Without its --set, --map or --on-conflict, the second import would store something else than the first. */
+export function retryCommand(
+  path: string,
+  table: string,
+  flags: Record<string, FlagValue>,
+  habits: FileDialect,
+): string {
+  const entries = [...Object.entries(habits), ...Object.entries(flags)].filter(([, value]) => value !== undefined);
+  const byFlag = new Map(entries.map(([name, value]) => [flagFor(name), value as FlagValue]));
+  const words = [...byFlag]
+    .filter(([flag]) => !NOT_REPEATED.test(flag))
+    .flatMap(([flag, value]) => (typeof value === 'boolean' ? [flag] : [value].flat().flatMap((one) => [flag, one])));
+  const hidden = ['url', 'proxy', 'setting'].filter((name) => name in flags).map((name) => `--${name} ...`);
+  return ['pgcopy import', ...[path, table, ...words].map(shellWord), ...hidden].join(' ');
+}

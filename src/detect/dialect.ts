@@ -1,0 +1,33 @@
+// What a caller can say of a file.
+import { checkChoice, checkCount } from '../base/error.js';
+import { type Dialect, resolveDialect } from '../codec/dialect.js';
+import type { DateOrder } from '../core/plan.js';
+
+/** What the caller knows of a file. The rest is detected. */
+export interface FileDialect extends Omit<Dialect, 'format'> {
+  format?: Dialect['format'] | undefined;
+  /** Lines to pass over before the header, or before the first row. */
+  skipLines?: number | undefined;
+  /** Lines to leave out at the end, such as totals and notes. Blank lines are not counted. */
+  skipFooter?: number | undefined;
+  decimal?: '.' | ',' | undefined;
+  dateOrder?: DateOrder | undefined;
+  /** Whether one space after each delimiter belongs to the delimiter. */
+  spaceAfterDelimiter?: boolean | undefined;
+}
+
+/** A delimiter that clashes with no quote and no value. */
+export const UNIT_SEPARATOR = '\x1f';
+
+export function checkFileDialect(given: FileDialect): void {
+  checkChoice('decimal', given.decimal, ['.', ',']);
+  checkChoice('dateOrder', given.dateOrder, ['dmy', 'mdy', 'ymd']);
+  checkCount('skipLines', given.skipLines);
+  checkCount('skipFooter', given.skipFooter);
+  const format = given.format ?? 'csv';
+  const delimiter = format === 'csv' ? (given.delimiter ?? UNIT_SEPARATOR) : given.delimiter;
+  resolveDialect({ ...given, format, delimiter }, 'read');
+}
+
+export const followsCopyRules = ({ format = 'csv', rules }: FileDialect): boolean =>
+  format !== 'csv' || rules === 'copy';
