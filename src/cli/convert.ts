@@ -21,7 +21,7 @@ const FLAGS = {
 export async function convertCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE']);
   const format = flag.choice('from', flags.from, ['auto', ...flag.FORMATS]) ?? 'auto';
-  const given = flag.readingDialect(flags, flags['no-input-header']);
+  const given = flag.readingDialect(flags, format === 'auto' ? 'csv' : format, flags['no-input-header']);
   // What pgcopy writes as CSV has a header, so it reads one back unless told otherwise.
   const header = given.header ?? (format === 'csv' && !flags['no-header']);
   const from =
@@ -34,7 +34,7 @@ export async function convertCommand(args: string[], signal: AbortSignal): Promi
     'no-header': !!flags['no-header'],
   });
   const maxRowBytes = flag.count('max-row-bytes', flags['max-row-bytes']);
-  const input = await openInput(positionals[0] as string);
+  const input = await openInput(positionals[0] as string, signal);
   const options = {
     from,
     to,

@@ -33,7 +33,8 @@ export async function exportCommand(args: string[], signal: AbortSignal): Promis
     table === undefined
       ? { query: query as string, params: flags.param }
       : { table, columns: flag.list(flags.columns), where: flag.pairs('where', flags.where) };
-  const bar = new ProgressBar(flags.output === undefined);
+  const toFile = flags.output !== undefined && flags.output !== '-';
+  const bar = new ProgressBar(!toFile);
   const options = {
     ...flag.transferOptions(flags, signal),
     ...flag.writingDialect(flag.choice('format', flags.format, flag.FORMATS) ?? 'csv', flags),
@@ -47,7 +48,6 @@ export async function exportCommand(args: string[], signal: AbortSignal): Promis
     await writeAll(stream, await openOutput(flags.output, signal)).finally(() => bar.clear());
     return stream.result;
   });
-  if (flags.output !== undefined)
-    say(`Exported ${plural(rowCount, 'row')} to ${flags.output} in ${bar.seconds.toFixed(2)} s.`);
+  if (toFile) say(`Exported ${plural(rowCount, 'row')} to ${flags.output} in ${bar.seconds.toFixed(2)} s.`);
   return 0;
 }

@@ -6,7 +6,7 @@ import { UsageError } from './flags.js';
 
 const READ_BYTES = 512 * 1024;
 
-export interface Input {
+interface Input {
   source: AsyncIterable<Uint8Array>;
   totalBytes: number | undefined;
   stats: Stats | undefined;
@@ -18,9 +18,10 @@ function explain(doing: string, path: string) {
   };
 }
 
-export async function openInput(path: string): Promise<Input> {
+export async function openInput(path: string, signal: AbortSignal): Promise<Input> {
   if (path === '-') return { source: process.stdin, totalBytes: undefined, stats: undefined };
-  const file = await open(path).catch(explain('read', path));
+  // A named pipe does not open until it has a writer.
+  const file = await untilAborted(open(path).catch(explain('read', path)), signal);
   const stats = await file.stat();
   if (stats.isDirectory()) throw new Error(`cannot read ${path}: it is a folder`);
   return {

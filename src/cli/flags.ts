@@ -1,7 +1,8 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../base/error.js';
 import type { Dialect } from '../codec/dialect.js';
-import type { FileDialect } from '../detect/dialect.js';
+import { findEncoding } from '../codec/encoding.js';
+import { checkFileDialect, type FileDialect } from '../detect/dialect.js';
 import type { TransferOptions } from '../transfer/options.js';
 
 /** Exit status 2. */
@@ -68,7 +69,8 @@ export function choice<const T extends string>(
 }
 
 export function count(flag: string, value: string | undefined): number | undefined {
-  if (value === undefined || /^\d+$/.test(value)) return value === undefined ? undefined : Number(value);
+  if (value === undefined) return undefined;
+  if (/^\d+$/.test(value)) return Number(value);
   throw new UsageError(`--${flag} must be a whole number, not '${value}'`);
 }
 
@@ -88,14 +90,29 @@ export function pairs(flag: string, values: string[] | undefined): Record<string
 export const FORMATS = ['csv', 'text', 'binary'] as const;
 
 /** A tab is hard to type. */
-export const mark = (value: string | undefined): string | undefined =>
-  value === '\\t' || value === 'tab' ? '\t' : value;
+const mark = (value: string | undefined): string | undefined => (value === '\\t' || value === 'tab' ? '\t' : value);
 
 const columnChoice = (values: string[] | undefined) => (values?.[0] === '*' ? '*' : list(values));
 
-export function readingDialect(flags: Flags<typeof READING_FLAGS>, noHeader: boolean | undefined): FileDialect {
+/** The library refuses a dialect with the server's own codes. Here it is wrong usage. */
+function checked(dialect: FileDialect): FileDialect {
+  try {
+    checkFileDialect(dialect);
+    if (dialect.encoding !== undefined) findEncoding(dialect.encoding, false);
+    return dialect;
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+export function readingDialect(
+  flags: Flags<typeof READING_FLAGS>,
+  format: FileDialect['format'],
+  noHeader: boolean | undefined,
+): FileDialect {
   if (flags.header && noHeader) throw new UsageError('the input cannot both have a header and have none');
-  return {
+  return checked({
+    format,
     delimiter: mark(flags.delimiter),
     null: flags.null,
     quote: flags.quote,
@@ -110,7 +127,7 @@ export function readingDialect(flags: Flags<typeof READING_FLAGS>, noHeader: boo
     spaceAfterDelimiter: flags['space-after-delimiter'],
     forceNull: columnChoice(flags['force-null']),
     forceNotNull: columnChoice(flags['force-not-null']),
-  };
+  });
 }
 
 export function writingDialect(format: Dialect['format'], flags: Flags<typeof WRITING_FLAGS>): Dialect {

@@ -1,4 +1,3 @@
-import { checkFileDialect } from '../detect/dialect.js';
 import { FileFeed } from '../transfer/import/file-feed.js';
 import type { ImportOptions, ImportResult, Reject } from '../transfer/import/options.js';
 import { runImport } from '../transfer/import/run.js';
@@ -66,14 +65,10 @@ function summary(
 export async function importCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE', 'TABLE']);
   const [path = '', table = ''] = positionals;
-  const dialect = {
-    ...flag.readingDialect(flags, flags['no-header']),
-    format: flag.choice('format', flags.format, flag.FORMATS),
-  };
-  checkFileDialect(dialect);
+  const dialect = flag.readingDialect(flags, flag.choice('format', flags.format, flag.FORMATS), flags['no-header']);
   const options = { ...flag.transferOptions(flags, signal), ...importOptions(flags) };
   if (dialect.format === 'binary' && flags.rejects) throw new flag.UsageError('--rejects needs a text or CSV file');
-  const input = await openInput(path);
+  const input = await openInput(path, signal);
   const output = flags.rejects === undefined ? undefined : await openOutput(flags.rejects, signal, input);
   const rejects = new RejectsFile(output);
   const bar = new ProgressBar();

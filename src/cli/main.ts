@@ -23,9 +23,7 @@ const SIGNAL_STATUS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 /** The first signal stops the work and lets it clean up. A second ends the process. */
 function stopOnSignal(): AbortSignal {
   const stop = new AbortController();
-  for (const [name, status] of Object.entries(SIGNAL_STATUS)) {
-    process.on(name, () => (stop.signal.aborted ? process.exit(status) : stop.abort(status)));
-  }
+  for (const name of Object.keys(SIGNAL_STATUS)) process.once(name, () => stop.abort(name));
   return stop.signal;
 }
 
@@ -50,13 +48,15 @@ async function main([name = '', ...args]: string[]): Promise<number> {
     if (error instanceof OutputClosed) return 0;
     if (signal.aborted && error === signal.reason) {
       say(name === 'import' ? 'Stopped. Nothing was stored.' : 'Stopped.');
-      return signal.reason;
+      // A read from a silent named pipe cannot be cancelled, and would keep the process waiting.
+      setTimeout(() => process.kill(process.pid, signal.reason), 500).unref();
+      return SIGNAL_STATUS[signal.reason as keyof typeof SIGNAL_STATUS];
     }
     if (error instanceof UsageError || (error instanceof CopyError && error.code === 'INVALID_OPTION')) {
       say(`pgcopy: ${inFlags(error.message)}\nSee: pgcopy ${load ? `${name} ` : ''}--help`);
       return 2;
     }
-    sayError(error);
+    sayError(error, name === 'convert' ? '--from' : '--format');
     return 1;
   }
 }

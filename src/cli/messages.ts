@@ -51,14 +51,15 @@ export function sayWarning({ message, line, count }: Warning): void {
   say(`warning: ${inFlags(message)}${where.length ? ` (${where.join(', ')})` : ''}`);
 }
 
-export function sayError(error: unknown): void {
+/** `formatFlag` is the command's flag for the format of its input. */
+export function sayError(error: unknown, formatFlag = '--format'): void {
   if (!(error instanceof CopyError)) {
     say(`pgcopy: ${messageOf(error)}`);
     return;
   }
   say(`pgcopy: ${inFlags(error.message)} [${error.code}]`);
   if (error.detail) say(`detail: ${error.detail}`);
-  if (error.hint) say(`hint: ${inFlags(error.hint)}`);
+  if (error.hint) say(`hint: ${inFlags(error.hint).replace('give --format', `give ${formatFlag}`)}`);
 }
 
 export const plural = (count: number, noun: string): string =>

@@ -140,7 +140,7 @@ async function inspectPlainFile({ owner, bytes, given, maxRowBytes, target }: Jo
   const { rows, problems } = await readPreview(owner, file, asWritten);
   const guesses = guessFrom(rows, names.length, given, ',');
   const inspection = {
-    dialect: { ...given, format: given.format ?? 'csv' },
+    dialect: withoutUndefined({ ...given, format: given.format ?? 'csv' }),
     columns: guesses.map(({ type }, source) => ({ name: names[source] as string, type })),
     preview: rows,
     warnings: [],

@@ -23,7 +23,10 @@ export function evenness({ rows, faults, strayQuotes }: Sample): number {
   return (usualWidth(rows).count - strayQuotes / 2) / (rows.length + faults.length || 1);
 }
 
-/** Only a space after every delimiter is the file's habit, though a quote may stand for it. Any other is part of a value. */
+/**
+ * Only a space after every delimiter is the file's habit, and any other is part of a value. Some
+ * writers leave it out before a quote. The cells do not show quotes, so this walks the bytes.
+ */
 function isSpacedThroughout({ bytes }: Glimpse, { setup, sample: { rows } }: Reading): boolean {
   const [delimiter, quote, space] = [setup.delimiter.charCodeAt(0), setup.quote.charCodeAt(0), 32];
   const { width } = usualWidth(rows);

@@ -1,6 +1,7 @@
 // Runs the built program.
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { freePort } from '../../scripts/postgres.js';
@@ -173,6 +174,16 @@ test('convert cleans a file, and goes to binary and back', async () => {
   expect((await pgcopy('convert - --from csv --to text', 'id,v\n1,\n')).stdout).toBe('1\t\\N\n');
 });
 
+testWith('mkfifo', findOnPath('mkfifo'))('Ctrl-C ends a wait for a named pipe', async () => {
+  await start('mkfifo', ['pipe'], { cwd }).done;
+  const child = launch(['convert', 'pipe', '-o', 'out.csv']);
+  const writer = await open(join(cwd, 'pipe'), 'w');
+  await eventually(async () => readdirSync(cwd).length > 1);
+  child.kill('SIGINT');
+  expect((await child.done.finally(() => writer.close())).stderr).toBe('Stopped.\n');
+  expect(readdirSync(cwd)).toEqual(['pipe']);
+});
+
 test('inspect describes a file, to a person or as JSON', async () => {
   write('a.csv', 'id;day\n1;03/04/2024\n');
   expect((await pgcopy('inspect a.csv')).stdout).toMatch(
@@ -206,6 +217,8 @@ test.each([
   ['import a.csv t --creat', 2],
   ['import a.csv t --date-order dym', 2],
   ['import a.csv t --key id', 2],
+  ['import a.csv t --delimiter ;;', 2],
+  ['convert - --encoding klingon', 2],
   ['export', 2],
   ['convert - --to binary', 2],
   ['proxy', 2],
