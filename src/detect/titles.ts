@@ -33,6 +33,15 @@ function isTableItself(rows: readonly SampleRow[]): boolean {
   return typed || body.used > 2 || (body.used === 2 && !particulars);
 }
 
+/** A full row of words may be the table's own header, unless labels or values that fit no column stand with it. */
+function holdsHeader(rows: readonly SampleRow[], body: Body): boolean {
+  const isNames = (row: SampleRow) =>
+    row.cells.length === body.width && countFilled(row) >= body.used && !trimmedCells(row).some(isValue);
+  const isParticular = (row: SampleRow) =>
+    trimmedCells(row).some((cell) => cell.endsWith(':') || isValue(cell)) && body.judge(row).values === 0;
+  return rows.some(isNames) && !rows.some(isParticular);
+}
+
 function endsPreamble(rows: readonly SampleRow[], at: number): boolean {
   const [above, table] = [rows.slice(0, at), rows.slice(at)];
   const [header, first] = table;
@@ -48,7 +57,7 @@ function endsPreamble(rows: readonly SampleRow[], at: number): boolean {
     row.cells.length === body.width &&
     countFilled(row) > body.used / 2 &&
     (body.isData(row) || row.cells.some((cell, column) => isFilled(cell) && cell === header.cells[column]));
-  return !above.some(belongs) && !isTableItself(above);
+  return !above.some(belongs) && !holdsHeader(above, body) && !isTableItself(above);
 }
 
 /**

@@ -455,6 +455,11 @@ export const MORE_CASES = [
     'Ulm|1',
     'Rom|2',
   ]),
+  creates('words below a blank line are no header', 'Report\na;b\nBob;\n\nAnn;unknown\nCy;5\n', [
+    'Bob|∅',
+    'Ann|unknown',
+    'Cy|5',
+  ]),
   creates('a comment above text', '#TYPE Thing\nname,city\nAnn,Ulm\n', ['Ann|Ulm']),
   creates('a sparse first row', 'Ann,,\nBob,x,2\nCy,y,3\n', ['Ann|∅|∅', 'Bob|x|2', 'Cy|y|3']),
   creates('addresses with no header', 'Ann,a@example.org\nBob,b@example.org\n', [
