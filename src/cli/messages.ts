@@ -3,8 +3,9 @@ import { CopyError, messageOf } from '../base/error.js';
 import type { Warning } from '../base/warnings.js';
 
 const OPTIONS =
-  'dateOrder|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
-const flagFor = (option: string) => `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  'dateOrder|skipFooter|escape|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
+export const flagFor = (option: string): string =>
+  `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** The library's messages name options. Text in double quotes is the user's own, and stays. */
 export function inFlags(message: string): string {
@@ -50,14 +51,15 @@ export function sayWarning({ message, line, count }: Warning): void {
   say(`warning: ${inFlags(message)}${where.length ? ` (${where.join(', ')})` : ''}`);
 }
 
-export function sayError(error: unknown): void {
+/** `formatFlag` is the command's flag for the format of its input. */
+export function sayError(error: unknown, formatFlag = '--format'): void {
   if (!(error instanceof CopyError)) {
     say(`pgcopy: ${messageOf(error)}`);
     return;
   }
   say(`pgcopy: ${inFlags(error.message)} [${error.code}]`);
   if (error.detail) say(`detail: ${error.detail}`);
-  if (error.hint) say(`hint: ${inFlags(error.hint)}`);
+  if (error.hint) say(`hint: ${inFlags(error.hint).replace('give --format', `give ${formatFlag}`)}`);
 }
 
 export const plural = (count: number, noun: string): string =>
