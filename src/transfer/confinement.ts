@@ -4,8 +4,10 @@ import type { Problem } from '../codec/errors.js';
 import type { Table, TableColumn } from './table.js';
 
 export interface Confinement {
-  /** The columns that the stranger may name. To them, the others do not exist. */
-  visibleColumns(table: Table): TableColumn[];
+  /** Called as soon as the table has been read. */
+  learn(table: Table): void;
+  /** To the stranger, a column that they cannot see does not exist. */
+  sees(column: string): boolean;
   /** A bad row, as the stranger may hear of it. */
   screen(problem: Problem): Problem;
   /** The last chance to stop an import, when all of its rows have been judged. */
@@ -23,4 +25,4 @@ export const confinementOf = (options: object): Confinement | undefined =>
   (options as { [CONFINEMENT]?: Confinement })[CONFINEMENT];
 
 export const visibleColumns = (table: Table, options: object): TableColumn[] =>
-  confinementOf(options)?.visibleColumns(table) ?? table.columns;
+  table.columns.filter(({ name }) => confinementOf(options)?.sees(name) ?? true);

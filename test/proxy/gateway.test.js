@@ -248,8 +248,8 @@ onEachHost(
         await eventually(async () => (await sessions()).length === 0);
         expect(await count()).toBe(stored);
       }
-      expect(await (await as(ALL).socket('t', { version: 2 })).next()).toMatchObject({
-        error: { message: /version 1/ },
+      expect(await (await as(ALL).socket('t', { version: 2 })).next('ready')).toMatchObject({
+        error: { message: expect.stringMatching(/version 1/) },
       });
     });
 
@@ -290,9 +290,12 @@ onEachHost(
         await new Promise(() => {});
       }
       const impatient = as(ALL, '/impatient');
-      expect(await failure(impatient.upload('t', stalling()))).toMatchObject({ code: 'TIMEOUT', message: /idle/ });
+      expect(await failure(impatient.upload('t', stalling()))).toMatchObject({
+        code: 'TIMEOUT',
+        message: expect.stringMatching(/idle/),
+      });
       expect((await impatient.post('t', stalling(), { duplex: 'half' })).status).toBe(408);
-      expect(await (await impatient.socket('t', null)).next()).toMatchObject({ status: 408 });
+      expect(await (await impatient.socket('t', null)).next('ready')).toMatchObject({ status: 408 });
 
       const holder = await pg.connect({}, `${pg.url}&application_name=test`);
       await holder.query('BEGIN; LOCK TABLE t');
@@ -330,7 +333,16 @@ onEachHost(
       expect((await as(ALL).get('early')).status).toBe(500);
       const response = await as(ALL).request('late');
       expect(response.status).toBe(200);
-      await expect(response.text()).rejects.toThrow();
+      const body = await response.text().catch(() => 'broken off');
+      if (host.name !== 'workerd') return expect(body.slice(0, 100)).toBe('broken off');
+
+      // workerd ends any body as if it were whole, so the file itself must show that it is not.
+      expect(body.slice(-100)).toMatch(/\n"THIS EXPORT IS INCOMPLETE/);
+      await pg.sql('CREATE TABLE copied (n int, v text)');
+      for (const format of ['csv', 'text', 'binary']) {
+        const cut = await as(ALL).request(`late?format=${format}&header=false`);
+        expect((await failure(pg.db.copyIn(`COPY copied FROM STDIN (FORMAT ${format})`, cut))).code).toMatch(/^22/);
+      }
     });
 
     test('an export ends when its reader leaves, or stalls', async () => {

@@ -7,7 +7,7 @@ import { useDatabase } from '../support/database.js';
 import { caller } from '../support/gateway.js';
 
 const pg = useDatabase();
-const grantIn = (request) => JSON.parse(request.headers.get('x-grant'));
+const grantIn = (request) => JSON.parse(decodeURI(request.headers.get('x-grant')));
 const listen = (options) =>
   createGateway({ connect: () => connect(pg.url), authorize: grantIn, onFailure() {}, ...options }).listen(0);
 

@@ -5,7 +5,7 @@ import { upload } from '../../src/index.ts';
 
 /** The routes of a gateway from test/runtimes/programs/proxies.js, called under a grant. */
 export function caller(base, grant) {
-  const headers = { 'x-grant': JSON.stringify(grant) };
+  const headers = { 'x-grant': encodeURI(JSON.stringify(grant)) };
   const request = (path, init) =>
     fetch(`${base}/tables/${path}`, { ...init, headers: { ...headers, ...init?.headers } });
   const read = async (response) => {

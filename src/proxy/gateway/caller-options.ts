@@ -15,7 +15,15 @@ const TEXT_FIELDS = [
   'decimal',
   'dateOrder',
 ] as const;
-const OTHER_FIELDS = ['header', 'forceQuote', 'forceNull', 'forceNotNull', 'skipLines', 'spaceAfterDelimiter'] as const;
+const OTHER_FIELDS = [
+  'header',
+  'forceQuote',
+  'forceNull',
+  'forceNotNull',
+  'skipLines',
+  'skipFooter',
+  'spaceAfterDelimiter',
+] as const;
 export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [...TEXT_FIELDS, ...OTHER_FIELDS];
 
 const isOneOf = (names: readonly string[], name: string) => names.includes(name);
@@ -59,10 +67,10 @@ function valueOf(name: string, text: string): unknown {
 }
 
 /** A parameter that is no option is left for `authorize`, as a link's token may be. */
-export function optionsInQuery(query: URLSearchParams): CallerOptions {
+export function optionsInQuery({ url }: Request): CallerOptions {
   const options: Record<string, unknown> = {};
   const fields: Record<string, unknown> = {};
-  for (const [name, text] of query) {
+  for (const [name, text] of new URL(url).searchParams) {
     if (GRANTED_OPTIONS.includes(name)) throw forbidden(name);
     if (isOneOf(DIALECT_FIELDS, name)) fields[name] = valueOf(name, text);
     else if (isOneOf(CALLER_OPTIONS, name)) options[name] = valueOf(name, text);

@@ -7,9 +7,10 @@ import { PROTOCOL_VERSION } from '../../upload/protocol.js';
 import { type Acceptance, isAcceptance, type Served } from '../host/host.js';
 import { type FailureListener, failureReporter, limitsOf, type Origins, originChecker } from '../policy.js';
 import { Call, type GatewaySetup } from './call.js';
+import { exportRoute } from './export-route.js';
 import type { Access } from './grant.js';
+import { describeRoute, importRoute } from './json-routes.js';
 import { type Refusal, refusal } from './refusal.js';
-import { describeRoute, exportRoute, importRoute } from './routes.js';
 import { uploadRoute } from './upload-route.js';
 
 export interface GatewayOptions {

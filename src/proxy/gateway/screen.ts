@@ -6,7 +6,7 @@ import { CopyError } from '../../base/error.js';
 import type { Warning } from '../../base/warnings.js';
 import { describeProblem, type Problem } from '../../codec/errors.js';
 import type { Confinement } from '../../transfer/confinement.js';
-import { findColumn, type Table, type TableColumn } from '../../transfer/table.js';
+import { findColumn, type Table } from '../../transfer/table.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
 import type { Access, Grant } from './grant.js';
 import { gatewayFailed, Refusal, refusal } from './refusal.js';
@@ -66,21 +66,23 @@ export class Screen implements Confinement {
     this.#restricts = grant.allowColumns !== '*' || Object.keys(grant.set ?? {}).length > 0;
   }
 
-  visibleColumns({ columns }: Table): TableColumn[] {
-    const { allowColumns, set = {}, where = {}, onConflict } = this.#grant;
+  sees(column: string): boolean {
+    const { allowColumns, set = {} } = this.#grant;
+    return (allowColumns === '*' || allowColumns.includes(column)) && !Object.hasOwn(set, column);
+  }
+
+  learn({ columns }: Table): void {
+    const { set = {}, where = {}, onConflict } = this.#grant;
     const forImport = [...Object.keys(set), ...(onConflict?.keys ?? []), ...(onConflict?.match ?? [])];
     try {
       // Left to the transfer, a misspelt name in the grant would get the caller a suggestion.
-      for (const name of { import: forImport, export: Object.keys(where), describe: [] }[this.#action])
-        findColumn(columns, name);
+      for (const name of this.#action === 'import' ? forImport : Object.keys(where)) findColumn(columns, name);
     } catch (error) {
       throw gatewayFailed(error);
     }
-    const isVisible = (name: string) =>
-      (allowColumns === '*' || allowColumns.includes(name)) && !Object.hasOwn(set, name);
     const names = columns.map(({ name }) => name);
-    [this.#visible, this.#hidden] = [names.filter(isVisible), names.filter((name) => !isVisible(name))];
-    return columns.filter(({ name }) => isVisible(name));
+    this.#visible = names.filter((name) => this.sees(name));
+    this.#hidden = names.filter((name) => !this.sees(name));
   }
 
   screen(problem: Problem): Problem {

@@ -182,7 +182,7 @@ export async function uploadRoute(
     call = new Call(setup, requestWith(handshake, opening), { action: 'import', table });
     sender = new SocketSender(call, channel, opening);
     const chosen = () => ({
-      ...optionsInQuery(new URL(handshake.url).searchParams),
+      ...optionsInQuery(handshake),
       ...checkCallerOptions(opening.options),
     });
     last = { type: 'result', result: await importFrom(call, sender, chosen) };

@@ -47,6 +47,8 @@ export interface Served {
 
 export interface Host {
   serve(service: Service): Served;
+  /** Whether a client can tell a response whose body failed from one that ended. */
+  readonly breaksBodiesOff: boolean;
   /** Lets work go on after its caller has left, where the runtime would end it. */
   protect(work: Promise<unknown>): void;
 }

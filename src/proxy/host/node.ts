@@ -51,5 +51,6 @@ export const host: Host = {
       );
     },
   }),
+  breaksBodiesOff: true,
   protect: ignore,
 };

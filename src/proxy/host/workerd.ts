@@ -30,5 +30,7 @@ export const host: Host = {
     handleRequest: onlyOnNode,
     handleUpgrade: onlyOnNode,
   }),
+  // See https://github.com/cloudflare/workerd/issues/6818
+  breaksBodiesOff: false,
   protect,
 };

@@ -4,7 +4,7 @@ import { type Column, checkNames } from '../../codec/columns.js';
 import type { Driver } from '../../wire/driver.js';
 import { type QueryParameter, textOfValue } from '../../wire/parameters.js';
 import { TypeCatalog, typesSql } from '../catalog-types.js';
-import { visibleColumns } from '../confinement.js';
+import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
 import type { SessionSettings } from '../session-settings.js';
 import { identifier, literal, type TableName, tableSql } from '../sql.js';
@@ -66,6 +66,7 @@ function condition({ name, type }: TableColumn, value: unknown): string {
 
 async function selectTable(driver: Driver, from: TableSelection, options: TransferOptions): Promise<Selection> {
   const table = await readTable(driver, tableSql(from.table), 'read');
+  confinementOf(options)?.learn(table);
   const visible = visibleColumns(table, options);
   const columns =
     from.columns?.map((name) => findColumn(visible, name)) ?? visible.filter(({ generated }) => !generated);

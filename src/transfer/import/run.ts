@@ -114,6 +114,7 @@ export async function runImport(
       facts: [settings, table],
       created,
     } = await prepare(base, transaction, sql, feed);
+    confinementOf(options)?.learn(table);
     if (settings.array_nulls === 'off') for (const { type } of table.columns) type.noNullElements = true;
     const context = { ...base, table, settings, nested: transaction.nested };
     const { result, lags } = await load(context, feed);

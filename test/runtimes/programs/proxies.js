@@ -5,7 +5,7 @@ import { createGateway, createTunnel } from 'pg-copy-wasm/proxy';
 const LISTED = ['https://app.example.org'];
 
 function grantIn(request) {
-  const grant = JSON.parse(request.headers.get('x-grant') ?? 'false');
+  const grant = JSON.parse(decodeURI(request.headers.get('x-grant') ?? 'false'));
   if (grant === 'throw') throw new Error('the signing key is hunter2');
   return grant;
 }
