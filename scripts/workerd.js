@@ -6,7 +6,7 @@ import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 
 /** Wrangler is to call nobody, and to write only in the Worker's folder. */
-const wranglerEnv = (folder) => ({
+export const wranglerEnv = (folder) => ({
   ...process.env,
   WRANGLER_SEND_METRICS: 'false',
   WRANGLER_SEND_ERROR_REPORTS: 'false',

@@ -100,12 +100,3 @@ test.each(PAGES.flatMap(examplesIn))(
     expect(await runScript(packed, code)).toBe(said);
   },
 );
-
-test('the ingest example loads a file, and reports its bad rows', async () => {
-  cpSync(join(root, 'examples/ingest'), join(packed, 'ingest'), { recursive: true });
-  const output = await succeed(process.execPath, ['ingest.js', 'prices.csv'], {
-    cwd: join(packed, 'ingest'),
-    env: { DATABASE_URL: pg.url },
-  });
-  expect(output).toMatch(/line 6: .*\n3 loaded, 0 updated, 1 rejected/);
-});

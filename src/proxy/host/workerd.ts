@@ -5,6 +5,7 @@ import { StandardChannel } from '../../transport/standard-websocket.js';
 import { asksForWebSocket, type Host, isAcceptance, type Service } from './host.js';
 
 declare const WebSocketPair: new () => { 0: WebSocket; 1: WebSocket & { accept(): void } };
+declare const IdentityTransformStream: new () => TransformStream<Uint8Array, Uint8Array>;
 
 function onlyOnNode(): never {
   throw new CopyError('a Worker serves only through fetch(request)', { code: 'UNSUPPORTED_RUNTIME' });
@@ -13,9 +14,16 @@ function onlyOnNode(): never {
 // Older versions of workerd lack waitUntil.
 const protect: Host['protect'] = (work) => workers.waitUntil?.(work.catch(ignore));
 
+/** When a client leaves, workerd cancels no stream of ours, but it does fail a write to one of its own. */
+function noticingHangUp(download: Response): Response {
+  const { readable, writable } = new IdentityTransformStream();
+  download.body?.pipeTo(writable).catch(ignore);
+  return new Response(readable, download);
+}
+
 async function answerFetch(service: Service, request: Request): Promise<Response> {
   const answer = await service.answer(request, asksForWebSocket(request));
-  if (!isAcceptance(answer)) return answer;
+  if (!isAcceptance(answer)) return answer.headers.has('content-disposition') ? noticingHangUp(answer) : answer;
   const { 0: theirs, 1: ours } = new WebSocketPair();
   const channel = new StandardChannel(ours);
   ours.accept();

@@ -1,5 +1,5 @@
 // Loads a vendor's price list: new products are added, known ones are updated, and bad rows are
-// reported. Run it with DATABASE_URL set: node ingest.js prices.csv
+// reported.
 import { createReadStream } from 'node:fs';
 import { connect, importFile } from 'pg-copy-wasm';
 
