@@ -19,6 +19,7 @@ export async function withDatabase(work) {
   try {
     await work({
       db,
+      url,
       version: (await db.query('SHOW server_version')).rows[0][0],
       path: (name) => join(folder, name),
       /** Writes a file, and returns a function that opens it. */

@@ -3,9 +3,10 @@ import { cpus } from 'node:os';
 import { crc, printing } from './codec.js';
 import { files } from './files.js';
 import { handles, kernels } from './kernels.js';
-import { transfers } from './transfers.js';
+import { memory } from './memory.js';
+import { transfers, tunnel } from './transfers.js';
 
-const SUITES = { transfers, files, printing, crc, kernels, handles };
+const SUITES = { transfers, tunnel, files, printing, crc, kernels, handles, memory };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 
 if (chosen.some((name) => !Object.hasOwn(SUITES, name))) {

@@ -1,15 +1,21 @@
 // Whole transfers, from a file to a table and back, against psql on the same server.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { createWriteStream, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { exportFile, importFile } from 'pg-copy-wasm';
+import { connect, exportFile, importFile } from 'pg-copy-wasm';
+import { root } from '../scripts/tools.js';
 import { emptyTable, fingerprint, withDatabase } from './database.js';
 import { heading, race, report } from './measure.js';
 import { toCsv, WORKLOADS } from './workloads.js';
 
+const NO_PSQL = 'SKIPPED: this PostgreSQL has no psql. Set PG_BIN to one that has.';
 const TARGETS = { 'importFile events': 1.5, 'exportFile uuids': 3 };
 
-async function compare({ db, file, path, psql }, name, { table, rows }) {
+/** `connection` is the one that ours imports through. */
+function raceImports({ db, file, psql }, { table, rows }, connection = db) {
   const header = table.match(/(?<=^|, )\w+/g);
   const open = file('in.csv', toCsv([header, ...rows()]));
   const before = () => emptyTable(db, table);
@@ -18,10 +24,15 @@ async function compare({ db, file, path, psql }, name, { table, rows }) {
     stored ??= await fingerprint(db);
     assert.equal(await fingerprint(db), stored);
   };
-  const imports = await race({
+  return race({
     theirs: { before, run: () => psql("\\copy t from 'in.csv' (format csv, header)"), check },
-    ours: { before, run: () => importFile(db, 't', open()), check },
+    ours: { before, run: () => importFile(connection, 't', open()), check },
   });
+}
+
+async function compare(bench, name, workload) {
+  const { db, path, psql } = bench;
+  const imports = await raceImports(bench, workload);
   report(`\`importFile\`, \`${name}\``, imports.ours, imports.theirs, { atLeast: TARGETS[`importFile ${name}`] });
 
   await db.query('VACUUM t');
@@ -40,9 +51,26 @@ async function compare({ db, file, path, psql }, name, { table, rows }) {
 
 export const transfers = () =>
   withDatabase(async (bench) => {
-    if (!bench.psql) return console.error('SKIPPED: this PostgreSQL has no psql. Set PG_BIN to one that has.');
+    if (!bench.psql) return console.error(NO_PSQL);
     heading(`Transfers, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`');
     const only = process.env.WORKLOADS?.split(',');
     for (const [name, workload] of Object.entries(WORKLOADS))
       if (only?.includes(name) ?? true) await compare(bench, name, workload);
+  });
+
+/** The tunnel is `pgcopy proxy`, in a process of its own. psql connects directly. */
+export const tunnel = () =>
+  withDatabase(async (bench) => {
+    if (!bench.psql) return console.error(NO_PSQL);
+    const args = ['proxy', '--allow', new URL(bench.url).host, '--port', '0'];
+    const child = spawn(process.execPath, [join(root, 'dist/node/cli/main.js'), ...args]);
+    try {
+      const [proxy] = /ws:\S+/.exec((await once(child.stderr, 'data'))[0]);
+      const db = await connect(bench.url, { proxy });
+      const { ours, theirs } = await raceImports(bench, WORKLOADS.events, db).finally(() => db.close());
+      heading(`Through the Node tunnel, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`, direct');
+      report('`importFile`, `events`', ours, theirs, { atLeast: 1.2 });
+    } finally {
+      child.kill();
+    }
   });

@@ -16,7 +16,7 @@ export const wranglerEnv = (folder) => ({
 });
 
 /** `folder` has a wrangler.json. `trusted` is a certificate for the Worker to take as an authority. */
-export async function startWorker({ modules, wrangler }, folder, { vars = {}, trusted } = {}) {
+export async function startWorker({ modules, wrangler }, folder, { vars = {}, trusted, inspectorPort } = {}) {
   const out = join(folder, '.wrangler/bundle');
   const deploy = [wrangler, 'deploy', '--dry-run', '--outdir', out];
   await promisify(execFile)(process.execPath, deploy, { cwd: folder, env: wranglerEnv(folder) });
@@ -32,6 +32,7 @@ export async function startWorker({ modules, wrangler }, folder, { vars = {}, tr
   let log = '';
   const miniflare = new Miniflare({
     cf: false,
+    inspectorPort,
     modulesRoot: out,
     modules: [
       { type: 'ESModule', path: join(out, basename(config.main)) },

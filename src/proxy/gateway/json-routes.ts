@@ -16,18 +16,38 @@ export async function describeRoute(call: Call): Promise<Response> {
   return Response.json(columns);
 }
 
-function bodySender({ body, headers }: Request, rejects: Reject[]): Sender {
-  const declared = headers.has('content-length') ? Number(headers.get('content-length')) : undefined;
-  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+const READ_BYTES = 128 * 1024;
+
+/** Without a buffer to fill, a Worker gives a body 4 KiB at a time. Each chunk lasts until the next read. */
+function bodyReader(body: ReadableStream<Uint8Array>): () => Promise<Uint8Array | undefined> {
+  try {
+    const reader = body.getReader({ mode: 'byob' });
+    let buffer = new ArrayBuffer(READ_BYTES);
+    return async () => {
+      const { done, value } = await reader.read(new Uint8Array(buffer));
+      if (done) return undefined;
+      buffer = value.buffer;
+      return value;
+    };
+  } catch {
+    const reader = body.getReader();
+    return async () => (await reader.read()).value;
+  }
+}
+
+function bodySender(request: Request, rejects: Reject[]): Sender {
+  const length = request.headers.get('content-length');
+  const declared = length === null ? undefined : Number(length);
+  let next: ReturnType<typeof bodyReader> | null;
   let [received, characters] = [0, 0];
   return {
     totalBytes: declared,
     async read() {
-      reader ??= body?.getReader();
-      const next = await reader?.read().catch((cause) => Promise.reject(stoppedShort(cause)));
-      received += next?.value?.length ?? 0;
-      if (!next?.value && received < (declared ?? 0)) throw stoppedShort();
-      return next?.value ?? null;
+      next ??= request.body && bodyReader(request.body);
+      const chunk = await next?.().catch((cause) => Promise.reject(stoppedShort(cause)));
+      received += chunk?.length ?? 0;
+      if (!chunk && received < (declared ?? 0)) throw stoppedShort();
+      return chunk ?? null;
     },
     onReject(reject) {
       if (rejects.length >= KEPT_REJECTS || characters >= KEPT_REJECT_CHARACTERS) return;
