@@ -159,10 +159,10 @@ i32 EXPORT(plan_set_column)(handle h, u32 index, i32 source, u32 flags, u32 kind
   return 0;
 }
 
-i32 EXPORT(plan_set_local)(handle h, u32 index, u32 kind, u32 decimal_mark, u32 order, u32 currency) {
+i32 EXPORT(plan_set_local)(handle h, u32 index, u32 kind, u32 decimal_mark, u32 order, u32 currency, bool whole) {
   plan *p = handle_object(h, HANDLE_PLAN);
   if (!p || index >= p->count) return STALE;
-  p->columns[index].local = (local_style){kind, decimal_mark, order, currency};
+  p->columns[index].local = (local_style){kind, decimal_mark, order, currency, whole};
   return 0;
 }
 

@@ -56,6 +56,24 @@ export function checkChoice<T extends string>(name: string, value: T | undefined
   throw invalidOption(`${name} must be one of ${list}, not ${quoted(String(value))}`);
 }
 
+/** A Map has no keys of its own, and would pass for an empty object. */
+export function checkRecord(name: string, value: unknown): void {
+  if (value === undefined || Object.prototype.toString.call(value) === '[object Object]') return;
+  throw invalidOption(`${name} must be a plain object`);
+}
+
+/** The string 'false' would count as true. */
+export function checkSwitches<T extends object>(options: T, names: readonly (keyof T & string)[]): void {
+  const wrong = names.find((name) => options[name] !== undefined && typeof options[name] !== 'boolean');
+  if (wrong) throw invalidOption(`${wrong} must be true or false`);
+}
+
+/** For options that, ignored, would move other data than the caller meant. */
+export function refuseMisplaced(options: object, names: readonly string[], home: string): void {
+  const wrong = names.find((name) => (options as Record<string, unknown>)[name] !== undefined);
+  if (wrong) throw invalidOption(`${wrong} belongs in ${home}`);
+}
+
 export function checkCount(name: string, value: number | undefined, least = 0): void {
   if (value === undefined || value === Infinity || (Number.isInteger(value) && value >= least)) return;
   throw invalidOption(`${name} must be a whole number of at least ${least}, not ${String(value)}`);

@@ -1,8 +1,11 @@
 import { ignore, onAbort } from './async.js';
 import { CopyError } from './error.js';
 
-/** Work that starts when it is first read. Its signal fires on abort, and when the reader leaves. */
-export type Producer<T> = (signal: AbortSignal) => AsyncGenerator<T, void>;
+/**
+ * Work that starts when it is first read. Its signal fires on abort, and when the reader leaves.
+ * By `stop` it can end itself while nobody is reading.
+ */
+export type Producer<T> = (signal: AbortSignal, stop: (reason: unknown) => void) => AsyncGenerator<T, void>;
 
 export type ByteStream = ReadableStream<Uint8Array> & AsyncIterable<Uint8Array>;
 
@@ -21,7 +24,7 @@ export class Production<T> {
   #stopped: Promise<unknown> | undefined;
 
   constructor(producer: Producer<T>, signal: AbortSignal | undefined) {
-    this.#generator = producer(this.#stop.signal);
+    this.#generator = producer(this.#stop.signal, (reason) => void this.stop(reason));
     this.#signal = signal;
   }
 

@@ -12,11 +12,9 @@ export const isDate = (value: unknown): value is Date =>
 
 function describe(value: unknown): string {
   if (typeof value !== 'object') return `a ${typeof value}`;
-  return Array.isArray(value)
-    ? 'an array'
-    : tagOf(value as object) === 'Object'
-      ? 'an object'
-      : `a ${tagOf(value as object)}`;
+  if (Array.isArray(value)) return 'an array';
+  const tag = tagOf(value as object);
+  return tag === 'Object' ? 'an object' : `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
 }
 
 function refuse(value: unknown, type: ColumnType | undefined): never {
@@ -43,7 +41,7 @@ function refuseLosses(this: Record<string, unknown>, key: string, value: unknown
   const lost =
     (typeof value === 'number' && !Number.isFinite(value)) ||
     (value === null && isDate(this[key])) ||
-    (typeof value === 'object' && !!value && /Map|Set|Promise|RegExp|ArrayBuffer/.test(tagOf(value)));
+    (typeof value === 'object' && !!value && /Map|Set|Promise|RegExp|ArrayBuffer|Error|\dArray/.test(tagOf(value)));
   if (lost)
     throw new Error(`it holds ${typeof value === 'number' ? value : value ? describe(value) : 'an invalid Date'}`);
   return value;
@@ -54,7 +52,7 @@ function jsonText(value: unknown): string {
     const text = JSON.stringify(value);
     if (text === undefined) throw new Error('it has no JSON form');
     // What JSON cannot hold comes out as one of these, so only then is the slow walk needed.
-    if (/null|\{\}/.test(text)) JSON.stringify(value, refuseLosses);
+    if (/null|\{\}|\{"0":/.test(text)) JSON.stringify(value, refuseLosses);
     return text;
   } catch (cause) {
     throw new WrongValue(`the value cannot be written as JSON: ${messageOf(cause)}`);

@@ -46,7 +46,15 @@ interface Exports {
     elementOid: number,
     constantLength: number,
   ): number;
-  plan_set_local(plan: Handle, index: number, kind: number, mark: number, order: number, currency: number): number;
+  plan_set_local(
+    plan: Handle,
+    index: number,
+    kind: number,
+    mark: number,
+    order: number,
+    currency: number,
+    whole: boolean,
+  ): number;
   plan_set_zone(plan: Handle, length: number): number;
   writer_create(
     owner: Handle,

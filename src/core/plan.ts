@@ -17,6 +17,8 @@ export interface LocalStyle {
   dateOrder?: DateOrder | undefined;
   /** At most four bytes. */
   currency?: string | undefined;
+  /** For a column of integers, where 5.0 is 5. */
+  whole?: boolean | undefined;
 }
 
 export interface PlannedColumn {
@@ -74,7 +76,9 @@ export function createPlan(owner: Owner, columns: readonly PlannedColumn[], serv
     if (!local) return;
     const currency = encodeText(local.currency ?? '').reduceRight((packed, byte) => (packed << 8) | byte, 0);
     const [kind, order] = [LOCAL_KINDS.indexOf(local.kind), DATE_ORDERS.indexOf(local.dateOrder)];
-    checked(core.call.plan_set_local(plan, index, kind, local.decimal?.charCodeAt(0) ?? 0, order, currency));
+    checked(
+      core.call.plan_set_local(plan, index, kind, local.decimal?.charCodeAt(0) ?? 0, order, currency, !!local.whole),
+    );
   });
   return plan;
 }

@@ -19,6 +19,29 @@ export interface FileDialect extends Omit<Dialect, 'format'> {
 /** A delimiter that clashes with no quote and no value. */
 export const UNIT_SEPARATOR = '\x1f';
 
+export const TEXT_FIELDS = [
+  'format',
+  'delimiter',
+  'null',
+  'quote',
+  'escape',
+  'encoding',
+  'rules',
+  'decimal',
+  'dateOrder',
+] as const;
+
+export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [
+  ...TEXT_FIELDS,
+  'header',
+  'forceQuote',
+  'forceNull',
+  'forceNotNull',
+  'skipLines',
+  'skipFooter',
+  'spaceAfterDelimiter',
+];
+
 export function checkFileDialect(given: FileDialect): void {
   checkChoice('decimal', given.decimal, ['.', ',']);
   checkChoice('dateOrder', given.dateOrder, ['dmy', 'mdy', 'ymd']);

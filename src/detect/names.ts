@@ -9,7 +9,7 @@ export const isList = (mapping: ColumnMapping | undefined): mapping is readonly 
 export function checkMapping(mapping: ColumnMapping | undefined): void {
   if (mapping === undefined) return;
   const fits = (value: unknown) => typeof value === 'string' || (value === null && !isList(mapping));
-  if (typeof mapping === 'object' && mapping && Object.values(mapping).every(fits)) return;
+  if (typeof mapping === 'object' && mapping && !(mapping instanceof Map) && Object.values(mapping).every(fits)) return;
   throw invalidOption(
     "columns must be a list of column names, or an object that maps the source's names to columns or to null",
   );

@@ -129,7 +129,8 @@ export function styledColumn(
   given: FileDialect,
   category?: string,
 ): StyledColumn {
-  const style = { kind: styleKind(type, category), decimal: given.decimal, dateOrder: given.dateOrder };
+  const { decimal, dateOrder } = given;
+  const style = { kind: styleKind(type, category), decimal, dateOrder, whole: type.kind.startsWith('int') };
   return { source, name, type, style, evidence: new Evidence() };
 }
 

@@ -1,5 +1,5 @@
 import { ignore } from '../base/async.js';
-import { CopyError, callerFailure, checkChoice, checkCount, invalidOption } from '../base/error.js';
+import { CopyError, callerFailure, checkChoice, checkCount, checkRecord, invalidOption } from '../base/error.js';
 import { rowLimit } from '../codec/dialect.js';
 import type { Lease } from '../wire/lease.js';
 
@@ -27,6 +27,7 @@ export interface TransferOptions {
 }
 
 export function checkTransferOptions({ wire, settings = {}, totalBytes, maxRowBytes }: TransferOptions): void {
+  checkRecord('settings', settings);
   checkChoice('wire', wire, ['auto', 'text', 'binary']);
   checkCount('totalBytes', totalBytes);
   rowLimit(maxRowBytes);

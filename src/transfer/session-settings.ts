@@ -36,6 +36,9 @@ export function serverTraits(settings: SessionSettings): ServerTraits {
 export function readingDiffersBy(type: ColumnType, settings: SessionSettings): string | undefined {
   if (type.array && settings.array_nulls === 'off') return 'array_nulls';
   if (type.kind === 'interval' && settings.IntervalStyle === 'sql_standard') return 'IntervalStyle';
+  // In a zone such as GMT-8, version 18 reads the word GMT after a time as that zone.
+  const renamesUtc = /(^|[^/a-z])(utc|gmt|z)(?![a-z])/i.test(settings.TimeZone) && !isUtc(settings);
+  if (type.kind === 'timestamptz' && renamesUtc) return 'TimeZone';
   // Lengths then count other bytes or other characters.
   const measured =
     type.kind === 'name' || (settings.server_encoding === 'SQL_ASCII' && /char/.test(type.kind) && type.modifier >= 0);

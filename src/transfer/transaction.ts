@@ -34,7 +34,8 @@ export class Transaction {
       return [name, (await driver.query(sql, [name, settingText(value)])).rows[0]?.[0] ?? null];
     });
     const [, earlier, result] = await wait(inOrder([this.#begun, inOrder(applied), next()]));
-    this.#earlierSettings = earlier.reverse();
+    // This one cannot be set back, and a savepoint's end undoes it anyway.
+    this.#earlierSettings = earlier.filter(([name]) => name.toLowerCase() !== 'transaction_read_only').reverse();
     return result;
   }
 

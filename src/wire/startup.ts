@@ -1,5 +1,6 @@
 // From a URL to a session that is ready for its first query.
 import { serialize } from 'pg-protocol/dist/serializer.js';
+import { platform } from '#platform';
 import { ignore, onAbort, untilAborted } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
 import { UntrustedServer } from '../transport/transport.js';
@@ -11,6 +12,14 @@ import { reportOf, serverError, toNotice } from './server-error.js';
 import { type Greeting, Session } from './session.js';
 import { SessionDriver } from './session-driver.js';
 
+/** libpq sends these too, so a file means here what it means to psql. */
+function settingsFromVariables(): Record<string, string> {
+  const settings = Object.entries({ timezone: platform.variable('PGTZ'), datestyle: platform.variable('PGDATESTYLE') });
+  return Object.fromEntries(
+    settings.flatMap(([name, value]) => (value && !/^default$/i.test(value) ? [[name, value]] : [])),
+  );
+}
+
 function startupMessage({ user, database, keywords }: Config): Uint8Array {
   const name = keywords.application_name ?? keywords.fallback_application_name;
   return serialize.startup({
@@ -18,6 +27,7 @@ function startupMessage({ user, database, keywords }: Config): Uint8Array {
     database,
     ...(name && { application_name: name }),
     ...(keywords.options && { options: keywords.options }),
+    ...settingsFromVariables(),
   });
 }
 

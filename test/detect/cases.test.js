@@ -34,7 +34,12 @@ describe.each([
       );
     } else {
       const result = await importing;
-      expect(result).toMatchObject({ ...one.result, read: result.loaded + result.rejected + result.skipped });
+      // A row that got lost would count as skipped.
+      expect(result).toMatchObject({
+        ...(!options.onConflict && { skipped: 0 }),
+        rejected: rejects.length,
+        ...one.result,
+      });
       if (one.warnings) expect(result.warnings.map(({ code }) => code).sort()).toEqual(one.warnings);
     }
     expect(rejects).toHaveLength(one.rejects?.length ?? 0);

@@ -22,6 +22,22 @@ const AMOUNT = 'id int, a numeric';
 const LATIN1 = { encoding: 'latin1' };
 
 export const MORE_CASES = [
+  loads('integers as pandas writes them', 'id int, a int', 'id,a\n1,5.0\n2,\n3,-100.00\n4,0.0\n', [
+    '1|5',
+    '2|∅',
+    '3|-100',
+    '4|0',
+  ]),
+  loads('and as a German spreadsheet does', 'id int, a int', 'id;a\n1;1.000,00\n2;50\n', ['1|1000', '2|50']),
+  loads('a fraction is still no integer', 'id int, a int', 'id,a\n1,5.0\n2,5.10\n3,.0\n', ['1|5'], {
+    options: REJECT,
+    rejects: [
+      { line: 3, value: '5.10' },
+      { line: 4, value: '.0' },
+    ],
+  }),
+  { name: 'nor is 5.000 alone', table: 'id int, a int', file: 'id,a\n1,5.000\n', error: { line: 2, value: '5.000' } },
+
   // Encodings and containers.
   {
     name: 'a late first accent in Windows-1252',

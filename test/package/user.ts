@@ -9,7 +9,7 @@ import {
   parseSync,
   type Value,
 } from 'pg-copy-wasm';
-import { createTunnel, type Tunnel } from 'pg-copy-wasm/proxy';
+import { createGateway, createTunnel, type Gateway, type Tunnel } from 'pg-copy-wasm/proxy';
 
 const db: Connection = await connect();
 await db.query('CREATE TABLE IF NOT EXISTS t (id int8, v text)');
@@ -25,6 +25,10 @@ export const dates: (Value | Date | unknown[])[][] = parseSync('', {
   decode: { date: (day) => new Date(day) },
 });
 export const tunnel: Tunnel = createTunnel({ allow: [] });
+export const gateway: Gateway = createGateway({
+  connect: () => connect(),
+  authorize: (request, { table }) => table === 't' && { allowColumns: '*', set: { url: request.url } },
+});
 export const codeOf = (error: unknown): string | undefined => (error instanceof CopyError ? error.code : undefined);
 // @ts-expect-error A dialect needs its format.
 export const withoutFormat = () => parseSync('', {});

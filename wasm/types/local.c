@@ -201,6 +201,10 @@ INLINE bool is_plain_number(const local_style *style, cursor c) {
   return at_end(&c);
 }
 
+INLINE bool begins_with_iso_date(cursor c) {
+  return c.end - c.at >= 10 && c.at[4] == '-' && c.at[7] == '-' && is_digit(c.at[1]) && is_digit(c.at[2]);
+}
+
 COLD static bool needs_style(cursor c) {
   for (; !at_end(&c); c.at++)
     if (*c.at == '.' || *c.at == ',' || *c.at == '$' || *c.at >= 0x80) return true;
@@ -209,8 +213,8 @@ COLD static bool needs_style(cursor c) {
 
 // A spreadsheet saves TRUE and FALSE in its own language.
 COLD static void rewrite_truth(cursor c, span *cell, buffer *space) {
-  static const char words[][11] = {"wahr",   "vrai", "verdadero", "verdadeiro", "vero",   "waar",  "sant",
-                                   "falsch", "faux", "falso",     "onwaar",     "falskt"};
+  static const char words[][11] = {"wahr", "vrai",   "verdadero", "verdadeiro", "vero",   "waar",
+                                   "sant", "falsch", "faux",      "falso",      "onwaar", "falskt"};
   const u32 true_words = 7;
   for (u32 i = 0; i < sizeof words / sizeof *words; i++) {
     if (!is_word(c, words[i])) continue;
@@ -219,6 +223,14 @@ COLD static void rewrite_truth(cursor c, span *cell, buffer *space) {
     *cell = (span){to, 1};
     return;
   }
+}
+
+// Under a guessed mark, 5.000 could also be five thousand, and is left to be refused.
+INLINE void drop_zero_fraction(const local_style *style, span *number) {
+  i32 kept = number->len;
+  while (kept > 0 && number->at[kept - 1] == '0') kept--;
+  if (kept < 2 || number->at[kept - 1] != '.') return;
+  if (number->len - kept != 3 || style->decimal_mark != MARK_GUESSED) number->len = kept - 1;
 }
 
 OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space) {
@@ -239,10 +251,10 @@ OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space)
     if (unlikely(first >= 'F' && first <= 'W' && cell->len > 3 && cell->len < 11)) rewrite_truth(c, cell, space);
     return OK;
   }
-  if (style->kind == LOCAL_NUMBER
-          ? is_plain_number(style, c)
-          : cell->len >= 10 && c.at[4] == '-' && c.at[7] == '-' && is_digit(c.at[1]) && is_digit(c.at[2]))
+  if (style->kind == LOCAL_NUMBER ? is_plain_number(style, c) : begins_with_iso_date(c)) {
+    if (style->whole) drop_zero_fraction(style, cell);
     return OK;
+  }
   if (style->kind == LOCAL_NUMBER && style->decimal_mark == MARK_UNKNOWN && needs_style(c)) return OTHER_DECIMAL_MARK;
   u8 *to = buffer_room(space, (u32)cell->len + 16), *end = NULL;
   fault f = OK;
@@ -254,5 +266,6 @@ OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space)
     end = to + 1;
   }
   if (end) *cell = (span){to, (i32)(end - to)};
+  if (style->whole) drop_zero_fraction(style, cell);
   return f;
 }

@@ -24,6 +24,7 @@ typedef struct {
   u32 decimal_mark; // A point, a comma, or one of the two above.
   date_order order;
   u32 currency; // The sign's UTF-8 bytes, first byte lowest, or 0.
+  bool whole;   // The column holds integers, which pandas and spreadsheets may write as 5.0.
 } local_style;
 
 // The cell may afterwards point into `space`.

@@ -1,34 +1,12 @@
 // The few options that a stranger may choose, from a URL's query or an upload's first message.
 import { quoted } from '../../base/error.js';
-import type { FileDialect } from '../../detect/shape.js';
+import { DIALECT_FIELDS, TEXT_FIELDS } from '../../detect/dialect.js';
 import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS } from '../../upload/protocol.js';
 import { badRequest, refusal } from './refusal.js';
 
-const TEXT_FIELDS = [
-  'format',
-  'delimiter',
-  'null',
-  'quote',
-  'escape',
-  'encoding',
-  'rules',
-  'decimal',
-  'dateOrder',
-] as const;
-const OTHER_FIELDS = [
-  'header',
-  'forceQuote',
-  'forceNull',
-  'forceNotNull',
-  'skipLines',
-  'skipFooter',
-  'spaceAfterDelimiter',
-] as const;
-export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [...TEXT_FIELDS, ...OTHER_FIELDS];
-
 const isOneOf = (names: readonly string[], name: string) => names.includes(name);
 
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
+const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const forbidden = (name: string) =>

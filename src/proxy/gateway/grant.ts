@@ -1,10 +1,10 @@
 // What `authorize` allows one request, and the transfer options that follow from it.
-import { invalidOption } from '../../base/error.js';
+import { checkRecord, checkSwitches, invalidOption } from '../../base/error.js';
 import { checkNames } from '../../codec/columns.js';
 import type { Dialect } from '../../codec/dialect.js';
 import { findEncoding } from '../../codec/encoding.js';
+import { checkFileDialect, DIALECT_FIELDS } from '../../detect/dialect.js';
 import { isList } from '../../detect/names.js';
-import { checkFileDialect } from '../../detect/shape.js';
 import type { ExportFileOptions } from '../../transfer/export/export-file.js';
 import { checkExportSource } from '../../transfer/export/selection.js';
 import { checkImportOptions, type ImportFileOptions, type ImportResult } from '../../transfer/import/options.js';
@@ -38,7 +38,9 @@ export function checkGrant(grant: Grant, { action, table }: Access): void {
     if (!Array.isArray(grant.allowColumns)) throw invalidOption("a grant needs allowColumns: a list, or '*'");
     checkNames('allowColumns', grant.allowColumns);
   }
-  checkImportOptions(grant);
+  checkRecord('set', grant.set);
+  checkSwitches(grant, ['bom', 'escapeFormulas']);
+  checkImportOptions(importOptions({}, grant));
   checkFileDialect(grant.dialect ?? {});
   checkExportSource({ table: { name: table }, where: grant.where });
   if (action === 'import' && grant.truncate && Object.keys(grant.set ?? {}).length > 0)
@@ -47,22 +49,30 @@ export function checkGrant(grant: Grant, { action, table }: Access): void {
     throw invalidOption("a value in the grant's where is undefined");
 }
 
-const defined = <T extends object>(options: T | undefined) =>
-  Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined)) as T;
+const defined = <T extends object>(options: T | undefined, except: readonly string[] = []) =>
+  Object.fromEntries(
+    Object.entries(options ?? {}).filter(([name, value]) => value !== undefined && !except.includes(name)),
+  ) as T;
 
 export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOptions {
   const { onConflict, set = {} } = grant;
   return {
     maxRowBytes: MAX_ROW_BYTES,
     ...caller,
-    ...defined(grant),
+    // Beside the other options, those are for exports.
+    ...defined(grant, DIALECT_FIELDS),
     dialect: { ...caller.dialect, ...defined(grant.dialect) },
     onConflict: onConflict && { ...onConflict, match: onConflict.match ?? Object.keys(set) },
   };
 }
 
 export function exportOptions(caller: CallerOptions, grant: Grant) {
-  const { columns, ...chosen } = { ...caller, ...caller.dialect, ...defined(grant.dialect), ...defined(grant) };
+  const { columns, ...chosen } = {
+    ...caller,
+    ...caller.dialect,
+    ...defined(grant.dialect),
+    ...defined(grant, ['where']),
+  };
   const { format = 'csv', header = format === 'csv', escapeFormulas = format === 'csv' } = chosen;
   if (caller.columns !== undefined && !isList(caller.columns)) throw badRequest("an export's columns must be a list");
   // A link could otherwise put a formula of its own into every empty cell.

@@ -1,5 +1,5 @@
-import { deferred } from '../../base/async.js';
-import { invalidOption } from '../../base/error.js';
+import { deferred, onAbort } from '../../base/async.js';
+import { checkSwitches, invalidOption } from '../../base/error.js';
 import { type ByteStream, byteStream } from '../../base/stream.js';
 import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../codec/dialect.js';
 import { nonEmpty, Output } from '../../codec/output.js';
@@ -83,6 +83,7 @@ async function* printHere(session: ExportSession, route: Route, dialect: FullDia
 }
 
 function checkFileOptions(options: ExportFileOptions, dialect: FullDialect): void {
+  checkSwitches(options, ['bom', 'escapeFormulas']);
   for (const option of ['bom', 'escapeFormulas'] as const) {
     if (options[option] && (dialect.format === 'binary' || !isUtf8(dialect)))
       throw invalidOption(`${option} is only for text or CSV in UTF-8`);
@@ -95,7 +96,7 @@ function checkFileOptions(options: ExportFileOptions, dialect: FullDialect): voi
 /** Writes a table or a query as COPY would. It takes the connection when it is first read. */
 export function exportFile(db: Connection, from: ExportSource, options: ExportFileOptions): FileExport {
   leasesOf(db);
-  checkExportSource(from);
+  checkExportSource(from, options ?? {});
   const dialect = resolveDialect(options, 'write');
   checkTransferOptions(options);
   checkFileOptions(options, dialect);
@@ -105,7 +106,9 @@ export function exportFile(db: Connection, from: ExportSource, options: ExportFi
   async function* produce(session: ExportSession): AsyncGenerator<Uint8Array, void> {
     const route = dialect.format === 'binary' || !isUtf8(dialect) ? session.textRoute() : session.chooseRoute();
     const names = session.columns.map(({ name }) => name);
-    const passes = route.wire === 'text' && !escapeFormulas;
+    // A parameter becomes a cast, after which the server would name its column.
+    const ownHeader = dialect.header && isUtf8(dialect) && 'params' in from && !!from.params?.length;
+    const passes = route.wire === 'text' && !escapeFormulas && !ownHeader;
     const headerRows = passes && dialect.header ? 1 : 0;
     const chunks = passes
       ? session.copy(copyOptions(dialect, names), [], headerRows)
@@ -130,13 +133,20 @@ export function exportFile(db: Connection, from: ExportSource, options: ExportFi
   }
 
   const result = deferred<ExportResult>();
+  // Until the first read, the stream itself does not listen.
+  const stopListening = onAbort(options.signal, result.reject);
+  result.promise.catch(stopListening);
   const stream = byteStream(
-    async function* (signal) {
+    async function* (signal, stop) {
+      stopListening();
       try {
-        yield* runExport(db, from, options, signal, produce);
+        yield* runExport(db, from, options, [signal, stop], produce);
         result.resolve(totals);
+      } catch (error) {
+        result.reject(error);
+        throw error;
       } finally {
-        // An abort ends this while nobody is reading.
+        // An abort, or the loss of the connection, ends this while nobody is reading.
         if (signal.aborted) result.reject(signal.reason);
       }
     },

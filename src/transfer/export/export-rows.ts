@@ -22,7 +22,7 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
   options: O = {} as O,
 ): Rows<RowOf<O>> {
   leasesOf(db);
-  checkExportSource(from);
+  checkExportSource(from, options);
   checkTransferOptions(options);
   checkRowOptions(options);
 
@@ -51,5 +51,5 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
     }
     report(session.received, rows);
   }
-  return new ProducedRows((signal) => runExport(db, from, options, signal, produce), options.signal);
+  return new ProducedRows((...control) => runExport(db, from, options, control, produce), options.signal);
 }

@@ -1,5 +1,5 @@
 // What an export reads: a table or a query, as a statement with known columns.
-import { CopyError, invalidOption, quoted } from '../../base/error.js';
+import { CopyError, invalidOption, quoted, refuseMisplaced } from '../../base/error.js';
 import { type Column, checkNames } from '../../codec/columns.js';
 import type { Driver } from '../../wire/driver.js';
 import { type QueryParameter, textOfValue } from '../../wire/parameters.js';
@@ -39,7 +39,8 @@ export interface Selection {
   sql(asText: readonly boolean[], settings: SessionSettings): string;
 }
 
-export function checkExportSource(from: ExportSource): void {
+export function checkExportSource(from: ExportSource, options: object = {}): void {
+  refuseMisplaced(options, ['where', 'columns', 'params'], 'the second argument, beside the table or the query');
   const { table, columns, where, query, params } = (from ?? {}) as Partial<TableSelection & QuerySelection>;
   if (typeof query === 'string' && table === undefined) {
     // Ignored, a filter would let every row out.

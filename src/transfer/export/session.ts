@@ -1,4 +1,6 @@
 // The part that both exports share: the transaction, the choice of wire, and the COPY itself.
+import { onAbort } from '../../base/async.js';
+import type { Producer } from '../../base/stream.js';
 import { resolveDialect, rowLimit } from '../../codec/dialect.js';
 import { problemError, rowTooLarge } from '../../codec/errors.js';
 import { binaryHeader } from '../../codec/output.js';
@@ -115,11 +117,12 @@ export async function* runExport<T>(
   db: Connection,
   from: ExportSource,
   options: TransferOptions,
-  signal: AbortSignal,
+  [signal, stop]: Parameters<Producer<T>>,
   work: (session: ExportSession) => AsyncGenerator<T, void>,
 ): AsyncGenerator<T, void> {
   const lease = await leasesOf(db).take(true, signal);
   const transaction = new Transaction(lease);
+  const stopListening = onAbort(lease.signal, stop);
   let owner: Owner | undefined;
   try {
     const { driver } = lease;
@@ -128,6 +131,7 @@ export async function* runExport<T>(
     );
     owner = new Owner();
     yield* work(new ExportSession(lease, owner, selection, settings, options));
+    stopListening();
     await transaction.commit();
   } finally {
     owner?.releaseAll();

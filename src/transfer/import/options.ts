@@ -1,6 +1,14 @@
-import { checkChoice, checkCount, invalidOption } from '../../base/error.js';
+import {
+  checkChoice,
+  checkCount,
+  checkRecord,
+  checkSwitches,
+  invalidOption,
+  refuseMisplaced,
+} from '../../base/error.js';
 import type { Warning } from '../../base/warnings.js';
 import { checkNames } from '../../codec/columns.js';
+import { DIALECT_FIELDS } from '../../detect/dialect.js';
 import { type ColumnMapping, checkMapping } from '../../detect/names.js';
 import type { FileDialect } from '../../detect/shape.js';
 import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
@@ -72,6 +80,10 @@ export interface ImportResult {
 export function checkImportOptions(options: ImportOptions): void {
   const { onConflict, set = {} } = options;
   checkTransferOptions(options);
+  checkRecord('set', set);
+  checkRecord('dialect', (options as ImportFileOptions).dialect);
+  checkSwitches(options, ['create', 'truncate', 'dryRun', 'syncSequences']);
+  refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
   checkMapping(options.columns);
   checkChoice('onError', options.onError, ['stop', 'reject']);
   checkCount('maxRejects', options.maxRejects);

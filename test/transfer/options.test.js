@@ -1,0 +1,88 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { coreStats, exportFile, exportRows, formatSync, importFile, importRows } from '../../src/index.ts';
+import { failure, file, textOf } from '../support/bytes.js';
+import { eventually, useDatabase } from '../support/database.js';
+
+const pg = useDatabase();
+const CSV = { format: 'csv' };
+
+test.each([
+  [{ set: new Map([['id', 2]]) }],
+  [{ set: null }],
+  [{ settings: new Map([['role', 'app']]) }],
+  [{ settings: null }],
+  [{ columns: new Map([['a', 'id']]) }],
+  [{ truncate: 'false' }],
+  [{ dryRun: 1 }],
+  [{ null: '-' }],
+])('an import refuses %o, which it would otherwise ignore or misread', async (options) => {
+  await pg.sql('CREATE TABLE t (id int); INSERT INTO t VALUES (0)');
+  expect(await failure(importFile(pg.db, 't', file('id\n1\n'), options))).toMatchObject({ code: 'INVALID_OPTION' });
+  expect(await pg.rows('TABLE t')).toEqual([['0']]);
+});
+
+test.each([[{ where: { id: 1 } }], [{ columns: ['id'] }]])('an export refuses %o among its options', (options) => {
+  for (const exporter of [exportFile, exportRows])
+    expect(() => exporter(pg.db, { table: 't' }, { ...CSV, ...options })).toThrow(/belongs in the second argument/);
+});
+
+test('a read-only export leaves the transaction around it writable', async () => {
+  await pg.sql('BEGIN');
+  const query = "SELECT current_setting('transaction_read_only')";
+  expect(await exportRows(pg.db, { query }, { settings: { transaction_read_only: true } }).toArray()).toEqual([['on']]);
+  await pg.sql('CREATE TABLE t (); COMMIT');
+});
+
+test.each(['GMT-8', 'UTC+3', 'Z+2', 'Etc/GMT-8'])(
+  'in the zone %s, both wires read its name alike',
+  async (TimeZone) => {
+    await pg.sql('CREATE TABLE t (wire text, at timestamptz)');
+    for (const wire of ['auto', 'text']) {
+      const rows = [' GMT', ' UTC', 'Z'].map((zone) => [wire, `2024-01-01 12:00:00${zone}`]);
+      await importRows(pg.db, 't', rows, { wire, settings: { TimeZone } });
+    }
+    const stored = (wire) => pg.rows('SELECT at FROM t WHERE wire = $1', [wire]);
+    expect(await stored('auto')).toEqual(await stored('text'));
+  },
+);
+
+test("a query's header has the names that the server gave it, on both wires", async () => {
+  for (const wire of ['auto', 'text']) {
+    const exported = exportFile(
+      pg.db,
+      { query: 'SELECT $1, 2, $2::int', params: ['a', 3] },
+      { ...CSV, header: true, wire },
+    );
+    expect(await textOf(exported)).toBe('?column?,?column?,int4\na,2,3\n');
+  }
+});
+
+test.each([[Uint8Array.of(1)], [{ nested: new Float32Array(1) }], [new Error('lost')]])('%o is no JSON', (value) => {
+  expect(() => formatSync([[value]], { ...CSV, types: ['json'] })).toThrow(
+    expect.objectContaining({ code: 'INVALID_VALUE' }),
+  );
+});
+
+test('PGTZ and PGDATESTYLE apply, as in psql', async () => {
+  vi.stubEnv('PGTZ', 'Asia/Tokyo').stubEnv('PGDATESTYLE', 'German');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { rows } = await (await pg.connect()).query("SELECT '2024-01-02 00:00+00'::timestamptz");
+  expect(rows).toEqual([['02.01.2024 09:00:00 JST']]);
+});
+
+test("an export's result settles, and its handles go, while nobody reads", async () => {
+  const from = { query: 'SELECT generate_series(1, 1000000000)' };
+  const abort = new AbortController();
+  const unread = exportFile(pg.db, from, { ...CSV, signal: abort.signal });
+  abort.abort('enough');
+  expect(await failure(unread.result)).toBe('enough');
+
+  const db = await pg.connect();
+  const begun = exportFile(db, from, CSV);
+  const reader = begun.getReader();
+  await reader.read();
+  await db.close();
+  expect(await failure(begun.result)).toMatchObject({ code: '08003' });
+  await eventually(() => coreStats().handles === 0);
+  expect(await failure(reader.read())).toMatchObject({ code: '08003' });
+});
