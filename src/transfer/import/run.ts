@@ -11,6 +11,7 @@ import { type TableName, tableSql } from '../sql.js';
 import { readTable, type TableColumn } from '../table.js';
 import { inOrder, Transaction } from '../transaction.js';
 import { createSql, retypeSql } from './create.js';
+import { planDeferredChecks } from './deferred.js';
 import { Encoder } from './encoder.js';
 import type { Feed, ImportContext, LoadContext } from './feed.js';
 import { conflictKeys } from './insert-sql.js';
@@ -44,7 +45,7 @@ async function prepare(context: ImportContext, transaction: Transaction, sql: st
 }
 
 async function load(context: LoadContext, feed: Feed) {
-  const { lease, options, table, nested, warnings } = context;
+  const { lease, options, table, warnings } = context;
   const inserts = !!options.onConflict || table.rowSecurity;
   const rejecting = options.onError === 'reject';
   const rejects = new Rejects(context);
@@ -54,10 +55,7 @@ async function load(context: LoadContext, feed: Feed) {
   const report = progressReporter(options, lease, feed.totalBytes);
 
   if (options.onConflict) conflictKeys(table, options.onConflict);
-  // In the caller's transaction, deferred constraints are the caller's to check, at their commit.
-  const checksDeferred = table.deferrable && (!nested || options.dryRun);
-  const checkDeferred = () => (checksDeferred ? lease.driver.query('SET CONSTRAINTS ALL IMMEDIATE') : undefined);
-  if (rejecting) await lease.wait(checkDeferred());
+  const finalCheck = await planDeferredChecks(context);
   await feed.open(table);
   if (feed.layout) encoder.plan(feed.layout);
 
@@ -74,7 +72,9 @@ async function load(context: LoadContext, feed: Feed) {
     report(feed.bytes, read, rejects.count);
   }
   // Checked here, a deferred constraint that waits for a lock can still be aborted.
-  const [, lags] = await loader.finish(() => inOrder([checkDeferred(), findLaggingSequences(context, filled)]));
+  const [, lags] = await loader.finish(() =>
+    inOrder([finalCheck && lease.driver.query(finalCheck), findLaggingSequences(context, filled)]),
+  );
   report(feed.bytes, read, rejects.count);
 
   if (options.truncate && read === rejects.count) {

@@ -1,0 +1,75 @@
+// When an import checks the constraints that would otherwise wait for COMMIT.
+import { ignore } from '../../base/async.js';
+import { inOrder } from '../transaction.js';
+import { mayBlameRow } from './attempts.js';
+import type { LoadContext } from './feed.js';
+
+const PROBE = 'pg_copy_wasm_deferred';
+
+// A partition's copy of a constraint follows its parent's, so it needs no name of its own.
+const CONSTRAINTS_SQL = `
+SELECT pg_catalog.format('%I.%I', nspname, conname), contype <> 't', condeferred
+FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_namespace n ON n.oid = connamespace
+WHERE condeferrable AND pg_catalog.has_schema_privilege(n.oid, 'USAGE') AND (conrelid = $1::pg_catalog.regclass
+  OR conparentid = 0 AND conrelid IN (SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass)))`;
+
+interface Constraint {
+  sql: string;
+  /** A foreign, unique or exclusion key, as against a constraint trigger. */
+  isKey: boolean;
+  initiallyDeferred: boolean;
+}
+
+async function readConstraints({ lease, table }: LoadContext): Promise<Constraint[]> {
+  const { rows } = await lease.wait(lease.driver.query(CONSTRAINTS_SQL, [table.sql]));
+  return rows.map(([sql, isKey, deferred]) => ({
+    sql: sql as string,
+    isKey: isKey === 't',
+    initiallyDeferred: deferred === 't',
+  }));
+}
+
+const immediateSql = (constraints: readonly Constraint[]) =>
+  `SET CONSTRAINTS ${constraints.map(({ sql }) => sql).join(', ')} IMMEDIATE`;
+
+/** Only keys: a constraint trigger may judge rows together, and would refuse a part of them. */
+async function checkKeysAtOnce({ lease }: LoadContext, constraints: readonly Constraint[]): Promise<void> {
+  const keys = constraints.filter(({ isKey }) => isKey);
+  if (keys.length > 0) await lease.wait(lease.driver.query(immediateSql(keys)));
+}
+
+/** Checking a constraint checks the caller's earlier rows too, and they may not be ready for it. */
+async function thoseThatHold({ lease }: LoadContext, constraints: readonly Constraint[]): Promise<Constraint[]> {
+  const { driver, wait } = lease;
+  const probes = constraints.map(async (constraint) => {
+    const check = driver.query(`SAVEPOINT ${PROBE}; ${immediateSql([constraint])}`);
+    check.catch(ignore);
+    await driver.query(`ROLLBACK TO ${PROBE}; RELEASE ${PROBE}`);
+    return check.then(
+      () => [constraint],
+      (error) => (mayBlameRow(error) ? [] : Promise.reject(error)),
+    );
+  });
+  return (await wait(inOrder(probes))).flat();
+}
+
+/** Call it before the first row. Returns the statement, if any, that must follow the last. */
+export async function planDeferredChecks(context: LoadContext): Promise<string | undefined> {
+  const { table, options, nested, warnings } = context;
+  const rejecting = options.onError === 'reject';
+  if (!nested) {
+    if (rejecting && table.deferrable) await checkKeysAtOnce(context, await readConstraints(context));
+    return table.deferrable || options.dryRun ? 'SET CONSTRAINTS ALL IMMEDIATE' : undefined;
+  }
+  if (!table.deferrable || !(rejecting || options.dryRun)) return undefined;
+
+  // The server does not tell a constraint's present mode, so only a rollback can restore the caller's.
+  const constraints = await readConstraints(context);
+  const checked = options.dryRun ? await thoseThatHold(context, constraints) : [];
+  const unchecked = constraints.filter((one) => !checked.includes(one) && (one.initiallyDeferred || options.dryRun));
+  warnings.add('DEFERRED_UNCHECKED', "the table's deferred constraints were not checked, and may fail your COMMIT", {
+    count: unchecked.length,
+  });
+  if (rejecting) await checkKeysAtOnce(context, checked);
+  return checked.length > 0 ? immediateSql(checked) : undefined;
+}
