@@ -9,7 +9,9 @@ import { inOrder } from './transaction.js';
 export interface Sequence {
   sql: string;
   ascending: boolean;
-  /** Whether the role may read both it and its column. */
+  /** Whether the role may select from it. USAGE shows its last value too. */
+  selectable: boolean;
+  /** Whether the role may learn both its last value and its column's. */
   readable: boolean;
 }
 
@@ -75,6 +77,7 @@ export function findColumn(columns: readonly TableColumn[], name: string): Table
 
 const COLUMNS = 'pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped';
 
+// The tree is the table and its partitions, and the lineage is the table and those that it is a partition of.
 // Bit 2 of tgtype is INSERT. Internal triggers are the foreign keys and the deferrable unique keys.
 const CATALOG_SQL = `
 SELECT pg_catalog.row_to_json(facts) FROM (SELECT
@@ -84,7 +87,7 @@ SELECT pg_catalog.row_to_json(facts) FROM (SELECT
   (SELECT pg_catalog.json_agg(a.attname) FROM ${COLUMNS} AND a.attnum = ANY (
     (SELECT conkey FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'p')::pg_catalog.int2[])) AS "primaryKey",
   (SELECT pg_catalog.json_agg(conname) FROM pg_catalog.pg_constraint
-    WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree)) AS "selfReferences",
+    WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree || lineage)) AS "selfReferences",
   (EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgtype & 4 <> 0)
     OR EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = ANY (tree) AND relkind IN ('f', 'v'))
     OR EXISTS (SELECT FROM pg_catalog.pg_attrdef WHERE adrelid = c.oid
@@ -97,15 +100,19 @@ SELECT pg_catalog.row_to_json(facts) FROM (SELECT
     a.attnotnull OR (SELECT typnotnull FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "notNull",
     a.atthasdef OR a.attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "hasDefault",
     a.attgenerated <> '' AS generated, a.attidentity = 'a' AS "alwaysIdentity",
-    CASE WHEN a.atthasdef OR a.attidentity <> '' THEN (SELECT pg_catalog.row_to_json(sequence) FROM (
+    CASE WHEN a.atthasdef OR a.attidentity <> '' OR c.relispartition THEN (SELECT pg_catalog.row_to_json(sequence) FROM (
       SELECT seqrelid::pg_catalog.regclass::pg_catalog.text AS sql, seqincrement > 0 AS ascending,
-        pg_catalog.has_sequence_privilege(seqrelid, 'SELECT') AND pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT') AS readable
+        pg_catalog.has_sequence_privilege(seqrelid, 'SELECT') AS selectable,
+        pg_catalog.has_sequence_privilege(seqrelid, 'SELECT, USAGE') AND pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT') AS readable
       FROM pg_catalog.pg_sequence WHERE seqrelid = (SELECT objid FROM pg_catalog.pg_depend JOIN pg_catalog.pg_sequence ON seqrelid = objid
-        WHERE classid = c.tableoid AND refclassid = c.tableoid AND refobjid = c.oid AND refobjsubid = a.attnum LIMIT 1)) sequence) END AS sequence
+        WHERE classid = c.tableoid AND refclassid = c.tableoid AND refobjid = ANY (lineage)
+          AND refobjsubid = (SELECT attnum FROM pg_catalog.pg_attribute WHERE attrelid = refobjid AND attname = a.attname)
+        LIMIT 1)) sequence) END AS sequence
     FROM ${COLUMNS}) columns) AS columns,
   ${typesSql(`SELECT a.atttypid FROM ${COLUMNS}`)} AS types
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace,
-  LATERAL (SELECT ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree(c.oid)) || c.oid AS tree OFFSET 0) parts
+  LATERAL (SELECT ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree(c.oid)) || c.oid AS tree,
+    ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_ancestors(c.oid)) || c.oid AS lineage OFFSET 0) parts
 WHERE c.oid = $1::pg_catalog.regclass) facts`;
 
 // A snapshot from before a change to the table may lack a column. It is then taken to be plain.

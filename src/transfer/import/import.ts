@@ -1,6 +1,6 @@
 import type { RowSource } from '../../codec/row-packer.js';
-import { checkRowSource } from '../../codec/row-source.js';
-import { type BinarySource, ignoreEarlyErrors, refuseString } from '../../codec/source.js';
+import { checkRowSource, RowReader } from '../../codec/row-source.js';
+import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../../codec/source.js';
 import { checkFileDialect } from '../../detect/shape.js';
 import type { Connection } from '../../wire/connection.js';
 import type { TableName } from '../sql.js';
@@ -8,6 +8,15 @@ import { FileFeed } from './file-feed.js';
 import type { ImportFileOptions, ImportOptions, ImportResult } from './options.js';
 import { RowFeed } from './row-feed.js';
 import { runImport } from './run.js';
+
+/** An import may fail before it has opened its source, and a file would then stay open. */
+function closeUnread(open: () => { close(): void }): void {
+  try {
+    open().close();
+  } catch {
+    // What cannot be opened has nothing to close, and the import's own error says more.
+  }
+}
 
 /** Loads JavaScript arrays or objects into a table: all of them, or none. */
 export async function importRows(
@@ -17,7 +26,15 @@ export async function importRows(
   options: ImportOptions = {},
 ): Promise<ImportResult> {
   checkRowSource(rows);
-  return runImport(db, table, options, (context) => new RowFeed(context, rows));
+  let feed: RowFeed | undefined;
+  try {
+    return await runImport(db, table, options, (context) => {
+      feed = new RowFeed(context, rows);
+      return feed;
+    });
+  } finally {
+    if (!feed) closeUnread(() => new RowReader(rows, undefined));
+  }
 }
 
 /** Loads a file into a table: all of it, or none. What `dialect` does not say is detected. */
@@ -29,7 +46,15 @@ export async function importFile(
 ): Promise<ImportResult> {
   refuseString(source, 'importFile');
   ignoreEarlyErrors(source);
-  const { dialect = {} } = options;
-  checkFileDialect(dialect);
-  return runImport(db, table, options, (context) => new FileFeed(context, source, dialect));
+  let feed: FileFeed | undefined;
+  try {
+    const { dialect = {} } = options;
+    checkFileDialect(dialect);
+    return await runImport(db, table, options, (context) => {
+      feed = new FileFeed(context, source, dialect);
+      return feed;
+    });
+  } finally {
+    if (!feed) closeUnread(() => new SourceReader(source, undefined));
+  }
 }

@@ -1,7 +1,7 @@
 // Loading explicit ids leaves a column's sequence behind, and the next plain INSERT then collides.
 import { quoted } from '../../base/error.js';
 import { identifier, literal } from '../sql.js';
-import type { TableColumn } from '../table.js';
+import type { Sequence, TableColumn } from '../table.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './feed.js';
 
@@ -9,6 +9,14 @@ interface Lag {
   column: TableColumn;
   /** The furthest id in the table. */
   reached: string;
+}
+
+/** A table of one row, with `last_value` and `is_called`. */
+function stateSql({ sql, selectable }: Sequence): string {
+  if (selectable) return sql;
+  return `(SELECT COALESCE(drawn, seqstart) AS last_value, drawn IS NOT NULL AS is_called
+    FROM pg_catalog.pg_sequence, pg_catalog.pg_sequence_last_value(seqrelid) drawn
+    WHERE seqrelid = ${literal(sql)}::pg_catalog.regclass) state`;
 }
 
 /** Sends its queries at once, so that they can follow the last of the data. */
@@ -21,7 +29,7 @@ export async function findLaggingSequences(
     if (!sequence || !/^(int\d|numeric)$/.test(type.kind) || !(sequence.readable || options.syncSequences)) return [];
     const [furthest, past] = sequence.ascending ? ['max', '>'] : ['min', '<'];
     const { rows } = await lease.driver.query(
-      `SELECT reached::pg_catalog.int8 FROM ${sequence.sql}, (SELECT pg_catalog.${furthest}(${identifier(name)}) AS reached FROM ${table.sql}) ids
+      `SELECT reached::pg_catalog.int8 FROM ${stateSql(sequence)}, (SELECT pg_catalog.${furthest}(${identifier(name)}) AS reached FROM ${table.sql}) ids
        WHERE reached ${past} last_value OR (reached = last_value AND NOT is_called)`,
     );
     return rows.map(([reached]) => ({ column, reached: reached as string }));
@@ -38,11 +46,13 @@ export async function settleSequences({ lease, options, warnings }: LoadContext,
         `the sequence of ${quoted(column.name)} is behind the loaded ids: syncSequences moves it forward`,
       );
     } else if (!options.dryRun) {
-      const { sql, ascending } = column.sequence as NonNullable<TableColumn['sequence']>;
+      const sequence = column.sequence as Sequence;
       // Another session may have moved it meanwhile, and it must never go back.
-      const value = `${ascending ? 'GREATEST' : 'LEAST'}(last_value, $1::pg_catalog.int8)`;
+      const value = `${sequence.ascending ? 'GREATEST' : 'LEAST'}(last_value, $1::pg_catalog.int8)`;
       await lease.wait(
-        lease.driver.query(`SELECT pg_catalog.setval(${literal(sql)}, ${value}) FROM ${sql}`, [reached]),
+        lease.driver.query(`SELECT pg_catalog.setval(${literal(sequence.sql)}, ${value}) FROM ${stateSql(sequence)}`, [
+          reached,
+        ]),
       );
     }
   }
