@@ -23,6 +23,14 @@ export class Origins {
     const offset = (field: number) => this.#records.getUint32(row * RECORD_BYTES + field, true) - this.#rawStart;
     return decodeText(this.#raw.subarray(offset(0), offset(4)));
   }
+
+  get textBytes(): number {
+    return this.#raw.length;
+  }
+
+  withoutText(): Origins {
+    return new Origins(this.#records, new Uint8Array(), this.#rawStart);
+  }
 }
 
 /** Rows of cells inside the core. They last until their source is next called. */
@@ -55,6 +63,12 @@ export class Batch {
   /** Where the row starts in the input that the reader holds. */
   offset(row: number): number {
     return new DataView(this.#core.buffer).getUint32(this.#records + row * RECORD_BYTES, true);
+  }
+
+  /** How much of that input the rows take. */
+  get textBytes(): number {
+    const end = new DataView(this.#core.buffer).getUint32(this.#records + (this.rows - 1) * RECORD_BYTES + 4, true);
+    return end - this.offset(0);
   }
 
   /** A copy of the source's input from this row on. */

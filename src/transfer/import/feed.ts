@@ -31,6 +31,13 @@ export interface RowOrigins {
   /** These two need `withText`. */
   text(row: number): string;
   cell(row: number, source: number): string | null | undefined;
+  /** The size of the text that it keeps, which has even the columns that are left out. */
+  readonly textBytes: number;
+  withoutText(): RowOrigins;
+}
+
+export function linesOnly(line: RowOrigins['line']): RowOrigins {
+  return { line, text: () => '', cell: () => undefined, textBytes: 0, withoutText: () => linesOnly(line) };
 }
 
 export interface Feed {

@@ -4,7 +4,7 @@ import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { rowLimit } from '../../codec/dialect.js';
 import { formatSync } from '../../codec/format.js';
 import { type BinarySource, SourceReader } from '../../codec/source.js';
-import { Batch } from '../../core/batch.js';
+import { Batch, type Origins } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import type { ReaderSetup } from '../../core/reader.js';
 import { checksum } from '../../core/stateless.js';
@@ -23,7 +23,7 @@ import { columnsByPosition, headingTarget, matchColumns, type Target } from '../
 import { guessTypes, TypeGuess } from '../../detect/type-guess.js';
 import type { Table } from '../table.js';
 import { type NewColumn, newColumnNames } from './create.js';
-import type { Feed, ImportContext, RowOrigins } from './feed.js';
+import { type Feed, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
 import { createLayout, type Layout, targetOf } from './layout.js';
 
 const ONLY_FOR_READING = { header: false, forceNull: false, forceNotNull: false, encoding: undefined };
@@ -47,6 +47,8 @@ async function moneyTakesPoint({ lease }: ImportContext): Promise<boolean> {
   const { rows } = await lease.wait(lease.driver.query('SELECT 1.5::pg_catalog.money'));
   return !!rows[0]?.[0]?.includes('1.5');
 }
+
+const linesOf = (origins: Origins) => linesOnly((row) => origins.line(row));
 
 export class FileFeed implements Feed {
   bytes = 0;
@@ -209,17 +211,21 @@ export class FileFeed implements Feed {
   }
 
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
-    const origins = batch.origins(from, to, withText);
-    const binary = this.layout?.binary;
+    if (!withText || this.layout?.binary) return linesOf(batch.origins(from, to, false));
+    const origins = batch.origins(from, to, true);
     const syntax: ReaderSetup = this.#shape?.syntax ?? {
       ...this.#rows?.dialect,
       format: this.#given.format ?? 'csv',
       maxRowBytes: this.#maxRowBytes,
     };
-    const text = (row: number) => (binary ? '' : origins.text(row));
-    const cell = (row: number, source: number) =>
-      takeSample({ bytes: encodeText(text(row)), whole: true }, syntax, 1).rows[0]?.cells[source];
-    return { line: (row) => origins.line(row), text, cell: binary ? () => undefined : cell };
+    return {
+      line: (row) => origins.line(row),
+      text: (row) => origins.text(row),
+      cell: (row, source) =>
+        takeSample({ bytes: encodeText(origins.text(row)), whole: true }, syntax, 1).rows[0]?.cells[source],
+      textBytes: origins.textBytes,
+      withoutText: () => linesOf(origins.withoutText()),
+    };
   }
 
   async restyle(fault: Fault, batch: Batch, row: number, source: number): Promise<boolean> {

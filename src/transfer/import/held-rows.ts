@@ -3,7 +3,7 @@
 import { CopyError } from '../../base/error.js';
 import type { Table } from '../table.js';
 import type { Attempts } from './attempts.js';
-import type { Piece, PieceRow } from './piece.js';
+import { type Piece, type PieceRow, weightOf } from './piece.js';
 import { type BadRowHandler, Search } from './search.js';
 
 const MAX_HELD_BYTES = 256 * 1024 * 1024;
@@ -29,7 +29,7 @@ export class HeldRows {
     if (error.code !== '23503' || !this.#table.selfReferences?.includes(error.constraint ?? ''))
       return this.#onBad(row, error);
     this.#held.set(row, error);
-    if (!this.#pieces.has(row.piece)) this.#bytes += row.piece.bytes.length;
+    if (!this.#pieces.has(row.piece)) this.#bytes += weightOf(row.piece);
     this.#pieces.add(row.piece);
     if (this.#bytes <= MAX_HELD_BYTES) return;
     throw new CopyError('more than 256 MiB of the source waits for rows further down that it refers to', {

@@ -17,6 +17,9 @@ export interface Piece {
   origins: RowOrigins;
 }
 
+/** At least half of what it keeps in memory. A source may be far wider than what is sent of it. */
+export const weightOf = ({ bytes, origins }: Piece): number => Math.max(bytes.length, origins.textBytes);
+
 export interface PieceRow {
   piece: Piece;
   index: number;

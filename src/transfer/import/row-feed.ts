@@ -11,7 +11,7 @@ import type { BadRow } from '../../detect/file.js';
 import { isList } from '../../detect/names.js';
 import type { Table } from '../table.js';
 import { type NewColumn, newColumnNames } from './create.js';
-import type { Feed, ImportContext, RowOrigins } from './feed.js';
+import { type Feed, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
 import { createLayout, type Layout } from './layout.js';
 import { type RowShape, RowShapes } from './row-shapes.js';
 import { ValueGuess } from './value-guess.js';
@@ -25,6 +25,8 @@ function rowText(row: unknown): string {
     return '';
   }
 }
+
+const linesFrom = (first: number) => linesOnly((row) => first + row);
 
 const NOTHING = Symbol('no row');
 
@@ -169,12 +171,16 @@ export class RowFeed implements Feed {
     return batch;
   }
 
-  origins(batch: Batch, from: number, _to: number, withText: boolean): RowOrigins {
-    const [first, cells] = [batch.line(from), withText ? this.#cells : undefined];
+  origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
+    const [lines, cells] = [linesFrom(batch.line(from)), this.#cells];
+    if (!withText || !cells) return lines;
     return {
-      line: (row) => first + row,
-      text: (row) => JSON.stringify(cells?.row(from + row) ?? []),
-      cell: (row, source) => cells?.row(from + row)[source],
+      line: lines.line,
+      text: (row) => JSON.stringify(cells.row(from + row)),
+      cell: (row, source) => cells.row(from + row)[source],
+      // The pieces of a batch share its cells.
+      textBytes: Math.ceil((batch.textBytes * (to - from)) / batch.rows),
+      withoutText: () => lines,
     };
   }
 

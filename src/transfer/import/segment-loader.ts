@@ -5,7 +5,7 @@ import type { BadRow } from '../../detect/file.js';
 import { Attempts, mayBlameRow } from './attempts.js';
 import type { LoadContext } from './feed.js';
 import { HeldRows, shareStatement } from './held-rows.js';
-import { type Counts, type Loader, type Piece, type PieceRow, serverProblem } from './piece.js';
+import { type Counts, type Loader, type Piece, type PieceRow, serverProblem, weightOf } from './piece.js';
 import type { Rejects } from './rejects.js';
 import { Search } from './search.js';
 import type { RowWriter } from './writes.js';
@@ -57,7 +57,7 @@ export class SegmentLoader implements Loader {
     const [first] = this.#rows;
     if (first && !shareStatement(first.piece, piece)) await this.pause();
     for (let index = 0; index < piece.rows; index++) this.#rows.push({ piece, index });
-    await this.#grow(piece.bytes.length + ROW_OVERHEAD * piece.rows + PIECE_OVERHEAD);
+    await this.#grow(weightOf(piece) + ROW_OVERHEAD * piece.rows + PIECE_OVERHEAD);
   }
 
   async refuse(row: BadRow): Promise<void> {

@@ -5,17 +5,7 @@ import type { BadRow } from '../../detect/file.js';
 import { CopyStatement } from './copy-statement.js';
 import type { LoadContext } from './feed.js';
 import { type Counts, isServerError, type Loader, type Piece, serverProblem } from './piece.js';
-
-// The server names a row that it refuses by its number. It is at most this far behind, since no
-// more fits in the sockets and proxies between us.
-const REMEMBERED_BYTES = 24 * 1024 * 1024;
-const PIECE_OVERHEAD = 256;
-
-interface Sent {
-  piece: Piece;
-  firstRow: number;
-  weight: number;
-}
+import { SentRows } from './sent-rows.js';
 
 export class StreamLoader implements Loader {
   readonly splitsPieces = false;
@@ -23,9 +13,7 @@ export class StreamLoader implements Loader {
   statements = 0;
   readonly #context: LoadContext;
   #copy: CopyStatement | undefined;
-  #sent: Sent[] = [];
-  #sentWeight = 0;
-  #rows = 0;
+  #sent = new SentRows();
 
   constructor(context: LoadContext) {
     this.#context = context;
@@ -35,7 +23,7 @@ export class StreamLoader implements Loader {
     const { layout, wire, bytes } = piece;
     if (this.#copy && (this.#copy.wire !== wire || this.#copy.layout.columns !== layout.columns)) await this.pause();
     this.#copy ??= this.#start(piece);
-    this.#remember(piece);
+    this.#sent.add(piece);
     await this.#copy.write(bytes);
   }
 
@@ -43,31 +31,14 @@ export class StreamLoader implements Loader {
     const copy = new CopyStatement(this.#context, layout, wire);
     // The import may be waiting on its source, and must hear of this all the same.
     copy.channel.onRefusal((error) => this.#context.lease.abort(this.#locate(error, copy)));
-    [this.#sent, this.#sentWeight, this.#rows] = [[], 0, 0];
+    this.#sent = new SentRows();
     this.statements++;
     return copy;
   }
 
-  #remember(piece: Piece): void {
-    const weight = piece.bytes.length + PIECE_OVERHEAD;
-    this.#sent.push({ piece: { ...piece, bytes: new Uint8Array() }, firstRow: this.#rows, weight });
-    this.#rows += piece.rows;
-    this.#sentWeight += weight;
-    if (this.#sentWeight < 1.25 * REMEMBERED_BYTES) return;
-    let forgotten = 0;
-    for (const { weight: oldest } of this.#sent) {
-      if (this.#sentWeight - oldest < REMEMBERED_BYTES) break;
-      this.#sentWeight -= oldest;
-      forgotten++;
-    }
-    this.#sent.splice(0, forgotten);
-  }
-
   #locate(error: unknown, { layout }: CopyStatement): unknown {
     if (!isServerError(error)) return error;
-    const row = (error.line ?? 0) - 1;
-    const sent = row < this.#rows ? this.#sent.findLast(({ firstRow }) => firstRow <= row) : undefined;
-    return problemError(serverProblem(error, layout, sent && { piece: sent.piece, index: row - sent.firstRow }));
+    return problemError(serverProblem(error, layout, this.#sent.find((error.line ?? 0) - 1)));
   }
 
   /** The server may be about to refuse an earlier row, which is then the first bad one. */
