@@ -29,6 +29,11 @@ interface CatalogColumn {
 export interface TableColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 'typeName'> {
   name: string;
   type: ColumnType;
+  /** The column's own type, and the one under any domain. */
+  typeOid: number;
+  baseOid: number;
+  /** The server's, even for a type that the core does not know. */
+  modifier: number;
   /** pg_type's category: `S` for text, and so on. */
   category: string | undefined;
   /** The type under any domain, with no modifier. */
@@ -65,6 +70,9 @@ export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'
   sql: string;
   columns: TableColumn[];
 }
+
+/** Whether something could tell one statement from several. */
+export const mustNotSplit = ({ seesStatements, selfReferences }: Table): boolean => seesStatements || !!selfReferences;
 
 export function findColumn(columns: readonly TableColumn[], name: string): TableColumn {
   const column = columns.find((one) => one.name === name);
@@ -141,6 +149,10 @@ export async function readTable(driver: Driver, sql: string, lock: 'read' | 'wri
       return {
         ...column,
         name,
+        // Unless it is a domain, the parse knows best.
+        typeOid: own?.sort === 'd' ? typeOid : oid,
+        baseOid: oid,
+        modifier: dataTypeModifier,
         type: catalog.resolve(oid, dataTypeModifier, typeName),
         category: base?.category,
         baseTypeSql: base?.sql ?? typeName,

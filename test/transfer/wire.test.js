@@ -1,6 +1,6 @@
 // Binary is invisible: whichever wire is chosen, the server's own text COPY would have given the same.
 import { describe, expect, test } from 'vitest';
-import { crc32c, exportFile, exportRows, importFile, importRows } from '../../src/index.ts';
+import { crc32c, exportFile, exportRows, formatSync, importFile, importRows } from '../../src/index.ts';
 import { bytesOf, failure, file, textOf } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
 
@@ -243,6 +243,40 @@ test('a binary export loads again, whatever its types', async () => {
   expect(await failure(importFile(pg.db, 'again', bytes))).toMatchObject({ code: 'NOT_CSV' });
   await importFile(pg.db, 'again', bytes, options);
   expect(await pg.rows('TABLE again')).toEqual([['1', '::1', '{1}', '7']]);
+});
+
+test('a binary file takes values from set that only the server can read', async () => {
+  await pg.sql('CREATE TABLE t (id int PRIMARY KEY, data bytea, at timestamptz, span interval, ip inet, list text[])');
+  // Read as text, these bytes would be 1234 and A.
+  const bytes = formatSync([[0x31323334, Buffer.from('\\x41')]], { format: 'binary', types: ['int4', 'bytea'] });
+  const settings = { TimeZone: 'Europe/Berlin', IntervalStyle: 'sql_standard' };
+  const load = (set, more) =>
+    importFile(pg.db, 't', bytes, { dialect: { format: 'binary' }, columns: ['id', 'data'], settings, set, ...more });
+  for (const more of [{}, { onError: 'reject' }, { onConflict: { action: 'update' } }]) {
+    expect(await load({ at: '2024-01-01 10:00', span: '-1 2:00:00' }, more)).toMatchObject({ wire: 'binary' });
+    expect(await pg.rows('DELETE FROM t RETURNING id, data, at, span')).toEqual([
+      ['825373492', '\\x5c783431', '2024-01-01 09:00:00+00', '-1 days -02:00:00'],
+    ]);
+  }
+  await load({ at: 'now', ip: '::1', list: ['a "b"'] });
+  expect(await pg.rows("SELECT id, at > now() - interval '1 hour', ip, list[1] FROM t")).toEqual([
+    ['825373492', 't', '::1', 'a "b"'],
+  ]);
+  expect(await failure(load({ at: 'soon' }))).toMatchObject({ code: '22007', column: 'at' });
+});
+
+test.each([
+  [{ v: 'long' }, '22001'],
+  [{ m: 'bad' }, '22P02'],
+  [{ p: -1 }, '23514'],
+  [{ d: 'J1x' }, '22007'],
+  [{ n: null }, '23502'],
+])('set %j fails the import on either wire, and rejects no row', async (set, code) => {
+  await pg.sql(`${TYPES} CREATE TABLE t (id int, v varchar(2), m mood, p price, d date, n int NOT NULL DEFAULT 1)`);
+  for (const wire of ['auto', 'text']) {
+    const error = await failure(importRows(pg.db, 't', [{ id: 1 }], { wire, set, onError: 'reject' }));
+    expect(error).toMatchObject({ code, column: Object.keys(set)[0] });
+  }
 });
 
 describe.each(['LATIN1', 'SQL_ASCII'])('in a database whose encoding is %s', (encoding) => {

@@ -17,6 +17,13 @@ export interface FilledColumn {
   local?: LocalStyle | undefined;
 }
 
+interface ConstantColumn extends FilledColumn {
+  source: { constant: string | null };
+}
+
+export const isAlwaysNull = ({ source }: FilledColumn): boolean =>
+  typeof source !== 'number' && source.constant === null;
+
 export interface Layout {
   columns: FilledColumn[];
   /** The batches hold binary forms, which only the server will check. */
@@ -35,7 +42,7 @@ export function targetOf(table: Table, options: ImportOptions): Target {
   return { columns, positional: positional.map(({ name }) => name), mapping };
 }
 
-function constantColumn(table: Table, name: string, value: unknown): FilledColumn {
+function constantColumn(table: Table, name: string, value: unknown): ConstantColumn {
   const column = findColumn(table.columns, name);
   if (column.generated)
     throw new CopyError(`the column ${quoted(name)} is generated, and cannot be set`, { code: '428C9', column: name });
@@ -44,6 +51,9 @@ function constantColumn(table: Table, name: string, value: unknown): FilledColum
   if (reason) throw problemError({ code: '22021', reason, column: name });
   return { column, source: { constant } };
 }
+
+export const constantColumns = (table: Table, { set = {} }: ImportOptions): ConstantColumn[] =>
+  Object.entries(set).map(([name, value]) => constantColumn(table, name, value));
 
 /** `targets` has a column, or `null`, for each of the source's. */
 export function createLayout(
@@ -63,6 +73,5 @@ export function createLayout(
     );
     return [];
   });
-  const columns = [...fromSource, ...Object.entries(set).map(([name, value]) => constantColumn(table, name, value))];
-  return { columns, binary: false };
+  return { columns: [...fromSource, ...constantColumns(table, options)], binary: false };
 }

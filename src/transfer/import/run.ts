@@ -10,6 +10,7 @@ import { readSettings } from '../session-settings.js';
 import { type TableName, tableSql } from '../sql.js';
 import { readTable, type TableColumn } from '../table.js';
 import { inOrder, Transaction } from '../transaction.js';
+import { checkConstants } from './constants.js';
 import { createSql, retypeSql } from './create.js';
 import { planDeferredChecks } from './deferred.js';
 import { Encoder } from './encoder.js';
@@ -51,12 +52,13 @@ async function load(context: LoadContext, feed: Feed) {
   const rejects = new Rejects(context);
   const writer = inserts ? new InsertWriter(context) : copyWriter(context);
   const loader = inserts || rejecting ? new SegmentLoader(context, writer, rejects) : new StreamLoader(context);
-  const encoder = new Encoder(context, feed, loader, inserts);
   const report = progressReporter(options, lease, feed.totalBytes);
 
   if (options.onConflict) conflictKeys(table, options.onConflict);
   const finalCheck = await planDeferredChecks(context);
   await feed.open(table);
+  const binaryForms = await checkConstants(context, !!feed.layout?.binary);
+  const encoder = new Encoder(context, feed, loader, { inserts, binaryForms });
   if (feed.layout) encoder.plan(feed.layout);
 
   const filled = new Set<TableColumn>();
@@ -88,10 +90,8 @@ async function load(context: LoadContext, feed: Feed) {
     );
   }
   const { loaded, updated } = loader.counts;
-  const { binary, text } = encoder.rowsBy;
-  const wire = binary === text ? encoder.planned : binary > text ? 'binary' : 'text';
   const counts = { read, loaded, updated, rejected: rejects.count, skipped: read - loaded - rejects.count };
-  return { result: { ...counts, bytes: feed.bytes, crc32c: feed.crc32c, wire } as const, lags };
+  return { result: { ...counts, bytes: feed.bytes, crc32c: feed.crc32c, wire: encoder.mainWire }, lags };
 }
 
 export async function runImport(

@@ -1,0 +1,50 @@
+// Puts the values of `set` to the server before the first row, where a row would be too late.
+import { problemError } from '../../codec/errors.js';
+import type { TableColumn } from '../table.js';
+import { inOrder } from '../transaction.js';
+import { mayBlameRow } from './attempts.js';
+import type { LoadContext } from './feed.js';
+import { constantColumns } from './layout.js';
+
+/** For each column of `set`, its value's binary form, written as a bytea. */
+export type BinaryForms = ReadonlyMap<TableColumn, string>;
+
+// array_in reads its element as COPY reads a field. It takes the type by OID, which needs no privilege.
+const READ = 'pg_catalog.array_in(pg_catalog.textout($1), $2, $3)';
+const CHECK_SQL = `SELECT ${READ} IS NULL`;
+// The element comes after the array's header of 20 bytes, and its own length.
+const BINARY_FORM_SQL = `SELECT pg_catalog.encode(pg_catalog.substr(pg_catalog.array_send(${READ}), 25), 'hex')`;
+
+async function ask({ lease }: LoadContext, sql: string, column: TableColumn, value: string) {
+  const array = `{"${value.replace(/["\\]/g, '\\$&')}"}`;
+  try {
+    const { rows } = await lease.driver.query(sql, [array, String(column.typeOid), String(column.modifier)]);
+    return rows[0]?.[0];
+  } catch (cause) {
+    if (!mayBlameRow(cause)) throw cause;
+    const { code, message: reason, constraint, detail, hint } = cause;
+    throw problemError({ code, reason, column: column.name, value, constraint, detail, hint, cause });
+  }
+}
+
+/**
+ * With rejects, a bad value would be blamed on every row. A binary file cannot turn to the text wire
+ * for a value such as 'now', so it needs the binary forms. Any other import fails at its first row.
+ */
+export async function checkConstants(context: LoadContext, binaryFile: boolean): Promise<BinaryForms> {
+  const { lease, table, options } = context;
+  const forms = new Map<TableColumn, string>();
+  if (!binaryFile && options.onError !== 'reject') return forms;
+
+  const checks = constantColumns(table, options).map(async ({ column, source: { constant } }) => {
+    if (constant === null) {
+      // A trigger may yet fill it.
+      if (!column.notNull || table.seesStatements) return;
+      throw problemError({ code: '23502', reason: 'set gives NULL, and a value is required', column: column.name });
+    }
+    if (binaryFile) forms.set(column, `\\x${await ask(context, BINARY_FORM_SQL, column, constant)}`);
+    else await ask(context, CHECK_SQL, column, constant);
+  });
+  await lease.wait(inOrder(checks));
+  return forms;
+}
