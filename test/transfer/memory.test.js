@@ -49,7 +49,7 @@ test('a plain import forgets old text, and still knows the lines', async () => {
 });
 
 test('rows that wait for a parent count with their text', async () => {
-  const held = new HeldRows({ selfReferences: ['up'] });
+  const held = new HeldRows({ selfReferences: ['up'] }, {}, {});
   const hold = (line) =>
     held.holdOrRefuse({ piece: widePiece(line, 200 * MIB), index: 0 }, { code: '23503', constraint: 'up' });
   await hold(1);

@@ -23,7 +23,12 @@ const GUARDS = {
   'a key': 'ALTER TABLE t ADD PRIMARY KEY (id)',
   'a key, a deferred foreign key and a trigger': `ALTER TABLE t ADD PRIMARY KEY (id), ADD FOREIGN KEY (n) REFERENCES parent DEFERRABLE INITIALLY DEFERRED;
     CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.n = 3 THEN RAISE 'three' USING ERRCODE = 'AB123'; END IF; RETURN NEW; END $$;
-    CREATE TRIGGER refuse AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION refuse()`,
+    CREATE TRIGGER refuse AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION refuse()`,
+};
+
+const ON_CONFLICT = {
+  ignore: 'ON CONFLICT DO NOTHING',
+  update: 'ON CONFLICT (id) DO UPDATE SET n = excluded.n, d = excluded.d',
 };
 
 describe.each(Object.entries(GUARDS))('with %s', (guards, setup) => {
@@ -33,7 +38,7 @@ describe.each(Object.entries(GUARDS))('with %s', (guards, setup) => {
     cell(1, 1, 1, 2, 2, 2, 3, 4, -1, 'x'),
     cell('2024-01-01', '2024-01-01', '', '', 'J1', 'J1x'),
   );
-  const actions = guards.includes('key') ? [undefined, 'ignore'] : [undefined];
+  const actions = guards.includes('key') ? [undefined, 'ignore', 'update'] : [undefined];
 
   test.each(actions)('and onConflict %s, the outcome is that of inserting the rows one by one', async (action) => {
     await pg.sql(
@@ -42,18 +47,25 @@ describe.each(Object.entries(GUARDS))('with %s', (guards, setup) => {
     const property = fc.asyncProperty(fc.array(row, { maxLength: 40, size: 'max' }), async (rows) => {
       const bad = [];
       for (const [index, values] of rows.entries()) {
-        const sql = `INSERT INTO t VALUES ($1, $2, $3) ${action ? 'ON CONFLICT DO NOTHING' : ''}`;
+        const sql = `INSERT INTO t VALUES ($1, $2, $3) ${ON_CONFLICT[action] ?? ''}`;
         await pg
           .sql(
             sql,
             values.map((value) => value || null),
           )
-          .catch(() => bad.push({ line: index + 2, text: values.join() }));
+          .catch(({ code }) => bad.push({ line: index + 2, text: values.join(), code }));
       }
       const expected = await table();
       await pg.sql('DELETE FROM t');
       const result = await load(`id,n,d\n${lines(rows.length, (i) => rows[i])}`, { onConflict: action && { action } });
-      expect(result).toMatchObject({ read: rows.length, loaded: expected.length, rejects: bad });
+      // A row that a later good one replaces need not be stored, and then meets no constraint.
+      const isGood = (index) => !bad.some(({ line }) => line === index + 2);
+      const isReplaced = ({ line }) => rows.some(([id], i) => i + 2 > line && id === rows[line - 2][0] && isGood(i));
+      const isExcused = (one) => action === 'update' && !one.code.startsWith('22') && isReplaced(one);
+      const rejects = bad
+        .filter((one) => !isExcused(one) || result.rejects.some(({ line }) => line === one.line))
+        .map(({ line, text }) => ({ line, text }));
+      expect(result).toMatchObject({ read: rows.length, loaded: expected.length, updated: 0, rejects });
       expect(await table()).toEqual(expected);
       await pg.sql('DELETE FROM t');
     });
@@ -61,22 +73,27 @@ describe.each(Object.entries(GUARDS))('with %s', (guards, setup) => {
   });
 });
 
-test('many bad rows in a large file are all found, without overflowing the subtransaction cache', async () => {
+test('many bad rows in a large file are all found, in few subtransactions', async () => {
   await pg.sql('CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n > 0), v text)');
-  const watcher = await pg.connect();
-  const pid = await pg.value('SELECT pg_backend_pid()');
-  const overflowed = `SELECT subxact_overflowed FROM pg_stat_get_backend_idset() id, pg_stat_get_backend_subxact(id) WHERE pg_stat_get_backend_pid(id) = ${pid}`;
-  const [bad, seen] = [[], new Set()];
-  const onReject = async ({ line, code }) => {
-    bad.push([line, code]);
-    if (server.version >= 16) seen.add((await watcher.query(overflowed)).rows[0][0]);
-  };
+  const bad = [];
+  const onReject = ({ line, code }) => void bad.push([line, code]);
   // Every 500th row is bad, by turns a duplicate and a failed check.
   const text = `id,n,v\n${lines(100_000, (i) => `${i % 1000 === 499 ? i - 7 : i},${i % 1000 === 999 ? 0 : 1},${'v'.repeat(50)}`)}`;
   expect(await load(text, { onReject })).toMatchObject({ loaded: 99_800, rejected: 200 });
   expect(bad).toEqual(Array.from({ length: 200 }, (_, i) => [500 * i + 501, i % 2 ? '23514' : '23505']));
-  expect(seen).not.toContain('t');
   expect(await pg.rows('SELECT count(*), count(DISTINCT xmin::text) < 64 FROM t')).toEqual([['99800', 't']]);
+});
+
+// Older servers do not show it.
+test.skipIf(server.version < 16)('rejects never overflow the subtransaction cache', async () => {
+  await pg.sql('CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n > 0))');
+  const watcher = await pg.connect();
+  const pid = await pg.value('SELECT pg_backend_pid()');
+  const overflowed = `SELECT subxact_overflowed FROM pg_stat_get_backend_idset() id, pg_stat_get_backend_subxact(id) WHERE pg_stat_get_backend_pid(id) = ${pid}`;
+  const seen = [];
+  const onReject = async () => seen.push((await watcher.query(overflowed)).rows[0][0]);
+  await load(`id,n\n${lines(2000, (i) => `${i},${i % 10 === 9 ? 0 : 1}`)}`, { onReject });
+  expect(seen).toEqual(Array(200).fill('f'));
 });
 
 test('a type that only the server knows gives its column and value', async () => {

@@ -28,6 +28,12 @@ export interface Layout {
   columns: FilledColumn[];
   /** The batches hold binary forms, which only the server will check. */
   binary: boolean;
+  /** A later row may need other columns. */
+  mayChange?: boolean;
+}
+
+export function sameColumns({ columns: a }: Layout, { columns: b }: Layout): boolean {
+  return a === b || (a.length === b.length && a.every(({ column }, index) => column === b[index]?.column));
 }
 
 export function targetOf(table: Table, options: ImportOptions): Target {

@@ -4,7 +4,7 @@ import type { BadRow } from '../../detect/file.js';
 import { copyPlace, reportOf } from '../../wire/server-error.js';
 import type { Wire } from '../options.js';
 import type { RowOrigins } from './feed.js';
-import type { Layout } from './layout.js';
+import { type Layout, sameColumns } from './layout.js';
 
 /** Consecutive rows, encoded for the server. */
 export interface Piece {
@@ -23,6 +23,30 @@ export const weightOf = ({ bytes, origins }: Piece): number => Math.max(bytes.le
 export interface PieceRow {
   piece: Piece;
   index: number;
+}
+
+export const rowsOf = (piece: Piece): PieceRow[] =>
+  Array.from({ length: piece.rows }, (_, index) => ({ piece, index }));
+
+type Form = Pick<Piece, 'layout' | 'wire'>;
+
+export const shareStatement = (a: Form, b: Form): boolean => a.wire === b.wire && sameColumns(a.layout, b.layout);
+
+/** One group for each wire and set of columns. */
+export function groupByStatement(rows: readonly PieceRow[]): PieceRow[][] {
+  const groups: PieceRow[][] = [];
+  let piece: Piece | undefined;
+  let group: PieceRow[] | undefined;
+  for (const row of rows) {
+    if (row.piece !== piece) group = groups.find(([first]) => shareStatement((first as PieceRow).piece, row.piece));
+    piece = row.piece;
+    if (!group) {
+      group = [];
+      groups.push(group);
+    }
+    group.push(row);
+  }
+  return groups;
 }
 
 export interface Counts {
@@ -55,8 +79,9 @@ export function serverProblem(
   const report = reportOf(error) ?? {};
   // Some languages put the name in quotes.
   const shown = column?.replace(/^["»«„]\s?|\s?["»«“]$/g, '');
-  const filled =
-    layout.columns.find((one) => one.column.name === column) ?? layout.columns.find((one) => one.column.name === shown);
+  // Rows of one statement may have their values in different places.
+  const { columns } = row?.piece.layout ?? layout;
+  const filled = columns.find((one) => one.column.name === column) ?? columns.find((one) => one.column.name === shown);
   const { source } = filled ?? {};
   const cell = typeof source === 'number' ? row?.piece.origins.cell(row.index, source) : source?.constant;
   const { code, constraint, detail, hint } = error;

@@ -10,18 +10,20 @@ import { readSettings } from '../session-settings.js';
 import { type TableName, tableSql } from '../sql.js';
 import { readTable, type TableColumn } from '../table.js';
 import { inOrder, Transaction } from '../transaction.js';
+import { Conflict } from './conflict.js';
 import { checkConstants } from './constants.js';
 import { createSql, retypeSql } from './create.js';
 import { planDeferredChecks } from './deferred.js';
 import { Encoder } from './encoder.js';
 import type { Feed, ImportContext, LoadContext } from './feed.js';
-import { conflictKeys } from './insert-sql.js';
 import { InsertWriter } from './insert-writer.js';
 import { checkImportOptions, type ImportOptions, type ImportResult } from './options.js';
+import type { Loader } from './piece.js';
 import { Rejects } from './rejects.js';
 import { SegmentLoader } from './segment-loader.js';
 import { findLaggingSequences, settleSequences } from './sequences.js';
 import { StreamLoader } from './stream-loader.js';
+import { UndecidedLoader } from './undecided-loader.js';
 import { copyWriter } from './writes.js';
 
 /** Creates or empties the table, as asked, and reads what it is like. */
@@ -45,16 +47,24 @@ async function prepare(context: ImportContext, transaction: Transaction, sql: st
   return { facts, created };
 }
 
+async function chooseLoader(context: LoadContext, inserts: boolean, rejects: Rejects): Promise<Loader> {
+  const { options, table } = context;
+  if (inserts)
+    return new SegmentLoader(context, new InsertWriter(context, await Conflict.read(context), 'insert'), rejects);
+  const segments = () =>
+    new SegmentLoader(context, copyWriter(context, new InsertWriter(context, undefined, 'copy')), rejects);
+  if (options.onError === 'reject') return segments();
+  const stream = new StreamLoader(context);
+  return table.selfReferences ? new UndecidedLoader(stream, segments()) : stream;
+}
+
 async function load(context: LoadContext, feed: Feed) {
   const { lease, options, table, warnings } = context;
   const inserts = !!options.onConflict || table.rowSecurity;
-  const rejecting = options.onError === 'reject';
   const rejects = new Rejects(context);
-  const writer = inserts ? new InsertWriter(context) : copyWriter(context);
-  const loader = inserts || rejecting ? new SegmentLoader(context, writer, rejects) : new StreamLoader(context);
+  const loader = await chooseLoader(context, inserts, rejects);
   const report = progressReporter(options, lease, feed.totalBytes);
 
-  if (options.onConflict) conflictKeys(table, options.onConflict);
   const finalCheck = await planDeferredChecks(context);
   await feed.open(table);
   const binaryForms = await checkConstants(context, !!feed.layout?.binary);

@@ -14,20 +14,22 @@ export class Search {
   readonly #attempts: Attempts;
   readonly #table: Table;
   readonly #onBad: BadRowHandler;
+  readonly #attempt: Attempts['attempt'];
   /** How many rows to try at once. It follows the distance between bad rows, which keeps the cost linear. */
   #span = Infinity;
   #found = 0;
 
-  constructor(attempts: Attempts, table: Table, onBad: BadRowHandler) {
+  constructor(attempts: Attempts, table: Table, onBad: BadRowHandler, attempt = attempts.attempt.bind(attempts)) {
     this.#attempts = attempts;
     this.#table = table;
     this.#onBad = onBad;
+    this.#attempt = attempt;
   }
 
   async settle(rows: readonly PieceRow[]): Promise<void> {
     for (let at = 0; at < rows.length; ) {
       const window = rows.slice(at, at + this.#span);
-      const error = await this.#attempts.attempt(window);
+      const error = await this.#attempt(window);
       const index = error && namedRow(error, window);
       if (!error) this.#span = Math.ceil(this.#span * 1.5);
       else this.#span = Math.max(index === undefined ? Math.ceil(window.length / 2) : 2 * index, LEAST_SPAN);
@@ -38,7 +40,7 @@ export class Search {
   async #settleWhole(rows: readonly PieceRow[]): Promise<boolean> {
     const before = this.#found;
     for (let rest = rows; rest.length > 0; ) {
-      const error = await this.#attempts.attempt(rest);
+      const error = await this.#attempt(rest);
       rest = error ? rest.slice(await this.#resolve(rest, error)) : [];
     }
     return this.#found === before;

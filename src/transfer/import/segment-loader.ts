@@ -4,8 +4,16 @@ import type { CopyError } from '../../base/error.js';
 import type { BadRow } from '../../detect/file.js';
 import { Attempts, mayBlameRow } from './attempts.js';
 import type { LoadContext } from './feed.js';
-import { HeldRows, shareStatement } from './held-rows.js';
-import { type Counts, type Loader, type Piece, type PieceRow, serverProblem, weightOf } from './piece.js';
+import { HeldRows } from './held-rows.js';
+import {
+  type Counts,
+  type Loader,
+  type Piece,
+  type PieceRow,
+  serverProblem,
+  shareStatement,
+  weightOf,
+} from './piece.js';
 import type { Rejects } from './rejects.js';
 import { Search } from './search.js';
 import type { RowWriter } from './writes.js';
@@ -37,8 +45,8 @@ export class SegmentLoader implements Loader {
     this.#writer = writer;
     this.#rejects = rejects;
     this.#attempts = new Attempts(context, writer);
-    this.#held = new HeldRows(context.table, this.#attempts, (row, error) => this.#report(row, error));
-    this.#search = new Search(this.#attempts, context.table, this.#held.holdOrRefuse);
+    this.#held = new HeldRows(context.table, this.#attempts, writer, (row, error) => this.#report(row, error));
+    this.#search = this.#held.newSearch();
   }
 
   get counts(): Counts {
@@ -76,7 +84,8 @@ export class SegmentLoader implements Loader {
   async pause(): Promise<void> {
     const rows = this.#rows;
     [this.#rows, this.#weight] = [[], 0];
-    if (this.#stops && !this.#attempts.isCheap && !this.#context.table.selfReferences) await this.#loadOrExplain(rows);
+    const failureIsFinal = this.#stops && !this.#context.table.selfReferences && !this.#writer.mayClash?.(rows);
+    if (failureIsFinal && !this.#attempts.isCheap) await this.#loadOrExplain(rows);
     else await this.#search.settle(rows);
     await this.#reportBefore(Infinity);
     [this.#bad, this.#reported] = [[], 0];
@@ -92,9 +101,10 @@ export class SegmentLoader implements Loader {
     } catch (error) {
       if (mayBlameRow(error)) {
         await this.#attempts.undo(CHECKPOINT);
-        // With earlier rows undone too, others may fail that had not.
+        // With earlier rows undone too, others may fail that had not. Two rows of one key that differ
+        // in `match` fail together with 21000, and the second fails alone in other words.
         const same = (row: PieceRow, found: CopyError) =>
-          found.message === error.message ? this.#report(row, found) : Promise.resolve();
+          found.message === error.message || error.code === '21000' ? this.#report(row, found) : Promise.resolve();
         await new Search(this.#attempts, this.#context.table, same).settle(rows);
       }
       throw this.#attempts.locate(error, rows);

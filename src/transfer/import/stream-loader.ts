@@ -4,7 +4,7 @@ import { problemError } from '../../codec/errors.js';
 import type { BadRow } from '../../detect/file.js';
 import { CopyStatement } from './copy-statement.js';
 import type { LoadContext } from './feed.js';
-import { type Counts, isServerError, type Loader, type Piece, serverProblem } from './piece.js';
+import { type Counts, isServerError, type Loader, type Piece, serverProblem, shareStatement } from './piece.js';
 import { SentRows } from './sent-rows.js';
 
 export class StreamLoader implements Loader {
@@ -20,11 +20,10 @@ export class StreamLoader implements Loader {
   }
 
   async send(piece: Piece): Promise<void> {
-    const { layout, wire, bytes } = piece;
-    if (this.#copy && (this.#copy.wire !== wire || this.#copy.layout.columns !== layout.columns)) await this.pause();
+    if (this.#copy && !shareStatement(this.#copy, piece)) await this.pause();
     this.#copy ??= this.#start(piece);
     this.#sent.add(piece);
-    await this.#copy.write(bytes);
+    await this.#copy.write(piece.bytes);
   }
 
   #start({ layout, wire }: Piece): CopyStatement {

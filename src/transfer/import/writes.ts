@@ -2,11 +2,16 @@
 import type { CopyError } from '../../base/error.js';
 import { CopyStatement } from './copy-statement.js';
 import type { LoadContext } from './feed.js';
-import type { Counts, Piece, PieceRow } from './piece.js';
+import { type Counts, type Piece, type PieceRow, shareStatement } from './piece.js';
 
-/** The rows of one call share a layout and a wire. */
 export interface RowWriter {
+  /** In one statement. Rows that differ in columns or wire need `canJoin`, and may go in another order. */
   write(rows: readonly PieceRow[]): Promise<Counts>;
+  canJoin(rows: readonly PieceRow[]): boolean;
+  /** Whether rows that are good one after another could fail in one statement. */
+  mayClash?(rows: readonly PieceRow[]): boolean;
+  /** For rows of one piece, their `onConflict` keys, in a form to compare. Empty if they have none. */
+  keysOf?(rows: readonly PieceRow[]): Promise<(string | null)[]>;
   /** Called, inside the same savepoint, after a write that will be kept. */
   kept?(): Promise<void>;
   /** For an error that names no column: the one, if any, whose type refuses a value of these rows. */
@@ -28,9 +33,15 @@ export function* bytesOf(rows: readonly PieceRow[]): Generator<Uint8Array> {
   }
 }
 
-export function copyWriter(context: LoadContext): RowWriter {
+const fitOneCopy = (rows: readonly PieceRow[]) =>
+  rows.every(({ piece }) => shareStatement(piece, (rows[0] as PieceRow).piece));
+
+/** `joiner` takes rows that one COPY cannot. */
+export function copyWriter(context: LoadContext, joiner: RowWriter): RowWriter {
   return {
+    canJoin: (rows) => fitOneCopy(rows) || joiner.canJoin(rows),
     async write(rows) {
+      if (!fitOneCopy(rows)) return joiner.write(rows);
       const { layout, wire } = (rows[0] as PieceRow).piece;
       const copy = new CopyStatement(context, layout, wire);
       for (const bytes of bytesOf(rows)) await copy.write(bytes);
