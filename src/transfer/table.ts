@@ -23,6 +23,8 @@ interface CatalogColumn {
   hasDefault: boolean;
   generated: boolean;
   alwaysIdentity: boolean;
+  /** Whether the role may. */
+  insertable: boolean;
   sequence: Sequence | null;
 }
 
@@ -108,6 +110,7 @@ SELECT pg_catalog.row_to_json(facts) FROM (SELECT
     a.attnotnull OR (SELECT typnotnull FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "notNull",
     a.atthasdef OR a.attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "hasDefault",
     a.attgenerated <> '' AS generated, a.attidentity = 'a' AS "alwaysIdentity",
+    pg_catalog.has_column_privilege(c.oid, a.attnum, 'INSERT') AS insertable,
     CASE WHEN a.atthasdef OR a.attidentity <> '' OR c.relispartition THEN (SELECT pg_catalog.row_to_json(sequence) FROM (
       SELECT seqrelid::pg_catalog.regclass::pg_catalog.text AS sql, seqincrement > 0 AS ascending,
         pg_catalog.has_sequence_privilege(seqrelid, 'SELECT') AS selectable,
@@ -124,7 +127,14 @@ FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamesp
 WHERE c.oid = $1::pg_catalog.regclass) facts`;
 
 // A snapshot from before a change to the table may lack a column. It is then taken to be plain.
-const PLAIN_COLUMN = { notNull: false, hasDefault: false, generated: false, alwaysIdentity: false, sequence: null };
+const PLAIN_COLUMN = {
+  notNull: false,
+  hasDefault: false,
+  generated: false,
+  alwaysIdentity: false,
+  insertable: false,
+  sequence: null,
+};
 
 /**
  * Parsing a statement takes its lock and needs no privilege. The names and types come from that

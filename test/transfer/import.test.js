@@ -65,6 +65,50 @@ describe('rows', () => {
     ]);
   });
 
+  test('that are empty objects get the defaults, or are bad where no statement can give them', async () => {
+    await pg.sql("CREATE TABLE t (id serial, v text); CREATE TABLE u (id serial, v text DEFAULT 'd')");
+    expect(await importRows(pg.db, 't', [{}, {}, { v: 'a' }, {}])).toMatchObject({ loaded: 4 });
+    expect((await table()).join(' ')).toBe('1, 2, 3,a 4,');
+    expect(await failure(importRows(pg.db, 'u', [{ v: 'a' }, {}]))).toMatchObject({ code: '22P04', line: 2 });
+    expect(await importRows(pg.db, 'u', [{}, { v: 'a' }], { onError: 'reject' })).toMatchObject({
+      loaded: 1,
+      rejected: 1,
+    });
+  });
+
+  test("that lack a key get the default of a view's table", async () => {
+    await pg.sql("CREATE TABLE t (id int, v text DEFAULT 'd'); CREATE VIEW shown AS TABLE t");
+    await importRows(pg.db, 'shown', [{ id: 1, v: 'a' }, { id: 2 }], { onConflict: { action: 'ignore' } });
+    expect((await table()).join(' ')).toBe('1,a 2,d');
+  });
+
+  test('whose getter throws fail the import', async () => {
+    await pg.sql('CREATE TABLE t (id int)');
+    const cause = new Error('boom');
+    const row = {
+      get id() {
+        throw cause;
+      },
+    };
+    for (const [name, rows] of [
+      ['t', [row]],
+      ['t', [{ id: 1 }, row]],
+      ['fresh', [row]],
+    ]) {
+      const error = await failure(importRows(pg.db, name, rows, { onError: 'reject', create: true }));
+      expect(error).toMatchObject({ name: 'CopyError', code: 'SOURCE_FAILED', line: rows.length, cause });
+    }
+  });
+
+  test('that have no values are bad, and do not shape a new table', async () => {
+    const rows = [null, {}, { id: 1 }];
+    expect(await failure(importRows(pg.db, 't', rows, { create: true }))).toMatchObject({ code: '22P04', line: 1 });
+    const lines = [];
+    await importRows(pg.db, 't', rows, { create: true, onError: 'reject', onReject: ({ line }) => lines.push(line) });
+    expect([lines, await table()]).toEqual([[1, 2], [['1']]]);
+    expect(await failure(importRows(pg.db, 'u', [], { create: true }))).toMatchObject({ code: 'EMPTY_SOURCE' });
+  });
+
   test('can create their table', async () => {
     const rows = [
       { n: 1, zip: '00420', at: new Date(0), ok: true, data: { a: 1 }, raw: Uint8Array.of(1), mixed: 1 },

@@ -1,7 +1,8 @@
 import { isBytes } from '../../base/bytes.js';
+import { CopyError, messageOf } from '../../base/error.js';
 import { defaultName } from '../../codec/columns.js';
 import { rowLimit } from '../../codec/dialect.js';
-import type { Problem } from '../../codec/errors.js';
+import { type Problem, problemError } from '../../codec/errors.js';
 import { isObjectRow, type PackedCells, RowPacker, type RowSource } from '../../codec/row-packer.js';
 import { RowReader } from '../../codec/row-source.js';
 import { parseTypeName } from '../../codec/types.js';
@@ -28,7 +29,22 @@ function rowText(row: unknown): string {
 
 const linesFrom = (first: number) => linesOnly((row) => first + row);
 
+/** The names that a row would give to the columns of a new table. */
+function namesIn(row: unknown): string[] {
+  if (Array.isArray(row)) return row.map((_, index) => defaultName(index));
+  return isObjectRow(row) ? Object.keys(row) : [];
+}
+
+/** Reading a row runs the caller's code, if it has getters. */
+function rowFailure(cause: unknown, line: number): CopyError {
+  if (cause instanceof CopyError) return cause;
+  return problemError({ code: 'SOURCE_FAILED', reason: `the row could not be read: ${messageOf(cause)}`, line, cause });
+}
+
 const NOTHING = Symbol('no row');
+const NO_NAMES = { code: '22P04', reason: 'the row has no values to create the table from' };
+// Bad rows wait in memory until there is a table.
+const MAX_BAD_FIRST_ROWS = 1000;
 
 export class RowFeed implements Feed {
   readonly totalBytes = undefined;
@@ -45,7 +61,7 @@ export class RowFeed implements Feed {
   #more = true;
   /** The source is not read while one of these waits: a row of another shape, or a bad one. */
   #waiting: unknown = NOTHING;
-  #bad: BadRow | undefined;
+  readonly #bad: BadRow[] = [];
   #created: { names: Map<string, string | null>; guesses: Map<string, ValueGuess> } | undefined;
 
   constructor(context: ImportContext, rows: RowSource) {
@@ -53,17 +69,30 @@ export class RowFeed implements Feed {
     this.#reader = new RowReader(rows, context.lease.signal);
   }
 
-  async proposeColumns(): Promise<string[]> {
+  /** The row stays waiting, to be loaded. */
+  async #peek(): Promise<unknown> {
     while (this.#more && this.#waiting === NOTHING) this.#more = await this.#reader.gather(this.#accept);
-    const first = this.#waiting;
+    return this.#waiting;
+  }
+
+  /** Those of the first row that has any. The rows before it are bad. */
+  async #firstNames(): Promise<string[]> {
+    const mayPass = this.#context.options.onError === 'reject' ? MAX_BAD_FIRST_ROWS : 0;
+    while (this.#bad.length <= mayPass) {
+      const row = await this.#peek();
+      if (row === NOTHING) break;
+      const names = namesIn(row);
+      if (names.length > 0) return names;
+      this.#waiting = NOTHING;
+      this.#refuse(row, { ...NO_NAMES, line: ++this.#line });
+    }
+    if (this.#bad[0]) throw problemError(this.#bad[0].problem);
+    return [];
+  }
+
+  async proposeColumns(): Promise<string[]> {
     const { columns } = this.#context.options;
-    const keys = isList(columns)
-      ? columns
-      : isObjectRow(first)
-        ? Object.keys(first)
-        : Array.isArray(first)
-          ? first.map((_, i) => defaultName(i))
-          : [];
+    const keys = isList(columns) ? columns : await this.#firstNames();
     const targets = newColumnNames(keys, this.#context);
     const names = targets.filter((name) => name !== null);
     this.#created = {
@@ -87,6 +116,15 @@ export class RowFeed implements Feed {
 
   /** False when the rows so far must be taken before another is added. */
   readonly #accept = (row: unknown): boolean => {
+    const line = this.#line + 1;
+    try {
+      return this.#add(row);
+    } catch (cause) {
+      throw rowFailure(cause, line);
+    }
+  };
+
+  #add(row: unknown): boolean {
     const shape = this.#shapes?.of(row, this.#current?.shape);
     if (shape && 'code' in shape) return this.#refuse(row, { ...shape, line: ++this.#line });
     if (!shape || shape !== this.#current?.shape) {
@@ -96,10 +134,10 @@ export class RowFeed implements Feed {
     const { packer } = this.#current;
     const problem = packer.add(this.#created ? this.#guessFrom(row, shape) : row, ++this.#line);
     return problem ? this.#refuse(row, problem) : !packer.isFull;
-  };
+  }
 
   #refuse(row: unknown, problem: Problem): false {
-    this.#bad = { problem, text: rowText(row), fatal: problem.code === '54000' };
+    this.#bad.push({ problem, text: rowText(row), fatal: problem.code === '54000' });
     return false;
   }
 
@@ -121,15 +159,13 @@ export class RowFeed implements Feed {
       typeof source === 'number' ? [{ source, column }] : [],
     );
     const direct = used.length === shape.targets.length;
+    const renumbered = whole.columns.map((filled, index) =>
+      typeof filled.source === 'number' ? { ...filled, source: index } : filled,
+    );
     this.#current?.packer.close();
     this.#current = {
       shape,
-      layout: {
-        ...whole,
-        columns: whole.columns.map((filled, index) =>
-          typeof filled.source === 'number' ? { ...filled, source: index } : filled,
-        ),
-      },
+      layout: (this.#shapes as RowShapes).widen(shape, renumbered),
       packer: new RowPacker(owner, {
         columns: used.map(({ column }) => ({
           name: column.name,
@@ -146,10 +182,10 @@ export class RowFeed implements Feed {
   async next(): Promise<Batch | BadRow | null> {
     for (;;) {
       const current = this.#current;
-      const [cells, bad, waiting] = [current?.packer.cells(), this.#bad, this.#waiting];
+      const [cells, waiting] = [current?.packer.cells(), this.#waiting];
       const batch = current?.packer.take();
       if (batch) return this.#count(batch, cells, current?.layout);
-      this.#bad = undefined;
+      const bad = this.#bad.shift();
       if (bad) return bad;
       this.#waiting = NOTHING;
       if (waiting !== NOTHING) {

@@ -3,8 +3,8 @@ import type { Problem } from '../../codec/errors.js';
 import { isObjectRow } from '../../codec/row-packer.js';
 import { isList, matchNames } from '../../detect/names.js';
 import { columnsByPosition, type Target } from '../../detect/target.js';
-import type { Table } from '../table.js';
-import { targetOf } from './layout.js';
+import { mustNotSplit, type Table, type TableColumn } from '../table.js';
+import { type FilledColumn, type Layout, targetOf } from './layout.js';
 import type { ImportOptions } from './options.js';
 
 /** Rows of one shape can share a statement. */
@@ -15,15 +15,20 @@ export interface RowShape {
 }
 
 const MAX_REMEMBERED = 256;
+const NO_COLUMN: Problem = { code: '22P04', reason: 'the row fills no column of the table' };
 
 /**
  * A key that an object lacks leaves its column to its default, and only a statement that omits the
  * column can do that. Where there is no default, NULL does as well, and the shape need not change.
  */
 export class RowShapes {
+  readonly #table: Table;
   readonly #target: Target;
   readonly #positional: RowShape;
   readonly #needsKey: ReadonlySet<string>;
+  /** The columns that a statement may fill with NULL before any row has named them. */
+  readonly #spare: readonly TableColumn[];
+  readonly #hasConstants: boolean;
   readonly #byKeys = new Map<string, RowShape | Problem>();
   #lastKeys: readonly string[] | undefined;
   #lastShape: RowShape | undefined;
@@ -32,9 +37,28 @@ export class RowShapes {
     this.#target = targetOf(table, options);
     const targets = columnsByPosition(this.#target);
     this.#positional = { targets, keys: targets };
-    // An update leaves the columns that a row does not supply as they are.
-    const updates = options.onConflict?.action === 'update';
-    this.#needsKey = new Set(table.columns.filter(({ hasDefault }) => hasDefault || updates).map(({ name }) => name));
+    this.#table = table;
+    this.#hasConstants = Object.keys(options.set ?? {}).length > 0;
+    // An update leaves the columns that a row does not supply as they are, and a view hides its table's defaults.
+    const nullWillDo = options.onConflict?.action !== 'update' && table.kind !== 'v';
+    const optional = table.columns.filter(({ hasDefault }) => nullWillDo && !hasDefault);
+    this.#needsKey = new Set(table.columns.filter((column) => !optional.includes(column)).map(({ name }) => name));
+    // A NOT NULL domain refuses a NULL even where a trigger would replace it.
+    this.#spare = optional.filter(({ insertable, notNull, serverJudges }) => insertable && !(notNull && serverJudges));
+  }
+
+  /** Adds the spare columns, where the statement would have none, or where objects must share one. */
+  widen(shape: RowShape, filled: FilledColumn[]): Layout {
+    const { columns: all } = this.#table;
+    const widens = shape !== this.#positional && (filled.length === 0 || mustNotSplit(this.#table));
+    if (!widens) return { columns: filled, binary: false };
+    const columns = all.flatMap((column): FilledColumn[] => {
+      const own = filled.find((one) => one.column === column);
+      if (own) return [own];
+      return this.#spare.includes(column) ? [{ column, source: { constant: null } }] : [];
+    });
+    const mayChange = all.some((column) => !column.generated && !this.#spare.includes(column));
+    return { columns, binary: false, mayChange };
   }
 
   /** `current` is kept wherever it will do. */
@@ -62,9 +86,12 @@ export class RowShapes {
       isList(mapping) ? {} : mapping,
     );
     const [error] = errors;
-    shape = error
-      ? { code: error.code, reason: error.message, column: error.column, hint: error.hint }
-      : { targets, keys };
+    const fillsColumn =
+      this.#hasConstants ||
+      this.#spare.length > 0 ||
+      this.#table.columns.some(({ name, generated }) => !generated && targets.includes(name));
+    if (error) shape = { code: error.code, reason: error.message, column: error.column, hint: error.hint };
+    else shape = fillsColumn ? { targets, keys } : NO_COLUMN;
     if (this.#byKeys.size >= MAX_REMEMBERED) this.#byKeys.clear();
     this.#byKeys.set(id, shape);
     return shape;

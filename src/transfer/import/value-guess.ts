@@ -7,11 +7,28 @@ const JSON_TYPE = parseTypeName('jsonb');
 
 function typeOf(value: NonNullable<unknown>): string {
   if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value ? 'bigint' : 'numeric';
-  if (typeof value === 'number')
-    return value === (value | 0) ? 'integer' : Number.isSafeInteger(value) ? 'bigint' : 'numeric';
+  if (typeof value === 'number') {
+    if (value === (value | 0)) return 'integer';
+    return Number.isSafeInteger(value) ? 'bigint' : 'numeric';
+  }
   if (typeof value === 'boolean') return 'boolean';
   if (isDate(value)) return 'timestamp with time zone';
-  return isBytes(value) ? 'bytea' : typeof value === 'object' ? 'jsonb' : 'text';
+  if (isBytes(value)) return 'bytea';
+  return typeof value === 'object' ? 'jsonb' : 'text';
+}
+
+/** The narrowest type that holds the values of both. */
+function commonType(a: string, b: string): string {
+  if (a === b) return a;
+  const [rankOfA, rankOfB] = [NUMBER_TYPES.indexOf(a), NUMBER_TYPES.indexOf(b)];
+  if (rankOfA < 0 || rankOfB < 0) return 'text';
+  return rankOfA > rankOfB ? a : b;
+}
+
+function textOf(value: unknown, type: string): string | null {
+  // The column may end up as text, where `t` would not be what the caller gave.
+  if (type === 'boolean') return String(value);
+  return valueText(value, type === 'jsonb' ? JSON_TYPE : undefined);
 }
 
 /** The type for a new column, from the JavaScript values that it gets. A string stays text. */
@@ -26,18 +43,12 @@ export class ValueGuess {
   add(value: unknown): unknown {
     if (value === null || value === undefined) return null;
     const type = typeOf(value);
-    let text: string | null;
     try {
-      text = type === 'boolean' ? String(value) : valueText(value, type === 'jsonb' ? JSON_TYPE : undefined);
+      const text = textOf(value, type);
+      this.#type = commonType(this.#type ?? type, type);
+      return text;
     } catch {
       return value;
     }
-    const ranks = [NUMBER_TYPES.indexOf(this.#type ?? type), NUMBER_TYPES.indexOf(type)];
-    this.#type = ranks.includes(-1)
-      ? (this.#type ?? type) === type
-        ? type
-        : 'text'
-      : NUMBER_TYPES[Math.max(...ranks)];
-    return text;
   }
 }
