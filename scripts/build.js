@@ -32,7 +32,7 @@ rmSync(join(root, 'dist'), { recursive: true, force: true });
 await build({
   ...common,
   ...inChunks,
-  entryPoints: ['src/index.ts', 'src/proxy/index.ts', 'src/cli/main.ts'],
+  entryPoints: ['src/index.ts', 'src/proxy/index.ts', 'src/cli/main.ts', 'src/widget/on-server.ts'],
   outdir: 'dist/node',
   platform: 'node',
   external: ['pg-protocol', 'ws'],
@@ -46,8 +46,13 @@ const withoutNode = {
   inject: ['scripts/buffer-shim.js'],
   metafile: true,
 };
-await build({ ...withoutNode, entryPoints: ['src/index.ts'], outdir: 'dist/web' });
 const { metafile } = await build({
+  ...withoutNode,
+  ...inChunks,
+  entryPoints: ['src/index.ts', 'src/widget/index.ts'],
+  outdir: 'dist/web',
+});
+await build({
   ...withoutNode,
   ...inChunks,
   entryPoints: ['src/index.ts', 'src/proxy/index.ts'],

@@ -1,4 +1,4 @@
-// What npm start, npm test and npm run bench do first: install what is missing, and build.
+// What npm start, npm test and their like do first: install what is missing, and build.
 // It imports nothing but Node, since on a fresh clone there is nothing else.
 import { spawn } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
@@ -8,6 +8,8 @@ import { npm, root, run } from './tools.js';
 const TASKS = {
   start: { build: ['--no-types'], args: ['scripts/round-trip.js'] },
   test: { build: [], args: ['node_modules/vitest/vitest.mjs', 'run'] },
+  demo: { build: ['--no-types'], args: ['scripts/demo.js'] },
+  screenshot: { build: ['--no-types'], args: ['scripts/screenshot.js'] },
   bench: { build: ['--no-types'], args: ['--expose-gc', 'bench/main.js'] },
 };
 

@@ -12,6 +12,8 @@ const PACKAGES = [
   'wrangler@4.86.0',
   'miniflare@4.20260426.0',
   'playwright-core@1.66.1',
+  'axe-core@4.14.1',
+  'vite@8.4.5',
   '@neondatabase/serverless@1.2.2',
 ];
 

@@ -1,17 +1,23 @@
 // Matches a header's names, or an object's keys, to a table's columns.
 import { CopyError, invalidOption, quoted } from '../base/error.js';
+import { defaultName } from '../codec/columns.js';
 
-/** Target columns in source order, or a column (or `null`, to leave it out) for names in the source. */
-export type ColumnMapping = readonly string[] | Readonly<Record<string, string | null>>;
+type ColumnList = readonly (string | null)[];
 
-export const isList = (mapping: ColumnMapping | undefined): mapping is readonly string[] => Array.isArray(mapping);
+/** Target columns in source order, or by the source's names. `null` leaves one out. */
+export type ColumnMapping = ColumnList | Readonly<Record<string, string | null>>;
+
+export const isList = (mapping: ColumnMapping | undefined): mapping is ColumnList => Array.isArray(mapping);
+
+/** The list, with a made-up name for each column that is left out. */
+export const namesOf = (list: ColumnList): string[] => list.map((name, index) => name ?? defaultName(index));
 
 export function checkMapping(mapping: ColumnMapping | undefined): void {
   if (mapping === undefined) return;
-  const fits = (value: unknown) => typeof value === 'string' || (value === null && !isList(mapping));
+  const fits = (value: unknown) => typeof value === 'string' || value === null;
   if (typeof mapping === 'object' && mapping && !(mapping instanceof Map) && Object.values(mapping).every(fits)) return;
   throw invalidOption(
-    "columns must be a list of column names, or an object that maps the source's names to columns or to null",
+    "columns must be a list of columns, or an object that maps the source's names to them, with null to leave one out",
   );
 }
 

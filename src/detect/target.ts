@@ -1,7 +1,7 @@
 // How a file's columns meet a table's.
 import { CopyError, quoted } from '../base/error.js';
 import { findRepeated } from '../codec/columns.js';
-import type { ColumnType } from '../codec/types.js';
+import { type ColumnType, TEXT_TYPE } from '../codec/types.js';
 import type { HeadingTarget } from './header.js';
 import { type ColumnMapping, isList, type Match, matchNames, nameFinder, unknownColumn } from './names.js';
 import type { FileShape } from './shape.js';
@@ -14,7 +14,8 @@ export interface Target {
   mapping: ColumnMapping | undefined;
 }
 
-export function checkListedColumns(listed: readonly string[], names: readonly string[]): void {
+export function checkListedColumns(list: readonly (string | null)[], names: readonly string[]): void {
+  const listed = list.filter((name) => name !== null);
   const unknown = listed.find((name) => !names.includes(name));
   if (unknown !== undefined) throw unknownColumn(unknown, names);
   const column = findRepeated(listed);
@@ -22,7 +23,7 @@ export function checkListedColumns(listed: readonly string[], names: readonly st
     throw new CopyError(`the column ${quoted(column)} is listed twice`, { code: '42701', column });
 }
 
-export const columnsByPosition = ({ mapping, positional }: Target): readonly string[] =>
+export const columnsByPosition = ({ mapping, positional }: Target): readonly (string | null)[] =>
   isList(mapping) ? mapping : positional;
 
 export function headingTarget(target: Target): HeadingTarget {
@@ -31,7 +32,7 @@ export function headingTarget(target: Target): HeadingTarget {
   const findKey = nameFinder(isList(mapping) ? [] : Object.keys(mapping ?? {}));
   return {
     namesColumn: (cell) => (findColumn(cell) ?? findKey(cell)) !== undefined,
-    types: columnsByPosition(target).map((name) => columns.find((column) => column.name === name)?.type as ColumnType),
+    types: columnsByPosition(target).map((name) => columns.find((column) => column.name === name)?.type ?? TEXT_TYPE),
   };
 }
 

@@ -10,6 +10,7 @@ import type { Channel } from '../transport/channel.js';
 import { ChunkSender } from './chunk-sender.js';
 import {
   type ClientMessage,
+  errorFrom,
   type GatewayMessage,
   HEARTBEAT_MS,
   type Opening,
@@ -86,11 +87,9 @@ export class UploadConversation {
       case 'result':
         this.#outcome.resolve(message.result);
         break;
-      case 'error': {
-        const { message: text, code, line, column, value, constraint, hint } = { ...message.error };
-        this.#outcome.reject(new CopyError(text, { code, line, column, value, constraint, hint }));
+      case 'error':
+        this.#outcome.reject(errorFrom(message.error));
         break;
-      }
       case undefined:
         this.#stop.abort(brokenProtocol('a message is not JSON. Is this a gateway?'));
     }

@@ -1,6 +1,6 @@
 // The gateway's protocol, which docs/gateway.md describes.
 import { viewOf } from '../base/bytes.js';
-import type { CopyErrorFields } from '../base/error.js';
+import { CopyError, type CopyErrorFields } from '../base/error.js';
 import { checksum } from '../core/stateless.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
 import { MAX_MESSAGE_BYTES } from '../transport/channel.js';
@@ -28,6 +28,11 @@ export const GRANTED_OPTIONS = [
 
 export interface ErrorBody extends Omit<CopyErrorFields, 'detail' | 'cause'> {
   message: string;
+}
+
+export function errorFrom(body: ErrorBody): CopyError {
+  const { message, code, line, column, value, constraint, hint } = { ...body };
+  return new CopyError(message, { code, line, column, value, constraint, hint });
 }
 
 export interface Opening {

@@ -1,54 +1,21 @@
 import { platform } from '#platform';
 import { untilAborted } from '../base/async.js';
-import { CopyError, callerFailure, checkCount, invalidOption, messageOf } from '../base/error.js';
+import { CopyError, checkCount, messageOf } from '../base/error.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../codec/source.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
 import type { Channel } from '../transport/channel.js';
+import { type GatewayHeaders, headersOf, tableUrl } from './address.js';
 import { UploadConversation } from './conversation.js';
 import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS, PROTOCOL_VERSION } from './protocol.js';
-
-type HeaderList = Headers | Readonly<Record<string, string>> | [string, string][];
 
 export interface UploadOptions
   extends CallerOptions,
     Pick<ImportFileOptions, 'onReject' | 'onProgress' | 'totalBytes' | 'signal'> {
   /** For the gateway's `authorize`. */
-  headers?: HeaderList | (() => HeaderList | Promise<HeaderList>) | undefined;
+  headers?: GatewayHeaders | undefined;
 }
 
 const CONNECT_TIMEOUT_MS = 30_000;
-
-function tableUrl(gatewayUrl: string | URL, table: string): URL {
-  // A URL would take these two for steps along its path.
-  if (typeof table !== 'string' || /^\.{0,2}$/.test(table)) throw invalidOption("table must be the table's name");
-  let url: URL | undefined;
-  try {
-    url = new URL(
-      gatewayUrl,
-      typeof document === 'undefined' && !('importScripts' in globalThis) ? undefined : location.href,
-    );
-  } catch {
-    // Reported below.
-  }
-  if (!url || !/^(http|ws)s?:$/.test(url.protocol)) throw invalidOption("the gateway's URL must be http: or https:");
-  const path = `${url.pathname.replace(/\/$/, '')}/tables/${encodeURIComponent(table)}`;
-  return new URL(`${url.protocol.replace('http', 'ws')}//${url.host}${path}${url.search}`);
-}
-
-async function headersOf({ headers }: UploadOptions): Promise<Record<string, string>> {
-  let given: HeaderList | undefined;
-  try {
-    given = typeof headers === 'function' ? await headers() : headers;
-  } catch (cause) {
-    throw callerFailure('the headers function', 'CALLBACK_FAILED', cause);
-  }
-  try {
-    return Object.fromEntries(new Headers(given));
-  } catch {
-    // The runtime's message would repeat the value, which may be a token.
-    throw invalidOption('headers has a name or a value that HTTP does not allow');
-  }
-}
 
 async function dial(url: URL, signal: AbortSignal | undefined): Promise<Channel> {
   const deadline = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
@@ -78,12 +45,12 @@ export async function upload(
   refuseString(source, 'upload');
   ignoreEarlyErrors(source);
   checkCount('totalBytes', options.totalBytes);
-  const url = tableUrl(gatewayUrl, table);
+  const url = new URL(tableUrl(gatewayUrl, table).href.replace('http', 'ws'));
   const stop = new AbortController();
   const chunks = new SourceReader(source, stop.signal);
   try {
     options.signal?.throwIfAborted();
-    const headers = await untilAborted(headersOf(options), options.signal);
+    const headers = await untilAborted(headersOf(options.headers), options.signal);
     // One that only a grant may set goes too, for the gateway to refuse.
     const forGateway = Object.entries(options).flatMap(([name, value]) => {
       if (GRANTED_OPTIONS.includes(name) && value !== undefined) return [[name, true]];

@@ -38,6 +38,17 @@ export const MORE_CASES = [
   }),
   { name: 'nor is 5.000 alone', table: 'id int, a int', file: 'id,a\n1,5.000\n', error: { line: 2, value: '5.000' } },
 
+  loads('null in a list of columns leaves one out', IDV, 'x,1,y,a\n', ['1|a'], {
+    options: { columns: [null, 'id', null, 'v'] },
+  }),
+  loads('also under a repeated name', IDV, 'id,v,v\n1,a,b\n', ['1|b'], {
+    options: { columns: ['id', null, 'v'], dialect: { header: true } },
+  }),
+  loads("and under COPY's rules", IDV, 'x\t1\n', ['1|∅'], {
+    options: { columns: [null, 'id'], dialect: { format: 'text' } },
+  }),
+  creates('and in a new table', 'a,b\n1,2\n', ['2'], { options: { create: true, columns: [null, 'b'] } }),
+
   // Encodings and containers.
   {
     name: 'a late first accent in Windows-1252',

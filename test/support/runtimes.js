@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { inject, onTestFinished } from 'vitest';
+import { launchChromium } from '../../scripts/chromium.js';
 import { root } from '../../scripts/tools.js';
 import { startWorker } from '../../scripts/workerd.js';
 import { server } from './database.js';
@@ -44,7 +45,6 @@ export async function serveWith(command, args) {
   return { url: String(said).trim(), log: () => log, close: () => child.kill() && child.done };
 }
 
-const CHROMIUM_FLAGS = ['--disable-quic', '--disable-background-networking', '--disable-component-update'];
 const POLICY = "script-src 'self' 'wasm-unsafe-eval'";
 
 /** A page that has run programs/page.js, bundled with no plugin and no setting. It ends with the test. */
@@ -68,10 +68,7 @@ export async function openPage() {
     response.end(script?.text ?? '<input type="file"><script type="module" src="/page.js"></script>');
   }).listen(0, '127.0.0.1');
   await once(site, 'listening');
-  const browser = await load('playwright-core').chromium.launch({
-    executablePath: programs.chromium,
-    args: CHROMIUM_FLAGS,
-  });
+  const browser = await launchChromium(programs);
   onTestFinished(async () => {
     await browser.close();
     site.close();

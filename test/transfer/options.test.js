@@ -86,3 +86,12 @@ test("an export's result settles, and its handles go, while nobody reads", async
   await eventually(() => coreStats().handles === 0);
   expect(await failure(reader.read())).toMatchObject({ code: '08003' });
 });
+
+test("null in a list of columns leaves a row's value out", async () => {
+  await pg.sql('CREATE TABLE t (id int, v text)');
+  await importRows(pg.db, 't', [[{}, 1], { id: 2, v: 'unlisted' }], { columns: [null, 'id'] });
+  expect(await pg.rows('TABLE t')).toEqual([
+    ['1', null],
+    ['2', null],
+  ]);
+});

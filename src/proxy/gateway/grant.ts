@@ -79,5 +79,5 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   if (escapeFormulas && /^\s*[=+@-]./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
   findEncoding(caller.dialect?.encoding, true);
   const options: ExportFileOptions = { maxRowBytes: MAX_ROW_BYTES, ...chosen, format, header, escapeFormulas };
-  return { options, columns: isList(columns) ? columns : (caller.columns as string[] | undefined) };
+  return { options, columns: (isList(columns) ? columns : caller.columns) as string[] | undefined };
 }

@@ -12,7 +12,7 @@ import { type Unpacked, unpack } from '../../detect/container.js';
 import { type FileDialect, followsCopyRules } from '../../detect/dialect.js';
 import type { BadRow, FileRows } from '../../detect/file.js';
 import type { Lookahead } from '../../detect/lookahead.js';
-import { isList } from '../../detect/names.js';
+import { isList, namesOf } from '../../detect/names.js';
 import { openPlainFile } from '../../detect/plain-file.js';
 import { ambiguous } from '../../detect/question.js';
 import { takeSample } from '../../detect/sample.js';
@@ -124,7 +124,7 @@ export class FileFeed implements Feed {
     const listed = isList(options.columns) ? options.columns : undefined;
     const byPosition = !!listed || !this.#given.header || this.#given.header === 'match';
     const names = byPosition && target ? columnsByPosition(target) : listed;
-    const known = { names, types: undefined, width: names?.length };
+    const known = { names: names && namesOf(names), types: undefined, width: names?.length };
     this.#rows = await openPlainFile(owner, await this.#input(), this.#given, this.#maxRowBytes, known);
     this.#headerNames = (await this.#rows.columns()).names;
     return { names: this.#headerNames, named: !byPosition };

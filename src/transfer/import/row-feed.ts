@@ -9,7 +9,7 @@ import { parseTypeName } from '../../codec/types.js';
 import type { Batch } from '../../core/batch.js';
 import { checksum } from '../../core/stateless.js';
 import type { BadRow } from '../../detect/file.js';
-import { isList } from '../../detect/names.js';
+import { isList, namesOf } from '../../detect/names.js';
 import type { Table } from '../table.js';
 import { type NewColumn, newColumnNames } from './create.js';
 import { type Feed, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
@@ -92,7 +92,7 @@ export class RowFeed implements Feed {
 
   async proposeColumns(): Promise<string[]> {
     const { columns } = this.#context.options;
-    const keys = isList(columns) ? columns : await this.#firstNames();
+    const keys = isList(columns) ? namesOf(columns) : await this.#firstNames();
     const targets = newColumnNames(keys, this.#context);
     const names = targets.filter((name) => name !== null);
     this.#created = {

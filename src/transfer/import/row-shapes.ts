@@ -1,7 +1,7 @@
 // Which column each value of a JavaScript row fills.
 import type { Problem } from '../../codec/errors.js';
 import { isObjectRow } from '../../codec/row-packer.js';
-import { isList, matchNames } from '../../detect/names.js';
+import { isList, matchNames, namesOf } from '../../detect/names.js';
 import { columnsByPosition, type Target } from '../../detect/target.js';
 import { mustNotSplit, type Table, type TableColumn } from '../table.js';
 import { type FilledColumn, type Layout, targetOf } from './layout.js';
@@ -36,7 +36,7 @@ export class RowShapes {
   constructor(table: Table, options: ImportOptions) {
     this.#target = targetOf(table, options);
     const targets = columnsByPosition(this.#target);
-    this.#positional = { targets, keys: targets };
+    this.#positional = { targets, keys: namesOf(targets) };
     this.#table = table;
     this.#hasConstants = Object.keys(options.set ?? {}).length > 0;
     // An update leaves the columns that a row does not supply as they are, and a view hides its table's defaults.
@@ -65,7 +65,9 @@ export class RowShapes {
   of(row: unknown, current: RowShape | undefined): RowShape | Problem {
     if (!isObjectRow(row)) return this.#positional;
     const { mapping } = this.#target;
-    const keys = isList(mapping) ? mapping.filter((key) => hasKey(row, key)) : Object.keys(row);
+    const keys = isList(mapping)
+      ? mapping.filter((key): key is string => key !== null && hasKey(row, key))
+      : Object.keys(row);
     if (current && current === this.#lastShape && sameList(keys, this.#lastKeys)) return current;
 
     const exact = this.#shapeOf(keys);

@@ -1,0 +1,34 @@
+// Serves the page, the package's web build and the gateway, from one origin.
+import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { connect } from 'pg-copy-wasm';
+import { createGateway } from 'pg-copy-wasm/proxy';
+
+const TYPES = { html: 'text/html', css: 'text/css', js: 'text/javascript', csv: 'text/csv' };
+const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
+const webBuild = new URL('dist/web/', import.meta.resolve('pg-copy-wasm/package.json'));
+
+/** Anyone may use this one table. Check your user's session here. */
+const grantProducts = (_request, { table }) =>
+  table === 'products' && { allowColumns: '*', onConflict: { action: 'update' } };
+
+function fileFor(url) {
+  const [, inPackage] = /^\/pg-copy-wasm\/((?:\w+\/)?[\w-]+\.js)$/.exec(url) ?? [];
+  if (inPackage) return new URL(inPackage, webBuild);
+  const name = { '/': 'index.html', '/page.css': 'page.css', '/page.js': 'page.js', '/products.csv': 'products.csv' }[
+    url
+  ];
+  return name && new URL(name, import.meta.url);
+}
+
+export function createSite(databaseUrl, authorize = grantProducts) {
+  const gateway = createGateway({ basePath: '/api', connect: () => connect(databaseUrl), authorize });
+  return createServer(async (request, response) => {
+    if (request.url.startsWith('/api/')) return gateway.handleRequest(request, response);
+    const file = fileFor(request.url);
+    const body = file && (await readFile(file).catch(() => undefined));
+    if (!body) return response.writeHead(404).end();
+    const type = `${TYPES[file.pathname.split('.').pop()]}; charset=utf-8`;
+    response.writeHead(200, { 'content-type': type, 'content-security-policy': POLICY }).end(body);
+  }).on('upgrade', gateway.handleUpgrade);
+}

@@ -1,0 +1,213 @@
+// The steps that a person takes, and the state between them. It knows nothing of how that is drawn.
+import { CopyError, messageOf } from '../base/error.js';
+import type { Question } from '../detect/question.js';
+import type { ImportResult } from '../transfer/import/options.js';
+import type { Progress } from '../transfer/options.js';
+import type { Completion, UploadSettings } from './api.js';
+import { BadRows } from './bad-rows.js';
+import { type Column, columnsOf, send, templateOf } from './destination.js';
+import { type Choices, headerKey, type Option, type Reading, readFile } from './reading.js';
+
+export interface FlowHost {
+  readonly settings: UploadSettings;
+  changed(): void;
+  tell(name: 'progress' | 'error' | 'complete', detail: Progress | CopyError | Completion): void;
+  save(file: Blob, name: string): void;
+}
+
+export interface Sending {
+  name: 'sending';
+  dryRun: boolean;
+  startedAt: number;
+  progress: Progress;
+}
+
+export interface Done {
+  name: 'done';
+  dryRun: boolean;
+  result: ImportResult;
+  badRows: BadRows;
+}
+
+export type Step = { name: 'choosing' | 'reading' | 'reviewing' } | Sending | Done;
+
+export type Notice = { error: CopyError; fileName: string; retry(): void } | { said: 'cancelled' | 'oneFile' };
+
+const PROGRESS_EVERY_MS = 100;
+
+export class Flow {
+  step: Step = { name: 'choosing' };
+  notice: Notice | undefined;
+  columns: Column[] = [];
+  file: File | undefined;
+  reading: Reading | undefined;
+  /** A question stays in view once it is answered. */
+  asked: Question[] = [];
+  choices: Choices = { dialect: {}, targets: new Map() };
+  onError: 'stop' | 'reject' = 'stop';
+  /** The reading is behind the choices. */
+  stale = false;
+  readonly #host: FlowHost;
+  #work = new AbortController();
+
+  constructor(host: FlowHost) {
+    this.#host = host;
+  }
+
+  get canSend(): boolean {
+    const { reading, stale } = this;
+    return (
+      !!reading && !stale && reading.questions.length + reading.missing.length === 0 && reading.targets.some(Boolean)
+    );
+  }
+
+  #set(change: Partial<Flow>): void {
+    Object.assign(this, change);
+    this.#host.changed();
+  }
+
+  /** Ends the work before it. After a failure, `fallback` is where the person finds themselves. */
+  async #attempt(
+    work: (signal: AbortSignal) => Promise<void>,
+    fallback: Partial<Flow>,
+    retry: () => void,
+  ): Promise<void> {
+    this.#work.abort();
+    const current = new AbortController();
+    this.#work = current;
+    this.#set({ notice: undefined });
+    try {
+      await work(current.signal);
+    } catch (cause) {
+      if (current !== this.#work) return;
+      if (cause === current.signal.reason) return this.#set({ ...fallback, notice: { said: 'cancelled' } });
+      const error =
+        cause instanceof CopyError ? cause : new CopyError(messageOf(cause), { code: 'CALLBACK_FAILED', cause });
+      this.#set({ ...fallback, notice: { error, fileName: this.file?.name ?? '', retry } });
+      this.#host.tell('error', error);
+    }
+  }
+
+  async #read(file: File, signal: AbortSignal): Promise<void> {
+    const reading = await readFile(file, this.columns, this.choices, signal);
+    signal.throwIfAborted();
+    const standing = this.asked.filter(({ option }) => this.choices.dialect[option] !== undefined);
+    const order = (question: Question) =>
+      ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'].indexOf(question.option);
+    const asked = [...standing, ...reading.questions].sort((a, b) => order(a) - order(b));
+    this.#set({
+      reading,
+      asked,
+      stale: false,
+      step: this.step.name === 'reviewing' ? this.step : { name: 'reviewing' },
+    });
+  }
+
+  open(files: readonly File[], dialect: Choices['dialect'] = {}): void {
+    const [file] = files;
+    if (!file || this.step.name === 'sending') return;
+    if (files.length > 1) {
+      this.#set({ notice: { said: 'oneFile' } });
+      return;
+    }
+    const work = async (signal: AbortSignal) => {
+      this.#set({
+        file,
+        reading: undefined,
+        asked: [],
+        choices: { ...this.choices, dialect },
+        step: { name: 'reading' },
+      });
+      this.columns = await columnsOf(this.#host.settings, signal);
+      await this.#read(file, signal);
+    };
+    this.#attempt(work, { step: { name: 'choosing' } }, () => this.open(files, dialect));
+  }
+
+  #choose(choices: Choices): void {
+    const before = { choices: this.choices, stale: false };
+    this.#set({ choices, stale: true });
+    this.#attempt(
+      (signal) => this.#read(this.file as File, signal),
+      before,
+      () => this.#choose(choices),
+    );
+  }
+
+  /** `undefined` leaves it to detection again. */
+  answer(option: Option, value: string | boolean | undefined): void {
+    const { [option]: _, ...others } = this.choices.dialect;
+    this.#choose({ ...this.choices, dialect: value === undefined ? others : { ...others, [option]: value } });
+  }
+
+  /** A column can be filled only once, so it is taken from wherever it was. */
+  match(index: number, column: string | null): void {
+    const { names, targets } = this.reading as Reading;
+    const before = this.choices.targets.get(headerKey(names)) ?? targets;
+    const after = before.map((one) => (one === column ? null : one)).with(index, column);
+    this.#choose({ ...this.choices, targets: new Map(this.choices.targets).set(headerKey(names), after) });
+  }
+
+  chooseOnError(onError: Flow['onError']): void {
+    this.#set({ onError });
+  }
+
+  send(dryRun: boolean): void {
+    const { file, reading } = this;
+    if (!file || !reading || !this.canSend || this.step.name === 'sending') return;
+    const work = async (signal: AbortSignal) => {
+      const badRows = new BadRows(reading);
+      const progress = { bytes: 0, totalBytes: file.size, rows: 0, rejected: 0 };
+      const step: Sending = { name: 'sending', dryRun, startedAt: performance.now(), progress };
+      this.#set({ step });
+      const result = await send(this.#host.settings, file, {
+        dialect: reading.told,
+        columns: reading.targets,
+        // A check is for finding every problem.
+        onError: dryRun ? 'reject' : this.onError,
+        dryRun,
+        signal,
+        onReject: (reject) => badRows.add(reject),
+        onProgress: this.#progressListener(step),
+      });
+      if (this.step === step) this.#set({ step: { name: 'done', dryRun, result, badRows } });
+      this.#host.tell('complete', { result, fileName: file.name, dryRun });
+    };
+    this.#attempt(work, { step: { name: 'reviewing' } }, () => this.send(dryRun));
+  }
+
+  #progressListener(step: Sending): (progress: Progress) => void {
+    let shownAt = -Infinity;
+    return (progress) => {
+      if (performance.now() - shownAt < PROGRESS_EVERY_MS && progress.bytes !== progress.totalBytes) return;
+      shownAt = performance.now();
+      step.progress = progress;
+      this.#host.changed();
+      this.#host.tell('progress', progress);
+    };
+  }
+
+  /** Too late for an import that is committing, which then completes. */
+  cancel(): void {
+    this.#work.abort();
+  }
+
+  back(): void {
+    this.#set({ step: { name: 'reviewing' } });
+  }
+
+  /** With `forget`, the matches of columns go too, as they must for another table. */
+  reset(forget = false): void {
+    this.#work.abort();
+    this.#work = new AbortController();
+    const choices = { dialect: {}, targets: forget ? new Map() : this.choices.targets };
+    this.#set({ step: { name: 'choosing' }, notice: undefined, file: undefined, reading: undefined, choices });
+  }
+
+  saveTemplate(): void {
+    const { settings } = this.#host;
+    const work = async (signal: AbortSignal) =>
+      this.#host.save(templateOf(await columnsOf(settings, signal)), `${settings.table}.csv`);
+    this.#attempt(work, {}, () => this.saveTemplate());
+  }
+}

@@ -1,0 +1,135 @@
+import { css } from 'lit';
+
+/** Each public property has a private one that falls back, so a page can set it on any ancestor. */
+export const styles = css`
+  :host {
+    --accent: var(--pg-copy-accent, light-dark(#2457d6, #8fb2ff));
+    --on-accent: var(--pg-copy-on-accent, light-dark(#fff, #0c1426));
+    --background: var(--pg-copy-background, light-dark(#fff, #171a21));
+    --text: var(--pg-copy-text, light-dark(#1b2130, #e7eaf0));
+    --muted: var(--pg-copy-muted, light-dark(#566074, #a5aec0));
+    --border: var(--pg-copy-border, light-dark(#d5dae3, #363d4c));
+    --bad: var(--pg-copy-error, light-dark(#b3261e, #ff9c94));
+    --open: var(--pg-copy-warning, light-dark(#b26a00, #f0b95a));
+    --good: var(--pg-copy-success, light-dark(#1a7f44, #6fd398));
+    --radius: var(--pg-copy-radius, 10px);
+    --surface: color-mix(in srgb, var(--text) 4%, var(--background));
+    display: block;
+    color-scheme: light dark;
+    container-type: inline-size;
+    inline-size: 100%;
+  }
+  :host([hidden]) { display: none; }
+  * { box-sizing: border-box; }
+  h2, h3, p, ul { margin: 0; }
+  :focus-visible, .button:has(:focus-visible) { outline: 2px solid var(--accent); outline-offset: 2px; }
+  [tabindex='-1']:focus { outline: none; }
+
+  .frame {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 1.25em;
+    padding: 1.25em;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+    background: var(--background);
+    color: var(--text);
+    font-size: 0.9375em;
+    line-height: 1.45;
+    overflow-wrap: anywhere;
+  }
+  .dragging { outline: 2px solid var(--accent); }
+  .title { font-size: 1.15em; font-weight: 600; }
+  h3, legend { padding: 0; margin-block-end: 0.5em; font-size: 1em; font-weight: 600; }
+  .muted, .about, .ignored, .settings label { color: var(--muted); }
+  div + .muted, progress + .muted, .flaws { margin-block-start: 0.5em; }
+  .frame > .muted { margin: 0; }
+  .unseen { position: absolute; inline-size: 1px; block-size: 1px; opacity: 0; }
+
+  button, .button, select, textarea {
+    min-block-size: 2.5em;
+    padding: 0.45em 0.9em;
+    border: 1px solid color-mix(in srgb, var(--muted) 65%, var(--background));
+    border-radius: calc(var(--radius) * 0.6);
+    background: var(--background);
+    color: inherit;
+    font: inherit;
+  }
+  button, .button { position: relative; font-weight: 500; cursor: pointer; }
+  button:hover { background: var(--surface); }
+  .primary, .primary:hover { border-color: var(--accent); background: var(--accent); color: var(--on-accent); }
+  .primary:hover { filter: brightness(1.1); }
+  .link, .link:hover { padding-inline: 0; border-color: transparent; background: none; color: var(--accent); }
+  .link:hover { text-decoration: underline; }
+  [aria-disabled] { opacity: 0.5; cursor: not-allowed; }
+  select { inline-size: 100%; padding-inline: 0.5em; font-weight: 400; text-overflow: ellipsis; }
+  textarea { flex: 1 1 16em; resize: none; }
+  textarea::placeholder { color: var(--muted); opacity: 1; }
+  input { flex: none; inline-size: 1.1em; block-size: 1.1em; margin: 0; accent-color: var(--accent); font: inherit; }
+  fieldset { min-inline-size: 0; margin: 0; padding: 0; border: 0; }
+  fieldset label { display: inline-flex; gap: 0.5em; align-items: center; min-block-size: 2em; margin-inline-end: 1.5em; cursor: pointer; }
+
+  .zone {
+    display: grid;
+    gap: 0.75em;
+    place-items: center;
+    align-content: center;
+    min-block-size: 13em;
+    padding: 1em;
+    border: 2px dashed var(--border);
+    border-radius: var(--radius);
+    background: var(--surface);
+    text-align: center;
+  }
+  .dragging .zone { border-color: var(--accent); }
+  svg { inline-size: 2.25em; fill: none; stroke: var(--accent); stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round; }
+  .ways, .actions, .file { display: flex; flex-wrap: wrap; gap: 0.6em 0.75em; align-items: center; }
+  .ways { column-gap: 1.25em; }
+  .file { row-gap: 0; align-items: baseline; }
+  .file .link { margin-inline-start: auto; }
+  .settings { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5em, 1fr)); gap: 0.6em 0.75em; }
+  .settings label { display: block; margin-block-end: 0.15em; font-size: 0.9em; }
+
+  .notice, .question {
+    --tone: var(--muted);
+    padding: 0.75em 1em;
+    border: 1px solid color-mix(in srgb, var(--tone) 45%, var(--background));
+    border-radius: calc(var(--radius) * 0.6);
+    background: color-mix(in srgb, var(--tone) 8%, var(--background));
+  }
+  .notice { display: flex; flex-wrap: wrap; gap: 0.5em 1em; align-items: center; }
+  .notice p { flex: 1 1 18em; }
+  .summary { display: grid; gap: 0.25em; }
+  p.notice { margin-block-end: 0.9em; }
+  .question legend { float: inline-start; inline-size: 100%; margin-block-end: 0.15em; }
+  .bad { --tone: var(--bad); }
+  .open { --tone: var(--open); }
+  .good { --tone: var(--good); }
+
+  .scroller { max-block-size: 22em; overflow: auto; border: 1px solid var(--border); border-radius: calc(var(--radius) * 0.6); }
+  table { min-inline-size: 100%; border-spacing: 0; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
+  th, td { padding: 0.4em 0.75em; text-align: start; vertical-align: top; white-space: nowrap; }
+  th { position: sticky; inset-block-start: 0; padding-block: 0.55em; border-block-end: 1px solid var(--border); background: var(--surface); font-weight: 600; }
+  th select { min-inline-size: 9em; margin-block-start: 0.3em; }
+  tr + tr td { border-block-start: 1px solid var(--border); }
+  .name, .about, .flaw { display: block; }
+  .about { margin-block-start: 0.2em; font-size: 0.85em; font-weight: 400; white-space: normal; }
+  td.bad { background: color-mix(in srgb, var(--bad) 9%, var(--background)); }
+  .flaw { color: var(--bad); font-size: 0.85em; font-weight: 500; }
+  .flaws { padding: 0; color: var(--bad); list-style: none; }
+  .rejects td:nth-child(n + 3) { min-inline-size: 7em; white-space: normal; overflow-wrap: anywhere; }
+
+  progress { display: block; inline-size: 100%; block-size: 0.6em; overflow: hidden; border: 0; border-radius: 1em; background: var(--border); appearance: none; }
+  progress::-webkit-progress-bar { background: none; }
+  progress::-webkit-progress-value { background: var(--accent); }
+  progress::-moz-progress-bar { background: var(--accent); }
+
+  @container (width < 30em) {
+    .frame { padding: 0.9em; }
+    .actions button { flex: 1 1 100%; }
+    .file .link { flex: 1 1 100%; text-align: start; }
+  }
+  @media (forced-colors: active) {
+    progress { appearance: auto; }
+  }
+`;

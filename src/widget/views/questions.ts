@@ -1,0 +1,64 @@
+// What the file leaves open, asked with the person's own values.
+import { html, type TemplateResult } from 'lit';
+import { live } from 'lit/directives/live.js';
+import type { Question } from '../../detect/question.js';
+import { shortened } from '../bad-rows.js';
+import type { Words } from '../words.js';
+import type { View } from './view.js';
+
+function dateIn(example: string, order: string): Date {
+  const parts = example.match(/\d+/g) ?? [];
+  const [day = 1, month = 1, year = 0] = [...'dmy'].map((part) => Number(parts[order.indexOf(part)]));
+  const century = year < 70 ? 2000 : 1900;
+  return new Date(year < 100 ? century + year : year, month - 1, day);
+}
+
+const numberIn = (example: string, mark: string) =>
+  Number(example.replace(/[^\d.,]/g, '').replace(/[.,]/, (found) => (found === mark ? '.' : '')));
+
+/** The example was decoded as Windows-1252, which loses no byte. */
+function decodedAs(example: string, encoding: string): string {
+  const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte);
+  const characters = new TextDecoder('windows-1252').decode(everyByte, { stream: true });
+  return new TextDecoder(encoding).decode(
+    Uint8Array.from(example, (one) => characters.indexOf(one)),
+    { stream: true },
+  );
+}
+
+function wording(words: Words, { option, example, choices }: Question): [string, (choice: string) => string] {
+  const shown = shortened(example, 80);
+  switch (option) {
+    case 'dateOrder':
+      return [
+        words.askDate(
+          shown,
+          choices.map((order) => dateIn(example, String(order))),
+        ),
+        (order) => words.dateAnswer(dateIn(example, order)),
+      ];
+    case 'decimal':
+      return [words.askNumber(shown), (mark) => words.numberAnswer(numberIn(example, mark), example.includes(mark))];
+    case 'encoding':
+      return [words.askEncoding, (name) => `${decodedAs(example, name)} (${words.encodings[name] ?? name})`];
+    case 'delimiter':
+      return [words.askDelimiter(shown), (mark) => words.delimiters[mark] ?? mark];
+    case 'header':
+      return [words.askHeader(shown), (choice) => words.headers[choice] ?? choice];
+  }
+}
+
+export function questionView({ flow, words }: View, question: Question): TemplateResult {
+  const { option, choices } = question;
+  const [asked, answerFor] = wording(words, question);
+  const chosen = flow.choices.dialect[option];
+  return html`<fieldset class="question ${chosen === undefined ? 'open' : ''}" part="question">
+    <legend>${asked}</legend>
+    ${choices.map(
+      (choice) => html`<label>
+        <input type="radio" name=${option} .checked=${live(chosen === choice)} @change=${() => flow.answer(option, choice)} />
+        ${answerFor(String(choice))}
+      </label>`,
+    )}
+  </fieldset>`;
+}

@@ -1,0 +1,29 @@
+import { html, nothing, type TemplateResult } from 'lit';
+import type { Warning } from '../../base/warnings.js';
+import type { Flow, FlowHost } from '../flow.js';
+import type { Words } from '../words.js';
+
+export interface View {
+  flow: Flow;
+  words: Words;
+  save: FlowHost['save'];
+}
+
+type Look = 'plain' | 'primary' | 'link';
+
+/** One that is blocked stays in the order of tabs, and is described by the reason. */
+export function button(label: string, click: () => void, look: Look = 'plain', blocked = false): TemplateResult {
+  return html`<button type="button" class=${look} part="button ${look}-button" aria-disabled=${blocked || nothing} aria-describedby=${blocked ? 'blockers' : nothing} @click=${click}>${label}</button>`;
+}
+
+export const title = (text: string): TemplateResult => html`<h2 class="title" part="title" tabindex="-1">${text}</h2>`;
+
+/** A table may be wider than the widget, and the keyboard must be able to scroll it. */
+export const scroller = (label: string, table: TemplateResult): TemplateResult =>
+  html`<h3 id="table-name">${label}</h3>
+    <div class="scroller" role="group" aria-labelledby="table-name" tabindex="0">${table}</div>`;
+
+export function remarks({ words }: View, warnings: readonly Warning[]) {
+  const said = warnings.map(words.warning).filter(Boolean);
+  return said.length ? html`<p class="muted" part="warnings">${said.join(' ')}</p>` : nothing;
+}

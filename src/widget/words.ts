@@ -1,0 +1,206 @@
+// All that the widget says. None of it is markup.
+import type { Warning } from '../base/warnings.js';
+import type { ImportResult } from '../transfer/import/options.js';
+
+/** What is wrong with a row. `type` is its column's, as PostgreSQL names it. */
+export interface Flaw {
+  code: string;
+  message: string;
+  type?: string | undefined;
+}
+
+const number = (value: number) => value.toLocaleString('en');
+const count = (value: number, noun: string) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+const either = (parts: string[]) => new Intl.ListFormat('en', { type: 'disjunction' }).format(parts);
+const all = (parts: string[]) => new Intl.ListFormat('en').format(parts);
+
+function size(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
+  return power ? `${(bytes / 1000 ** power).toFixed(1)} ${' kMG'[power]}B` : count(bytes, 'byte');
+}
+
+const ORDINALS: Record<string, string> = { one: 'st', two: 'nd', few: 'rd' };
+
+function dayOf(date: Date, withYear: boolean): string {
+  const ending = ORDINALS[new Intl.PluralRules('en', { type: 'ordinal' }).select(date.getDate())] ?? 'th';
+  const month = date.toLocaleString('en', { month: 'long' });
+  return `${date.getDate()}${ending} of ${month}${withYear ? ` ${date.getFullYear()}` : ''}`;
+}
+
+const KINDS_OF_VALUE: [RegExp, string][] = [
+  [/\[\]$/, 'list'],
+  [/^(small|big)?int(eger)?$/, 'whole number'],
+  [/^(numeric|real|double|money)/, 'number'],
+  [/^timestamp/, 'date and time'],
+  [/^date$/, 'date'],
+  [/^time/, 'time of day'],
+  [/^bool/, 'yes or no'],
+];
+
+const FLAWS: Record<string, string> = {
+  22001: 'Too long',
+  22003: 'The number is too large',
+  22021: 'Has a character that cannot be read',
+  23502: 'A required value is missing',
+  23503: 'Refers to something that does not exist',
+  23505: 'Already exists',
+  23514: 'A value is not allowed',
+  42501: 'You may not add this row',
+};
+
+const WARNINGS: Record<string, string> = {
+  TITLE_DROPPED: 'The lines above the table are left out.',
+  BLANK_ROWS_DROPPED: 'Blank rows are left out.',
+  CURRENCY_DROPPED: 'Currency signs are left out of numbers.',
+  HEADER_JOINED: 'The column names take several rows, which are joined.',
+  MIXED_ENCODING: 'Parts of the file seem to be in different encodings. Check the accents.',
+  SHORT_YEARS: 'Years of two digits are taken to be from 1970 to 2069.',
+  STRAY_QUOTES: 'Some quotation marks do not pair up, and are kept as written.',
+  TOTAL_ROW: 'The last row looks like a total, and is read like any other row.',
+};
+
+export const ENGLISH = {
+  // Choosing a file.
+  drop: 'Drop a CSV file here',
+  choose: 'Choose a file',
+  paste: 'Or paste cells from a spreadsheet',
+  pastedName: 'Pasted cells',
+  template: 'Download an empty template',
+  reading: 'Reading the file…',
+  oneFile: 'Drop one file at a time. Nothing was stored.',
+  another: 'Choose another file',
+  size,
+
+  // How it is read.
+  readAs: 'How the file is read',
+  encoding: 'Encoding',
+  delimiter: 'Separator',
+  header: 'First row',
+  dateOrder: 'Date order',
+  decimal: 'Decimal mark',
+  undecided: 'Please choose',
+  automatic: 'Automatic',
+  encodings: {
+    'utf-8': 'Unicode (UTF-8)',
+    'utf-16le': 'Unicode (UTF-16)',
+    'windows-1252': 'Western European',
+    'windows-1250': 'Central European',
+    'windows-1251': 'Cyrillic',
+    'windows-1253': 'Greek',
+    'windows-1254': 'Turkish',
+    'windows-1255': 'Hebrew',
+    'windows-1256': 'Arabic',
+    'windows-1257': 'Baltic',
+    macintosh: 'Western European (Mac)',
+    shift_jis: 'Japanese',
+    gbk: 'Simplified Chinese',
+    big5: 'Traditional Chinese',
+    'euc-kr': 'Korean',
+  } as Record<string, string>,
+  delimiters: { ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Vertical bar' } as Record<string, string>,
+  headers: { true: 'Column names', false: 'Data' } as Record<string, string>,
+  dateOrders: { dmy: 'Day first', mdy: 'Month first', ymd: 'Year first' } as Record<string, string>,
+  decimals: { '.': 'Point (1.5)', ',': 'Comma (1,5)' } as Record<string, string>,
+  /** An empty string leaves the warning out. */
+  warning: ({ code }: Warning): string => WARNINGS[code] ?? '',
+
+  // Questions.
+  askEncoding: 'Which of these looks right?',
+  askDelimiter: (row: string) => `What separates the columns in “${row}”?`,
+  askHeader: (row: string) => `The first row is “${row}”. What does it hold?`,
+  askDate(example: string, readings: Date[]): string {
+    const withYear = new Set(readings.map((date) => date.getFullYear())).size > 1;
+    return `Is ${example} ${either(readings.map((date) => `the ${dayOf(date, withYear)}`))}?`;
+  },
+  dateAnswer: (reading: Date) => dayOf(reading, true),
+  askNumber: (example: string) => `How much is ${example}?`,
+  numberAnswer: (reading: number, hasDecimals: boolean) =>
+    `About ${Math.round(reading)}: the mark ${hasDecimals ? 'starts the decimals' : 'separates thousands'}`,
+
+  // Matching columns.
+  preview: 'Columns and first rows',
+  unnamed: (position: number) => `Column ${position}`,
+  importAs: (fileColumn: string) => `Import “${fileColumn}” as`,
+  ignore: 'Leave out',
+  required: (label: string) => `${label} (required)`,
+  missing: (labels: string[]) =>
+    `Choose a column for ${all(labels)}, which ${labels.length === 1 ? 'is' : 'are'} required.`,
+  nothingMatched: 'Choose at least one column to import.',
+  unanswered: 'Answer the questions above first.',
+  badLine: (line: number, flaw: string) => `Line ${number(line)}: ${flaw}`,
+  flaw({ code, message, type = '' }: Flaw): string {
+    const kind = KINDS_OF_VALUE.find(([pattern]) => pattern.test(type))?.[1];
+    if (/^(22P02|22007|22008)$/.test(code)) return kind ? `Not a ${kind}` : 'Not a valid value';
+    return FLAWS[code] ?? message.replace(/^./, (first) => first.toUpperCase()).replace(/ field(s?),/, ' cell$1,');
+  },
+
+  // Sending.
+  onError: 'If a row has a problem',
+  stop: 'Stop, and import nothing',
+  skip: 'Import the other rows',
+  import: 'Import',
+  check: 'Check without importing',
+  importing: 'Importing…',
+  checking: 'Checking…',
+  rows: (rows: number) => count(rows, 'row'),
+  rate: (bytesPerSecond: number) => `${size(Math.round(bytesPerSecond))}/s`,
+  timeLeft: (seconds: number) =>
+    `About ${seconds < 90 ? count(Math.ceil(seconds), 'second') : count(Math.round(seconds / 60), 'minute')} left`,
+  finishing: 'Finishing…',
+  cancel: 'Cancel',
+  cancelled: 'Cancelled. Nothing was stored.',
+
+  // The outcome.
+  imported: ({ loaded }: ImportResult) => `${count(loaded, 'row')} imported`,
+  checked: ({ loaded }: ImportResult) => `${count(loaded, 'row')} can be imported`,
+  details({ updated, skipped, rejected }: ImportResult, dryRun: boolean): string {
+    const sentences = [
+      updated > 0 && `Of those, ${number(updated)} ${dryRun ? 'would replace' : 'replaced'} stored data.`,
+      skipped > 0 && `Skipped as repeated or already stored: ${count(skipped, 'row')}.`,
+      rejected > 0 && `${count(rejected, 'row')} ${rejected === 1 ? 'has a problem' : 'have problems'}.`,
+      rejected > 0 &&
+        !dryRun &&
+        `To add ${rejected === 1 ? 'it' : 'them'}, download the file below, correct it, and drop it here.`,
+      dryRun && 'This was only a check. Nothing was stored.',
+    ];
+    return sentences.filter(Boolean).join(' ');
+  },
+  badRows: (shown: number, total: number) =>
+    shown < total ? `The first ${number(shown)} rows with problems` : 'Rows with problems',
+  line: 'Line',
+  column: 'Column',
+  value: 'Value',
+  reason: 'Problem',
+  download: 'Download these rows',
+  badRowsName: (stem: string) => `${stem} - to correct.csv`,
+  back: 'Back',
+  again: 'Import another file',
+
+  // Failures. Each says what happened, whether anything was stored, and what to do.
+  retry: 'Try again',
+  notCsv: (name: string) =>
+    `“${name}” is not a CSV file. Nothing was stored. Open it in a spreadsheet program, save it as CSV, and choose that file.`,
+  emptyFile: (name: string) => `“${name}” has no rows. Nothing was stored. Choose another file.`,
+  unreadable: (name: string) =>
+    `“${name}” could not be read, or has changed since you chose it. Nothing was stored. Choose it again.`,
+  forbidden: 'Your login has expired, or does not allow this. Nothing was stored. Sign in again, and then try again.',
+  lost: 'The connection to the server failed. Nothing was stored. Check your network, and try again.',
+  outcomeUnknown:
+    'The connection was lost at the very end, so the rows may or may not have been stored. Look for them before you try again.',
+  tooLarge: 'The file is larger than the server takes. Nothing was stored. Split it into smaller files.',
+  ambiguous:
+    'Further down, the file can be read in two ways. Nothing was stored. Set its encoding, date order and decimal mark, and try again.',
+  badRow: (
+    { line, column, value }: { line?: number | undefined; column?: string | undefined; value?: string | undefined },
+    flaw: string,
+  ) => {
+    const place = [line ? `Line ${number(line)}` : 'A row', column, value && `“${value}”`].filter(Boolean).join(', ');
+    return `${place}: ${flaw}. Nothing was stored. Correct the file, or choose to import the other rows.`;
+  },
+  tooManyBad:
+    'Too many rows have problems. Nothing was stored. Check how the file is read and its columns, and try again.',
+  failed: (message: string) =>
+    `Something went wrong (${message}). Nothing was stored. Try again, or tell the people who run this site.`,
+};
+
+export type Words = typeof ENGLISH;
