@@ -205,3 +205,16 @@ test.each([
     expect(await pg.rows('DELETE FROM t RETURNING *')).toEqual(expected);
   }
 });
+
+test('the last row wins among keys that a collation makes equal', async () => {
+  await pg.sql(`CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    CREATE TABLE t (k text COLLATE caseless PRIMARY KEY, v text, n int NOT NULL); INSERT INTO t VALUES ('a', 'old', 1)`);
+  const result = await load(
+    [
+      ['A', 'first'],
+      ['a', 'last'],
+    ],
+    { columns: ['k', 'v'] },
+  );
+  expect([result.updated, result.skipped, await table()]).toEqual([1, 1, ['a,last,1']]);
+});

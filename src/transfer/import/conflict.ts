@@ -105,16 +105,17 @@ export class Conflict {
     return table.columns.some((column) => !column.generated && !supplied.includes(column) && isJudged(column));
   }
 
+  /** Whether a row's key, as it is stored, could differ from the one that was read. */
+  keysMayChange(supplied: readonly TableColumn[]): boolean {
+    if (this.#facts.changesRows || this.#context.table.kind === 'v' || !this.isIdentifiedBy(supplied)) return true;
+    // An array is rounded to its modifier only then.
+    return this.keys.some((name) => findColumn(supplied, name).type.array);
+  }
+
   /** Whether rows that are good one after another could fail in one statement. */
   mayClash(supplied: readonly TableColumn[]): boolean {
     if (!this.updates) return false;
-    const { table } = this.#context;
-    const keysMayChange =
-      this.#facts.changesRows ||
-      table.kind === 'v' ||
-      !this.isIdentifiedBy(supplied) ||
-      this.keys.some((name) => findColumn(supplied, name).type.array);
     // An UPDATE keeps to no order, and one row may free a value of another key for the next.
-    return keysMayChange || (this.#facts.indexes.length > 1 && this.mayRefuseProposal(supplied));
+    return this.keysMayChange(supplied) || (this.#facts.indexes.length > 1 && this.mayRefuseProposal(supplied));
   }
 }

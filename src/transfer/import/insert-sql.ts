@@ -17,6 +17,8 @@ interface Part {
   outcomes: string;
 }
 
+const allNew = (id: number) => `SELECT NULL::pg_catalog.bool AS ours FROM written${id}`;
+
 function plainInsert(table: Table, sent: SentColumns, rows: string): string {
   const names = identifiers(sent.columns.map(({ name }) => name));
   return `INSERT INTO ${table.sql} AS stored (${names}) OVERRIDING SYSTEM VALUE SELECT ${fieldList(sent)} FROM ${rows}`;
@@ -133,9 +135,11 @@ class Upsert {
     const updated = `UPDATE ${this.#target} stored SET ${this.#assignments(last)} FROM found${id} last
       WHERE last.ours IS NOT NULL AND ${this.#sameKey(last)} RETURNING last.ours`;
     const rest = this.#insertOrUpdate(id, `found${id} WHERE ours IS NULL ORDER BY n`);
+    // A key that was not found is new, unless it changes on its way in.
+    const inserted = this.conflict.keysMayChange(this.sent.columns) ? rest.outcomes : allNew(id);
     return {
       steps: [`found${id} AS MATERIALIZED (${found})`, `updated${id} AS (${updated})`, ...rest.steps],
-      outcomes: `SELECT ours FROM updated${id} UNION ALL ${rest.outcomes}`,
+      outcomes: `SELECT ours FROM updated${id} UNION ALL ${inserted}`,
     };
   }
 }
@@ -160,7 +164,7 @@ export function insertSql(table: Table, conflict: Conflict | undefined, groups: 
     if (conflict && updates(sent)) return new Upsert(table, conflict, sent, ownIds).part(id);
     return {
       steps: [`written${id} AS (${insertOrIgnore(table, sent, conflict)} RETURNING 1)`],
-      outcomes: `SELECT NULL::pg_catalog.bool AS ours FROM written${id}`,
+      outcomes: allNew(id),
     };
   });
   const sql = `WITH ${parts.flatMap(({ steps }) => steps).join(', ')}
