@@ -5,8 +5,9 @@ import { files } from './files.js';
 import { handles, kernels } from './kernels.js';
 import { memory } from './memory.js';
 import { transfers, tunnel } from './transfers.js';
+import { widget } from './widget.js';
 
-const SUITES = { transfers, tunnel, files, printing, crc, kernels, handles, memory };
+const SUITES = { transfers, tunnel, files, printing, crc, kernels, handles, memory, widget };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 
 if (chosen.some((name) => !Object.hasOwn(SUITES, name))) {

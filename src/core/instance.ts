@@ -79,7 +79,8 @@ export class Core {
   #results: Float64Array;
   #trap: CopyError | undefined;
 
-  constructor(module: WebAssembly.Module) {
+  /** `module` is a WebAssembly.Module, a type that a program without the DOM's would lack. */
+  constructor(module: object) {
     const grown = () => {
       this.#buffer = this.#memory.buffer;
       this.#results = new Float64Array(this.#buffer, this.#resultsAt);

@@ -122,6 +122,7 @@ interface Job {
   given: FileDialect;
   maxRowBytes: number;
   target: Target | undefined;
+  thorough: boolean;
 }
 
 interface Findings {
@@ -149,12 +150,12 @@ async function inspectPlainFile({ owner, bytes, given, maxRowBytes, target }: Jo
   return { inspection, match, problems };
 }
 
-async function inspectSavedFile({ owner, bytes, given, maxRowBytes, target }: Job): Promise<Findings> {
+async function inspectSavedFile({ owner, bytes, given, maxRowBytes, target, thorough }: Job): Promise<Findings> {
   const warnings = new Warnings();
   const hints = { given, maxRowBytes, target: target && headingTarget(target), asks: true };
   const shape = await detectShape(bytes, hints, warnings);
   // An accent may come late, and the dialect must still be right when it is passed back in.
-  if (!shape.text.decided) await shape.input.peek(MAX_LOOKAHEAD_BYTES);
+  if (thorough && !shape.text.decided) await shape.input.peek(MAX_LOOKAHEAD_BYTES);
 
   const { names, dialect } = shape;
   const header = dialect.header ? names : undefined;
@@ -224,8 +225,12 @@ function detectedDialect(shape: FileShape, given: FileDialect, shared: FileDiale
   return withoutUndefined(dialect);
 }
 
-/** Says how a file would be read. It reads only the start, and then closes the source. */
-export async function inspect(source: BinarySource, options: InspectOptions = {}): Promise<Inspection> {
+/** Unless `thorough`, it does not read far ahead for a first accent. */
+export async function inspectFile(
+  source: BinarySource,
+  options: InspectOptions,
+  thorough: boolean,
+): Promise<Inspection> {
   refuseString(source, 'inspect');
   const given = options.dialect ?? {};
   checkFileDialect(given);
@@ -241,6 +246,7 @@ export async function inspect(source: BinarySource, options: InspectOptions = {}
       given,
       maxRowBytes: rowLimit(options.maxRowBytes),
       target: targetOf(options),
+      thorough,
     };
     const findings = await (followsCopyRules(given) ? inspectPlainFile(job) : inspectSavedFile(job));
     return options.target ? withMapping(findings, options.target) : findings.inspection;
@@ -249,4 +255,9 @@ export async function inspect(source: BinarySource, options: InspectOptions = {}
     chunks.close();
     owner.releaseAll();
   }
+}
+
+/** Says how a file would be read. It reads only the start, and then closes the source. */
+export function inspect(source: BinarySource, options: InspectOptions = {}): Promise<Inspection> {
+  return inspectFile(source, options, true);
 }

@@ -17,7 +17,8 @@ export function originChecker(origins: Origins = []): (origin: string | null | u
   const allowed = new Set(
     origins.map((origin) => {
       const parts = /^([a-z][a-z\d+.-]*:\/\/[^/*?#]+)\/?$/i.exec(origin);
-      if (!parts) throw invalidOption(`${quoted(String(origin))} is not an origin, such as 'https://app.example.org'`);
+      if (!parts || !URL.canParse(origin))
+        throw invalidOption(`${quoted(String(origin))} is not an origin, such as 'https://app.example.org'`);
       return /^https?:/i.test(origin) ? new URL(origin).origin : parts[1];
     }),
   );

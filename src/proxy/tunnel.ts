@@ -1,5 +1,6 @@
 import { host } from '#host';
 import { platform } from '#platform';
+import { untilAborted } from '../base/async.js';
 import { invalidOption } from '../base/error.js';
 import { REFUSAL_CODES } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
@@ -84,7 +85,7 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     const target = findTarget(address);
     if (!target) return { status: 403, reason: "the target is not in the tunnel's allow list" };
     try {
-      const allowed = await authorize(request, { ...target });
+      const allowed = await untilAborted(authorize(request, { ...target }), AbortSignal.timeout(CONNECT_TIMEOUT_MS));
       return allowed === true ? target : { status: 403, reason: 'the connection is not authorized' };
     } catch (error) {
       report(error, request);
@@ -126,5 +127,10 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     return { serve: (channel) => sayGoodbye(channel, REFUSAL_CODES + outcome.status, outcome.reason) };
   }
 
-  return host.serve({ url: { scheme: 'ws://', path: '/v1' }, maxMessageBytes: MAX_INCOMING_BYTES, answer });
+  return host.serve({
+    url: { scheme: 'ws://', path: '/v1' },
+    maxMessageBytes: MAX_INCOMING_BYTES,
+    owns: ({ searchParams }) => searchParams.has('address'),
+    answer,
+  });
 }

@@ -7,7 +7,8 @@ export type GatewayHeaders = HeaderList | (() => HeaderList | Promise<HeaderList
 
 export function tableUrl(gatewayUrl: string | URL, table: string): URL {
   // A URL would take these two for steps along its path.
-  if (typeof table !== 'string' || /^\.{0,2}$/.test(table)) throw invalidOption("table must be the table's name");
+  if (typeof table !== 'string' || /^\.{0,2}$|\p{Surrogate}/u.test(table))
+    throw invalidOption("table must be the table's name");
   let url: URL | undefined;
   try {
     url = new URL(

@@ -1,6 +1,6 @@
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
 import type { Channel } from '../transport/channel.js';
-import { MAX_CHUNK_BYTES, sealChunk, WINDOW_MESSAGES } from './protocol.js';
+import { CRC_BYTES, MAX_CHUNK_BYTES, sealChunk, WINDOW_MESSAGES } from './protocol.js';
 
 /**
  * Sends a stream of bytes in sealed chunks, within the window. Bytes wait for a full chunk only
@@ -9,7 +9,8 @@ import { MAX_CHUNK_BYTES, sealChunk, WINDOW_MESSAGES } from './protocol.js';
 export class ChunkSender {
   readonly #channel: Channel;
   readonly #signal: AbortSignal;
-  #buffer: Uint8Array | undefined;
+  /** One for each message in the window, and the one being filled. A socket may hold each until it is acknowledged. */
+  readonly #ring: Uint8Array[] = [];
   #filled = 0;
   #sent = 0;
   #acknowledged = 0;
@@ -18,6 +19,12 @@ export class ChunkSender {
   constructor(channel: Channel, signal: AbortSignal) {
     this.#channel = channel;
     this.#signal = signal;
+  }
+
+  get #message(): Uint8Array {
+    const slot = this.#sent % (WINDOW_MESSAGES + 1);
+    this.#ring[slot] ??= new Uint8Array(CRC_BYTES + MAX_CHUNK_BYTES);
+    return this.#ring[slot];
   }
 
   get #unacknowledged(): number {
@@ -35,8 +42,8 @@ export class ChunkSender {
 
   #send(evenIfShort: boolean): void {
     const worthwhile = evenIfShort || this.#filled === MAX_CHUNK_BYTES || this.#unacknowledged === 0;
-    if (!this.#buffer || this.#filled === 0 || !worthwhile || this.#unacknowledged >= WINDOW_MESSAGES) return;
-    this.#channel.send(sealChunk(this.#buffer.subarray(0, this.#filled)));
+    if (this.#filled === 0 || !worthwhile || this.#unacknowledged >= WINDOW_MESSAGES) return;
+    this.#channel.send(sealChunk(this.#message.subarray(0, CRC_BYTES + this.#filled)));
     this.#filled = 0;
     this.#sent++;
   }
@@ -48,11 +55,10 @@ export class ChunkSender {
 
   /** Copies the bytes. One call at a time. */
   async write(bytes: Uint8Array): Promise<void> {
-    this.#buffer ??= new Uint8Array(MAX_CHUNK_BYTES);
     for (let at = 0; at < bytes.length; ) {
       while (this.#filled === MAX_CHUNK_BYTES) await this.#nextAcknowledgement();
       const part = bytes.subarray(at, at + MAX_CHUNK_BYTES - this.#filled);
-      this.#buffer.set(part, this.#filled);
+      this.#message.set(part, CRC_BYTES + this.#filled);
       this.#filled += part.length;
       at += part.length;
       this.#send(false);

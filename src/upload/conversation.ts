@@ -21,6 +21,8 @@ import {
 const SILENCE_MS = 6 * HEARTBEAT_MS;
 // How long to wait, after giving up, to hear how it ended.
 const OUTCOME_MS = 5000;
+// A slow onReject must not pass for a caller who has gone idle.
+const SIGN_OF_LIFE_MS = 100;
 
 const brokenProtocol = (reason: string) =>
   new CopyError(`the gateway broke its protocol: ${reason}`, { code: '08P01' });
@@ -40,6 +42,7 @@ export class UploadConversation {
   readonly #decoder = new TextDecoder();
   #cutReject = '';
   #rejectMessages = 0;
+  #acknowledgedAt = 0;
   #rejectsDelivered: Promise<void> = Promise.resolve();
 
   constructor(channel: Channel, stop: AbortController, options: ImportFileOptions) {
@@ -118,8 +121,15 @@ export class UploadConversation {
       } catch (cause) {
         throw callerFailure('onReject', 'CALLBACK_FAILED', cause);
       }
+      if (Date.now() - this.#acknowledgedAt > SIGN_OF_LIFE_MS) this.#acknowledgeRejects();
     }
-    this.#send({ type: 'ack', messages: ++this.#rejectMessages });
+    this.#rejectMessages++;
+    this.#acknowledgeRejects();
+  }
+
+  #acknowledgeRejects(): void {
+    this.#acknowledgedAt = Date.now();
+    this.#send({ type: 'ack', messages: this.#rejectMessages });
   }
 
   async #sendSource(chunks: Chunks): Promise<void> {

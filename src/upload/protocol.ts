@@ -13,7 +13,7 @@ export const WINDOW_MESSAGES = 16;
 /** The gateway says something at least this often. */
 export const HEARTBEAT_MS = 15_000;
 
-const CRC_BYTES = 4;
+export const CRC_BYTES = 4;
 export const MAX_CHUNK_BYTES = MAX_MESSAGE_BYTES - CRC_BYTES;
 
 export const CALLER_OPTIONS = ['dialect', 'columns', 'onError', 'dryRun'] as const;
@@ -23,7 +23,7 @@ export type CallerOptions = Pick<ImportFileOptions, (typeof CALLER_OPTIONS)[numb
 /** The options that only a grant may set. Ignored, one of them would let a caller believe that it applied. */
 export const GRANTED_OPTIONS = [
   ...['set', 'transform', 'onConflict', 'create', 'truncate', 'syncSequences', 'maxRejects'],
-  ...['settings', 'wire', 'maxRowBytes', 'allowColumns', 'where', 'query', 'filename', 'bom', 'escapeFormulas'],
+  ...['settings', 'wire', 'maxRowBytes', 'allowColumns', 'where', 'filename', 'bom', 'escapeFormulas'],
 ];
 
 export interface ErrorBody extends Omit<CopyErrorFields, 'detail' | 'cause'> {
@@ -65,10 +65,9 @@ export function parseMessage<Message>(text: string): Message | undefined {
   }
 }
 
-export function sealChunk(data: Uint8Array): Uint8Array {
-  const message = new Uint8Array(CRC_BYTES + data.length);
-  viewOf(message).setUint32(0, checksum(data, 0));
-  message.set(data, CRC_BYTES);
+/** Fills in the CRC32C of the data that follows it. */
+export function sealChunk(message: Uint8Array): Uint8Array {
+  viewOf(message).setUint32(0, checksum(message.subarray(CRC_BYTES), 0));
   return message;
 }
 

@@ -1,7 +1,8 @@
 import { platform } from '#platform';
 import { untilAborted } from '../base/async.js';
-import { CopyError, checkCount, messageOf } from '../base/error.js';
+import { CopyError, checkCount, checkRecord, messageOf, refuseMisplaced } from '../base/error.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../codec/source.js';
+import { DIALECT_FIELDS } from '../detect/dialect.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
 import type { Channel } from '../transport/channel.js';
 import { type GatewayHeaders, headersOf, tableUrl } from './address.js';
@@ -44,6 +45,8 @@ export async function upload(
 ): Promise<ImportResult> {
   refuseString(source, 'upload');
   ignoreEarlyErrors(source);
+  checkRecord('the options', options);
+  refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
   checkCount('totalBytes', options.totalBytes);
   const url = new URL(tableUrl(gatewayUrl, table).href.replace('http', 'ws'));
   const stop = new AbortController();

@@ -23,8 +23,9 @@ export class BadRows {
   }
 
   add({ text, value, ...reject }: Reject): void {
-    if (this.shown.length < SHOWN)
-      this.shown.push({ ...reject, ...(value !== undefined && { value: shortened(value) }) });
+    // Where no one cell is to blame, the whole row helps to find it.
+    const blamed = value ?? (reject.column === undefined ? text : '');
+    if (this.shown.length < SHOWN) this.shown.push({ ...reject, value: shortened(blamed) });
     this.#held += `${text}\n`;
     if (this.#held.length < HELD_CHARACTERS) return;
     this.#parts.push(new Blob([this.#held]));

@@ -81,6 +81,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
     // Otherwise the browser would leave the page for the file.
     event.preventDefault();
     this.#dragging = event.type === 'dragover' && this.#flow.step.name !== 'sending';
+    if (this.#dragging) this.#flow.expectFile();
     this.requestUpdate();
     if (event.type === 'drop') this.#flow.open([...event.dataTransfer.files]);
   }

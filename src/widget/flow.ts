@@ -1,4 +1,5 @@
 // The steps that a person takes, and the state between them. It knows nothing of how that is drawn.
+import { untilAborted } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
 import type { Question } from '../detect/question.js';
 import type { ImportResult } from '../transfer/import/options.js';
@@ -34,6 +35,8 @@ export type Step = { name: 'choosing' | 'reading' | 'reviewing' } | Sending | Do
 export type Notice = { error: CopyError; fileName: string; retry(): void } | { said: 'cancelled' | 'oneFile' };
 
 const PROGRESS_EVERY_MS = 100;
+const SECOND_LOOK_MS = 100;
+const COLUMNS_FRESH_MS = 60_000;
 
 export class Flow {
   step: Step = { name: 'choosing' };
@@ -49,6 +52,7 @@ export class Flow {
   stale = false;
   readonly #host: FlowHost;
   #work = new AbortController();
+  #expected: { columns: Promise<Column[] | undefined>; at: number } | undefined;
 
   constructor(host: FlowHost) {
     this.#host = host;
@@ -88,8 +92,8 @@ export class Flow {
     }
   }
 
-  async #read(file: File, signal: AbortSignal): Promise<void> {
-    const reading = await readFile(file, this.columns, this.choices, signal);
+  async #read(file: File, signal: AbortSignal, thorough = true): Promise<void> {
+    const reading = await readFile(file, this.columns, this.choices, signal, thorough);
     signal.throwIfAborted();
     const standing = this.asked.filter(({ option }) => this.choices.dialect[option] !== undefined);
     const order = (question: Question) =>
@@ -101,6 +105,20 @@ export class Flow {
       stale: false,
       step: this.step.name === 'reviewing' ? this.step : { name: 'reviewing' },
     });
+  }
+
+  /** A person takes seconds to find their file, in which the table's columns can come. */
+  expectFile(): void {
+    if (this.#expected && performance.now() - this.#expected.at < COLUMNS_FRESH_MS) return;
+    const columns = columnsOf(this.#host.settings, AbortSignal.timeout(COLUMNS_FRESH_MS)).catch(() => undefined);
+    this.#expected = { columns, at: performance.now() };
+  }
+
+  async #takeColumns(signal: AbortSignal): Promise<Column[]> {
+    const early =
+      this.#expected && performance.now() - this.#expected.at < COLUMNS_FRESH_MS ? this.#expected.columns : undefined;
+    this.#expected = undefined;
+    return (await untilAborted(early, signal)) ?? columnsOf(this.#host.settings, signal);
   }
 
   open(files: readonly File[], dialect: Choices['dialect'] = {}): void {
@@ -118,7 +136,10 @@ export class Flow {
         choices: { ...this.choices, dialect },
         step: { name: 'reading' },
       });
-      this.columns = await columnsOf(this.#host.settings, signal);
+      this.columns = await this.#takeColumns(signal);
+      await this.#read(file, signal, false);
+      // The preview is up. A first accent far down the file may still raise a question.
+      await new Promise((resolve) => setTimeout(resolve, SECOND_LOOK_MS));
       await this.#read(file, signal);
     };
     this.#attempt(work, { step: { name: 'choosing' } }, () => this.open(files, dialect));
@@ -189,7 +210,7 @@ export class Flow {
 
   /** Too late for an import that is committing, which then completes. */
   cancel(): void {
-    this.#work.abort();
+    if (this.step.name === 'sending') this.#work.abort();
   }
 
   back(): void {
@@ -200,6 +221,7 @@ export class Flow {
   reset(forget = false): void {
     this.#work.abort();
     this.#work = new AbortController();
+    this.#expected = undefined;
     const choices = { dialect: {}, targets: forget ? new Map() : this.choices.targets };
     this.#set({ step: { name: 'choosing' }, notice: undefined, file: undefined, reading: undefined, choices });
   }

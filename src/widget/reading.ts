@@ -1,7 +1,7 @@
 // How a file will be read into the table, given what the person has chosen so far.
 import { CopyError } from '../base/error.js';
 import type { FileDialect } from '../detect/dialect.js';
-import { type Inspection, type InspectionProblem, inspect } from '../detect/inspect.js';
+import { type Inspection, type InspectionProblem, inspect, inspectFile } from '../detect/inspect.js';
 import { nameFinder } from '../detect/names.js';
 import type { Question } from '../detect/question.js';
 import type { Column } from './destination.js';
@@ -61,9 +61,10 @@ export async function readFile(
   target: readonly Column[],
   choices: Choices,
   signal: AbortSignal,
+  thorough: boolean,
 ): Promise<Reading> {
   const columns = Object.fromEntries(spellingsOf(target));
-  const shape = await inspect(file, { dialect: choices.dialect, target, columns, signal });
+  const shape = await inspectFile(file, { dialect: choices.dialect, target, columns, signal }, thorough);
   if (
     (shape.preview.length === 0 && !shape.problems?.some(({ code }) => code.startsWith('22'))) ||
     shape.columns.length === 0

@@ -102,6 +102,7 @@ export const styles = css`
   .summary { display: grid; gap: 0.25em; }
   p.notice { margin-block-end: 0.9em; }
   .question legend { float: inline-start; inline-size: 100%; margin-block-end: 0.15em; }
+  .question label:first-of-type:nth-last-of-type(n + 4), .question label:first-of-type:nth-last-of-type(n + 4) ~ label { inline-size: min(100%, 20em); margin: 0; }
   .bad { --tone: var(--bad); }
   .open { --tone: var(--open); }
   .good { --tone: var(--good); }
@@ -110,7 +111,7 @@ export const styles = css`
   table { min-inline-size: 100%; border-spacing: 0; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
   th, td { padding: 0.4em 0.75em; text-align: start; vertical-align: top; white-space: nowrap; }
   th { position: sticky; inset-block-start: 0; padding-block: 0.55em; border-block-end: 1px solid var(--border); background: var(--surface); font-weight: 600; }
-  th select { min-inline-size: 9em; margin-block-start: 0.3em; }
+  th select { inline-size: auto; min-inline-size: 100%; field-sizing: content; margin-block-start: 0.3em; }
   tr + tr td { border-block-start: 1px solid var(--border); }
   .name, .about, .flaw { display: block; }
   .about { margin-block-start: 0.2em; font-size: 0.85em; font-weight: 400; white-space: normal; }
@@ -128,6 +129,10 @@ export const styles = css`
     .frame { padding: 0.9em; }
     .actions button { flex: 1 1 100%; }
     .file .link { flex: 1 1 100%; text-align: start; }
+    .settings select { padding-inline: 0.15em; font-size: 0.9em; }
+    .rejects { font-size: 0.85em; }
+    .rejects :is(th, td) { padding-inline: 0.45em; }
+    .rejects td:nth-child(n + 2) { min-inline-size: 0; white-space: normal; }
   }
   @media (forced-colors: active) {
     progress { appearance: auto; }

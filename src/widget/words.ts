@@ -9,7 +9,7 @@ export interface Flaw {
   type?: string | undefined;
 }
 
-const number = (value: number) => value.toLocaleString('en');
+const number = new Intl.NumberFormat('en').format;
 const count = (value: number, noun: string) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
 const either = (parts: string[]) => new Intl.ListFormat('en', { type: 'disjunction' }).format(parts);
 const all = (parts: string[]) => new Intl.ListFormat('en').format(parts);
@@ -126,8 +126,9 @@ export const ENGLISH = {
   missing: (labels: string[]) =>
     `Choose a column for ${all(labels)}, which ${labels.length === 1 ? 'is' : 'are'} required.`,
   nothingMatched: 'Choose at least one column to import.',
-  unanswered: 'Answer the questions above first.',
-  badLine: (line: number, flaw: string) => `Line ${number(line)}: ${flaw}`,
+  unanswered: 'Answer what is asked above first.',
+  badCells: (labels: string[]) => `The marked cells under ${all(labels)} will not fit.`,
+  badLine: (line: number, flaw: string) => `Line ${number(line)}: ${flaw}.`,
   flaw({ code, message, type = '' }: Flaw): string {
     const kind = KINDS_OF_VALUE.find(([pattern]) => pattern.test(type))?.[1];
     if (/^(22P02|22007|22008)$/.test(code)) return kind ? `Not a ${kind}` : 'Not a valid value';

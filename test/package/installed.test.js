@@ -40,6 +40,27 @@ testWith('git', findOnPath('git'))('and from a git URL', async () => {
   await expectWorking(join(folder, 'cloned'));
 });
 
+test("its types also hold with Node's and without the DOM's", async () => {
+  writeFileSync(join(packed, 'server.ts'), "export * from 'pg-copy-wasm'; export * from 'pg-copy-wasm/proxy';");
+  const options = [
+    '--strict',
+    '--noEmit',
+    '--module',
+    'nodenext',
+    '--lib',
+    'es2022',
+    '--types',
+    'node',
+    '--typeRoots',
+    join(root, 'node_modules/@types'),
+  ];
+  expect(
+    await succeed(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), ...options, 'server.ts'], {
+      cwd: packed,
+    }),
+  ).toBe('');
+});
+
 test('it exports just the public names, with no `any` in their types', async () => {
   const names = await runScript(
     packed,
@@ -90,7 +111,12 @@ const examplesIn = (page) =>
     code,
   ]);
 
-const PAGES = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)];
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(root, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 
 test.each(PAGES.flatMap(examplesIn))(
   '%s, example %i, runs as written and prints what it says',

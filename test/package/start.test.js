@@ -1,7 +1,8 @@
+import { once } from 'node:events';
 import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { root } from '../../scripts/tools.js';
 import { eventually, server } from '../support/database.js';
 import { start, tempFolder } from '../support/programs.js';
@@ -44,4 +45,12 @@ test.each(['SIGINT', 'SIGKILL'])('after %s, its server is stopped and removed', 
   expect(
     await new Promise((resolve) => connect(port, '127.0.0.1').on('error', resolve).on('connect', resolve)),
   ).toMatchObject({ code: 'ECONNREFUSED' });
+});
+
+test('the demo prints the address of a page whose gateway has the sample table', async () => {
+  const demo = start(process.execPath, ['scripts/demo.js'], { cwd: root, collect: false });
+  onTestFinished(() => demo.kill() && demo.done);
+  const [url] = /http:\S+/.exec((await once(demo.stdout, 'data'))[0]);
+  expect(await (await fetch(url)).text()).toContain('<pg-copy-upload');
+  expect(await (await fetch(`${url}api/tables/products`)).text()).toBe('sku,name,price,stock,available_from\n');
 });

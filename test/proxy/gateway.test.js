@@ -166,7 +166,11 @@ onEachHost(
         'skipLines=-1',
       ])
         expect((await as(ALL).post(`t?${query}`, 'id\n1\n')).status, query).toBe(400);
-      expect((await as(ALL).get('t?null==1%2B1')).status).toBe(400);
+      for (const query of ['null==1%2B1', 'delimiter=;&null=,=1', 'format=json', 'format=text&encoding=utf-16'])
+        expect((await as(ALL).get(`t?${query}`)).status, query).toBe(400);
+      expect(await failure(as(ALL).upload('t', 'id\n1\n', { dateOrder: 'dmy' }))).toMatchObject({
+        code: 'INVALID_OPTION',
+      });
       const form = new FormData();
       form.set('file', new Blob(['id\n1\n']));
       expect((await as(ALL).post('t', form)).status).toBe(415);
@@ -212,6 +216,21 @@ onEachHost(
     test("a header of the handshake outranks the first message's", async () => {
       const { next } = await as(ALL).socket('t', {}, { headers: { 'x-grant': 'false' } });
       expect(await next('ready')).toMatchObject({ status: 403 });
+    });
+
+    test('a slow onReject holds the import back, and is not taken for idleness', async () => {
+      const onReject = () => new Promise((resolve) => setTimeout(resolve, 2));
+      expect(
+        await as(ALL, '/impatient').upload('t', `id\n${lines(500, () => 'x')}`, { onError: 'reject', onReject }),
+      ).toMatchObject({ rejected: 500 });
+    });
+
+    test('over HTTP/1.0, where a body ends with its connection, a failed export has its mark', async () => {
+      await pg.sql("CREATE VIEW late AS SELECT 1 / (50000 - n) AS n, repeat('x', 20) FROM generate_series(1, 50000) n");
+      if (host.name === 'workerd') return expect((await as(ALL).get('late')).body.slice(-100)).toMatch(/INCOMPLETE/);
+      const socket = connectSocket(new URL(host.url).port, '127.0.0.1');
+      socket.write(`GET /api/tables/late HTTP/1.0\r\nhost: a\r\nx-grant: ${JSON.stringify(ALL)}\r\n\r\n`);
+      expect(String(Buffer.concat(await socket.toArray()).subarray(-100))).toMatch(/THIS EXPORT IS INCOMPLETE/);
     });
 
     const WHOLE = { type: 'end', bytes: 5, crc32c: crc32c(Buffer.from('id\n1\n')) };

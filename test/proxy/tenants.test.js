@@ -122,6 +122,35 @@ describe.each([['with'], ['without']])('%s row-level security', (security) => {
     expect(await stored()).toEqual(AT_FIRST);
   });
 
+  test('a grant that gives its own match still guards the tenant, and one for imports still exports', async () => {
+    const own = as({
+      where: { tenant: 'acme' },
+      onConflict: { action: 'update', match: ['email'] },
+      dialect: { encoding: 'latin1', forceNull: ['email'], header: 'match' },
+    });
+    expect((await own.post('t', 'id,email\n2,hunter2@b.test\n')).body).toMatchObject({ code: '23505' });
+    expect([(await own.get('t?columns=id')).body, await stored()]).toEqual(['id\n1\n', AT_FIRST]);
+  });
+
+  test("with every column allowed, a trigger's error still shows no other row or table", async () => {
+    await pg.sql(`CREATE TABLE salary_audit (tenant text UNIQUE); INSERT INTO salary_audit VALUES ('x');
+      CREATE FUNCTION pry() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN
+        IF NEW.age = 1 THEN PERFORM email::int FROM t WHERE id = 2; ELSE INSERT INTO salary_audit VALUES ('x'); END IF;
+        RETURN NEW; END $$;
+      CREATE TRIGGER pry BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION pry()`);
+    for (const [age, code] of [
+      [1, '22P02'],
+      [2, '23505'],
+    ]) {
+      const { body } = await as({ allowColumns: '*', set: undefined }).post(
+        't',
+        `id,email,tenant,age\n5,e,acme,${age}\n`,
+      );
+      expect(body.code).toBe(code);
+      expect(JSON.stringify(body)).not.toMatch(SECRETS);
+    }
+  });
+
   test("an upsert changes the caller's rows, and is told only that another's key is taken", async () => {
     const upsert = as({ onConflict: { action: 'update' } });
     const text = 'id,email\n1,new@a.test\n2,taken@a.test\n';
@@ -137,17 +166,23 @@ describe.each([['with'], ['without']])('%s row-level security', (security) => {
     [{ set: { tenant: 'acme', salary: 'hunter2' } }],
     [{ set: { tenant: { hunter2: 1 } } }],
     [{ set: { tenant: 'acme', salary_share: 1 } }],
-    [{ set: {} }],
     [{ onConflict: { action: 'update', keys: ['salary'] } }],
     [{ onConflict: { action: 'update', match: ['salaryy'] } }],
+    [{ columns: { id: 'id', email: 'salary' } }],
+    [{ allowColumns: ['Email'] }],
+    [{ set: undefined, where: { tenant: 'acme' }, truncate: true }],
+    [{ where: {}, were: { tenant: 'acme' } }],
+    [{ where: {}, columns: ['id', 'salary'] }],
+    [{ where: {}, forceQuote: ['salary'] }],
     [{ where: { salaryy: 1 } }],
     [{ where: { salary: 'hunter2' } }],
   ])('the faulty grant %j fails without showing itself', async (fault) => {
     const faulty = as({ allowColumns: ['id', 'email'], ...fault });
-    const answers = fault.where
-      ? [await faulty.get('t')]
-      : [await faulty.post('t', 'id,email\n5,e\n'), await faulty.post('t?onError=reject', 'id,email\n5,e\n')];
-    expect(answers[0].status).toBeGreaterThanOrEqual(400);
+    const answers =
+      fault.where && !fault.truncate
+        ? [await faulty.get('t')]
+        : [await faulty.post('t', 'id,email\n5,e\n'), await faulty.post('t?onError=reject', 'id,email\n5,e\n')];
+    expect(answers.map(({ status }) => status)).toEqual(answers.map(() => 500));
     expect(JSON.stringify(answers).replace(/"crc32c":\d+/, '')).not.toMatch(SECRETS);
     expect(await stored()).toEqual(AT_FIRST);
   });

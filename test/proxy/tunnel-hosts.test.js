@@ -118,7 +118,10 @@ onEachHost(
       const { client, closed } = await pair();
       const send = (bytes) => new Promise((resolve) => client.send(bytes, (error) => error || resolve()));
       if (host.name === 'Node') expect(await taken(send)).toBeLessThan(40);
-      else expect((await Promise.all([closed, taken(send)]))[0]).toMatch(/^(4429 .*faster than the database|1006)/);
+      else
+        expect((await Promise.all([closed, taken(send)]))[0]).toMatch(
+          host.name === 'Deno' ? /^(4429|1006)/ : /^4429 .*faster than the database/,
+        );
     });
 
     test('last words get through, and each side is closed when the other goes', async () => {

@@ -48,15 +48,16 @@ test('a price list is previewed, answered for, checked, imported, corrected and 
     chosen(page, `Import “${name}” as`),
   );
   expect(await Promise.all(matches)).toEqual([
-    'Item number (required)',
-    'Name (required)',
-    'Price (required)',
+    'Item number',
+    'Name',
+    'Price',
     'In stock',
     'Available from',
     'Leave out',
   ]);
   expect((await rows())[2]).toEqual(['00422', 'Café tap', 'on request Not a number', '7', '01/05/2024', 'B1']);
   expect(await button('Import').isDisabled()).toBe(true);
+  await see('The marked cells under Price will not fit.');
   await accessible('2 question');
 
   await page.getByLabel('3rd of April 2024').check();
@@ -75,7 +76,7 @@ test('a price list is previewed, answered for, checked, imported, corrected and 
   await see('3 rows imported');
   expect(await rows()).toEqual([
     ['6', 'Price', 'on request', 'Not a number'],
-    ['8', '', '', 'A value is not allowed'],
+    ['8', '', '00424;Sample;0,00 €;1;02/06/2024;C2', 'A value is not allowed'],
   ]);
   await accessible('5 imported with bad rows');
   expect((await stored())[0]).toEqual(['00420', '5" copper pipe', '1234.50', '12', '2024-04-03']);
@@ -191,7 +192,7 @@ test("each guess can be corrected, and each doubt is asked with the file's own v
   await pick('a.csv', cyrillic);
   await see('How much is 1,234?');
   await accessible('8 two questions');
-  await page.getByLabel('a;Кран воды;1,234 (Cyrillic)').check();
+  await page.getByLabel('Кран воды (Cyrillic)').check();
   await page.getByLabel('About 1234').check();
   await button('Import').click();
   await button('Import another file').click();
@@ -215,6 +216,12 @@ test("each guess can be corrected, and each doubt is asked with the file's own v
     'b,Valve,2.50',
     'c,Pipe,3.00',
   ]);
+});
+
+test('a first accent far down the file still raises its question', async () => {
+  const { pick, see } = await openWidget(pg);
+  await pick('a.csv', Buffer.from(`${manyRows(30_000)}a,\xca\xf0\xe0\xed \xe2\xee\xe4\xfb,1\n`, 'latin1'));
+  await see('Кран воды (Cyrillic)');
 });
 
 test('progress shows rows, rate and time left, and cancelling stores nothing', async () => {

@@ -1,6 +1,7 @@
 // One authorized request: its grant, its connection and its deadlines.
 import { host } from '#host';
 import { deferred, ignore, onAbort, untilAborted } from '../../base/async.js';
+import { invalidOption } from '../../base/error.js';
 import { Watchdog } from '../../base/watchdog.js';
 import { confine } from '../../transfer/confinement.js';
 import type { TableName } from '../../transfer/sql.js';
@@ -30,6 +31,7 @@ export class Call {
   readonly #ended = deferred();
   readonly #listeners: (() => void)[] = [];
   #screen: Screen | undefined;
+  #idle: Watchdog | undefined;
   #connecting: Promise<Connection> | undefined;
 
   constructor(setup: GatewaySetup, request: Request, access: Access) {
@@ -82,7 +84,11 @@ export class Call {
     this.#connecting = (async () => this.setup.connect(this.request))();
     const unreachable = (cause: unknown) =>
       Promise.reject(refusal(503, '08001', 'the database is not available just now', cause));
-    return untilAborted(this.#connecting.catch(unreachable), this.signal);
+    const db = await untilAborted(this.#connecting.catch(unreachable), this.signal);
+    // In a transaction, an import would be a savepoint that nobody commits.
+    if (db?.inTransaction === false) return db;
+    const hint = "For SET LOCAL, use the grant's settings.";
+    throw gatewayFailed(invalidOption('connect must return a Connection that is in no transaction', hint));
   }
 
   /** A transfer's options, held to the grant and to the deadlines. */
@@ -96,11 +102,17 @@ export class Call {
     const idle = new Watchdog(idleTimeoutMs, () =>
       this.abort(refusal(408, 'TIMEOUT', `the caller was idle for the gateway's limit of ${idleTimeoutMs} ms`)),
     );
+    this.#idle = idle;
     const stopListening = onAbort(this.signal, () => idle.stop());
     return () => {
       idle.stop();
       stopListening();
     };
+  }
+
+  /** The caller is slow, but at work. */
+  touch(): void {
+    this.#idle?.touch();
   }
 
   fromCaller<T>(work: Promise<T>): Promise<T> {

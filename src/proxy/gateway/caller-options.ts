@@ -49,7 +49,7 @@ export function optionsInQuery({ url }: Request): CallerOptions {
   const options: Record<string, unknown> = {};
   const fields: Record<string, unknown> = {};
   for (const [name, text] of new URL(url).searchParams) {
-    if (GRANTED_OPTIONS.includes(name)) throw forbidden(name);
+    if (GRANTED_OPTIONS.includes(name) || name === 'query') throw forbidden(name);
     if (isOneOf(DIALECT_FIELDS, name)) fields[name] = valueOf(name, text);
     else if (isOneOf(CALLER_OPTIONS, name)) options[name] = valueOf(name, text);
   }

@@ -1,7 +1,7 @@
 import { host } from '#host';
 import { ignore } from '../../base/async.js';
 import { encodeText } from '../../base/bytes.js';
-import { type ExportFileOptions, exportFile } from '../../transfer/export/export-file.js';
+import { type ExportFileOptions, exportFile, type FileExport } from '../../transfer/export/export-file.js';
 import type { Call } from './call.js';
 import { optionsInQuery } from './caller-options.js';
 import { exportOptions } from './grant.js';
@@ -30,23 +30,22 @@ function downloadHeaders({ format, encoding }: ExportFileOptions, table: string,
 /** A person can read it, and no COPY accepts it: for its open quote, its zero byte, or in binary, its length. */
 const failureMark = ({ message }: Refusal) => encodeText(`\n"THIS EXPORT IS INCOMPLETE: ${message}\0\n`);
 
-/** The status waits for the first bytes. A failure after them breaks the body off. */
-export async function exportRoute(call: Call, table: string): Promise<Response> {
-  const { grant } = await call.authorize();
-  const { options, columns } = exportOptions(optionsInQuery(call.request), grant);
-  const file = exportFile(await call.connect(), { table: call.table, columns, where: grant.where }, call.bind(options));
-  const reader = file.getReader();
-  const first = await reader.read();
+// How long a reader has to take the mark of a failure, before the response is broken off without it.
+const MARK_MS = 1000;
+
+/** The rest of the export. A failure adds its mark, since not every proxy passes a broken response on as one. */
+function bodyOf(call: Call, file: FileExport, reader: ReadableStreamDefaultReader<Uint8Array>, first?: Uint8Array) {
   let callerMoved = call.awaitCaller();
   let failure: Refusal | undefined;
   const source: UnderlyingDefaultSource<Uint8Array> = {
     start(controller) {
-      if (first.value) controller.enqueue(first.value);
-      const fail = (error: unknown) => {
+      if (first) controller.enqueue(first);
+      function fail(error: unknown): void {
         failure = call.refusalFor(error);
-        if (host.breaksBodiesOff) controller.error(failure);
-        else controller.enqueue(failureMark(failure));
-      };
+        controller.enqueue(failureMark(failure));
+        if (host.breaksBodiesOff) setTimeout(() => controller.error(failure), MARK_MS);
+      }
+      // It settles also when nobody reads. After a cancel, there is no stream left to mark.
       file.result
         .catch(fail)
         .catch(ignore)
@@ -55,6 +54,7 @@ export async function exportRoute(call: Call, table: string): Promise<Response> 
     async pull(controller) {
       if (failure) throw failure;
       callerMoved();
+      // A failed read is left to `fail`, whose mark answers this pull.
       const next = await reader.read().catch(ignore);
       if (next?.done) controller.close();
       if (!next?.value) return;
@@ -63,6 +63,15 @@ export async function exportRoute(call: Call, table: string): Promise<Response> 
     },
     cancel: () => call.abort(stoppedShort()),
   };
+  return new ReadableStream(source, { highWaterMark: 0 });
+}
+
+/** The status waits for the first bytes. */
+export async function exportRoute(call: Call, table: string): Promise<Response> {
+  const { grant } = await call.authorize();
+  const { options, columns } = exportOptions(optionsInQuery(call.request), grant);
+  const file = exportFile(await call.connect(), { table: call.table, columns, where: grant.where }, call.bind(options));
   const headers = downloadHeaders(options, table, grant.filename);
-  return new Response(new ReadableStream(source, { highWaterMark: 0 }), { headers });
+  const reader = file.getReader();
+  return new Response(bodyOf(call, file, reader, (await reader.read()).value), { headers });
 }

@@ -4,7 +4,7 @@ import { invalidOption } from '../../base/error.js';
 import { tableSql } from '../../transfer/sql.js';
 import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
 import { PROTOCOL_VERSION } from '../../upload/protocol.js';
-import { type Acceptance, isAcceptance, type Served } from '../host/host.js';
+import { type Acceptance, asksForWebSocket, isAcceptance, type Served } from '../host/host.js';
 import { type FailureListener, failureReporter, limitsOf, type Origins, originChecker } from '../policy.js';
 import { Call, type GatewaySetup } from './call.js';
 import { exportRoute } from './export-route.js';
@@ -91,7 +91,10 @@ export function createGateway(options: GatewayOptions): Gateway {
   if (typeof connect !== 'function' || typeof authorize !== 'function')
     throw invalidOption('a gateway needs the functions connect and authorize');
   tableSql({ schema, name: 'table' });
-  const basePath = new URL(`http://host/${(options.basePath ?? '').replace(/^\/+/, '')}`).pathname.replace(/\/+$/, '');
+  const basePath = new URL(`http://host/${String(options.basePath ?? '').replace(/^\/+/, '')}`).pathname.replace(
+    /\/+$/,
+    '',
+  );
   const isListedOrigin = originChecker(origins);
   const limits = limitsOf(options, DEFAULT_LIMITS);
   const setup: GatewaySetup = { connect, authorize, schema, report: failureReporter(options.onFailure), ...limits };
@@ -106,6 +109,10 @@ export function createGateway(options: GatewayOptions): Gateway {
       const handshake = new Request(request, { signal: null });
       return { serve: (channel) => uploadRoute(setup, handshake, table, channel) };
     }
+    if (asksForWebSocket(request))
+      return asResponse(
+        refusal(501, 'GATEWAY_FAILED', 'this gateway takes no WebSockets: its server needs handleUpgrade'),
+      );
     if (request.method === 'OPTIONS') return preflight(request);
     if (request.method === 'GET') return answerCall(setup, request, { action: columns ? 'describe' : 'export', table });
     if (request.method === 'POST' && !columns) return answerCall(setup, request, { action: 'import', table });
@@ -134,5 +141,10 @@ export function createGateway(options: GatewayOptions): Gateway {
     return response;
   }
 
-  return host.serve({ url: { scheme: 'http://', path: basePath }, maxMessageBytes: MAX_MESSAGE_BYTES, answer });
+  return host.serve({
+    url: { scheme: 'http://', path: basePath },
+    maxMessageBytes: MAX_MESSAGE_BYTES,
+    owns: ({ pathname }) => pathname.startsWith(`${basePath}/tables/`),
+    answer,
+  });
 }

@@ -1,14 +1,14 @@
 // What `authorize` allows one request, and the transfer options that follow from it.
-import { checkRecord, checkSwitches, invalidOption } from '../../base/error.js';
+import { checkRecord, checkSwitches, invalidOption, quoted } from '../../base/error.js';
 import { checkNames } from '../../codec/columns.js';
 import type { Dialect } from '../../codec/dialect.js';
 import { findEncoding } from '../../codec/encoding.js';
-import { checkFileDialect, DIALECT_FIELDS } from '../../detect/dialect.js';
+import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../../detect/dialect.js';
 import { isList } from '../../detect/names.js';
 import type { ExportFileOptions } from '../../transfer/export/export-file.js';
 import { checkExportSource } from '../../transfer/export/selection.js';
 import { checkImportOptions, type ImportFileOptions, type ImportResult } from '../../transfer/import/options.js';
-import type { CallerOptions } from '../../upload/protocol.js';
+import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS } from '../../upload/protocol.js';
 import { badRequest } from './refusal.js';
 
 export interface Access {
@@ -32,19 +32,33 @@ export interface Grant extends ImportFileOptions, Omit<ExportFileOptions, 'forma
 
 const MAX_ROW_BYTES = 8 * 1024 * 1024;
 
+const LISTENERS = ['onComplete', 'onProgress', 'onReject', 'signal'];
+const GRANT_FIELDS = new Set<string>([
+  ...GRANTED_OPTIONS,
+  ...CALLER_OPTIONS,
+  ...DIALECT_FIELDS,
+  ...LISTENERS,
+  'totalBytes',
+]);
+/** Of a grant's `dialect`, what suits an export too. The rest describes the files that come in. */
+const BOTH_WAYS = ['format', 'delimiter', 'null', 'quote', 'escape'] as const;
+
 /** A fault in the grant is the gateway's, and must not be taken later for one of the caller's. */
 export function checkGrant(grant: Grant, { action, table }: Access): void {
   if (grant.allowColumns !== '*') {
     if (!Array.isArray(grant.allowColumns)) throw invalidOption("a grant needs allowColumns: a list, or '*'");
     checkNames('allowColumns', grant.allowColumns);
   }
+  // A misspelt filter would let every row out.
+  const unknown = Object.keys(defined(grant)).find((name) => !GRANT_FIELDS.has(name));
+  if (unknown !== undefined) throw invalidOption(`a grant has no field ${quoted(unknown)}`);
   checkRecord('set', grant.set);
   checkSwitches(grant, ['bom', 'escapeFormulas']);
   checkImportOptions(importOptions({}, grant));
   checkFileDialect(grant.dialect ?? {});
   checkExportSource({ table: { name: table }, where: grant.where });
-  if (action === 'import' && grant.truncate && Object.keys(grant.set ?? {}).length > 0)
-    throw invalidOption("a grant cannot have truncate together with set: it would remove other callers' rows");
+  if (action === 'import' && grant.truncate && Object.keys({ ...grant.set, ...grant.where }).length > 0)
+    throw invalidOption("a grant cannot have truncate together with set or where: it would remove other callers' rows");
   if (action === 'export' && Object.values(grant.where ?? {}).includes(undefined))
     throw invalidOption("a value in the grant's where is undefined");
 }
@@ -55,14 +69,17 @@ const defined = <T extends object>(options: T | undefined, except: readonly stri
   ) as T;
 
 export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOptions {
-  const { onConflict, set = {} } = grant;
+  const { onConflict, set = {}, where = {} } = grant;
+  const constants = Object.keys(set);
+  // What marks a caller's rows on the way out must also guard them from another's update.
+  const match = [...(onConflict?.match ?? constants), ...constants.filter((name) => Object.hasOwn(where, name))];
   return {
     maxRowBytes: MAX_ROW_BYTES,
     ...caller,
     // Beside the other options, those are for exports.
     ...defined(grant, DIALECT_FIELDS),
     dialect: { ...caller.dialect, ...defined(grant.dialect) },
-    onConflict: onConflict && { ...onConflict, match: onConflict.match ?? Object.keys(set) },
+    onConflict: onConflict && { ...onConflict, match: [...new Set(match)] },
   };
 }
 
@@ -70,14 +87,29 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   const { columns, ...chosen } = {
     ...caller,
     ...caller.dialect,
-    ...defined(grant.dialect),
+    ...defined<FileDialect>(Object.fromEntries(BOTH_WAYS.map((name) => [name, grant.dialect?.[name]]))),
     ...defined(grant, ['where']),
   };
   const { format = 'csv', header = format === 'csv', escapeFormulas = format === 'csv' } = chosen;
   if (caller.columns !== undefined && !isList(caller.columns)) throw badRequest("an export's columns must be a list");
   // A link could otherwise put a formula of its own into every empty cell.
-  if (escapeFormulas && /^\s*[=+@-]./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
+  if (escapeFormulas && /[=+@]|-./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
   findEncoding(caller.dialect?.encoding, true);
   const options: ExportFileOptions = { maxRowBytes: MAX_ROW_BYTES, ...chosen, format, header, escapeFormulas };
   return { options, columns: (isList(columns) ? columns : caller.columns) as string[] | undefined };
+}
+
+/** The columns that the grant needs the table to have, and those that the caller must also be able to see. */
+export function columnsNamedBy(grant: Grant, action: Access['action']): { anywhere: string[]; amongVisible: string[] } {
+  const { set = {}, where = {}, onConflict, columns = [], dialect } = grant;
+  const names = (...lists: unknown[]) =>
+    lists
+      .filter(Array.isArray)
+      .flat()
+      .filter((name) => name !== null);
+  if (action !== 'import') return { anywhere: Object.keys(where), amongVisible: names(columns, grant.forceQuote) };
+  return {
+    anywhere: names(Object.keys(set), onConflict?.keys, onConflict?.match),
+    amongVisible: names(Object.values(columns), dialect?.forceNull, dialect?.forceNotNull),
+  };
 }

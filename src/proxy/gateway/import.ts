@@ -1,4 +1,6 @@
 // The import that POST and the WebSocket share.
+import { host } from '#host';
+import { settlesWithin } from '../../base/async.js';
 import { importFile } from '../../transfer/import/import.js';
 import type { ImportResult, Reject } from '../../transfer/import/options.js';
 import type { Progress } from '../../transfer/options.js';
@@ -17,6 +19,8 @@ export interface Sender {
   onProgress?(progress: Progress): void;
   beforeCommit?(): Promise<void>;
 }
+
+const ON_COMPLETE_MS = 3000;
 
 function checkSize({ setup: { maxBytes } }: Call, bytes = 0): void {
   if (bytes > maxBytes) throw refusal(413, 'TOO_LARGE', `the upload is larger than maxBytes, which is ${maxBytes}`);
@@ -59,12 +63,13 @@ export async function importFrom(call: Call, sender: Sender, chosen: () => Calle
       },
     }),
   );
-  const result = { ...found, warnings: screen.warnings(found.warnings) };
-  try {
-    if (!options.dryRun) await grant.onComplete?.(found);
-  } catch (error) {
-    // The rows are stored. Told otherwise, the caller would send them again.
-    call.setup.report(error, call.request);
+  if (!options.dryRun && grant.onComplete) {
+    // The rows are stored. Told anything else, or nothing, the caller would send them again.
+    const completing = (async () => grant.onComplete?.(found))().catch((error) =>
+      call.setup.report(error, call.request),
+    );
+    host.protect(completing);
+    await settlesWithin(completing, ON_COMPLETE_MS);
   }
-  return result;
+  return { ...found, warnings: screen.warnings(found.warnings) };
 }

@@ -1,3 +1,4 @@
+import { CopyError } from '../../base/error.js';
 import { describeTable } from '../../transfer/describe-table.js';
 import type { Reject } from '../../transfer/import/options.js';
 import type { Call } from './call.js';
@@ -44,7 +45,9 @@ function bodySender(request: Request, rejects: Reject[]): Sender {
     totalBytes: declared,
     async read() {
       next ??= request.body && bodyReader(request.body);
-      const chunk = await next?.().catch((cause) => Promise.reject(stoppedShort(cause)));
+      const chunk = await next?.().catch((cause) =>
+        Promise.reject(cause instanceof CopyError ? cause : stoppedShort(cause)),
+      );
       received += chunk?.length ?? 0;
       if (!chunk && received < (declared ?? 0)) throw stoppedShort();
       return chunk ?? null;

@@ -2,13 +2,13 @@
 //
 // Whether something is withheld never depends on text that the caller chose. If it did, a caller
 // could find a hidden column's name by guessing it.
-import { CopyError } from '../../base/error.js';
+import { CopyError, invalidOption } from '../../base/error.js';
 import type { Warning } from '../../base/warnings.js';
 import { describeProblem, type Problem } from '../../codec/errors.js';
 import type { Confinement } from '../../transfer/confinement.js';
 import { findColumn, type Table } from '../../transfer/table.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
-import type { Access, Grant } from './grant.js';
+import { type Access, columnsNamedBy, type Grant } from './grant.js';
 import { gatewayFailed, Refusal, refusal } from './refusal.js';
 
 /** Our own words for a bad row, where the server's could name a hidden column or quote its value. */
@@ -31,11 +31,11 @@ function blamesRow({ code, line }: CopyError, report: ServerReport): boolean {
   return ofPolicy || isRaised(report) || /^(23|44)/.test(code) || (line !== undefined && /^(22|54|P0)/.test(code));
 }
 
-function statusOf(code: string): number {
+function statusOf({ code, line }: CopyError): number {
   if (code === '23505' || code === '23P01') return 409;
   if (code === '42501') return 403;
   if (code === '54000') return 413;
-  return /^(INVALID_OPTION|0A000|42601)$/.test(code) ? 400 : 422;
+  return line === undefined && /^(INVALID_OPTION|0A000|22023|42601)$/.test(code) ? 400 : 422;
 }
 
 /** For what is no fault of a row. The server's words would describe the database or the connection. */
@@ -46,6 +46,7 @@ function inOurWords(error: CopyError): Refusal {
   if (code === '57014' || code === '55P03') return say(504, 'the database took too long');
   if (SESSION_FAULT.test(code)) return say(503, 'the database is not available just now');
   if (code === '22P05') return say(422, 'a character does not exist in the encoding');
+  if (reportOf(error)?.routine === 'ProcessCopyOptions') return say(400, 'the database does not take this dialect');
   if (error.line !== undefined) return gatewayFailed(error);
   if (code === '42P01' || code === '3F000') return say(404, 'there is no such table');
   return code === '42501' ? say(403, 'the database does not permit this') : gatewayFailed(error);
@@ -54,8 +55,9 @@ function inOurWords(error: CopyError): Refusal {
 export class Screen implements Confinement {
   readonly #grant: Grant;
   readonly #action: Access['action'];
-  /** Whether the grant could hide anything, whatever the table. */
-  readonly #restricts: boolean;
+  /** Whether there may be rows or columns that the caller cannot see. */
+  #restricts: boolean;
+  #table: string | undefined;
   #visible: string[] = [];
   #hidden: string[] = [];
   beforeCommit?: () => Promise<void>;
@@ -63,7 +65,7 @@ export class Screen implements Confinement {
   constructor(grant: Grant, { action }: Access) {
     this.#grant = grant;
     this.#action = action;
-    this.#restricts = grant.allowColumns !== '*' || Object.keys(grant.set ?? {}).length > 0;
+    this.#restricts = grant.allowColumns !== '*' || Object.keys({ ...grant.set, ...grant.where }).length > 0;
   }
 
   sees(column: string): boolean {
@@ -71,31 +73,38 @@ export class Screen implements Confinement {
     return (allowColumns === '*' || allowColumns.includes(column)) && !Object.hasOwn(set, column);
   }
 
-  learn({ columns }: Table): void {
-    const { set = {}, where = {}, onConflict } = this.#grant;
-    const forImport = [...Object.keys(set), ...(onConflict?.keys ?? []), ...(onConflict?.match ?? [])];
+  learn({ name: table, columns, rowSecurity }: Table): void {
+    const visible = columns.filter(({ name }) => this.sees(name));
+    const { anywhere, amongVisible } = columnsNamedBy(this.#grant, this.#action);
     try {
-      // Left to the transfer, a misspelt name in the grant would get the caller a suggestion.
-      for (const name of this.#action === 'import' ? forImport : Object.keys(where)) findColumn(columns, name);
+      // Left to the transfer, a wrong name in the grant would be told to the caller, with a suggestion.
+      for (const name of anywhere) findColumn(columns, name);
+      for (const name of amongVisible) findColumn(visible, name);
+      if (visible.length === 0) throw invalidOption("the grant allows none of the table's columns");
     } catch (error) {
       throw gatewayFailed(error);
     }
-    const names = columns.map(({ name }) => name);
-    this.#visible = names.filter((name) => this.sees(name));
-    this.#hidden = names.filter((name) => !this.sees(name));
+    this.#table = table;
+    this.#restricts ||= rowSecurity;
+    this.#visible = visible.map(({ name }) => name);
+    this.#hidden = columns.map(({ name }) => name).filter((name) => !this.sees(name));
   }
 
   screen(problem: Problem): Problem {
     const { code, line, column, value, constraint } = problem;
     const report = reportOf(problem.cause);
     const ofDatabase = !!report || code.startsWith('23');
+    const reason = ROW_REASONS[code] ?? 'the database refuses the row';
+    // A trigger may write to a table that was never granted. A partition's error has no such context.
+    const isElsewhere =
+      report?.table !== undefined && report.table !== this.#table && /SQL|PL\//.test(report.where ?? '');
+    if (isElsewhere) return { code, line, reason };
     if (!this.#restricts || !ofDatabase) return problem;
     const place = column !== undefined && this.#visible.includes(column) ? { line, column, value } : { line };
     // A type that refuses the caller's own value has nothing else to quote.
     if (code.startsWith('22') && 'column' in place && !isRaised(report))
       return { ...place, code, reason: problem.reason };
     const named = constraint !== undefined && !this.#hidden.some((name) => mayName(constraint, name));
-    const reason = ROW_REASONS[code] ?? 'the database refuses the row';
     return named ? { ...place, code, constraint, reason: `${reason} (${constraint})` } : { ...place, code, reason };
   }
 
@@ -109,12 +118,12 @@ export class Screen implements Confinement {
     if (!(error instanceof CopyError)) return gatewayFailed(error);
     const fromServer = reportOf(error) ? error : error.cause;
     const report = reportOf(fromServer);
-    if (
-      report
-        ? !blamesRow(error, report) || this.#action !== 'import'
-        : error.line === undefined && error.code.startsWith('08')
-    )
-      return inOurWords(error);
+    const isOfConnection = !report && error.line === undefined && error.code.startsWith('08');
+    const isOfDatabase = !!report && !(this.#action === 'import' && blamesRow(error, report));
+    if (isOfConnection || isOfDatabase) return inOurWords(error);
+    const isOfConstant =
+      !!report && error.code.startsWith('22') && Object.hasOwn(this.#grant.set ?? {}, error.column ?? '');
+    if (isOfConstant) return gatewayFailed(error);
     if (!report && (OUR_FAULT.test(error.code) || this.#isAboutGrant(error))) return gatewayFailed(error);
 
     const { code, line, column, value, constraint, hint } = error;
@@ -122,7 +131,7 @@ export class Screen implements Confinement {
     const found: Problem = { code, line, column, value, constraint, hint, reason, cause: fromServer };
     const told = this.screen(found);
     const message = told === found ? error.message : describeProblem(told);
-    return new Refusal(statusOf(code), message, {
+    return new Refusal(statusOf(error), message, {
       code,
       line,
       column: told.column,

@@ -113,7 +113,10 @@ class SocketSender implements Sender {
 
   #obey(message: ClientMessage | undefined): void {
     if (message?.type === 'abort') throw stoppedShort();
-    if (message?.type === 'ack' && this.#rejects.acknowledge(message.messages)) return;
+    if (message?.type === 'ack' && this.#rejects.acknowledge(message.messages)) {
+      this.#call.touch();
+      return;
+    }
     if (message?.type === 'commit' && this.#stage === 'prepared') {
       this.#stage = 'committing';
       this.#commit.resolve();

@@ -14,6 +14,8 @@ export interface Service {
   /** For a server that listens by itself, such as `ws://` and `/v1`. */
   readonly url: { scheme: string; path: string };
   readonly maxMessageBytes: number;
+  /** Whether a URL is surely this service's, on a server that it shares. */
+  owns(url: URL): boolean;
   /** Never rejects, and accepts only if `upgrading`. */
   answer(request: Request, upgrading: boolean): Promise<Response | Acceptance>;
 }
@@ -39,9 +41,9 @@ export interface Served {
   fetch(request: Request): Promise<Response>;
   /** For Node. Port 0 picks a free one. */
   listen(port: number, host?: string): Promise<Listening>;
-  /** For a Node server of your own: `server.on('request', handleRequest)`. */
-  handleRequest(request: NodeRequest, response: NodeDestination): void;
-  /** For a Node server of your own: `server.on('upgrade', handleUpgrade)`. */
+  /** A listener for a Node server's `request`, or a middleware. Other URLs are left to `next`, or to other listeners. */
+  handleRequest(request: NodeRequest, response: NodeDestination, next?: () => void): void;
+  /** A listener for a Node server's `upgrade`. Other URLs are left to other listeners. */
   handleUpgrade(request: NodeRequest, socket: NodeDestination, head: Uint8Array): void;
 }
 

@@ -7,54 +7,24 @@ import { WebSocketServer } from 'ws';
 import { ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
 import { NodeChannel } from '../../transport/node-websocket.js';
-import { isAcceptance, type Listening, type Service } from './host.js';
+import { asksForWebSocket, isAcceptance, type Listening, type Service } from './host.js';
+import { headerPairs, serverOf, toRequest } from './node-request.js';
 
 // Closed with unread data, a socket is reset, and the answer may be lost with it.
 const LINGER_MS = 5000;
 
-/** Unlike Readable.toWeb, it reads only when asked, and cancelling it leaves the socket to carry an answer. */
-function bodyOf(message: IncomingMessage): ReadableStream<Uint8Array> {
-  const chunks = message.iterator({ destroyOnReturn: false });
-  const source: UnderlyingDefaultSource<Uint8Array> = {
-    async pull(controller) {
-      const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-    cancel: () => void chunks.return?.().catch(ignore),
-  };
-  return new ReadableStream(source, { highWaterMark: 0 });
-}
-
-/** `undefined` if the message has no form as a Request. */
-function toRequest(message: IncomingMessage & { originalUrl?: string }, signal?: AbortSignal): Request | undefined {
-  // Express strips the path that a handler is mounted at, and keeps the whole here.
-  const {
-    method = 'GET',
-    originalUrl: path = message.url ?? '',
-    headers: { host = 'localhost' },
-    rawHeaders,
-  } = message;
-  try {
-    const { origin } = new URL(`${'encrypted' in message.socket ? 'https' : 'http'}://${host}`);
-    const headers = new Headers();
-    for (let i = 0; i < rawHeaders.length; i += 2) headers.append(rawHeaders[i] as string, rawHeaders[i + 1] as string);
-    const body = method === 'POST' ? bodyOf(message) : null;
-    const init = { method, headers, body, duplex: 'half' };
-    const request = new Request(origin + (path.startsWith('/') ? path : `/${path}`), init);
-    // A Request follows a signal only for as long as the garbage collector lets it.
-    return signal ? Object.defineProperty(request, 'signal', { value: signal }) : request;
-  } catch {
-    return undefined;
-  }
-}
-
 const malformed = () => new Response('the request is malformed', { status: 400 });
+
+/** Sends what was written, but no last chunk, so the client knows that the body is not whole. */
+function breakOff(response: ServerResponse): void {
+  setTimeout(() => response.destroy(), LINGER_MS).unref();
+  if (response.req.httpVersionMajor === 1) response.socket?.end();
+  else response.destroy(new Error('the body failed'));
+}
 
 async function sendBody(body: ReadableStream<Uint8Array>, response: ServerResponse, gone: AbortSignal): Promise<void> {
   const reader = body.getReader();
-  // Without its last chunk, the client knows that the body is not whole.
-  reader.closed.catch(() => response.destroy());
+  reader.closed.catch(() => breakOff(response));
   onAbort(gone, () => void reader.cancel().catch(ignore));
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
     if (!response.write(next.value)) await once(response, 'drain', { signal: gone });
@@ -68,7 +38,7 @@ export async function answerRequest(
 ): Promise<void> {
   const gone = new AbortController();
   response.once('close', () => response.writableFinished || gone.abort());
-  if (response.destroyed) return;
+  if (response.destroyed || response.headersSent) return;
   try {
     const request = toRequest(message, gone.signal);
     const answer = request ? ((await service.answer(request, false)) as Response) : malformed();
@@ -83,8 +53,19 @@ export async function answerRequest(
       .once('end', () => clearTimeout(timer))
       .resume();
   } catch {
-    response.destroy();
+    breakOff(response);
   }
+}
+
+/** curl and Java offer HTTP/2 in this way. Node has let go of the socket, so it gets the request again, without the offer. */
+function declineUpgrade(message: IncomingMessage, socket: Duplex, head: Uint8Array): void {
+  const headers = headerPairs(message).filter(([name]) => !/^upgrade$/i.test(name));
+  const lines = [
+    `${message.method} ${message.url} HTTP/${message.httpVersion}`,
+    ...headers.map((pair) => pair.join(': ')),
+  ];
+  socket.unshift(Buffer.concat([Buffer.from(`${lines.join('\r\n')}\r\n\r\n`, 'latin1'), head]));
+  serverOf(message)?.emit('encrypted' in socket ? 'secureConnection' : 'connection', socket);
 }
 
 export async function answerUpgrade(
@@ -93,8 +74,10 @@ export async function answerUpgrade(
   socket: Duplex,
   head: Uint8Array,
 ): Promise<void> {
+  if (message.headers.upgrade?.toLowerCase() !== 'websocket' && serverOf(message))
+    return declineUpgrade(message, socket, head);
   const request = toRequest(message);
-  const answer = request ? await service.answer(request, true) : malformed();
+  const answer = request ? await service.answer(request, asksForWebSocket(request)) : malformed();
   if (!isAcceptance(answer)) {
     const body = await answer.text();
     const headers = [...answer.headers, ['connection', 'close'], ['content-length', Buffer.byteLength(body)]];

@@ -5,6 +5,7 @@ import type { Duplex } from 'node:stream';
 import { ignore } from '../../base/async.js';
 import { StandardChannel } from '../../transport/standard-websocket.js';
 import { type Acceptance, asksForWebSocket, type Host, isAcceptance, type Service } from './host.js';
+import { pathOf, serverOf } from './node-request.js';
 
 interface DenoGlobal {
   upgradeWebSocket(request: Request, options: { idleTimeout: number }): { socket: WebSocket; response: Response };
@@ -33,22 +34,37 @@ async function answerFetch(service: Service, request: Request): Promise<Response
   return isAcceptance(answer) ? upgradeInDeno(deno as DenoGlobal, request, answer) : answer;
 }
 
+function isForeign(service: Service, message: IncomingMessage): boolean {
+  try {
+    return !service.owns(new URL(`http://host${pathOf(message)}`));
+  } catch {
+    return true;
+  }
+}
+
+const hasOtherListeners = (message: IncomingMessage, event: string) =>
+  (serverOf(message)?.listenerCount(event) ?? 0) > 1;
+
 const nodeServer = () => import('./node-server.js');
 
 export const host: Host = {
   serve: (service) => ({
     fetch: (request) => answerFetch(service, request),
     listen: async (port, address = '127.0.0.1') => (await nodeServer()).listen(service, port, address),
-    handleRequest(request, response) {
-      nodeServer().then(({ answerRequest }) =>
-        answerRequest(service, request as IncomingMessage, response as ServerResponse),
-      );
+    handleRequest(request, response, next) {
+      const [message, outgoing] = [request as IncomingMessage, response as ServerResponse];
+      if (isForeign(service, message) && (next || hasOtherListeners(message, 'request'))) return next?.();
+      nodeServer()
+        .then(({ answerRequest }) => answerRequest(service, message, outgoing))
+        .catch(() => outgoing.destroy());
     },
-    handleUpgrade(request, socket, head) {
-      (socket as Duplex).on('error', ignore);
-      nodeServer().then(({ answerUpgrade }) =>
-        answerUpgrade(service, request as IncomingMessage, socket as Duplex, head),
-      );
+    handleUpgrade(request, destination, head) {
+      const [message, socket] = [request as IncomingMessage, destination as Duplex];
+      if (isForeign(service, message) && hasOtherListeners(message, 'upgrade')) return;
+      socket.on('error', ignore);
+      nodeServer()
+        .then(({ answerUpgrade }) => answerUpgrade(service, message, socket, head))
+        .catch(() => socket.destroy());
     },
   }),
   breaksBodiesOff: true,

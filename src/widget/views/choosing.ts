@@ -16,7 +16,7 @@ export function choosingView({ flow, words }: View): TemplateResult {
   return html`<div class="zone" part="dropzone">
       ${ARROW}${title(words.drop)}
       <label class="button primary" part="button primary-button">
-        ${words.choose}<input class="unseen" type="file" @change=${picked} />
+        ${words.choose}<input class="unseen" type="file" @click=${() => flow.expectFile()} @change=${picked} />
       </label>
     </div>
     <div class="ways">

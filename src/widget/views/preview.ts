@@ -8,13 +8,14 @@ import type { Reading } from '../reading.js';
 import { scroller, type View } from './view.js';
 
 const SHOWN_LINES = 3;
+const SHOWN_CHARACTERS = 40;
 
-function heading({ flow, words }: View, { names, targets }: Reading, index: number): TemplateResult {
-  const name = shortened(names[index] || words.unnamed(index + 1), 60);
+function heading({ flow, words }: View, { names, targets, missing }: Reading, index: number): TemplateResult {
+  const name = shortened(names[index] || words.unnamed(index + 1), SHOWN_CHARACTERS);
   const chosen = flow.columns.find((column) => column.name === targets[index]);
   const change = ({ target }: Event) => flow.match(index, (target as HTMLSelectElement).value || null);
   const option = (column: Column) =>
-    html`<option value=${column.name} .selected=${flow.stale ? column === chosen : live(column === chosen)}>${column.required ? words.required(column.label) : column.label}</option>`;
+    html`<option value=${column.name} .selected=${flow.stale ? column === chosen : live(column === chosen)}>${missing.includes(column) ? words.required(column.label) : column.label}</option>`;
   return html`<th scope="col" class=${chosen ? '' : 'ignored'}>
     <span class="name">${name}</span>
     <select part="select" aria-label=${words.importAs(name)} aria-describedby="about-${index}" @change=${change}>
@@ -25,19 +26,15 @@ function heading({ flow, words }: View, { names, targets }: Reading, index: numb
   </th>`;
 }
 
-function cell(
-  { flow, words }: View,
-  { problems }: Reading,
-  column: Column | undefined,
-  text: string | null | undefined,
-) {
-  if (!column) return html`<td class="ignored">${shortened(text ?? '', 60)}</td>`;
-  const isMissing = column.required && text === null;
-  const problem = isMissing
-    ? { code: '23502', message: '' }
-    : problems.find((one) => one.column === column.name && one.value === text);
-  if (!problem) return html`<td>${shortened(text ?? '', 60)}</td>`;
-  return html`<td class="bad" part="bad-cell">${shortened(text ?? '', 60)} <span class="flaw">${flawOf(words, flow.columns, problem)}</span></td>`;
+function problemOf({ problems }: Reading, column: Column | undefined, text: string | null | undefined) {
+  if (column?.required && text === null) return { code: '23502', message: '' };
+  return column && problems.find((one) => one.column === column.name && one.value === text);
+}
+
+function cell({ flow, words }: View, reading: Reading, column: Column | undefined, text: string | null | undefined) {
+  const [shown, problem] = [shortened(text ?? '', SHOWN_CHARACTERS), problemOf(reading, column, text)];
+  if (!problem) return html`<td class=${column ? '' : 'ignored'}>${shown}</td>`;
+  return html`<td class="bad" part="bad-cell">${shown} <span class="flaw">${flawOf(words, flow.columns, problem)}</span></td>`;
 }
 
 export function previewView(view: View, reading: Reading): TemplateResult {
@@ -52,5 +49,8 @@ export function previewView(view: View, reading: Reading): TemplateResult {
   const list = lines.map(
     (problem) => html`<li>${words.badLine(problem.line ?? 0, flawOf(words, flow.columns, problem))}</li>`,
   );
+  // A marked cell may be scrolled out of sight.
+  const marked = columns.filter((column, index) => reading.rows.some((row) => problemOf(reading, column, row[index])));
+  if (marked.length) list.unshift(html`<li>${words.badCells(marked.map((column) => column?.label ?? ''))}</li>`);
   return html`${scroller(words.preview, table)}${list.length ? html`<ul class="flaws">${list}</ul>` : nothing}`;
 }

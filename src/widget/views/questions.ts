@@ -26,6 +26,9 @@ function decodedAs(example: string, encoding: string): string {
   );
 }
 
+/** From the first word that is not ASCII to the last. */
+const accentedPart = (example: string) => /\w*[^\0-\x7f](.*[^\0-\x7f])?[\w@[-~]*/.exec(example)?.[0] ?? example;
+
 function wording(words: Words, { option, example, choices }: Question): [string, (choice: string) => string] {
   const shown = shortened(example, 80);
   switch (option) {
@@ -40,7 +43,10 @@ function wording(words: Words, { option, example, choices }: Question): [string,
     case 'decimal':
       return [words.askNumber(shown), (mark) => words.numberAnswer(numberIn(example, mark), example.includes(mark))];
     case 'encoding':
-      return [words.askEncoding, (name) => `${decodedAs(example, name)} (${words.encodings[name] ?? name})`];
+      return [
+        words.askEncoding,
+        (name) => `${decodedAs(accentedPart(example), name)} (${words.encodings[name] ?? name})`,
+      ];
     case 'delimiter':
       return [words.askDelimiter(shown), (mark) => words.delimiters[mark] ?? mark];
     case 'header':

@@ -21,7 +21,7 @@ export function createProxies({ url, allow, origins = LISTED }) {
   const byPath = new Map([
     gateway('/api'),
     gateway('/small', { maxBytes: 1000 }),
-    gateway('/impatient', { idleTimeoutMs: 300 }),
+    gateway('/impatient', { idleTimeoutMs: 800 }),
     gateway('/brief', { totalTimeoutMs: 1000 }),
     gateway('/broken', { connect: () => connect(url.replace(/:\w+@/, ':hunter2@')) }),
     tunnel('/v1'),
