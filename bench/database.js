@@ -1,10 +1,11 @@
-import { execFile } from 'node:child_process';
-import { createReadStream, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { execFile, execFileSync } from 'node:child_process';
+import { createReadStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { connect } from 'pg-copy-wasm';
 import { startPostgres } from '../scripts/postgres.js';
+import { root } from '../scripts/tools.js';
 
 /** A throwaway server, reached over TCP on loopback, and a folder for files. */
 export async function withDatabase(work) {
@@ -22,10 +23,11 @@ export async function withDatabase(work) {
       url,
       version: (await db.query('SHOW server_version')).rows[0][0],
       path: (name) => join(folder, name),
-      /** Writes a file, and returns a function that opens it. */
-      file(name, bytes) {
-        writeFileSync(join(folder, name), bytes);
-        return () => createReadStream(join(folder, name));
+      /** Writes an input as NAME.csv, and returns a function that opens it. */
+      file(name) {
+        const path = join(folder, `${name}.csv`);
+        execFileSync(process.execPath, [join(root, 'bench/write-input.js'), name, path]);
+        return () => createReadStream(path);
       },
       psql: existsSync(psql)
         ? (command) => promisify(execFile)(psql, ['-Xq', url, '-c', command], { cwd: folder })

@@ -3,35 +3,15 @@ import assert from 'node:assert/strict';
 import { importFile } from 'pg-copy-wasm';
 import { emptyTable, fingerprint, withDatabase } from './database.js';
 import { heading, race, report } from './measure.js';
-import { EVENTS_HEADER, EVENTS_TABLE, eventRows, toCsv } from './workloads.js';
+import { EVENTS_TABLE } from './workloads.js';
 
 const ROWS = 500_000;
-const BAD_EVERY = 5000;
 const CHECKED_TABLE = `${EVENTS_TABLE}, CHECK (id > 0)`;
 const KEYED_TABLE = `${EVENTS_TABLE}, PRIMARY KEY (id)`;
 
-const germanNumber = (text) => text.replace('.', ',').replace(/^(\d)(\d{3}),/, '$1.$2,');
-
-/** Semicolons, CRLF, decimal commas, thousands points, dotted dates, and Windows-1252. */
-function asGermanSpreadsheet(rows) {
-  const respell = ([id, device, at, note, reading, valid, price, tags]) => {
-    const day = at.replace(/^(\d{4})-(\d\d)-(\d\d)/, '$3.$2.$1');
-    return [id, device, day, note, germanNumber(reading), valid, germanNumber(price), tags];
-  };
-  const title = Buffer.from('Übersicht;;;;;;;\r\n', 'latin1');
-  return Buffer.concat([title, toCsv([EVENTS_HEADER, ...rows.map(respell)], ';', '\r\n')]);
-}
-
-const withBadIds = (rows) =>
-  rows.map((row, index) => (index % BAD_EVERY === BAD_EVERY / 2 ? ['-1', ...row.slice(1)] : row));
-
 export const files = () =>
   withDatabase(async ({ db, file, version }) => {
-    const rows = eventRows(ROWS);
-    const save = (name, table) => file(name, toCsv([EVENTS_HEADER, ...table]));
-    const [clean, tenth] = [save('clean', rows), save('tenth', rows.slice(0, ROWS / 10))];
-    const [bad, badTenth] = [save('bad', withBadIds(rows)), save('bad tenth', withBadIds(rows.slice(0, ROWS / 10)))];
-    const german = file('german', asGermanSpreadsheet(rows.splice(0)));
+    const [clean, tenth, bad, badTenth, german] = ['events', 'tenth', 'bad', 'bad tenth', 'german'].map(file);
 
     let stored;
     const importing = (open, table, options, loaded) => ({

@@ -6,15 +6,13 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /**
  * A contestant is { run, before?, check }. Only `run` is timed, or with `selfTimed`, its result's `ms`.
- * A first, untimed round warms each
- * up and has `check` look at its result.
+ * A first, untimed round warms each up and has `check` look at its result.
  */
 export async function race(contestants, rounds = ROUNDS) {
   const times = new Map(Object.keys(contestants).map((name) => [name, []]));
   for (let round = 0; round <= rounds; round++) {
     for (const [name, { before, run, check, selfTimed }] of Object.entries(contestants)) {
       await before?.();
-      globalThis.gc?.();
       const started = performance.now();
       const result = await run();
       const time = selfTimed ? result.ms : performance.now() - started;

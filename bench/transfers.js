@@ -9,15 +9,15 @@ import { connect, exportFile, importFile } from 'pg-copy-wasm';
 import { root } from '../scripts/tools.js';
 import { emptyTable, fingerprint, withDatabase } from './database.js';
 import { heading, race, report } from './measure.js';
-import { toCsv, WORKLOADS } from './workloads.js';
+import { WORKLOADS } from './workloads.js';
 
 const NO_PSQL = 'SKIPPED: this PostgreSQL has no psql. Set PG_BIN to one that has.';
 const TARGETS = { 'importFile events': 1.5, 'exportFile uuids': 3 };
 
 /** `connection` is the one that ours imports through. */
-function raceImports({ db, file, psql }, { table, rows }, connection = db) {
-  const header = table.match(/(?<=^|, )\w+/g);
-  const open = file('in.csv', toCsv([header, ...rows()]));
+function raceImports({ db, file, psql }, name, connection = db) {
+  const { table } = WORKLOADS[name];
+  const open = file(name);
   const before = () => emptyTable(db, table);
   let stored;
   const check = async () => {
@@ -25,14 +25,14 @@ function raceImports({ db, file, psql }, { table, rows }, connection = db) {
     assert.equal(await fingerprint(db), stored);
   };
   return race({
-    theirs: { before, run: () => psql("\\copy t from 'in.csv' (format csv, header)"), check },
+    theirs: { before, run: () => psql(`\\copy t from '${name}.csv' (format csv, header)`), check },
     ours: { before, run: () => importFile(connection, 't', open()), check },
   });
 }
 
-async function compare(bench, name, workload) {
+async function compare(bench, name) {
   const { db, path, psql } = bench;
-  const imports = await raceImports(bench, workload);
+  const imports = await raceImports(bench, name);
   report(`\`importFile\`, \`${name}\``, imports.ours, imports.theirs, { atLeast: TARGETS[`importFile ${name}`] });
 
   await db.query('VACUUM t');
@@ -54,8 +54,7 @@ export const transfers = () =>
     if (!bench.psql) return console.error(NO_PSQL);
     heading(`Transfers, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`');
     const only = process.env.WORKLOADS?.split(',');
-    for (const [name, workload] of Object.entries(WORKLOADS))
-      if (only?.includes(name) ?? true) await compare(bench, name, workload);
+    for (const name of Object.keys(WORKLOADS)) if (only?.includes(name) ?? true) await compare(bench, name);
   });
 
 /** The tunnel is `pgcopy proxy`, in a process of its own. psql connects directly. */
@@ -67,7 +66,7 @@ export const tunnel = () =>
     try {
       const [proxy] = /ws:\S+/.exec((await once(child.stderr, 'data'))[0]);
       const db = await connect(bench.url, { proxy });
-      const { ours, theirs } = await raceImports(bench, WORKLOADS.events, db).finally(() => db.close());
+      const { ours, theirs } = await raceImports(bench, 'events', db).finally(() => db.close());
       heading(`Through the Node tunnel, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`, direct');
       report('`importFile`, `events`', ours, theirs, { atLeast: 1.2 });
     } finally {

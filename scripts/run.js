@@ -10,7 +10,7 @@ const TASKS = {
   test: { build: [], args: ['node_modules/vitest/vitest.mjs', 'run'] },
   demo: { build: ['--no-types'], args: ['scripts/demo.js'] },
   screenshot: { build: ['--no-types'], args: ['scripts/screenshot.js'] },
-  bench: { build: ['--no-types'], args: ['--expose-gc', 'bench/main.js'] },
+  bench: { build: ['--no-types'], args: ['bench/main.js'] },
 };
 
 const [name, ...rest] = process.argv.slice(2);
