@@ -24,7 +24,7 @@ export async function race(contestants, rounds = ROUNDS) {
   return Object.fromEntries([...times].map(([name, all]) => [name, summary(all)]));
 }
 
-const show = ({ ms, spread }) => `${ms.toPrecision(ms < 1000 ? 3 : 4)} ms ±${Math.round(100 * spread)}%`;
+const show = ({ ms, spread }) => `${ms < 100 ? ms.toPrecision(3) : Math.round(ms)} ms ±${Math.round(100 * spread)}%`;
 
 export function heading(title, ours, theirs, ratio = 'Speed-up') {
   console.log(`\n### ${title}\n\n| Work | ${ours} | ${theirs} | ${ratio} | Target |\n|---|---|---|---|---|`);

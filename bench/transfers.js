@@ -1,6 +1,6 @@
 // Whole transfers, from a file to a table and back, against psql on the same server.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createWriteStream, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -36,6 +36,8 @@ async function compare(bench, name) {
   report(`\`importFile\`, \`${name}\``, imports.ours, imports.theirs, { atLeast: TARGETS[`importFile ${name}`] });
 
   await db.query('VACUUM t');
+  // The imports' pages must not be written out during an export's turn.
+  execFileSync('sync');
   // Overwriting a large file takes time that has nothing to do with either.
   const fresh = (output) => () => rmSync(path(output), { force: true });
   const exports = await race({

@@ -95,3 +95,20 @@ test("null in a list of columns leaves a row's value out", async () => {
     ['2', null],
   ]);
 });
+
+test('while one segment is written and the next is read, a failure on either side ends both', async () => {
+  await pg.sql('CREATE TABLE t (id int CHECK (id % 1000 <> 999), v text)');
+  async function* source(then) {
+    for (let id = 0; id < 6000; id++) yield [id, 'x'.repeat(1000)];
+    await then();
+  }
+  const [throwing, stalling] = [source(() => Promise.reject(new Error('no'))), source(() => new Promise(() => {}))];
+  expect(await failure(importRows(pg.db, 't', throwing, { onError: 'reject' }))).toMatchObject({
+    code: 'SOURCE_FAILED',
+  });
+  expect(await failure(importRows(pg.db, 't', stalling, { onError: 'reject', maxRejects: 1 }))).toMatchObject({
+    code: 'TOO_MANY_REJECTS',
+  });
+  await pg.sql('SELECT pg_sleep(0.1)');
+  expect(await pg.value('SELECT count(*) FROM t')).toBe('0');
+});

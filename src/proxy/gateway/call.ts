@@ -31,7 +31,7 @@ export class Call {
   readonly #ended = deferred();
   readonly #listeners: (() => void)[] = [];
   #screen: Screen | undefined;
-  #idle: Watchdog | undefined;
+  readonly #waits = new Set<Watchdog>();
   #connecting: Promise<Connection> | undefined;
 
   constructor(setup: GatewaySetup, request: Request, access: Access) {
@@ -102,17 +102,18 @@ export class Call {
     const idle = new Watchdog(idleTimeoutMs, () =>
       this.abort(refusal(408, 'TIMEOUT', `the caller was idle for the gateway's limit of ${idleTimeoutMs} ms`)),
     );
-    this.#idle = idle;
+    this.#waits.add(idle);
     const stopListening = onAbort(this.signal, () => idle.stop());
     return () => {
       idle.stop();
+      this.#waits.delete(idle);
       stopListening();
     };
   }
 
   /** The caller is slow, but at work. */
   touch(): void {
-    this.#idle?.touch();
+    for (const idle of this.#waits) idle.touch();
   }
 
   fromCaller<T>(work: Promise<T>): Promise<T> {

@@ -16,6 +16,8 @@ export interface ImportContext {
   owner: Owner;
   options: ImportOptions;
   warnings: Warnings;
+  /** What writes to the table while the source is read. It ends when the lease's signal fires. */
+  background: { work?: Promise<void> };
 }
 
 export interface LoadContext extends ImportContext {

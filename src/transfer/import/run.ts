@@ -114,11 +114,12 @@ export async function runImport(
   checkImportOptions(options);
   const lease = await leasesOf(db).take(true, options.signal);
   const transaction = new Transaction(lease);
+  const background: ImportContext['background'] = {};
   let owner: Owner | undefined;
   let feed: Feed | undefined;
   try {
     owner = new Owner();
-    const base = { lease, owner, options, warnings: new Warnings() };
+    const base = { lease, owner, options, warnings: new Warnings(), background };
     feed = openFeed(base);
     const {
       facts: [settings, table],
@@ -135,6 +136,11 @@ export async function runImport(
     await settleSequences(context, lags);
     if (!options.dryRun) await transaction.commit();
     return { ...result, warnings: context.warnings.list() };
+  } catch (error) {
+    // A statement that came after the rollback would commit by itself.
+    lease.abort(error);
+    await background.work;
+    throw error;
   } finally {
     feed?.close();
     owner?.releaseAll();

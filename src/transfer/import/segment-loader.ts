@@ -1,5 +1,5 @@
-// The import that may have to write rows again: it gathers a few megabytes, settles them, and
-// forgets them. Rejects, upserts and row-level security go this way.
+// The import that may have to write rows again: it gathers a few megabytes, settles them while it
+// gathers the next, and forgets them. Rejects, upserts and row-level security go this way.
 import type { CopyError } from '../../base/error.js';
 import type { BadRow } from '../../detect/file.js';
 import { Attempts, mayBlameRow } from './attempts.js';
@@ -36,7 +36,9 @@ export class SegmentLoader implements Loader {
   #rows: PieceRow[] = [];
   /** Those that the core refused. They wait, so that all are reported in the source's order. */
   #bad: BadRow[] = [];
-  #reported = 0;
+  /** Those of the segment that is being settled, the last first. */
+  #unreported: BadRow[] = [];
+  #settling: Promise<void> | undefined;
   #weight = 0;
   #hasCheckpoint = false;
 
@@ -72,23 +74,36 @@ export class SegmentLoader implements Loader {
     this.#bad.push(row);
     const { maxRejects = Infinity } = this.#context.options;
     const last = this.#stops || row.fatal || this.#rejects.count + this.#bad.length > maxRejects;
-    await this.#grow(last ? Infinity : row.text.length + PIECE_OVERHEAD);
+    await (last ? this.pause() : this.#grow(row.text.length + PIECE_OVERHEAD));
   }
 
   async #grow(weight: number): Promise<void> {
     this.#weight += weight;
     if (this.#weight >= (this.#context.table.selfReferences ? SELF_REFERRING_SEGMENT_BYTES : SEGMENT_BYTES))
-      await this.pause();
+      await this.#startSettling();
   }
 
   async pause(): Promise<void> {
+    await this.#startSettling();
+    await this.#settling;
+  }
+
+  /** Waits only for the segment before. */
+  async #startSettling(): Promise<void> {
+    await this.#settling;
+    const { lease, background } = this.#context;
     const rows = this.#rows;
-    [this.#rows, this.#weight] = [[], 0];
+    [this.#unreported, this.#bad, this.#rows, this.#weight] = [this.#bad.reverse(), [], [], 0];
+    this.#settling = this.#settle(rows);
+    // The import may be waiting on its source, and must hear of a failure all the same.
+    background.work = this.#settling.catch((error) => lease.abort(error));
+  }
+
+  async #settle(rows: readonly PieceRow[]): Promise<void> {
     const failureIsFinal = this.#stops && !this.#context.table.selfReferences && !this.#writer.mayClash?.(rows);
     if (failureIsFinal && !this.#attempts.isCheap) await this.#loadOrExplain(rows);
     else await this.#search.settle(rows);
     await this.#reportBefore(Infinity);
-    [this.#bad, this.#reported] = [[], 0];
   }
 
   /** Where any bad row is the end, rows need no trial. After a failure, the search only finds its line. */
@@ -112,11 +127,8 @@ export class SegmentLoader implements Loader {
   }
 
   async #reportBefore(line: number): Promise<void> {
-    for (
-      let bad = this.#bad[this.#reported];
-      bad && (bad.problem.line ?? 0) < line;
-      bad = this.#bad[++this.#reported]
-    ) {
+    for (let bad = this.#unreported.at(-1); bad && (bad.problem.line ?? 0) < line; bad = this.#unreported.at(-1)) {
+      this.#unreported.pop();
       await this.#rejects.add(bad);
     }
   }
