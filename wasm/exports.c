@@ -7,6 +7,7 @@
 #include "read/cells.h"
 #include "read/reader.h"
 #include "simd/simd.h"
+#include "utf8.h"
 #include "write/writer.h"
 
 #ifdef __wasm__
@@ -30,6 +31,13 @@ u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, CRC_REACH + (u64)len
 u32 EXPORT(crc32c)(u32 len, u32 previous) { return crc32c_in_place(scratch_bytes(), len, previous); }
 
 u32 EXPORT(ascii_prefix)(u32 len) { return ascii_prefix(scratch_bytes(), len); }
+
+// Scratch holds the table, then the bytes, and has room for three times as many after those.
+u8 *EXPORT(utf8_from_table)(u32 len) {
+  u8 *table = scratch_bytes(), *from = table + 128 * 4;
+  results[0] = utf8_from_table(from + len, from, len, (const u8(*)[4])table);
+  return from + len;
+}
 
 u8 *EXPORT(strip_frames)(u32 len, u32 frame_left, u32 limit) {
   u8 *payload = scratch_bytes() - PADDING;

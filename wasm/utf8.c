@@ -33,3 +33,19 @@ COLD void utf8_append(buffer *out, u32 code_point) {
   buffer_append_byte(out, (u8)(lead[extra] | code_point >> 6 * extra));
   while (extra--) buffer_append_byte(out, (u8)(0x80 | (code_point >> 6 * extra & 0x3f)));
 }
+
+u32 utf8_from_table(u8 *to, const u8 *from, u32 len, const u8 table[128][4]) {
+  const u8 *start = to, *end = from + len;
+  while (from < end) {
+    if (*from >= 0x80) {
+      const u8 *entry = table[*from++ - 0x80];
+      memcpy(to, entry, 4);
+      to += entry[3];
+    } else {
+      u32 run = 1 + ascii_prefix(from + 1, (u32)(end - from) - 1);
+      copy_bytes(to, from, run);
+      to += run, from += run;
+    }
+  }
+  return (u32)(to - start);
+}

@@ -2,6 +2,7 @@
 // backslash or a delimiter is never taken for one.
 import { concatBytes, encodeText, NO_BYTES } from '../base/bytes.js';
 import { CopyError, quoted } from '../base/error.js';
+import { utf8FromTable } from '../core/stateless.js';
 
 /** PostgreSQL's names, without punctuation, where TextDecoder has no such label. */
 const LABELS: Record<string, string> = {
@@ -72,8 +73,7 @@ function encodeMarking(text: string, undecodable: RegExp | undefined): Uint8Arra
 /** Takes each chunk, and `null` at the end. */
 export type Transcoder = (chunk: Uint8Array | null) => Uint8Array;
 
-export function transcoderFor({ label, isoControls }: Encoding): Transcoder | undefined {
-  if (label === 'utf-8') return undefined;
+function throughTextDecoder({ label, isoControls }: Encoding): Transcoder {
   // Node 20 reads windows-1252 as Latin-1 unless it streams.
   const decode = (decoder: TextDecoder, chunk: Uint8Array | null) =>
     decoder.decode(chunk ?? NO_BYTES, { stream: !!chunk });
@@ -100,4 +100,18 @@ export function transcoderFor({ label, isoControls }: Encoding): Transcoder | un
     }
     return encodeMarking(decode(lenient, chunk), strict ? undefined : undecodable);
   };
+}
+
+export function transcoderFor(encoding: Encoding): Transcoder | undefined {
+  if (encoding.label === 'utf-8') return undefined;
+  const decode = throughTextDecoder(encoding);
+  if (!isSingleByte(encoding)) return decode;
+  // The runtime says what each byte means, and the core does the rest without making a string.
+  const table = new Uint8Array(128 * 4);
+  for (let index = 0; index < 128; index++) {
+    const character = decode(Uint8Array.of(0x80 + index));
+    table.set(character, 4 * index);
+    table[4 * index + 3] = character.length;
+  }
+  return (chunk) => (chunk ? utf8FromTable(chunk, table) : NO_BYTES);
 }

@@ -10,6 +10,7 @@ interface Exports {
   scratch(length: number): number;
   crc32c(length: number, previous: number): number;
   ascii_prefix(length: number): number;
+  utf8_from_table(length: number): number;
   strip_frames(length: number, frameLeft: number, limit: number): number;
   owner_create(): Handle;
   owner_release(owner: Handle): number;

@@ -20,6 +20,16 @@ export function asciiPrefix(bytes: Uint8Array): number {
   return instance.call.ascii_prefix(instance.setScratch(bytes));
 }
 
+/** `table` is as wasm/utf8.h describes. */
+export function utf8FromTable(bytes: Uint8Array, table: Uint8Array): Uint8Array {
+  const instance = core();
+  const input = instance.bytes(instance.call.scratch(table.length + 4 * bytes.length), table.length + bytes.length);
+  input.set(table);
+  input.set(bytes, table.length);
+  const at = instance.call.utf8_from_table(bytes.length);
+  return instance.bytes(at, instance.result(0)).slice();
+}
+
 export interface StrippedFrames {
   payload: Uint8Array;
   used: number;

@@ -1,6 +1,6 @@
 // Finds a file's encoding, and gives its text as UTF-8. ASCII is the same in every candidate, so
 // the decision waits for the first byte that is not, however late that comes.
-import { concatBytes, decodeText, startsWithBytes } from '../base/bytes.js';
+import { concatBytes, startsWithBytes } from '../base/bytes.js';
 import { CopyError, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
 import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from '../codec/encoding.js';
@@ -70,7 +70,17 @@ function judgeBytes(bytes: Uint8Array): { label: string } | { unreadable: string
 }
 
 const CONTEXT_BYTES = 16;
-const UTF8_READ_AS_WINDOWS = /Ã[¡-¼]|â€/;
+
+function holdsPair(bytes: Uint8Array, first: number, least: number, most: number): boolean {
+  for (let at = bytes.indexOf(first); at >= 0; at = bytes.indexOf(first, at + 1)) {
+    const second = bytes[at + 1] ?? 0;
+    if (second >= least && second <= most) return true;
+  }
+  return false;
+}
+
+/** UTF-8's accented letters and its quotes and dashes, which Windows-1252 shows as Ã© and â€. */
+const holdsUtf8 = (bytes: Uint8Array) => holdsPair(bytes, 0xc3, 0xa1, 0xbc) || holdsPair(bytes, 0xe2, 0x80, 0x80);
 
 export class DecodedText implements Chunks {
   /** With `asks`: text that fits no encoding that is guessed. It and the rest are read as Latin-1. */
@@ -130,7 +140,7 @@ export class DecodedText implements Chunks {
     if (!this.#encoding && chunk) return this.#passAscii(chunk);
     if (!this.#transcode) return chunk;
     const text = this.#transcode(chunk);
-    if (this.#guessed && UTF8_READ_AS_WINDOWS.test(decodeText(text))) {
+    if (this.#guessed && chunk && text.length > chunk.length && holdsUtf8(chunk)) {
       this.#warnings.add(
         'MIXED_ENCODING',
         'some text looks like UTF-8, but was read as Windows-1252 like the rest of the file',

@@ -153,7 +153,7 @@ static u32 check_value(void) {
   damage(&text);
 
   span cell = {text.data, (i32)text.len};
-  rewrite_local(&(local_style){below(5), (u8) ".,?"[below(4)], below(4), '$'}, &cell, &again);
+  rewrite_local(&(local_style){below(5), (u8) ".,?"[below(4)], below(4), '$', below(2)}, &cell, &again);
   again.len = 0;
 
   bool valid = parse_value(&t, text.data, text.len, &binary) == OK;
