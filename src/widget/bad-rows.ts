@@ -1,5 +1,8 @@
+import { decodeText } from '../base/bytes.js';
+import { defaultName } from '../codec/columns.js';
 import { formatSync } from '../codec/format.js';
 import type { Reject } from '../transfer/import/options.js';
+import type { Column } from './destination.js';
 import type { Reading } from './reading.js';
 
 const SHOWN = 100;
@@ -18,8 +21,18 @@ export class BadRows {
   readonly #parts: BlobPart[] = ['\ufeff'];
   #held = '';
 
-  constructor({ names, dialect: { header, delimiter, quote, escape } }: Reading) {
-    if (header) this.#parts.push(formatSync([names], { format: 'csv', delimiter, quote, escape }) as BlobPart);
+  /** The file's own, or for one without, names that will match the same columns. */
+  readonly names: string[];
+
+  constructor({ names, targets, dialect }: Reading, columns: readonly Column[]) {
+    const { delimiter = ',', quote, escape, spaceAfterDelimiter } = dialect;
+    this.names = names.map(
+      (name, index) => name || (columns.find((column) => column.name === targets[index])?.label ?? defaultName(index)),
+    );
+    const cells = this.names.map((name) =>
+      decodeText(formatSync([[name]], { format: 'csv', delimiter, quote, escape })).slice(0, -1),
+    );
+    this.#held = `${cells.join(spaceAfterDelimiter ? `${delimiter} ` : delimiter)}\n`;
   }
 
   add({ text, value, ...reject }: Reject): void {

@@ -24,12 +24,14 @@ export async function columnsOf(settings: UploadSettings, signal: AbortSignal): 
   const columns = await (connection
     ? describeTable(connection, table, { signal })
     : describeThrough(gateway, table, settings.headers, signal));
-  const fields = new Map(Object.entries(settings.fields ?? {}));
-  return columns.map((column) => ({
-    ...fields.get(column.name),
-    ...column,
-    label: fields.get(column.name)?.label ?? column.name,
-  }));
+  return labelled(columns, settings.fields);
+}
+
+export function labelled(columns: readonly TableColumn[], fields: UploadSettings['fields']): Column[] {
+  return columns.map(({ name, type, required }) => {
+    const field = fields && Object.hasOwn(fields, name) ? fields[name] : undefined;
+    return { ...field, name, type, required, label: field?.label ?? name };
+  });
 }
 
 export function send(settings: UploadSettings, file: File, options: UploadOptions): Promise<ImportResult> {

@@ -45,6 +45,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
     save,
   });
   #dragging = false;
+  #hadFocus = false;
   #shown: { step: unknown; notice: unknown } = { step: this.#flow.step, notice: undefined };
 
   get #view(): View {
@@ -87,17 +88,25 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
   }
 
   override willUpdate(changed: PropertyValues): void {
-    if (changed.get('table') !== undefined || changed.get('gateway') !== undefined) this.#flow.reset(true);
+    this.#hadFocus = this.matches(':focus-within');
+    if (changed.has('fields')) this.#flow.relabel();
+    if (changed.get('table') === undefined && changed.get('gateway') === undefined) return;
+    this.#flow.reset(true);
+    // No person took this step.
+    if (!this.#hadFocus) this.#shown = { step: this.#flow.step, notice: undefined };
   }
 
   /** The control that had the focus has gone with its step, so the new step's heading takes it. */
   override updated(): void {
     const { step, notice } = this.#flow;
-    const [before, now] = [this.#shown, { step, notice }];
-    this.#shown = now;
-    const isElsewhere = !this.matches(':focus-within') && this.ownerDocument.activeElement !== this.ownerDocument.body;
-    if (isElsewhere || (before.step === step && (before.notice === notice || !notice))) return;
-    this.renderRoot.querySelector<HTMLElement>(notice ? '.notice' : '.title')?.focus();
+    const before = this.#shown;
+    this.#shown = { step, notice };
+    const { activeElement, body } = this.ownerDocument;
+    const hasFocus = this.matches(':focus-within');
+    const isNews = before.step !== step || (notice && notice !== before.notice);
+    const wasDropped = this.#hadFocus && !hasFocus;
+    if (wasDropped || (isNews && (hasFocus || activeElement === body)))
+      this.renderRoot.querySelector<HTMLElement>(notice ? '.notice[role]' : '.title')?.focus();
   }
 
   #notice({ flow: { notice, columns }, words }: View) {

@@ -6,7 +6,7 @@ import type { ImportResult } from '../transfer/import/options.js';
 import type { Progress } from '../transfer/options.js';
 import type { Completion, UploadSettings } from './api.js';
 import { BadRows } from './bad-rows.js';
-import { type Column, columnsOf, send, templateOf } from './destination.js';
+import { type Column, columnsOf, labelled, send, templateOf } from './destination.js';
 import { type Choices, headerKey, type Option, type Reading, readFile } from './reading.js';
 
 export interface FlowHost {
@@ -32,7 +32,8 @@ export interface Done {
 
 export type Step = { name: 'choosing' | 'reading' | 'reviewing' } | Sending | Done;
 
-export type Notice = { error: CopyError; fileName: string; retry(): void } | { said: 'cancelled' | 'oneFile' };
+export type Notice =
+  { error: CopyError; fileName: string; retry(): void } | { said: 'cancelled' | 'oneFile' | 'notThatWay' };
 
 const PROGRESS_EVERY_MS = 100;
 const SECOND_LOOK_MS = 100;
@@ -52,6 +53,12 @@ export class Flow {
   stale = false;
   readonly #host: FlowHost;
   #work = new AbortController();
+  /** Those that `reading` shows. */
+  #readChoices = this.choices;
+  /** The matches from before the person began on one column. */
+  #matching: { index: number; before: Reading['targets'] } | undefined;
+  /** How the last file's numbers and dates were read, which its few bad rows may not show again. */
+  #habits: { key: string; dialect: Choices['dialect'] } | undefined;
   #expected: { columns: Promise<Column[] | undefined>; at: number } | undefined;
 
   constructor(host: FlowHost) {
@@ -63,6 +70,12 @@ export class Flow {
     return (
       !!reading && !stale && reading.questions.length + reading.missing.length === 0 && reading.targets.some(Boolean)
     );
+  }
+
+  /** As chosen, even while the reading is behind. */
+  get targets(): Reading['targets'] {
+    const { names = [], targets = [] } = this.reading ?? {};
+    return this.choices.targets.get(headerKey(names)) ?? targets;
   }
 
   #set(change: Partial<Flow>): void {
@@ -95,6 +108,7 @@ export class Flow {
   async #read(file: File, signal: AbortSignal, thorough = true): Promise<void> {
     const reading = await readFile(file, this.columns, this.choices, signal, thorough);
     signal.throwIfAborted();
+    this.#readChoices = this.choices;
     const standing = this.asked.filter(({ option }) => this.choices.dialect[option] !== undefined);
     const order = (question: Question) =>
       ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'].indexOf(question.option);
@@ -133,10 +147,12 @@ export class Flow {
         file,
         reading: undefined,
         asked: [],
-        choices: { ...this.choices, dialect },
+        choices: { targets: this.choices.targets, dialect },
         step: { name: 'reading' },
       });
       this.columns = await this.#takeColumns(signal);
+      this.#matching = undefined;
+      await this.#inheritHabits(file, signal);
       await this.#read(file, signal, false);
       // The preview is up. A first accent far down the file may still raise a question.
       await new Promise((resolve) => setTimeout(resolve, SECOND_LOOK_MS));
@@ -145,28 +161,49 @@ export class Flow {
     this.#attempt(work, { step: { name: 'choosing' } }, () => this.open(files, dialect));
   }
 
+  /** A corrected file keeps them, unless its own values say otherwise. */
+  async #inheritHabits(file: File, signal: AbortSignal): Promise<void> {
+    if (!this.#habits) return;
+    const { key, dialect: earlier } = this.#habits;
+    const { names, dialect: own } = await readFile(file, this.columns, this.choices, signal, false);
+    if (headerKey(names) !== key) return;
+    const unsettled = (['decimal', 'dateOrder'] as const).filter((option) => earlier[option] && !own[option]);
+    const inherited = Object.fromEntries(unsettled.map((option) => [option, earlier[option]]));
+    this.choices = { ...this.choices, dialect: { ...inherited, ...this.choices.dialect } };
+  }
+
   #choose(choices: Choices): void {
-    const before = { choices: this.choices, stale: false };
     this.#set({ choices, stale: true });
-    this.#attempt(
-      (signal) => this.#read(this.file as File, signal),
-      before,
-      () => this.#choose(choices),
-    );
+    const work = (signal: AbortSignal) =>
+      this.#read(this.file as File, signal).catch((error) => {
+        if (signal.aborted || error?.code === 'SOURCE_FAILED') throw error;
+        this.#set({ choices: this.#readChoices, stale: false, notice: { said: 'notThatWay' } });
+      });
+    this.#attempt(work, { choices: this.#readChoices, stale: false }, () => this.#choose(choices));
   }
 
   /** `undefined` leaves it to detection again. */
   answer(option: Option, value: string | boolean | undefined): void {
     const { [option]: _, ...others } = this.choices.dialect;
-    this.#choose({ ...this.choices, dialect: value === undefined ? others : { ...others, [option]: value } });
+    const { targets, byPosition: kept } = this.choices;
+    const byHand = targets.get(headerKey(this.reading?.names ?? [])) ?? kept;
+    const byPosition = option === 'delimiter' || option === 'header' ? undefined : byHand;
+    this.#matching = undefined;
+    this.#choose({ targets, byPosition, dialect: value === undefined ? others : { ...others, [option]: value } });
   }
 
-  /** A column can be filled only once, so it is taken from wherever it was. */
+  /** A column can be filled only once, so it is taken from wherever it was, and given back if the arrow keys move on. */
   match(index: number, column: string | null): void {
-    const { names, targets } = this.reading as Reading;
-    const before = this.choices.targets.get(headerKey(names)) ?? targets;
-    const after = before.map((one) => (one === column ? null : one)).with(index, column);
-    this.#choose({ ...this.choices, targets: new Map(this.choices.targets).set(headerKey(names), after) });
+    if (this.#matching?.index !== index) this.#matching = { index, before: this.targets };
+    const after = this.#matching.before.map((one) => (one === column ? null : one)).with(index, column);
+    const key = headerKey(this.reading?.names ?? []);
+    this.#choose({ ...this.choices, targets: new Map(this.choices.targets).set(key, after) });
+  }
+
+  /** For new `fields`. The matches stay as they are. */
+  relabel(): void {
+    this.columns = labelled(this.columns, this.#host.settings.fields);
+    this.#expected = undefined;
   }
 
   chooseOnError(onError: Flow['onError']): void {
@@ -177,7 +214,7 @@ export class Flow {
     const { file, reading } = this;
     if (!file || !reading || !this.canSend || this.step.name === 'sending') return;
     const work = async (signal: AbortSignal) => {
-      const badRows = new BadRows(reading);
+      const badRows = new BadRows(reading, this.columns);
       const progress = { bytes: 0, totalBytes: file.size, rows: 0, rejected: 0 };
       const step: Sending = { name: 'sending', dryRun, startedAt: performance.now(), progress };
       this.#set({ step });
@@ -191,6 +228,7 @@ export class Flow {
         onReject: (reject) => badRows.add(reject),
         onProgress: this.#progressListener(step),
       });
+      this.#habits = result.rejected ? { key: headerKey(badRows.names), dialect: reading.dialect } : undefined;
       if (this.step === step) this.#set({ step: { name: 'done', dryRun, result, badRows } });
       this.#host.tell('complete', { result, fileName: file.name, dryRun });
     };
@@ -222,6 +260,7 @@ export class Flow {
     this.#work.abort();
     this.#work = new AbortController();
     this.#expected = undefined;
+    if (forget) this.#habits = undefined;
     const choices = { dialect: {}, targets: forget ? new Map() : this.choices.targets };
     this.#set({ step: { name: 'choosing' }, notice: undefined, file: undefined, reading: undefined, choices });
   }

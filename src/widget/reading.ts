@@ -12,6 +12,8 @@ export interface Choices {
   dialect: Pick<FileDialect, Option>;
   /** By `headerKey`: for each of the file's columns, the table's or `null`. A corrected file finds its own again. */
   targets: ReadonlyMap<string, readonly (string | null)[]>;
+  /** Matches that outlive a change of encoding, which respells the header. */
+  byPosition?: readonly (string | null)[] | undefined;
 }
 
 export interface Reading {
@@ -65,11 +67,9 @@ export async function readFile(
 ): Promise<Reading> {
   const columns = Object.fromEntries(spellingsOf(target));
   const shape = await inspectFile(file, { dialect: choices.dialect, target, columns, signal }, thorough);
-  if (
-    (shape.preview.length === 0 && !shape.problems?.some(({ code }) => code.startsWith('22'))) ||
-    shape.columns.length === 0
-  )
-    throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
+  const mayHaveRows =
+    shape.preview.length > 0 || shape.questions.length > 0 || shape.problems?.some(({ code }) => code.startsWith('22'));
+  if (!mayHaveRows || shape.columns.length === 0) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
 
   const { encoding, decimal: _, dateOrder: __, ...found } = shape.dialect;
   const told = { ...found, ...choices.dialect };
@@ -79,6 +79,7 @@ export async function readFile(
   const names = own.columns.map(({ name }) => (hasHeader ? name : ''));
   const targets =
     choices.targets.get(headerKey(names)) ??
+    (choices.byPosition?.length === names.length ? choices.byPosition : undefined) ??
     (hasHeader ? matchByName(names, target) : names.map((_, index) => target[index]?.name ?? null));
   const values = await inspect(file, {
     dialect: { encoding, header: hasHeader, ...told },

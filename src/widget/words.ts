@@ -78,6 +78,7 @@ export const ENGLISH = {
   header: 'First row',
   dateOrder: 'Date order',
   decimal: 'Decimal mark',
+  notThatWay: 'The file cannot be read in that way, so the setting was put back.',
   undecided: 'Please choose',
   automatic: 'Automatic',
   encodings: {

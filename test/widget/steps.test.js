@@ -96,7 +96,8 @@ test('a price list is previewed, answered for, checked, imported, corrected and 
   );
   for (const type of ['dragover', 'drop'])
     await page.getByText('3 rows imported').dispatchEvent(type, { dataTransfer });
-  await page.getByLabel('1st of May 2024').check();
+  await see('corrected.csv');
+  expect(await chosen(page, 'Date order')).toBe('Day first');
   await button('Import').click();
   await see('2 rows imported');
   await accessible('6 imported');
@@ -216,6 +217,38 @@ test("each guess can be corrected, and each doubt is asked with the file's own v
     'b,Valve,2.50',
     'c,Pipe,3.00',
   ]);
+});
+
+test('the bad rows of a file with no header come back under one, and are read as their source was', async () => {
+  const { page, pick, see, button, download } = await openWidget(pg);
+  await pick('a.csv', 'a, Tap, 1.500, 1\nb, Pipe, 1.250, x\nc, Sink, 2.000, 3\n');
+  await page.getByLabel('Decimal mark').selectOption(',');
+  await page.getByLabel('Import the other rows').check();
+  await button('Import').click();
+  const { text } = await download('Download these rows');
+  expect(text).toBe('\ufeffItem number, Name, Price, In stock\nb, Pipe, 1.250, x\n');
+  await button('Import another file').click();
+  await pick('b.csv', text.replace('x', '2'));
+  await button('Import').click();
+  await see('1 row imported');
+  expect((await stored())[1]).toEqual(['b', 'Pipe', '1250.00', '2', null]);
+});
+
+test('matches made by hand outlive the arrow keys, another encoding, a bad choice and new labels', async () => {
+  const { page, pick, see, rows } = await openWidget(pg);
+  await pick('a.csv', Buffer.from('sku,name,price,stock,Caf\xe9 \xe8\na,Taps,1,2,3\n', 'latin1'));
+  await page.getByLabel('Import “Café è” as').focus();
+  for (let presses = 0; presses < 4; presses++) await page.keyboard.press('ArrowDown');
+  await page.getByLabel('Encoding').selectOption('windows-1250');
+  await see('Café č');
+  await page.getByLabel('Encoding').selectOption('utf-16le');
+  await see('The file cannot be read in that way');
+  await page.evaluate(() => Object.assign(widget, { fields: { sku: { label: 'Nummer' } } }).table);
+  await rows();
+  const shown = await page
+    .locator('select')
+    .evaluateAll((all) => all.map((select) => select.selectedOptions[0].textContent));
+  expect([shown[0], ...shown.slice(5)]).toEqual(['Central European', 'Nummer', 'name', 'price', 'Leave out', 'stock']);
 });
 
 test('a first accent far down the file still raises its question', async () => {

@@ -10,16 +10,16 @@ import { scroller, type View } from './view.js';
 const SHOWN_LINES = 3;
 const SHOWN_CHARACTERS = 40;
 
-function heading({ flow, words }: View, { names, targets, missing }: Reading, index: number): TemplateResult {
+function heading({ flow, words }: View, { names, missing }: Reading, index: number): TemplateResult {
   const name = shortened(names[index] || words.unnamed(index + 1), SHOWN_CHARACTERS);
-  const chosen = flow.columns.find((column) => column.name === targets[index]);
+  const chosen = flow.columns.find((column) => column.name === flow.targets[index]);
   const change = ({ target }: Event) => flow.match(index, (target as HTMLSelectElement).value || null);
   const option = (column: Column) =>
-    html`<option value=${column.name} .selected=${flow.stale ? column === chosen : live(column === chosen)}>${missing.includes(column) ? words.required(column.label) : column.label}</option>`;
+    html`<option value=${column.name} .selected=${live(column === chosen)}>${missing.some((one) => one.name === column.name) ? words.required(column.label) : column.label}</option>`;
   return html`<th scope="col" class=${chosen ? '' : 'ignored'}>
     <span class="name">${name}</span>
     <select part="select" aria-label=${words.importAs(name)} aria-describedby="about-${index}" @change=${change}>
-      <option value="" .selected=${!chosen}>${words.ignore}</option>
+      <option value="" .selected=${live(!chosen)}>${words.ignore}</option>
       ${flow.columns.map(option)}
     </select>
     <span class="about" id="about-${index}">${chosen?.description}</span>

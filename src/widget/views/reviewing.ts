@@ -1,6 +1,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
+import { labelOf } from '../explain.js';
 import type { Option, Reading } from '../reading.js';
 import { previewView } from './preview.js';
 import { questionView } from './questions.js';
@@ -26,9 +27,9 @@ function setting({ flow, words }: View, { dialect, questions }: Reading, option:
   </div>`;
 }
 
-function blockers({ words }: View, { questions, missing, targets }: Reading): string[] {
+function blockers({ flow, words }: View, { questions, missing, targets }: Reading): string[] {
   if (questions.length > 0 && missing.length === 0) return [words.unanswered];
-  if (missing.length > 0) return [words.missing(missing.map(({ label }) => label))];
+  if (missing.length > 0) return [words.missing(missing.map(({ name }) => labelOf(flow.columns, name) ?? name))];
   return targets.some(Boolean) ? [] : [words.nothingMatched];
 }
 
