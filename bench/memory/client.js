@@ -1,4 +1,5 @@
 // One transfer through the Worker, in a process of its own. Prints the rows moved and its peak memory.
+import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -43,4 +44,7 @@ const ROUTES = {
   GET: async () => rowsIn((await fetch(`${worker}/tables/t?format=csv&header=false`)).body),
 };
 
-console.log(JSON.stringify({ rows: await ROUTES[route](), peak: process.resourceUsage().maxRSS * 1024 }));
+const rows = await ROUTES[route]();
+// resourceUsage() would count what the parent had when it forked.
+const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'));
+console.log(JSON.stringify({ rows, peak: 1024 * kilobytes }));

@@ -14,10 +14,20 @@ function onlyOnNode(): never {
 // Older versions of workerd lack waitUntil.
 const protect: Host['protect'] = (work) => workers.waitUntil?.(work.catch(ignore));
 
+/** As pipeTo does, but without keeping something for each chunk until the end. */
+async function pour(from: ReadableStreamDefaultReader<Uint8Array>, to: WritableStreamDefaultWriter<Uint8Array>) {
+  try {
+    for (let next = await from.read(); !next.done; next = await from.read()) await to.write(next.value);
+    await to.close();
+  } catch (error) {
+    await Promise.allSettled([from.cancel(error), to.abort(error)]);
+  }
+}
+
 /** When a client leaves, workerd cancels no stream of ours, but it does fail a write to one of its own. */
 function noticingHangUp(download: Response): Response {
   const { readable, writable } = new IdentityTransformStream();
-  download.body?.pipeTo(writable).catch(ignore);
+  if (download.body) pour(download.body.getReader(), writable.getWriter());
   return new Response(readable, download);
 }
 
