@@ -3,11 +3,19 @@ import { onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { upload } from '../../src/index.ts';
 
+/** workerd drops a kept connection after a failed body, and fetch may just have taken that one from its pool. */
+export const freshFetch = (url, init) =>
+  fetch(url, init).catch((error) =>
+    /UND_ERR_SOCKET|ECONNRESET|EPIPE/.test(error.cause?.code) && !init?.duplex
+      ? fetch(url, init)
+      : Promise.reject(error),
+  );
+
 /** The routes of a gateway from test/runtimes/programs/proxies.js, called under a grant. */
 export function caller(base, grant) {
   const headers = { 'x-grant': encodeURI(JSON.stringify(grant)) };
   const request = (path, init) =>
-    fetch(`${base}/tables/${path}`, { ...init, headers: { ...headers, ...init?.headers } });
+    freshFetch(`${base}/tables/${path}`, { ...init, headers: { ...headers, ...init?.headers } });
   const read = async (response) => {
     const isJson = response.headers.get('content-type')?.includes('json');
     return { status: response.status, body: await (isJson ? response.json() : response.text()) };

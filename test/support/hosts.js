@@ -1,6 +1,7 @@
 // The proxies of test/runtimes/programs/proxies.js, on each runtime that can serve them.
 import { afterAll, afterEach, beforeAll, describe, expect } from 'vitest';
 import { eventually } from './database.js';
+import { freshFetch } from './gateway.js';
 import { inWorkerd, programs, serveWith } from './runtimes.js';
 import { testWith } from './tools.js';
 
@@ -24,7 +25,7 @@ export function onEachHost(setup, defineTests) {
       host.ws = host.url.replace('http', 'ws');
     });
     afterEach(async () => {
-      await eventually(async () => (await (await fetch(`${host.url}/stats`)).json()).handles === 0);
+      await eventually(async () => (await (await freshFetch(`${host.url}/stats`)).json()).handles === 0);
       expect(host.log()).not.toMatch(/TypeError|RangeError|\(in promise\)|hung/);
     });
     afterAll(() => host.close?.());
