@@ -7,7 +7,7 @@ import type { Progress } from '../transfer/options.js';
 import type { Completion, UploadSettings } from './api.js';
 import { BadRows } from './bad-rows.js';
 import { type Column, columnsOf, labelled, send, templateOf } from './destination.js';
-import { type Choices, headerKey, type Option, type Reading, readFile } from './reading.js';
+import { type Choices, headerKey, OPTIONS, type Option, type Reading, readFile } from './reading.js';
 
 export interface FlowHost {
   readonly settings: UploadSettings;
@@ -110,9 +110,9 @@ export class Flow {
     signal.throwIfAborted();
     this.#readChoices = this.choices;
     const standing = this.asked.filter(({ option }) => this.choices.dialect[option] !== undefined);
-    const order = (question: Question) =>
-      ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'].indexOf(question.option);
-    const asked = [...standing, ...reading.questions].sort((a, b) => order(a) - order(b));
+    const asked = [...standing, ...reading.questions].sort(
+      (a, b) => OPTIONS.indexOf(a.option) - OPTIONS.indexOf(b.option),
+    );
     this.#set({
       reading,
       asked,
@@ -121,16 +121,20 @@ export class Flow {
     });
   }
 
+  get #freshColumns(): Promise<Column[] | undefined> | undefined {
+    const expected = this.#expected;
+    return expected && performance.now() - expected.at < COLUMNS_FRESH_MS ? expected.columns : undefined;
+  }
+
   /** A person takes seconds to find their file, in which the table's columns can come. */
   expectFile(): void {
-    if (this.#expected && performance.now() - this.#expected.at < COLUMNS_FRESH_MS) return;
+    if (this.#freshColumns) return;
     const columns = columnsOf(this.#host.settings, AbortSignal.timeout(COLUMNS_FRESH_MS)).catch(() => undefined);
     this.#expected = { columns, at: performance.now() };
   }
 
   async #takeColumns(signal: AbortSignal): Promise<Column[]> {
-    const early =
-      this.#expected && performance.now() - this.#expected.at < COLUMNS_FRESH_MS ? this.#expected.columns : undefined;
+    const early = this.#freshColumns;
     this.#expected = undefined;
     return (await untilAborted(early, signal)) ?? columnsOf(this.#host.settings, signal);
   }

@@ -8,6 +8,9 @@ import type { Column } from './destination.js';
 
 export type Option = Question['option'];
 
+/** In the order in which they are shown and asked. */
+export const OPTIONS: readonly Option[] = ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'];
+
 export interface Choices {
   dialect: Pick<FileDialect, Option>;
   /** By `headerKey`: for each of the file's columns, the table's or `null`. A corrected file finds its own again. */

@@ -8,7 +8,7 @@ import type { TableName } from '../../transfer/sql.js';
 import type { Connection } from '../../wire/connection.js';
 import type { FailureListener } from '../policy.js';
 import { type Access, checkGrant, type Grant } from './grant.js';
-import { gatewayFailed, Refusal, refusal, stoppedShort } from './refusal.js';
+import { asRefusal, gatewayFailed, type Refusal, refusal, stoppedShort } from './refusal.js';
 import { Screen } from './screen.js';
 
 export interface GatewaySetup {
@@ -122,7 +122,7 @@ export class Call {
 
   /** The error in words for the caller. What they are not told goes to the gateway's owner. */
   refusalFor(error: unknown): Refusal {
-    const told = this.#screen?.refusalFor(error) ?? (error instanceof Refusal ? error : gatewayFailed(error));
+    const told = this.#screen?.refusalFor(error) ?? asRefusal(error);
     if (told.status >= 500 || (told.cause && told.status !== 400)) this.setup.report(told.cause ?? told, this.request);
     return told;
   }

@@ -16,7 +16,7 @@ const MEDIA = {
 function downloadHeaders({ format, encoding }: ExportFileOptions, table: string, filename?: string): HeadersInit {
   const { type, extension } = MEDIA[format];
   const name = filename ?? `${table}.${extension}`;
-  const encoded = Array.from(new TextEncoder().encode(name), (byte) =>
+  const encoded = Array.from(encodeText(name), (byte) =>
     /[\w.-]/.test(String.fromCharCode(byte))
       ? String.fromCharCode(byte)
       : `%${byte.toString(16).padStart(2, '0').toUpperCase()}`,

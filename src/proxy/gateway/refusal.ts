@@ -25,5 +25,7 @@ export const badRequest = (message: string): Refusal => refusal(400, 'BAD_REQUES
 export const gatewayFailed = (cause: unknown, what = 'the gateway'): Refusal =>
   refusal(500, 'GATEWAY_FAILED', `${what} failed, for a reason that only its log shows`, cause);
 
+export const asRefusal = (error: unknown): Refusal => (error instanceof Refusal ? error : gatewayFailed(error));
+
 export const stoppedShort = (cause?: unknown): Refusal =>
   refusal(400, 'UPLOAD_INCOMPLETE', 'the upload stopped before its end, so nothing was stored', cause);

@@ -22,7 +22,7 @@ import { sayGoodbye } from '../host/host.js';
 import { Call, type GatewaySetup } from './call.js';
 import { checkCallerOptions, optionsInQuery } from './caller-options.js';
 import { importFrom, type Sender } from './import.js';
-import { badRequest, gatewayFailed, Refusal, refusal, stoppedShort } from './refusal.js';
+import { asRefusal, badRequest, refusal, stoppedShort } from './refusal.js';
 
 // Until the first message, nobody has been authorized.
 const OPENING_MS = 10_000;
@@ -190,7 +190,7 @@ export async function uploadRoute(
     });
     last = { type: 'result', result: await importFrom(call, sender, chosen) };
   } catch (error) {
-    const { status, body } = call?.refusalFor(error) ?? (error instanceof Refusal ? error : gatewayFailed(error));
+    const { status, body } = call?.refusalFor(error) ?? asRefusal(error);
     last = { type: 'error', status, error: body };
   }
   sender?.close();

@@ -2,12 +2,10 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
 import { labelOf } from '../explain.js';
-import type { Option, Reading } from '../reading.js';
+import { OPTIONS, type Option, type Reading } from '../reading.js';
 import { previewView } from './preview.js';
 import { questionView } from './questions.js';
 import { button, remarks, title, type View } from './view.js';
-
-const OPTIONS: Option[] = ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'];
 
 function setting({ flow, words }: View, { dialect, questions }: Reading, option: Option): TemplateResult {
   const current = String(flow.choices.dialect[option] ?? dialect[option] ?? '');
