@@ -32,7 +32,7 @@ rmSync(join(root, 'dist'), { recursive: true, force: true });
 await build({
   ...common,
   ...inChunks,
-  entryPoints: ['src/index.ts', 'src/proxy/index.ts', 'src/cli/main.ts', 'src/widget/on-server.ts'],
+  entryPoints: ['src/index.ts', 'src/pg/index.ts', 'src/proxy/index.ts', 'src/cli/main.ts', 'src/widget/on-server.ts'],
   outdir: 'dist/node',
   platform: 'node',
   external: ['pg-protocol', 'ws'],

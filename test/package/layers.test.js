@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/tools.js';
 
-/** From the bottom up. Whatever is not listed is a front door, and stands on top. */
+/** From the bottom up. Whatever is not listed (cli, pg, proxy, widget) is a front door, and stands on top. */
 const LAYERS = ['base', 'core', 'codec', 'detect', 'transport', 'wire', 'transfer', 'upload'];
 
 test('imports point down the layers, and only the transport and the front doors use Node', () => {

@@ -1,0 +1,1 @@
+export type { Connection } from '../wire/connection.js';
