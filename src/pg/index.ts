@@ -1,1 +1,1 @@
-export type { Connection } from '../wire/connection.js';
+export { type NodePostgresClient, wrap } from './wrap.js';

@@ -3,8 +3,8 @@ import { invalidOption } from '../base/error.js';
 import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Source, SourceReader } from '../codec/source.js';
 import { type ConnectOptions, readConfig } from './config.js';
-import type { Driver, QueryResult } from './driver.js';
-import { type Lease, Leases } from './lease.js';
+import type { QueryResult } from './driver.js';
+import { DriverLender, type Lease, Leases, type Lender } from './lease.js';
 import { parameterText, type QueryParameter } from './parameters.js';
 import { openDriver } from './startup.js';
 
@@ -26,7 +26,7 @@ interface ConnectionMethods {
   /** Runs a `COPY … TO STDOUT` when the stream is first read. */
   copyOut(sql: string, options?: CallOptions): ByteStream;
   readonly inTransaction: boolean;
-  /** Fails the calls that are still open, and rolls back an open transaction. */
+  /** Fails the calls that are still open, and rolls back an open transaction. A wrapped client stays open, and in its transaction. */
   close(): Promise<void>;
 }
 
@@ -36,7 +36,7 @@ const leasesByConnection = new WeakMap<object, Leases>();
 
 export function leasesOf(db: Connection): Leases {
   const leases = leasesByConnection.get(db);
-  if (!leases) throw invalidOption('the first argument must be a Connection from connect()');
+  if (!leases) throw invalidOption('the first argument must be a Connection from connect() or wrap()');
   return leases;
 }
 
@@ -47,13 +47,13 @@ function checkSql(sql: unknown): void {
 class LeasedConnection implements ConnectionMethods {
   readonly #leases: Leases;
 
-  constructor(driver: Driver) {
-    this.#leases = new Leases(driver);
+  constructor(lender: Lender) {
+    this.#leases = new Leases(lender);
     leasesByConnection.set(this, this.#leases);
   }
 
   get inTransaction(): boolean {
-    return this.#leases.driver.transaction !== 'none';
+    return this.#leases.inTransaction;
   }
 
   async query(sql: string, params: readonly QueryParameter[] = [], { signal }: CallOptions = {}): Promise<QueryResult> {
@@ -94,8 +94,10 @@ class LeasedConnection implements ConnectionMethods {
   copyOut(sql: string, { signal }: CallOptions = {}): ByteStream {
     checkSql(sql);
     const leases = this.#leases;
-    return byteStream(async function* (stop) {
-      const lease = await leases.take(true, stop);
+    return byteStream(async function* (stopped, stop) {
+      const lease = await leases.take(true, stopped);
+      // A reader that has stalled must not keep a connection that is being closed.
+      onAbort(lease.signal, stop);
       try {
         const channel = lease.driver.copyOut(sql);
         for (let chunk = await lease.wait(channel.read()); chunk; chunk = await lease.wait(channel.read())) yield chunk;
@@ -125,7 +127,10 @@ async function outcomeOf<T>(lease: Lease, work: Promise<T>): Promise<T> {
   }
 }
 
+export const connectionFrom = (lender: Lender): Connection =>
+  new LeasedConnection(lender) as ConnectionMethods as Connection;
+
 /** Without a URL, Node reads `DATABASE_URL`, and then the `PG*` variables. */
 export async function connect(url?: string | URL, options: ConnectOptions = {}): Promise<Connection> {
-  return new LeasedConnection(await openDriver(readConfig(url, options))) as ConnectionMethods as Connection;
+  return connectionFrom(new DriverLender(await openDriver(readConfig(url, options))));
 }

@@ -17,69 +17,125 @@ export interface Lease {
   release(): void;
 }
 
-export class Leases {
+export interface Loan {
   readonly driver: Driver;
-  readonly #closing = new AbortController();
+  giveBack(): void;
+}
+
+/** Whoever keeps a connection's queue: we do, or the library that the connection belongs to. */
+export interface Lender {
+  readonly inTransaction: boolean;
+  /** How many transfers have the connection, or wait for it. Lenders of one connection share this. */
+  readonly transfers: { open: number };
+  /** Throws if the connection is of no more use. */
+  checkOpen(): void;
+  /** Takes its place in the queue at once. An abort ends the wait, and the lender may abort to call its loan in. */
+  borrow(stop: AbortController): Promise<Loan>;
+  /** Every borrower has been told to stop. */
+  close(): Promise<void>;
+}
+
+/** For a connection that is ours alone. */
+export class DriverLender implements Lender {
+  readonly transfers = { open: 0 };
+  readonly #driver: Driver;
   #last: Promise<unknown> = Promise.resolve();
-  #exclusive = false;
-  #closed: Promise<void> | undefined;
 
   constructor(driver: Driver) {
-    this.driver = driver;
+    this.#driver = driver;
   }
 
-  #checkOpen(): void {
-    const { lost } = this.driver;
-    if (this.#closing.signal.aborted || lost.aborted)
-      throw connectionClosed(this.#closing.signal.aborted ? undefined : lost.reason);
+  get inTransaction(): boolean {
+    return this.#driver.transaction !== 'none';
+  }
+
+  checkOpen(): void {
+    const { lost } = this.#driver;
+    if (lost.aborted) throw connectionClosed(lost.reason);
+  }
+
+  async borrow({ signal }: AbortController): Promise<Loan> {
+    const [before, returned] = [this.#last, deferred()];
+    this.#last = before.then(() => returned.promise);
+    try {
+      await untilAborted(before, signal);
+      this.checkOpen();
+    } catch (error) {
+      returned.resolve();
+      throw error;
+    }
+    return { driver: this.#driver, giveBack: returned.resolve };
+  }
+
+  /** Stops what is running, since the server would not notice a close while it waits for a lock. */
+  async close(): Promise<void> {
+    await this.#driver.interrupt().catch(ignore);
+    await this.#driver.close();
+  }
+}
+
+export class Leases {
+  readonly #lender: Lender;
+  /** One for each call that has a lease, or waits for one. */
+  readonly #stops = new Set<AbortController>();
+  #closed: Promise<void> | undefined;
+
+  constructor(lender: Lender) {
+    this.#lender = lender;
+  }
+
+  get inTransaction(): boolean {
+    return this.#lender.inTransaction;
   }
 
   /** Takes its place in the queue at once, before it first waits. */
   async take(exclusive: boolean, signal: AbortSignal | undefined): Promise<Lease> {
+    const { transfers } = this.#lender;
     signal?.throwIfAborted();
-    this.#checkOpen();
-    if (this.#exclusive) {
+    if (this.#closed) throw connectionClosed();
+    this.#lender.checkOpen();
+    if (transfers.open > 0) {
       throw new CopyError('the connection is busy with a transfer', {
         code: 'CONNECTION_BUSY',
         hint: 'Finish or cancel the transfer first, or use a second connection.',
       });
     }
-    this.#exclusive = exclusive;
-    const [before, released] = [this.#last, deferred()];
-    this.#last = before.then(() => released.promise);
     const stop = new AbortController();
-    let listeners: (() => void)[] = [];
+    const abort = (reason: unknown) => stop.abort(reason);
+    const listeners = [onAbort(signal, abort)];
+    let loan: Loan | undefined;
     const release = () => {
+      if (!this.#stops.delete(stop)) return;
       for (const stopListening of listeners) stopListening();
-      if (exclusive) this.#exclusive = false;
-      released.resolve();
+      if (exclusive) transfers.open--;
+      loan?.giveBack();
     };
+    this.#stops.add(stop);
+    if (exclusive) transfers.open++;
     try {
-      await untilAborted(before, signal);
-      this.#checkOpen();
+      loan = await this.#lender.borrow(stop);
+      stop.signal.throwIfAborted();
     } catch (error) {
       release();
       throw error;
     }
-    listeners = [signal, this.driver.lost, this.#closing.signal].map((one) =>
-      onAbort(one, (reason) => stop.abort(reason)),
-    );
+    listeners.push(onAbort(loan.driver.lost, abort));
     return {
-      driver: this.driver,
+      driver: loan.driver,
       signal: stop.signal,
-      abort: (reason) => stop.abort(reason),
+      abort,
       wait: (work) => untilAborted(work, stop.signal),
       release,
     };
   }
 
-  /** Stops what is running, since the server would not notice a close while it waits for a lock. */
   close(): Promise<void> {
-    this.#closing.abort(connectionClosed());
-    this.#closed ??= this.driver
-      .interrupt()
-      .catch(ignore)
-      .then(() => this.driver.close());
+    if (this.#closed) return this.#closed;
+    const closed = deferred();
+    // Set first, since an abort's listener may make a call.
+    this.#closed = closed.promise;
+    for (const stop of this.#stops) stop.abort(connectionClosed());
+    this.#lender.close().then(closed.resolve, closed.reject);
     return this.#closed;
   }
 }
