@@ -29,14 +29,21 @@ export class Transaction {
     const { driver, signal, wait } = this.#lease;
     signal.throwIfAborted();
     this.#begun = driver.control(this.nested ? `SAVEPOINT ${SAVEPOINT}` : 'BEGIN');
+    const [, , result] = await wait(inOrder([this.#begun, this.set(settings), next()]));
+    return result;
+  }
+
+  /** Changes settings until the transfer ends. */
+  async set(settings: TransferOptions['settings']): Promise<void> {
+    const { driver, signal } = this.#lease;
+    signal.throwIfAborted();
     const applied = Object.entries(settings ?? {}).map(async ([name, value]): Promise<[string, string | null]> => {
       const sql = 'SELECT pg_catalog.current_setting($1, true), pg_catalog.set_config($1, $2, true)';
       return [name, (await driver.query(sql, [name, settingText(value)])).rows[0]?.[0] ?? null];
     });
-    const [, earlier, result] = await wait(inOrder([this.#begun, inOrder(applied), next()]));
     // This one cannot be set back, and a savepoint's end undoes it anyway.
-    this.#earlierSettings = earlier.filter(([name]) => name.toLowerCase() !== 'transaction_read_only').reverse();
-    return result;
+    const earlier = (await inOrder(applied)).filter(([name]) => name.toLowerCase() !== 'transaction_read_only');
+    this.#earlierSettings.unshift(...earlier.reverse());
   }
 
   /** From the moment that COMMIT is sent, an abort is too late. */
