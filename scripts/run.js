@@ -11,6 +11,7 @@ const TASKS = {
   demo: { build: ['--no-types'], args: ['scripts/demo.js'] },
   screenshot: { build: ['--no-types'], args: ['scripts/screenshot.js'] },
   bench: { build: ['--no-types'], args: ['bench/main.js'] },
+  fuzz: { args: ['scripts/fuzz.js'] },
 };
 
 const [name, ...rest] = process.argv.slice(2);
@@ -20,7 +21,7 @@ const changedAt = (path) => (existsSync(join(root, path)) ? statSync(join(root, 
 // npm writes its own record a moment before the lock file.
 const stale = changedAt('node_modules/.package-lock.json') + 5000 < changedAt('package-lock.json');
 if (stale || !changedAt('node_modules/vitest')) npm(['ci', '--ignore-scripts', '--include=dev'], { cwd: root });
-run(process.execPath, ['scripts/build.js', ...task.build], { cwd: root });
+if (task.build) run(process.execPath, ['scripts/build.js', ...task.build], { cwd: root });
 
 const child = spawn(process.execPath, [...task.args, ...rest], { cwd: root, stdio: 'inherit' });
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));

@@ -40,7 +40,14 @@ typedef struct {
   u8 *data;
   u32 len;
   u32 capacity;
+#ifdef FUZZING
+  u8 *fenced; // What `data` was when the fence was last set,
+  u32 fence;  // and where it stands.
+#endif
 } buffer;
+
+// Lets AddressSanitizer see past the room that was asked for: wasm/test/fence.c.
+void move_fence(buffer *b, u32 to);
 
 // Running out of memory traps. The wrapper then fails the open calls and starts a new instance.
 void *allocate_zeroed(size_t size);
@@ -53,6 +60,9 @@ void buffer_append_byte(buffer *b, u8 byte);
 // Makes room for `more` bytes and returns where they go. Pointers into the buffer go stale.
 INLINE u8 *buffer_room(buffer *b, u64 more) {
   if (unlikely(b->len + more >= b->capacity)) buffer_grow(b, more);
+#ifdef FUZZING
+  move_fence(b, b->len + (u32)more + PADDING);
+#endif
   return b->data + b->len;
 }
 

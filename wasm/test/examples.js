@@ -1,0 +1,68 @@
+// What the fuzzers start from, and the pieces that they splice in.
+const nines = (count) => '9'.repeat(count);
+const UUID = 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11';
+
+/** Texts of each kind. The first of each is valid. */
+export const VALUES = {
+  text: ['a "b", \\ é東😀\t\n', 'z'.repeat(70), '東'.repeat(30), '=1+2', '-1,5', ''],
+  varchar: ['abc   ', 'é'.repeat(20)],
+  bpchar: ['aé', 'a    '],
+  name: ['name', `${'n'.repeat(62)}é`],
+  json: ['{"b":[1,2.50],"a":"\\u00e9"}', '[true, false, null, -1e-2, "\\n"]', '['.repeat(1001)],
+  jsonb: ['{"b":[1e3,null],"a":{},"b":"\\ud83d\\ude00\\u001f"}', '{"aa":{"y":1,"x":2},"b":"\\u0000"}'],
+  bytea: [`\\x${'00112233445566778899aAbBcCdDeEfF'.repeat(2)}00`, 'a\\\\\\001', '\\x 01 02'],
+  bool: ['true', 'off', ' Y ', '0'],
+  int2: ['-32768', '32767', '0x1F'],
+  int4: ['2147483647', ' +12 ', '1_000'],
+  int8: ['-9223372036854775808', '123456789012'],
+  oid: ['4294967295', '-1'],
+  float4: ['7.038531e-26', '3.4028235e38', '1e-45', '-Infinity', '16777217'],
+  float8: ['2.2250738585072011e-308', '1e23', 'NaN', '9007199254740993', '4.9e-324', `0.${nines(800)}`],
+  numeric: ['-9999.995', '1.50e1', 'NaN', '-inf', '1e-1000', nines(50)],
+  uuid: [UUID, `{${UUID.replaceAll('-', '').toUpperCase()}}`],
+  date: ['4714-11-24 BC', '2024-02-29', '5874897-12-31', '-infinity', 'tomorrow'],
+  time: ['23:59:59.9999995', '24:00', '1:02 PM'],
+  timestamp: ['294276-12-31 23:59:59', '4714-11-24 00:00:00 BC', 'infinity'],
+  timestamptz: ['2024-02-29T01:02:03.5+05:30', '2024-03-31 02:30:00', '1900-01-01 12:00 am UTC'],
+  interval: ['-178956970 years -8 mons +3 days -2562047788:00:54.775807', '1 day 02:03:04.5', 'infinity'],
+};
+
+const quoted = (text) => `"${text.replace(/["\\]/g, '\\$&')}"`;
+
+export function arraysOf(kind) {
+  const [first, second = first] = VALUES[kind];
+  return [`[0:0][1:2]={{${quoted(first)},NULL}}`, `{${quoted(first)},${quoted(first)}}`, `{${second}, ${second},1}`, '{}'];
+}
+
+/** As people's files have them: the kind, the local kind, and texts. */
+export const LOCAL_VALUES = [
+  ['numeric', 'number', ['1.234,5', '1,234.50', '($1 234,5)', '12,34,567.8-', '−1’000 €', '$ -', '1,5e3']],
+  ['int4', 'number', ['5.0', ' 1,000 ']],
+  ['timestamp', 'date', ['31/12/2024', '12/31/24, 1:02 PM', '31.12.2024.', '31-Dec-24', 'March 4, 2024']],
+  ['bool', 'nulls', ['WAHR', 'FALSO', '#N/A', '\u00a0t\u00a0']],
+];
+
+export const TEXT_FILES = [
+  'a\tb\n\\N\t\\\\N\n\\x41\\101\\t\té\n\\.\nafter',
+  `${'z'.repeat(62)}\\\n\\\\\t東京\r\nb\t\\`,
+  'a\tb\rc\td\r',
+];
+
+export const CSV_FILES = [
+  'a,b\n"c ""d""","e,\nf"\n,""\n\\.\n',
+  `${'z'.repeat(61)},"\r\n"\r\n5" pipe,é\r\n\r\n,\r\n"open,x\r\ny,z`,
+  'a, "b\\"c" ,\n\n\n=1, d\r"e"f,g',
+  'a\n\n\n" "\nb\n\n',
+];
+
+const SYNTAX = [',', '\t', '\n', '\r', '\r\n', '"', '""', '\\', '\\\\', '\\N', '\\.', '\\x4', '\\377', ' ', ', "'];
+const CHARACTERS = ['é', '東', '😀', '\u00a0', '\u202f', '€', '−', '’', 'z'.repeat(15), 'z'.repeat(63)];
+const WORDS = `NULL N/A { } [1:2]= {{ }} \\u0000 \\ud83d \\udc00 true e-308 e308 e131071 .5 .9999995 0000000000 ${nines(9)}
+  2147483648 9223372036854775807 Infinity NaN BC PM UTC T :59 :60 24:00 +15:59 -02-29 years mons days Sept`;
+const BYTES = `ffffffff 7fffffff 80000000 00000000 00000001 00000004 00000008 00000010 ffff 6400000004 6400000009
+  7fffffffffffffff 8000000000000000 c000 d000 f000 270f eda080 e080 f490 c0 00`;
+
+export const PIECES = [
+  ...[...SYNTAX, ...CHARACTERS, ...WORDS.split(/\s+/)].map((text) => Buffer.from(text)),
+  ...BYTES.split(/\s+/).map((hex) => Buffer.from(hex, 'hex')),
+];

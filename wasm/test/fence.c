@@ -1,0 +1,22 @@
+// A buffer grows by halves and is reused, so an overrun would mostly land in its spare capacity,
+// unseen. Here all that lies past the room last asked for, and its padding, is poisoned.
+//
+//   | len | room | PADDING | poisoned ... |
+//                        fence
+#include <sanitizer/asan_interface.h>
+
+#include "harness.h"
+
+u8 junk;
+
+void move_fence(buffer *b, u32 to) {
+  if (b->fenced != b->data) ASAN_POISON_MEMORY_REGION(b->data + b->fence, b->capacity + PADDING - b->fence);
+  if (to > b->fence) {
+    ASAN_UNPOISON_MEMORY_REGION(b->data + b->fence, to - b->fence);
+    memset(b->data + b->fence, junk, to - b->fence);
+  } else {
+    ASAN_POISON_MEMORY_REGION(b->data + to, b->fence - to);
+  }
+  b->fenced = b->data;
+  b->fence = to;
+}

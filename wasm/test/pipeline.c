@@ -1,0 +1,181 @@
+#include "pipeline.h"
+#include "../utf8.h"
+#include "../write/values.h"
+#include "read_back.h"
+
+u32 row_limit_from(const settings *s) { return s->row_limit ? s->row_limit : 1 << 20; }
+
+static void note_cell(buffer *log, span cell) {
+  append_be32(log, (u32)cell.len);
+  if (cell.len > 0) buffer_append(log, cell.at, (u32)cell.len);
+}
+
+static void note_record(buffer *log, const u8 *raw, record place) {
+  CHECK(place.start <= place.end);
+  append_be64(log, (u64)place.line);
+  note_cell(log, (span){raw + place.start, (i32)(place.end - place.start)});
+}
+
+static void note_fault(buffer *log, const reader *r) {
+  read_fault f = r->fault;
+  CHECK(f.code != OK && f.record.end <= r->input.len);
+  append_be32(log, f.code);
+  // It is refused as soon as it is known to be too large, with however much of it has come.
+  if (f.code == ROW_TOO_LARGE) f.record.end = f.record.start;
+  if (f.code == BAD_ENCODING && f.detail != UINT32_MAX) {
+    CHECK(f.detail >= f.record.start && f.detail < f.record.end);
+    f.detail -= f.record.start;
+  } else if (f.code != TOO_FEW_FIELDS && f.code != TOO_MANY_FIELDS) {
+    f.detail = 0;
+  }
+  note_record(log, r->input.data, f.record);
+  append_be32(log, (u32)f.column);
+  append_be32(log, f.detail);
+}
+
+// Unpacks as src/core/values.ts does, which trusts every tag.
+static void note_values(buffer *log, const writer *w, u32 rows) {
+  const i32 *tags = (const i32 *)(void *)w->tags.data;
+  u32 tag_at = 0, text_at = 0, number_at = 0, bytes_at = 0;
+  CHECK(utf8_is_valid(w->out.data, w->out.len));
+  for (u64 left = (u64)rows * w->plan->count; left > 0; left--) {
+    CHECK(4 * tag_at < w->tags.len);
+    i32 tag = tags[tag_at++];
+    append_be32(log, (u32)tag);
+    u32 start = text_at;
+    for (i32 units = 0; units != tag && tag > 0;) {
+      CHECK(text_at < w->out.len && units < tag);
+      u8 lead = w->out.data[text_at];
+      text_at += lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+      units += lead < 0xf0 ? 1 : 2;
+    }
+    buffer_append(log, w->out.data + start, text_at - start);
+    if (tag > TAG_NUMBER) continue;
+
+    double number;
+    CHECK(number_at < w->numbers.len);
+    memcpy(&number, w->numbers.data + number_at, 8);
+    buffer_append(log, &number, 8);
+    number_at += 8;
+    if (tag == TAG_ARRAY) left += (u64)number;
+    if (tag != TAG_BYTES) continue;
+    CHECK(bytes_at + number <= w->bytes.len);
+    buffer_append(log, w->bytes.data + bytes_at, (u32)number);
+    bytes_at += (u32)number;
+  }
+  CHECK(4 * tag_at == w->tags.len && text_at == w->out.len);
+}
+
+static writer *writer_from(const settings *s, const batch *b) {
+  plan *p = plan_create(b->width + !!(s->writing & WRITE_CONSTANT), server_from(s));
+  for (u32 i = 0; i < p->count; i++) {
+    const column_settings *chosen = &s->columns[i % COLUMN_SETTINGS];
+    column *c = &p->columns[i];
+    c->type = type_from(chosen, &p->server);
+    c->flags = chosen->flags & 31;
+    // The server's own text needs no check, but the fuzzer's would.
+    if (b->binary) c->flags &= ~(u32)COLUMN_HOLDS_TEXT;
+    else c->local = local_from(chosen);
+    if (i < b->width) continue;
+    c->source = SOURCE_CONSTANT;
+    c->constant = buffer_of("1", 1);
+    c->constant_len = chosen->flags & 32 ? -1 : 1;
+  }
+  dialect d = dialect_from(s->writing & WRITE_SAME_MARKS ? s : &(settings){0}, s->writing & 3);
+  return writer_create(d, p, s->writing & WRITE_VERBATIM);
+}
+
+static void destroy_with_plan(writer *w) {
+  if (!w) return;
+  plan_destroy((void *)w->plan);
+  writer_destroy(w);
+}
+
+static void note_output(buffer *log, writer *w, const batch *b) {
+  for (u32 row = 0; row < b->rows;) {
+    u32 first = row;
+    fault f = writer_write(w, b, &row);
+    CHECK(row <= b->rows && (f ? row < b->rows && w->fault_column < w->plan->count : row > first));
+    if (row > first) CHECK(((u32 *)(void *)w->row_ends.data)[row - first - 1] == w->out.len);
+    if (w->dialect.format == FORMAT_VALUES) note_values(log, w, row - first);
+    else buffer_append(log, w->out.data, w->out.len);
+    if (!f) continue;
+    append_be32(log, f << 16 | w->fault_column);
+    row++;
+  }
+}
+
+// Two logs, since where a batch ends decides how they would interleave.
+typedef struct {
+  buffer read, written;
+} transcript;
+
+static transcript transcribe(const settings *s, const buffer *input, reader *r, u32 cuts, row_check *check_row) {
+  transcript t = {0};
+  writer *w = NULL;
+  bool skip = (s->reading & READ_HEADER) && !r->batch.binary;
+  u32 max_rows = cuts & 4 ? 1 + cuts % 3 : 1 << 30, at = 0, width = 0;
+  // A small window brings its edges within reach of a short input.
+  if (cuts & 8) r->window = 64;
+  double last_line = 0;
+  for (read_status status; (status = reader_next(r, max_rows, skip)) != READ_DONE;) {
+    const batch *b = &r->batch;
+    if (status == READ_NEED_INPUT) {
+      CHECK(!r->input_ended && r->input.len - r->consumed <= r->max_row_bytes + 19);
+      u32 len = next_cut(&cuts, input->len - at);
+      r->input_ended = len == 0;
+      memcpy(reader_add_input(r, len), input->data + at, len);
+      at += len;
+      continue;
+    }
+    CHECK(b->rows <= max_rows && (skip || status == READ_FAULT ? !b->rows : b->rows));
+    skip = false;
+    if (status == READ_FAULT) note_fault(&t.read, r);
+    if (!b->rows) continue;
+
+    for (u32 row = 0; row < b->rows; row++) {
+      record place = b->records[row];
+      CHECK(place.line > last_line && place.end <= r->input.len && place.end - place.start <= r->max_row_bytes);
+      last_line = place.line;
+      note_record(&t.read, b->raw, place);
+      for (u32 i = 0; i < b->width; i++) note_cell(&t.read, b->cells[row * b->width + i]);
+      if (check_row) check_row(s, b, row);
+    }
+    if (!w || width != b->width) {
+      destroy_with_plan(w);
+      w = writer_from(s, b);
+      width = b->width;
+    }
+    note_output(&t.written, w, b);
+    if (!cuts) check_reading_back(s, b);
+  }
+  buffer_append(&t.read, r->remarks, sizeof r->remarks);
+  destroy_with_plan(w);
+  reader_destroy(r);
+  return t;
+}
+
+static void print_around(const char *name, const buffer *log, u32 place) {
+  fprintf(stderr, "%5s: ", name);
+  for (u32 i = place - min_u32(place, 40); i < min_u32(log->len, place + 40); i++)
+    fprintf(stderr, log->data[i] >= ' ' && log->data[i] < 0x7f ? "%c" : "<%x>", log->data[i]);
+  fprintf(stderr, "\n");
+}
+
+static bool agree(const buffer *whole, const buffer *cut) {
+  if (same_bytes(whole, cut)) return true;
+  u32 place = 0;
+  while (place < min_u32(whole->len, cut->len) && whole->data[place] == cut->data[place]) place++;
+  print_around("whole", whole, place);
+  print_around("cut", cut, place);
+  return false;
+}
+
+void check_pipeline(const settings *s, const buffer *input, reader_maker *make, row_check *check_row) {
+  transcript whole = transcribe(s, input, make(s), 0, check_row);
+  choose_junk(s->cuts >> 4);
+  transcript cut = transcribe(s, input, make(s), 256 + s->cuts, NULL);
+  CHECK(agree(&whole.read, &cut.read));
+  CHECK(agree(&whole.written, &cut.written));
+  buffer_free(&whole.read), buffer_free(&whole.written), buffer_free(&cut.read), buffer_free(&cut.written);
+}

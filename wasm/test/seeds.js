@@ -1,0 +1,75 @@
+// Each target's first inputs. A seed is its bytes, and how to read them.
+import { arraysOf, CSV_FILES, LOCAL_VALUES, TEXT_FILES, VALUES } from './examples.js';
+import { formatSync, KINDS } from './internals.js';
+
+const LOCAL_KINDS = ['none', 'empty', 'nulls', 'number', 'date'];
+const COLUMN_SETTINGS = 4;
+
+/** The `settings` of harness.h, and then the bytes. `variant` varies what the seed leaves open. */
+export function encodeSeed({ format, spreadsheet, columns, bytes }, variant) {
+  const reading = (format === 'csv' ? 1 : 0) | (spreadsheet ? 2 : 0) | (format === 'binary' ? 64 : 0);
+  const settings = Buffer.alloc(11 + 6 * COLUMN_SETTINGS);
+  settings.set([reading | (variant % 4 ? 0 : 32), columns.length, 0, 0, 0, 0, 0, 0, variant * 7, variant % 4]);
+  columns.forEach(({ kind, array = false, local = 'none' }, i) => {
+    const style = local === 'none' ? 0 : variant;
+    settings.set([KINDS.indexOf(kind), 0, Number(array), 0, LOCAL_KINDS.indexOf(local), style], 11 + 6 * i);
+  });
+  return Buffer.concat([settings, bytes]);
+}
+
+for (const kind of KINDS) if (!VALUES[kind]) throw new Error(`wasm/test/examples.js has no values of ${kind}`);
+
+const texts = [
+  ...KINDS.flatMap((kind) => VALUES[kind].map((text) => ({ column: { kind }, text }))),
+  ...KINDS.flatMap((kind) => arraysOf(kind).map((text) => ({ column: { kind, array: true }, text }))),
+  ...LOCAL_VALUES.flatMap(([kind, local, all]) => all.map((text) => ({ column: { kind, local }, text }))),
+];
+
+const TEXT = { kind: 'text' };
+const FIRST_FIELD_AT = 19 + 2 + 4;
+
+function asFile(format, { column, text }) {
+  const types = format === 'binary' ? [column.kind + (column.array ? '[]' : ''), 'text'] : undefined;
+  const rows = [
+    [text, 'a'],
+    [null, ''],
+  ];
+  try {
+    return [{ format, columns: [column, TEXT], bytes: Buffer.from(formatSync(rows, { format, types })) }];
+  } catch (error) {
+    // Some examples are there to be refused, and have no binary form.
+    if (error.name !== 'CopyError') throw error;
+    return [];
+  }
+}
+
+const binaryFiles = texts.flatMap((example) => asFile('binary', example));
+
+function firstField({ columns, bytes }) {
+  const field = bytes.subarray(FIRST_FIELD_AT, FIRST_FIELD_AT + bytes.readInt32BE(FIRST_FIELD_AT - 4));
+  return { format: 'binary', columns: [columns[0]], bytes: field };
+}
+
+function frames(...lengths) {
+  const frame = (length) => [0x64, 0, 0, (length + 4) >> 8, (length + 4) & 255, ...Array(length).keys()];
+  return { format: 'binary', columns: [], bytes: Buffer.from([...lengths.flatMap(frame), ...Buffer.from('c\0\0\0\x04')]) };
+}
+
+const untyped = (format, files, more) =>
+  files.flatMap((file) =>
+    [[], [TEXT], [TEXT, TEXT]].map((columns) => ({ format, columns, bytes: Buffer.from(file), ...more })),
+  );
+
+export const SEEDS = {
+  delimited: [
+    ...untyped('text', TEXT_FILES),
+    ...untyped('csv', CSV_FILES),
+    ...untyped('csv', CSV_FILES, { spreadsheet: true }),
+    ...texts.flatMap((example, i) => asFile(i % 2 ? 'csv' : 'text', example)),
+  ],
+  binary: [...binaryFiles, frames(1, 0, 17), frames(300, 40)],
+  values: [
+    ...texts.map(({ column, text }) => ({ format: 'text', columns: [column], bytes: Buffer.from(text) })),
+    ...binaryFiles.map(firstField),
+  ],
+};

@@ -1,0 +1,133 @@
+// One value of any type: as text, as a person's file spells it, or as binary.
+#include <errno.h>
+#include <math.h>
+
+#include "../../types/float.h"
+#include "../../types/int.h"
+#include "../../utf8.h"
+#include "../harness.h"
+
+// Runs a kernel twice. Neither the padding nor what the output already holds may matter.
+static fault run(kernel *convert, const type *t, const buffer *value, buffer *out) {
+  static const u8 before[] = "1,{\"";
+  junk = 0;
+  buffer in = buffer_of(value->data, value->len);
+  *out = buffer_of("", 0);
+  fault f = convert(t, in.data, in.len, out);
+  buffer_free(&in);
+
+  choose_junk((u8)(value->len + (value->len ? value->data[0] : 0)));
+  in = buffer_of(value->data, value->len);
+  buffer again = buffer_of(before, sizeof before);
+  CHECK(convert(t, in.data, in.len, &again) == f && !memcmp(again.data, before, sizeof before));
+  if (!f) CHECK(again.len == sizeof before + out->len && !memcmp(again.data + sizeof before, out->data, out->len));
+  buffer_free(&in), buffer_free(&again);
+  return f;
+}
+
+// The C library's parsers are the server's, for floats.
+static void check_against_libc(const type *t, const buffer *text, const buffer *binary) {
+  bool is_float = t->kind == KIND_FLOAT4 || t->kind == KIND_FLOAT8;
+  if (t->array || !(is_float || t->kind == KIND_INT2 || t->kind == KIND_INT4 || t->kind == KIND_INT8)) return;
+  char *string = strndup((const char *)text->data, text->len), *end;
+  if (t->kind == KIND_FLOAT4) {
+    float number = strtof(string, &end), ours;
+    memcpy(&ours, &(u32){load_be32(binary->data)}, 4);
+    CHECK(isnan(number) ? isnan(ours) : !memcmp(&number, &ours, 4));
+  } else if (t->kind == KIND_FLOAT8) {
+    double number = strtod(string, &end), ours = double_from_bits(load_be64(binary->data));
+    CHECK(isnan(number) ? isnan(ours) : !memcmp(&number, &ours, 8));
+  } else if (strpbrk(string, "xXoObB_")) {
+    end = string + text->len; // Forms that only the server has.
+  } else {
+    errno = 0;
+    CHECK(strtoll(string, &end, 10) == load_int(t->kind, binary->data, binary->len) && !errno);
+  }
+  while (is_space((u8)*end)) end++;
+  CHECK(!*end);
+  free(string);
+}
+
+// What was printed must parse, and print the same again. `exact` is set if `binary` is our own.
+static void check_printing(const type *t, const buffer *binary, bool exact) {
+  buffer text, parsed = {0}, printed = {0};
+  fault f = run(print_value, t, binary, &text);
+  CHECK(!f || !exact);
+  if (!f) {
+    CHECK(utf8_is_valid(text.data, text.len));
+    for (u32 i = 0; i < text.len && !t->array && prints_plainly(t->kind); i++)
+      CHECK(is_digit(text.data[i]) || is_letter(text.data[i]) || strchr("+-.: ", text.data[i]));
+    f = parse_value(t, text.data, text.len, &parsed);
+    // A connected server's JSON is printed unchecked, and a parser may always leave a value to the server.
+    bool unchecked = !exact && t->server->connected && (t->kind == KIND_JSON || t->kind == KIND_JSONB);
+    CHECK(!f || f == UNSURE || unchecked);
+  }
+  if (!f) {
+    CHECK(!exact || same_bytes(binary, &parsed));
+    CHECK(print_value(t, parsed.data, parsed.len, &printed) == OK && same_bytes(&text, &printed));
+    check_against_libc(t, &text, binary);
+  }
+  buffer_free(&text), buffer_free(&parsed), buffer_free(&printed);
+}
+
+// Quoted, as the only element of an array, the text must get the same answer.
+static void check_as_element(type t, const buffer *text, fault expected, const buffer *binary) {
+  buffer literal = buffer_of("{\"", 2), parsed = {0};
+  for (u32 i = 0; i < text->len; i++) {
+    if (text->data[i] == '"' || text->data[i] == '\\') buffer_append_byte(&literal, '\\');
+    buffer_append_byte(&literal, text->data[i]);
+  }
+  buffer_append_text(&literal, "\"}");
+  t.array = true;
+  CHECK(parse_value(&t, literal.data, literal.len, &parsed) == expected);
+  if (!expected) CHECK(parsed.len == 24 + binary->len && !memcmp(parsed.data + 24, binary->data, binary->len));
+  buffer_free(&literal), buffer_free(&parsed);
+}
+
+static void check_parsing(const type *t, const buffer *text) {
+  buffer binary;
+  fault f = run(parse_value, t, text, &binary);
+  if (!t->array) check_as_element(*t, text, f, &binary);
+  if (!f) {
+    check_against_libc(t, text, &binary);
+    check_printing(t, &binary, true);
+  }
+  buffer_free(&binary);
+}
+
+// False for a NULL, and for a value that the style refuses.
+static bool rewrite(const local_style *style, const buffer *text, buffer *out) {
+  buffer in = buffer_of(text->data, text->len), space = {0};
+  span cell = {in.data, (i32)in.len};
+  bool is_value = rewrite_local(style, &cell, &space) == OK && cell.len >= 0;
+  *out = buffer_of(cell.at, is_value ? (u32)cell.len : 0);
+  buffer_free(&in), buffer_free(&space);
+  return is_value;
+}
+
+static void check_local(const settings *s, const type *t, const buffer *text) {
+  local_style style = local_from(s->columns);
+  buffer plain, again;
+  junk = 0;
+  bool is_value = rewrite(&style, text, &plain);
+  choose_junk(s->cuts);
+  CHECK(rewrite(&style, text, &again) == is_value && same_bytes(&plain, &again));
+  CHECK(utf8_is_valid(plain.data, plain.len));
+  if (is_value) check_parsing(t, &plain);
+  buffer_free(&plain), buffer_free(&again);
+}
+
+void fuzz(const settings *s, const buffer *input) {
+  server known = server_from(s);
+  type t = type_from(s->columns, &known);
+  if (s->reading & READ_BINARY_VALUE) {
+    check_printing(&t, input, false);
+  } else {
+    // A reader lets only valid text through.
+    buffer text = buffer_of(input->data, utf8_valid_prefix(input->data, input->len));
+    if (local_from(s->columns).kind) check_local(s, &t, &text);
+    else check_parsing(&t, &text);
+    buffer_free(&text);
+  }
+  buffer_free(&known.zone);
+}
