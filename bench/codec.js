@@ -1,85 +1,93 @@
 // The public codec against what a JavaScript program would otherwise use. Copies in and out of wasm count.
 import assert from 'node:assert/strict';
-import { crc32c as nativeCrc32c } from '@node-rs/crc32';
-import { createCRC32 } from 'hash-wasm';
-import { convert, crc32c, formatSync } from 'pg-copy-wasm';
-import { stringify } from 'uuid';
-import { heading, race, report } from './measure.js';
-import { randomSource, WORKLOADS } from './workloads.js';
+import { chosen, input } from './inputs/inputs.js';
+import { apart, fastest, heading, race, report, reportMean } from './measure.js';
+import { WORKLOADS } from './workloads.js';
 
-const CRC32C_POLYNOMIAL = 0x82f63b78;
+const TEXT_WORKLOADS = ['short', 'long', 'long-quotes', 'birdstrikes'];
 
-export async function crc() {
-  const random = randomSource();
-  const blocks = Array.from({ length: 8 }, () => Buffer.from(Array.from({ length: 65_536 }, () => random(256))));
-  const hasher = await createCRC32(CRC32C_POLYNOMIAL);
-  const expected = blocks.map((block) => nativeCrc32c(block));
-  const contestant = (checksum) => ({
-    run: () => Array.from({ length: 4096 }, (_, i) => checksum(blocks[i % blocks.length])),
-    check: (sums) => assert.deepEqual(sums.slice(0, blocks.length), expected),
-  });
-  const { ours, wasm, native } = await race({
-    ours: contestant((block) => crc32c(block)),
-    wasm: contestant((block) => Number.parseInt(hasher.init().update(block).digest(), 16)),
-    native: contestant((block) => nativeCrc32c(block)),
-  });
-  heading('CRC32C of 4,096 blocks of 64 KiB', 'Ours', 'Peer');
-  report('hash-wasm', ours, wasm, { atLeast: 3 });
-  report('@node-rs/crc32, which is native', ours, native, { atLeast: 1 });
+/**
+ * A job names its input's form, the digest that its output must have, and its contestants as `module.function`.
+ * A peer with several ways is credited with its fastest.
+ */
+export const JOBS = {
+  streamed: { form: 'csv', digest: 'rows', ours: 'codec.oursStreamed', theirs: ['codec.udsvStreamed'] },
+  kept: {
+    form: 'csv',
+    digest: 'rows',
+    ours: 'codec.oursKept',
+    theirs: ['codec.udsvKeptWhole', 'codec.udsvKeptInChunks'],
+  },
+  text: { form: 'json', digest: 'text', to: 'text', ours: 'codec.oursFormat', theirs: ['codec.plainFormat'] },
+  csv: { form: 'json', digest: 'csv', to: 'csv', ours: 'codec.oursFormat', theirs: ['codec.plainFormat'] },
+  convert: { form: 'csv', digest: 'text', to: 'text', ours: 'codec.oursConvert', theirs: ['codec.udsvConvert'] },
+};
+
+/** `place` makes a contestant, as `apart` does. */
+export async function raceJob({ form, digest, ours, theirs, ...options }, workload, place = apart) {
+  const { path, digests } = input(workload, form);
+  const setup = { path, passes: WORKLOADS[workload].passes, ...options };
+  const check = ({ output }) => assert.equal(output, digests[digest]);
+  const results = await race(
+    Object.fromEntries([ours, ...theirs].map((name) => [name, { ...place(...name.split('.'), setup), check }])),
+  );
+  return [results[ours], fastest(...theirs.map((name) => results[name]))];
 }
 
-const HEADER_BYTES = 19;
-const encoder = new TextEncoder();
-
-function uuidsInJavaScript(bytes) {
-  const view = new DataView(bytes.buffer, bytes.byteOffset);
-  const chunks = [];
-  for (let at = HEADER_BYTES; view.getInt16(at) > 0; ) {
-    const ids = new Array(view.getInt32(at + 18));
-    at += 26;
-    for (let i = 0; i < ids.length; i++, at += 20) ids[i] = stringify(bytes, at + 4);
-    chunks.push(encoder.encode(`{${ids.join(',')}}\n`));
+async function compare(job, { each, ...mean }, place) {
+  for (const workload of chosen(TEXT_WORKLOADS)) {
+    report(`\`${workload}\``, ...(await raceJob(job, workload, place)), { atLeast: each });
   }
-  return chunks;
+  reportMean(mean);
 }
 
-function intsInJavaScript(bytes) {
-  const view = new DataView(bytes.buffer, bytes.byteOffset);
-  const chunks = [];
-  for (let at = HEADER_BYTES; view.getInt16(at) > 0; ) {
-    const lines = [];
-    for (; lines.length < 4096 && view.getInt16(at) > 0; at += 26) {
-      lines.push([view.getInt32(at + 6), view.getInt32(at + 14), view.getInt32(at + 22)].join('\t'));
+export async function parse() {
+  heading('CSV bytes to rows of strings, streamed', '`parse`', 'uDSV');
+  await compare(JOBS.streamed, { each: 0.9, atLeast: 1.3, headline: ['Parse CSV, streamed', 'uDSV'] });
+  heading('CSV bytes to rows of strings, all kept', '`parseSync`', 'uDSV');
+  await compare(JOBS.kept, { each: 0.9, atLeast: 1.3, headline: ['Parse CSV, all rows kept', 'uDSV'] });
+}
+
+export async function otherParsers() {
+  heading('CSV bytes to rows of strings, all kept, against the popular parsers', '`parseSync`', 'Peer');
+  for (const workload of chosen(['short', 'birdstrikes'])) {
+    for (const [peer, name] of Object.entries({ 'Papa Parse': 'papaParse', 'csv-parse': 'csvParse' })) {
+      report(
+        `\`${workload}\`, ${peer}`,
+        ...(await raceJob({ ...JOBS.kept, theirs: [`node-codec.${name}`] }, workload)),
+      );
     }
-    chunks.push(encoder.encode(`${lines.join('\n')}\n`));
   }
-  return chunks;
+}
+
+export async function format() {
+  heading('Rows of strings to COPY text', '`format`', 'Tuned JavaScript');
+  await compare(JOBS.text, { atLeast: 1.3, headline: ['Write COPY text', 'a tuned JavaScript writer'] });
+  heading('Rows of strings to CSV', '`format`', 'Tuned JavaScript');
+  await compare(JOBS.csv, { atLeast: 1.3, headline: ['Write CSV', 'a tuned JavaScript writer'] });
+}
+
+export async function stringify() {
+  heading('Rows of strings to CSV, against csv-stringify', '`format`', 'csv-stringify');
+  const job = { ...JOBS.csv, theirs: ['node-codec.csvStringify'] };
+  await compare(job, { atLeast: 4, headline: ['Write CSV', 'csv-stringify'] });
+}
+
+export async function convert() {
+  heading('CSV to COPY text', '`convert`', 'uDSV and the tuned writer');
+  await compare(JOBS.convert, { atLeast: 5, headline: ['Convert CSV to text', 'uDSV and that writer'] });
 }
 
 export async function printing() {
-  heading('Binary to text', 'Ours', 'JavaScript');
-  const peers = [
-    ['uuids', "the uuid package's `stringify` and `join`", uuidsInJavaScript, 10],
-    ['ints', '`DataView`, `join` and `TextEncoder`', intsInJavaScript, 3],
-  ];
-  for (const [name, description, inJavaScript, atLeast] of peers) {
-    const { types, rows: makeRows } = WORKLOADS[name];
-    const rows = makeRows();
-    const binary = formatSync(rows, { format: 'binary', types });
-    const expected = Buffer.from(
-      rows
-        .splice(0)
-        .map((row) => `${row.join('\t')}\n`)
-        .join(''),
-    );
-    const check = (chunks) => assert(Buffer.concat(chunks).equals(expected));
-    const run = async () => {
-      const chunks = [];
-      for await (const chunk of convert(binary, { from: { format: 'binary' }, to: { format: 'text' }, types }))
-        chunks.push(chunk);
-      return chunks;
-    };
-    const { ours, theirs } = await race({ ours: { run, check }, theirs: { run: () => inJavaScript(binary), check } });
-    report(`\`${name}\`, against ${description}`, ours, theirs, { atLeast });
+  heading('Binary to text', '`convert`', 'JavaScript');
+  const peers = {
+    uuids: ["the uuid package's `stringify` and `join`", 'printUuids', 10],
+    ints: ['`DataView`, `join` and `TextEncoder`', 'printInts', 3],
+  };
+  for (const workload of chosen(Object.keys(peers))) {
+    const [description, name, atLeast] = peers[workload];
+    const reading = { form: 'binary', from: { format: 'binary' }, types: WORKLOADS[workload].types };
+    const job = { ...JOBS.convert, ...reading, theirs: [`node-codec.${name}`] };
+    report(`\`${workload}\`, against ${description}`, ...(await raceJob(job, workload)), { atLeast });
   }
 }

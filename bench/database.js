@@ -26,7 +26,7 @@ export async function withDatabase(work) {
       /** Writes an input as NAME.csv, and returns a function that opens it. */
       file(name) {
         const path = join(folder, `${name}.csv`);
-        execFileSync(process.execPath, [join(root, 'bench/write-input.js'), name, path]);
+        execFileSync(process.execPath, [join(root, 'bench/inputs/write.js'), name, 'csv', path]);
         return () => createReadStream(path);
       },
       psql: existsSync(psql)

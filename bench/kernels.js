@@ -108,7 +108,7 @@ async function compare(name, rows) {
 
 export async function kernels() {
   heading('Kernels', 'SIMD', 'Scalar twin');
-  for (const [name, { rows }] of Object.entries(WORKLOADS)) await compare(name, rows());
+  for (const [name, { rows }] of Object.entries(WORKLOADS)) if (rows) await compare(name, rows());
   const real = join(root, '../shared/data/birdstrikes.csv');
   if (existsSync(real)) await compare('birdstrikes', parse(readFileSync(real)));
   else console.error(`SKIPPED: ${real} is absent`);

@@ -1,18 +1,32 @@
-// npm run bench -- [SUITE…] prints the tables of docs/benchmarks.md.
-import { cpus } from 'node:os';
-import { crc, printing } from './codec.js';
-import { files } from './files.js';
-import { handles, kernels } from './kernels.js';
-import { memory } from './memory.js';
-import { transfers, tunnel } from './transfers.js';
-import { widget } from './widget.js';
+// npm run bench. docs/benchmarks.md has the method.
+import { parseArgs } from 'node:util';
 
-const SUITES = { transfers, tunnel, files, printing, crc, kernels, handles, memory, widget };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
-
-if (chosen.some((name) => !Object.hasOwn(SUITES, name))) {
-  console.error(`The suites are: ${Object.keys(SUITES).join(', ')}`);
-  process.exit(2);
+const SUITES = {
+  parse: 'codec.js#parse',
+  format: 'codec.js#format',
+  stringify: 'codec.js#stringify',
+  convert: 'codec.js#convert',
+  parsers: 'codec.js#otherParsers',
+  printing: 'codec.js#printing',
+  crc: 'crc.js#crc',
+  transfers: 'transfers.js#transfers',
+  tunnel: 'transfers.js#tunnel',
+  files: 'files.js#files',
+  kernels: 'kernels.js#kernels',
+  handles: 'kernels.js#handles',
+  memory: 'memory.js#memory',
+  widget: 'widget.js#widget',
+};
+const text = { type: 'string' };
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rows: text, scale: text, rounds: text, cpu: { type: 'boolean' } },
+});
+for (const [flag, name] of Object.entries({ rows: 'ROWS', scale: 'SCALE', rounds: 'ROUNDS', cpu: 'BY_CPU' }))
+  if (values[flag]) process.env[name] = values[flag];
+const { startSuite } = await import('./harness/tables.js');
+for (const name of positionals.length ? positionals : Object.keys(SUITES)) {
+  const [file, suite] = SUITES[name].split('#');
+  startSuite(name);
+  await (await import(`./${file}`))[suite]();
 }
-console.log(`Node ${process.versions.node}, on ${cpus().length} cores of ${cpus()[0].model}`);
-for (const name of chosen) await SUITES[name]();

@@ -1,4 +1,5 @@
 // The workloads, from a fixed seed. The first three follow Conway's COPY benchmark, scaled down.
+import { scaled } from './harness/settings.js';
 
 /** A small seeded generator (mulberry32): each call gives a whole number below `limit`. */
 export function randomSource(seed = 1) {
@@ -61,23 +62,31 @@ export function eventRows(count, { offsets = true } = {}) {
   });
 }
 
-/** A plain writer, so that no input depends on the code that is being measured. */
-export function toCsv(table, delimiter = ',', lineEnd = '\n') {
-  const special = new RegExp(`["\\n${delimiter}]`);
-  const cell = (value) => (special.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
+// Plain writers, so that no input or expected output depends on the code that is being measured.
+
+export function toLines(table, line) {
   const parts = [];
   for (let at = 0; at < table.length; at += 10_000) {
     parts.push(
       Buffer.from(
         table
           .slice(at, at + 10_000)
-          .map((row) => row.map(cell).join(delimiter) + lineEnd)
+          .map(line)
           .join(''),
       ),
     );
   }
   return Buffer.concat(parts);
 }
+
+export function toCsv(table, delimiter = ',', lineEnd = '\n') {
+  const special = new RegExp(`["\\n${delimiter}]`);
+  const cell = (value) => (special.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
+  return toLines(table, (row) => row.map(cell).join(delimiter) + lineEnd);
+}
+
+/** No workload has a byte that text escapes. */
+export const toText = (table) => toLines(table, (row) => `${row.map((value) => value ?? '\\N').join('\t')}\n`);
 
 export const eventsCsv = (count, options) => toCsv([EVENTS_HEADER, ...eventRows(count, options)]);
 
@@ -88,7 +97,7 @@ export const WORKLOADS = {
     ...TEXTS,
     rows: () =>
       rows(
-        524_288,
+        scaled(524_288),
         three((random) => letters(random, 8)),
       ),
   },
@@ -96,7 +105,7 @@ export const WORKLOADS = {
     ...TEXTS,
     rows: () =>
       rows(
-        65_536,
+        scaled(65_536),
         three((random) => letters(random, 657)),
       ),
   },
@@ -104,23 +113,29 @@ export const WORKLOADS = {
     ...TEXTS,
     rows: () =>
       rows(
-        65_536,
+        scaled(65_536),
         three((random) => letters(random, 657, 80)),
       ),
   },
   ints: {
     table: 'a int4, b int4, c int4',
     types: ['int4', 'int4', 'int4'],
-    rows: () => rows(1_000_000, three(anyInt4)),
+    rows: () => rows(scaled(1_000_000), three(anyInt4)),
   },
   uuids: {
     table: 'ids uuid[]',
     types: ['uuid[]'],
-    rows: () => rows(300, (random) => [`{${Array.from({ length: 10_000 }, () => uuid(random))}}`]),
+    rows: () => rows(scaled(300), (random) => [`{${Array.from({ length: 10_000 }, () => uuid(random))}}`]),
   },
   events: {
     table: EVENTS_TABLE,
     types: ['int8', 'uuid', 'timestamptz', 'text', 'float8', 'bool', 'numeric(12,2)', 'int4[]'],
-    rows: () => eventRows(500_000),
+    rows: () => eventRows(scaled(500_000)),
+  },
+  // A real file, which is too small to time in one pass.
+  birdstrikes: {
+    table: `airport text, aircraft text, damage text, day date, operator text, state text, phase text, size text,
+      species text, time_of_day text, other_cost int4, repair_cost int4, total_cost int4, knots int4`,
+    passes: scaled(20),
   },
 };

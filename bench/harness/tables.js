@@ -1,0 +1,82 @@
+// Gathers a run's tables, and prints each row as it comes.
+import { ONLY_ROWS } from './settings.js';
+
+/** Each is { id, suite, title, head, rows }. A row is { cells }, and the figures that those show. */
+export const tables = [];
+let suite;
+
+export function startSuite(name) {
+  suite = name;
+}
+
+export const markdownRow = (cells) => `| ${cells.join(' | ')} |`;
+export const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
+export const milliseconds = (ms) => `${ms < 99.5 ? ms.toPrecision(3) : Math.round(ms)} ms`;
+export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 1)}×`;
+
+export const showTime = ({ ms, spread, memory }) =>
+  `${milliseconds(ms)} ±${Math.round(100 * spread)}%${Number.isFinite(memory) ? `, ${megabytes(memory)}` : ''}`;
+
+/** Starts a table of any columns. The docs know a suite's tables as `suite`, `suite-2` and so on, unless given an `id`. */
+export function table(title, head, id) {
+  const earlier = tables.filter((other) => other.suite === suite).length;
+  tables.push({ id: id ?? (earlier ? `${suite}-${earlier + 1}` : suite), suite, title, head, rows: [] });
+}
+
+export function row(cells, figures = {}) {
+  const { title, head, rows } = tables.at(-1);
+  if (!rows.length) console.log(`\n### ${title}\n\n${markdownRow(head)}\n|${'---|'.repeat(head.length)}`);
+  rows.push({ cells, ...figures });
+  console.log(markdownRow(cells));
+}
+
+/** Whether the filter lets in this row of the current table. A table that lacks a row is not recorded. */
+export function wanted(name) {
+  if (!ONLY_ROWS || ONLY_ROWS.includes(name)) return true;
+  tables.at(-1).partial = true;
+  return false;
+}
+
+export function skip(reason) {
+  console.error(`SKIPPED: ${reason}`);
+}
+
+const verdict = (target, missed) => (missed ? `${target}, **missed**` : target);
+
+/** Starts a table for `report`. */
+export const heading = (title, ours, theirs, ratio = 'Speed-up') =>
+  table(title, ['Work', ours, theirs, ratio, 'Target']);
+
+function reportRatio(cells, ratio, { atLeast, atMost, headline, ceiling }, figures) {
+  const missed = ratio < atLeast || ratio > atMost;
+  const target = atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '';
+  const lost = !atMost && !ceiling && ratio < 1;
+  const figure = times(ratio);
+  row([...cells, figure, verdict(target, missed)], { ...figures, ratio, figure, target, missed, lost, headline });
+  return ratio;
+}
+
+/**
+ * With `atLeast` or no target, the ratio is a speed-up. With `atMost`, it is how much longer ours takes.
+ * A `headline`, [work, peer], puts the row in the chart. To be slower than a `ceiling` is no loss.
+ */
+export function report(work, ours, theirs, options = {}) {
+  const ratio = options.atMost ? ours.ms / theirs.ms : theirs.ms / ours.ms;
+  return reportRatio([work, showTime(ours), showTime(theirs)], ratio, options, { ours, theirs });
+}
+
+/** Sums up the rows of the current table, if none was left out. */
+export function reportMean(options) {
+  const { rows, partial } = tables.at(-1);
+  if (partial) return;
+  const ratios = rows.map(({ ratio }) => ratio);
+  const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
+  reportRatio(['Geometric mean', '', ''], mean, options, { range: [Math.min(...ratios), Math.max(...ratios)] });
+}
+
+/** Starts a table for `reportFigure`. */
+export const figuresHeading = (title) => table(title, ['Measure', 'Figure', 'Target']);
+
+export function reportFigure(measure, figure, target = '', met = true) {
+  row([measure, figure, verdict(target, !met)], { figure, target, missed: !met });
+}

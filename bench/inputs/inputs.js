@@ -1,0 +1,42 @@
+// The run's input files. Each is written when first needed, and all are removed at the end.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { root } from '../../scripts/tools.js';
+import { skip, wanted } from '../harness/tables.js';
+
+export const BIRDSTRIKES = join(root, '../shared/data/birdstrikes.csv');
+export const BAD_EVERY = 5000;
+
+const written = new Map();
+let folder;
+
+export function scratchPath(name) {
+  if (!folder) {
+    folder = mkdtempSync(join(tmpdir(), 'pgcopy-bench-'));
+    // The server reads one of the files, and may be another user.
+    chmodSync(folder, 0o755);
+    process.on('exit', () => rmSync(folder, { recursive: true }));
+  }
+  return join(folder, name);
+}
+
+/** Gives { path, count, digests }. The digests are of the generated rows, so they owe nothing to a contestant. */
+export function input(name, form = 'csv') {
+  const path = scratchPath(`${name}.${form}`);
+  if (!written.has(path)) {
+    const args = [join(root, 'bench/inputs/write.js'), name, form, path];
+    written.set(path, { path, ...JSON.parse(execFileSync(process.execPath, args)) });
+  }
+  return written.get(path);
+}
+
+/** Those of the workloads that the filter lets into the current table, and that this machine has. */
+export function chosen(names) {
+  return names.filter(wanted).filter((name) => {
+    if (name !== 'birdstrikes' || existsSync(BIRDSTRIKES)) return true;
+    skip(`${BIRDSTRIKES} is absent`);
+    return false;
+  });
+}
