@@ -200,9 +200,10 @@ static bool plan_fits(const plan *p, const batch *b) {
 
 i32 EXPORT(writer_write)(handle h, handle source, u32 row) {
   writer *w = handle_object(h, HANDLE_WRITER);
-  const batch *b = handle_object(source, HANDLE_READER);
-  if (!b) b = handle_object(source, HANDLE_CELLS);
+  cell_source *cells = handle_object(source, HANDLE_CELLS);
+  const batch *b = cells ? &cells->batch : handle_object(source, HANDLE_READER);
   if (!w || !b || row >= b->rows || !plan_fits(w->plan, b)) return STALE;
+  if (cells) cell_source_suit(cells, w->plan, w->dialect.format == FORMAT_BINARY || !w->verbatim);
   fault f = writer_write(w, b, &row);
   results[0] = row;
   results[1] = w->fault_column;

@@ -25,6 +25,8 @@ typedef enum {
   BAD_ENCODING,
   OTHER_DECIMAL_MARK,
   OTHER_DATE_ORDER,
+  WRONG_LENGTH,
+  NOT_FINITE,
 
   // Records.
   TOO_FEW_FIELDS,

@@ -69,6 +69,10 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
         `${value} is not written like the other dates`,
         "If the file's date order was guessed wrong, set dateOrder.",
       ];
+    case 'WRONG_LENGTH':
+      return ['22000', `${value} has the wrong number of dimensions for type ${type}`];
+    case 'NOT_FINITE':
+      return ['22000', `${value} holds NaN or an infinity, which type ${type} cannot`];
     default:
       return ['22P03', `the field is not the binary form of ${type}`];
   }

@@ -7,7 +7,7 @@ import { Writer } from '../core/writer.js';
 import { type Column, findRepeated } from './columns.js';
 import { problemError, valueProblem } from './errors.js';
 import type { Value } from './rows.js';
-import { type ColumnType, parseTypeName } from './types.js';
+import { type ColumnType, isVectorKind, parseTypeName } from './types.js';
 
 export type Decoders = Record<string, (text: string) => unknown>;
 
@@ -68,7 +68,8 @@ function findDecoder(type: ColumnType, aliases: readonly string[], decoders: Dec
   const rank = (named: ColumnType) => {
     if (named.array && !type.array) return 0;
     const whole = !!named.array === !!type.array ? 4 : 0;
-    if (!named.known) return byName(named) ? whole + 3 : 0;
+    // A type of somebody else's may be called vector too.
+    if (!named.known || (isVectorKind(named) && named.kind !== type.kind)) return byName(named) ? whole + 3 : 0;
     if (!type.known || named.kind !== type.kind) return 0;
     return named.name.includes('(') ? (named.modifier === type.modifier ? whole + 2 : 0) : whole + 1;
   };

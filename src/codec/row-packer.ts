@@ -1,10 +1,11 @@
 import { encodeText, findLoneSurrogate } from '../base/bytes.js';
 import { quoted } from '../base/error.js';
 import type { Batch } from '../core/batch.js';
-import { CellSource } from '../core/cells.js';
+import { CellSource, PACKED_LENGTH } from '../core/cells.js';
 import type { Owner } from '../core/owner.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from './errors.js';
-import type { ColumnType } from './types.js';
+import { PackedVectors, unpackedText } from './packed-vectors.js';
+import { type ColumnType, isVectorKind } from './types.js';
 import { valueText, WrongValue } from './value-text.js';
 
 /** An array of values in column order, or an object with one for each column's name. */
@@ -40,26 +41,31 @@ export function unstorable(text: string): string | undefined {
 
 export class PackedCells {
   readonly #text: string;
+  readonly #vectors: Uint8Array;
   readonly #lengths: Int32Array;
   readonly #width: number;
+  /** Each is in the text or in the vectors, as its cell is. */
   #ends: Int32Array | undefined;
 
-  constructor(text: string, lengths: Int32Array, width: number) {
+  constructor(text: string, vectors: Uint8Array, lengths: Int32Array, width: number) {
     this.#text = text;
+    this.#vectors = vectors;
     this.#lengths = lengths;
     this.#width = width;
   }
 
   row(index: number): (string | null)[] {
-    let end = 0;
+    let [textEnd, vectorsEnd] = [0, 0];
     this.#ends ??= this.#lengths.map((length) => {
-      end += Math.max(length, 0);
-      return end;
+      textEnd += Math.max(length, 0);
+      vectorsEnd += Math.max(PACKED_LENGTH - length, 0);
+      return length < PACKED_LENGTH ? vectorsEnd : textEnd;
     });
     const first = index * this.#width;
-    return Array.from(this.#ends.subarray(first, first + this.#width), (cellEnd, column) => {
+    return Array.from(this.#ends.subarray(first, first + this.#width), (end, column) => {
       const length = this.#lengths[first + column] as number;
-      return length < 0 ? null : this.#text.slice(cellEnd - length, cellEnd);
+      if (length < PACKED_LENGTH) return unpackedText(this.#vectors.subarray(end - (PACKED_LENGTH - length), end));
+      return length < 0 ? null : this.#text.slice(end - length, end);
     });
   }
 }
@@ -70,6 +76,9 @@ export class RowPacker {
   readonly #cells: CellSource;
   readonly #lengths: Int32Array;
   readonly #keySet: ReadonlySet<string>;
+  readonly #vectors = new PackedVectors();
+  /** For each column, its type if that is a vector. */
+  readonly #vectorTypes: (ColumnType | undefined)[];
   #text = '';
   #rows = 0;
   #firstLine = 1;
@@ -79,14 +88,23 @@ export class RowPacker {
     this.#cells = new CellSource(owner);
     this.#lengths = new Int32Array(BATCH_CELLS + setup.columns.length);
     this.#keySet = new Set(setup.keys);
+    this.#vectorTypes = setup.columns.map(({ type }) => (type && isVectorKind(type) && !type.array ? type : undefined));
   }
 
   get isFull(): boolean {
-    return this.#text.length >= BATCH_CHARACTERS || this.#rows * (this.#setup.columns.length || 1) >= BATCH_CELLS;
+    const size = this.#text.length + this.#vectors.length;
+    return size >= BATCH_CHARACTERS || this.#rows * (this.#setup.columns.length || 1) >= BATCH_CELLS;
   }
 
   /** Adds the row, or says why not. The rows of a batch must have consecutive numbers. */
   add(row: unknown, line: number): Problem | undefined {
+    const kept = this.#vectors.length;
+    const problem = this.#add(row, line);
+    if (problem) this.#vectors.length = kept;
+    return problem;
+  }
+
+  #add(row: unknown, line: number): Problem | undefined {
     const { columns, maxRowBytes } = this.#setup;
     const values = Array.isArray(row) && !this.#setup.positions ? row : this.#valuesOf(row);
     if (typeof values === 'string' || values.length !== columns.length) {
@@ -97,10 +115,18 @@ export class RowPacker {
     const lengths = this.#lengths;
     const first = this.#rows * columns.length;
     let text = '';
+    let room = maxRowBytes;
     let at = 0;
     try {
       for (; at < columns.length; at++) {
         const value = values[at];
+        const vectorType = this.#vectorTypes[at];
+        const packed = vectorType ? this.#vectors.add(value, vectorType) : 0;
+        if (packed) {
+          lengths[first + at] = PACKED_LENGTH - packed;
+          room -= packed;
+          continue;
+        }
         const cell = typeof value === 'string' ? value : valueText(value, columns[at]?.type);
         lengths[first + at] = cell === null ? -1 : cell.length;
         if (cell === null) continue;
@@ -113,7 +139,7 @@ export class RowPacker {
       const value = typeof values[at] === 'object' ? undefined : String(values[at]);
       return { code: 'INVALID_VALUE', reason: error.message, line, column: columns[at]?.name, value };
     }
-    if (3 * text.length > maxRowBytes && (text.length > maxRowBytes || encodeText(text).length > maxRowBytes)) {
+    if (3 * text.length > room && (text.length > room || encodeText(text).length > room)) {
       return rowTooLarge(maxRowBytes, line);
     }
     if (this.#rows++ === 0) this.#firstLine = line;
@@ -143,7 +169,7 @@ export class RowPacker {
   /** The text of the rows that `take` will give, for as long as it is needed. */
   cells(): PackedCells {
     const width = this.#setup.columns.length;
-    return new PackedCells(this.#text, this.#lengths.slice(0, this.#rows * width), width);
+    return new PackedCells(this.#text, this.#vectors.bytes.slice(), this.#lengths.slice(0, this.#rows * width), width);
   }
 
   close(): void {
@@ -154,7 +180,8 @@ export class RowPacker {
   take(): Batch | undefined {
     if (this.#rows === 0) return undefined;
     const lengths = this.#lengths.subarray(0, this.#rows * this.#setup.columns.length);
-    const batch = this.#cells.load(this.#text, lengths, this.#rows, this.#firstLine);
+    const batch = this.#cells.load(this.#text, lengths, this.#rows, this.#firstLine, this.#vectors.bytes);
+    this.#vectors.length = 0;
     this.#text = '';
     this.#rows = 0;
     return batch;

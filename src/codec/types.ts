@@ -12,6 +12,8 @@ export interface ColumnType extends CoreType {
 
 export const TEXT_TYPE: ColumnType = { ...FREE_TEXT, name: 'text', known: true };
 
+export const MAX_VECTOR_LENGTH = 16000;
+
 /** Each kind's OID, that of its array, and its other names, the first as format_type() has it. */
 const BUILT_IN: Record<Kind, [number, number, ...string[]]> = {
   bool: [16, 1000, 'boolean'],
@@ -35,6 +37,9 @@ const BUILT_IN: Record<Kind, [number, number, ...string[]]> = {
   numeric: [1700, 1231, 'decimal', 'dec'],
   uuid: [2950, 2951],
   jsonb: [3802, 3807],
+  // pgvector's have other OIDs in each database, and the server then ignores the one in a binary array.
+  vector: [0, 0],
+  halfvec: [0, 0],
 };
 
 const ENTRIES = Object.entries(BUILT_IN) as [Kind, [number, number, ...string[]]][];
@@ -44,7 +49,7 @@ export const oidOf = (kind: Kind): number => BUILT_IN[kind][0];
 const arrayOf = (kind: Kind) => ({ delimiter: ',', elementOid: oidOf(kind) });
 
 export function builtInType(oid: number, modifier: number): CoreType | undefined {
-  const [kind, oids] = ENTRIES.find(([, [own, array]]) => oid === own || oid === array) ?? [];
+  const [kind, oids] = ENTRIES.find(([, [own, array]]) => own && (oid === own || oid === array)) ?? [];
   return kind && { kind, modifier, array: oid === oids?.[1] ? arrayOf(kind) : undefined };
 }
 
@@ -72,6 +77,7 @@ function modifierOf(kind: Kind, base: string, [first, second, ...more]: number[]
     return first >= 1 && first <= 1000 && Math.abs(scale) <= 1000 ? ((first << 16) | (scale & 0x7ff)) + 4 : undefined;
   }
   if (kind === 'varchar' || kind === 'bpchar') return first >= 1 && first <= 10485760 ? first + 4 : undefined;
+  if (isVectorKind({ kind })) return first >= 1 && first <= MAX_VECTOR_LENGTH ? first : undefined;
   if (kind.startsWith('time')) return Math.min(first, 6);
   return base === 'float' && first >= 1 && first <= 53 ? -1 : undefined;
 }
@@ -117,3 +123,5 @@ export const isTextKind = ({ kind }: CoreType): boolean =>
   kind === 'text' || kind === 'varchar' || kind === 'bpchar' || kind === 'name';
 
 export const isNumberKind = ({ kind }: CoreType): boolean => /^(int\d|float|numeric)/.test(kind);
+
+export const isVectorKind = ({ kind }: Pick<CoreType, 'kind'>): boolean => kind === 'vector' || kind === 'halfvec';

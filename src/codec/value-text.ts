@@ -1,7 +1,7 @@
 // JavaScript values to PostgreSQL's text forms. A string is that form already.
 import { isBytes, toHex } from '../base/bytes.js';
 import { messageOf } from '../base/error.js';
-import { type ColumnType, isNumberKind, isTextKind } from './types.js';
+import { type ColumnType, isNumberKind, isTextKind, isVectorKind } from './types.js';
 
 /** Says why a value cannot go in its column. The caller knows the place. */
 export class WrongValue extends Error {}
@@ -59,6 +59,15 @@ function jsonText(value: unknown): string {
   }
 }
 
+function vectorText(list: ArrayLike<unknown>, type: ColumnType): string {
+  const elements = Array.from(list, (element) => {
+    if (typeof element === 'number' || typeof element === 'bigint') return Object.is(element, -0) ? '-0' : element;
+    const what = element === null || element === undefined ? element : describe(element);
+    throw new WrongValue(`${what} cannot be an element of ${type.name}`);
+  });
+  return `[${elements.join()}]`;
+}
+
 function scalarText(value: NonNullable<unknown>, type: ColumnType | undefined): string {
   if (type?.kind === 'json' || type?.kind === 'jsonb')
     return typeof value === 'bigint' ? String(value) : jsonText(value);
@@ -69,16 +78,23 @@ function scalarText(value: NonNullable<unknown>, type: ColumnType | undefined): 
   } else if (typeof value === 'boolean') {
     if (!type || type.kind === 'bool') return value ? 't' : 'f';
     if (open) return String(value);
-  } else if (isBytes(value)) {
+  } else if (isBytes(value) && !(type && isVectorKind(type))) {
     if (!type || type.kind === 'bytea') return `\\x${toHex(value)}`;
   } else if (isDate(value)) {
     if (!type || type.kind === 'date' || type.kind.startsWith('timestamp')) return dateText(value);
+  } else if (type && isVectorKind(type) && isList(value, type)) {
+    return vectorText(value, type);
   }
   return refuse(value, type);
 }
 
 function isList(value: unknown, type: ColumnType): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value && type.kind !== 'bytea');
+}
+
+/** In an array of vectors, the innermost lists are the elements. */
+function isDimension(value: unknown, type: ColumnType): value is ArrayLike<unknown> {
+  return isList(value, type) && !(isVectorKind(type) && /^(number|bigint)$/.test(typeof value[0]));
 }
 
 function nullElement({ noNullElements }: ColumnType): string {
@@ -97,7 +113,7 @@ function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number): s
     if (i) text += type.array?.delimiter;
     if (element === null || element === undefined) text += nullElement(type);
     else if (typeof element === 'number') text += scalarText(element, type);
-    else if (isList(element, type)) text += arrayText(element, type, depth + 1);
+    else if (isDimension(element, type)) text += arrayText(element, type, depth + 1);
     else text += `"${(typeof element === 'string' ? element : scalarText(element, type)).replace(/["\\]/g, '\\$&')}"`;
   }
   return `${text}}`;

@@ -7,6 +7,8 @@ export const KINDS = [
   'json',
   'jsonb',
   'bytea',
+  'vector',
+  'halfvec',
   'bool',
   'int2',
   'int4',

@@ -7,6 +7,7 @@ const TAG_TRUE = -3;
 const TAG_NUMBER = -4;
 const TAG_BIGINT = -5;
 const TAG_BYTES = -6;
+const TAG_NUMBERS = -8;
 
 /**
  * Unpacks what wasm/write/values.h describes. The text is decoded once and sliced, which is far
@@ -52,12 +53,22 @@ export class PackedValues {
     return list;
   }
 
+  /** Apart from `#list`, so that V8 keeps these arrays as unboxed doubles, and those as they are. */
+  #numberList(length: number): number[] {
+    const [numbers, first] = [this.#numbers, this.#numberAt];
+    const list = new Array<number>(length);
+    for (let i = 0; i < length; i++) list[i] = numbers[first + i] as number;
+    this.#numberAt += length;
+    return list;
+  }
+
   #other(tag: number): unknown {
     if (tag === TAG_NULL) return null;
     if (tag === TAG_FALSE || tag === TAG_TRUE) return tag === TAG_TRUE;
     if (tag === TAG_BIGINT) return this.#bigints[this.#numberAt++];
     const number = this.#numbers[this.#numberAt++] as number;
     if (tag === TAG_NUMBER) return number;
+    if (tag === TAG_NUMBERS) return this.#numberList(number);
     if (tag !== TAG_BYTES) return this.#list(number);
     this.#bytesAt += number;
     return this.#bytes.slice(this.#bytesAt - number, this.#bytesAt);

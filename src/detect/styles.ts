@@ -13,7 +13,7 @@ function styleKind(type: ColumnType, category?: string): LocalStyle['kind'] {
   if (type.kind === 'date' || type.kind.startsWith('timestamp')) return 'date';
   if (['bool', 'oid', 'uuid', 'time', 'interval'].includes(type.kind) || category === 'N' || category === 'D')
     return 'nulls';
-  if (['json', 'jsonb', 'bytea'].includes(type.kind)) return 'empty';
+  if (['json', 'jsonb', 'bytea', 'vector', 'halfvec'].includes(type.kind)) return 'empty';
   return (category ? category === 'S' : type.known) ? 'none' : 'empty';
 }
 

@@ -1,6 +1,6 @@
 // From a type's OID to what the core can do with it.
 import { builtInType, type ColumnType } from '../codec/types.js';
-import { FREE_TEXT } from '../core/kinds.js';
+import { FREE_TEXT, type Kind } from '../core/kinds.js';
 
 export interface CatalogType {
   oid: number;
@@ -15,6 +15,8 @@ export interface CatalogType {
   /** 0 unless it is a true array. */
   element: number;
   delimiter: string;
+  /** The function that reads its binary form, if the type belongs to pgvector. */
+  pgvector: string | null;
 }
 
 /** A JSON array of the types that `seeds` selects, and of all those that they are made from. */
@@ -26,7 +28,10 @@ export const typesSql = (seeds: string): string => `(
   SELECT pg_catalog.json_agg(found) FROM (
     SELECT t.oid::pg_catalog.int8, t.typname AS name, pg_catalog.format_type(t.oid, -1) AS sql, t.typtype AS sort,
       t.typcategory AS category, t.typbasetype::pg_catalog.int8 AS base, t.typtypmod AS "baseModifier", t.typdelim AS delimiter,
-      CASE WHEN t.typinput = 'pg_catalog.array_in'::pg_catalog.regproc THEN t.typelem::pg_catalog.int8 ELSE 0 END AS element
+      CASE WHEN t.typinput = 'pg_catalog.array_in'::pg_catalog.regproc THEN t.typelem::pg_catalog.int8 ELSE 0 END AS element,
+      CASE WHEN t.typcategory = 'U' THEN (SELECT t.typreceive::pg_catalog.text FROM pg_catalog.pg_depend
+        WHERE classid = t.tableoid AND objid = t.oid AND deptype = 'e'
+          AND refobjid = (SELECT oid FROM pg_catalog.pg_extension WHERE extname = 'vector')) END AS pgvector
     FROM pg_catalog.pg_type t WHERE t.oid = ANY (ARRAY(SELECT oid FROM wanted))) found)`;
 
 export class TypeCatalog {
@@ -46,6 +51,8 @@ export class TypeCatalog {
     if (builtIn) return { ...builtIn, name, known: true };
     const type = this.get(oid);
     if (type?.sort === 'd') return this.resolve(type.base, type.baseModifier, name);
+    const kind = /(?:^|\.)(vector|halfvec)_recv$/.exec(type?.pgvector ?? '')?.[1] as Kind | undefined;
+    if (kind) return { kind, modifier, name, known: true };
     if (!type?.element) return { ...FREE_TEXT, name, known: type?.sort === 'e' };
     const element = this.resolve(type.element, modifier, name);
     const array = { delimiter: this.get(type.element)?.delimiter ?? ',', elementOid: type.element };

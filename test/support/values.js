@@ -262,6 +262,45 @@ export const SCALARS = {
   jsonb: jsons,
 };
 
+const vectorElement = fc.oneof(
+  { arbitrary: join(sign, digits(0, 3), '.', digits(1, 12)), weight: 6 },
+  decimals(50),
+  one(
+    ...FLOAT4_EDGES,
+    '65504',
+    '65519.999',
+    '65520',
+    '2.98e-8',
+    '2.99e-8',
+    '1e-400',
+    '1e400',
+    'infinit',
+    'nanx',
+    '.inf',
+  ),
+);
+
+/** For pgvector's types. */
+export const VECTORS = fc.oneof(
+  { arbitrary: join('[', vectorElement, one(',', ', ', ' ,'), vectorElement, ']'), weight: 6 },
+  fc.array(vectorElement, { maxLength: 3 }).map((all) => `[${all}]`),
+  one(
+    ' [ 1 , 2 ] ',
+    '[1,2',
+    '[1,,2]',
+    '[1,2,]',
+    '1,2',
+    '{1,2}',
+    '[1,2]x',
+    '[1 2]',
+    '[[1,2]]',
+    '[ ]',
+    '[',
+    '',
+    '[\v1,2\f]',
+  ),
+);
+
 export function arraysOf(elements) {
   const quote = (text) => `"${text.replace(/["\\]/g, '\\$&')}"`;
   const escaped = (text) => text.replace(/["\\,{}]/g, '\\$&');

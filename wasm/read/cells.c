@@ -1,5 +1,6 @@
 #include "cells.h"
 #include "../simd/simd.h"
+#include "../types/vector.h"
 
 COLD void cell_source_destroy(void *object) {
   cell_source *s = object;
@@ -7,6 +8,7 @@ COLD void cell_source_destroy(void *object) {
   buffer_free(&s->lengths);
   buffer_free(&s->cells);
   buffer_free(&s->records);
+  buffer_free(&s->printed);
   free(s);
 }
 
@@ -30,14 +32,50 @@ void cell_source_split(cell_source *s, u32 text_bytes, u32 units, u32 rows, u32 
   s->batch = (batch){.cells = cell, .records = records, .raw = text, .rows = rows, .width = width};
 
   bool ascii = text_bytes == units;
-  for (u32 row = 0, at = 0; row < rows; row++) {
-    u32 start = at;
+  const u8 *packed = NULL;
+  // A record counts its packed bytes too, so it gives its row's size but not its place.
+  for (u32 row = 0, at = 0, packed_bytes = 0; row < rows; row++) {
+    u32 start = at + packed_bytes;
     for (u32 column = 0; column < width; column++) {
       i32 len = *length++;
+      if (unlikely(len < PACKED_LENGTH)) {
+        if (!packed) packed = text + find_stop(text, text_bytes, (stop_bytes){0});
+        *cell++ = (span){packed + packed_bytes, PACKED_LENGTH - len};
+        packed_bytes += (u32)(PACKED_LENGTH - len);
+        continue;
+      }
       if (len > 0 && !ascii) len = (i32)bytes_for_units(text + at, text_bytes - at, (u32)len);
       *cell++ = (span){text + at, len};
       if (len > 0) at += (u32)len;
     }
-    records[row] = (record){start, at, first_row + row};
+    records[row] = (record){start, at + packed_bytes, first_row + row};
+  }
+  s->has_packed = packed;
+}
+
+INLINE bool holds_packed(span cell) { return cell.len > 0 && is_packed(cell.at); }
+
+COLD static void print_packed(cell_source *s) {
+  span *first = (span *)(void *)s->cells.data, *end = first + s->batch.rows * s->batch.width;
+  const type vector = {.kind = KIND_VECTOR, .modifier = -1};
+  // An element of four bytes prints as at most sixteen. The buffer must not move once cells point into it.
+  s->printed.len = 0;
+  buffer_room(&s->printed, 4 * (u64)s->batch.records[s->batch.rows - 1].end + 64);
+  for (span *cell = first; cell < end; cell++) {
+    if (!holds_packed(*cell)) continue;
+    u32 start = s->printed.len;
+    print_vector(&vector, cell->at + PACKED_MARK_BYTES, (u32)cell->len - PACKED_MARK_BYTES, &s->printed);
+    *cell = (span){s->printed.data + start, (i32)(s->printed.len - start)};
+  }
+  s->has_packed = false;
+}
+
+void cell_source_suit(cell_source *s, const plan *p, bool parsed) {
+  const batch *b = &s->batch;
+  for (const column *c = p->columns; s->has_packed && c < p->columns + p->count; c++) {
+    if (c->source == SOURCE_CONSTANT || (parsed && is_vector(c->type.kind) && !c->type.array && !c->local.kind))
+      continue;
+    for (u32 row = 0; row < b->rows; row++)
+      if (holds_packed(b->cells[row * b->width + (u32)c->source])) print_packed(s);
   }
 }

@@ -1,15 +1,29 @@
 // The source for JavaScript rows. The wrapper joins a batch's strings, encodes them in one call,
 // and lists their lengths as JavaScript counts them, in UTF-16 units, with -1 for NULL.
+//
+// A vector is not made into text. It is packed, as a zero byte and then the binary form of a
+// `vector`, and the packed cells follow all of the text. The wrapper packs only valid values.
 #pragma once
 
 #include "../batch.h"
+#include "../write/plan.h"
+
+// A packed cell's length is listed as this, less its bytes. src/core/cells.ts has the same value.
+#define PACKED_LENGTH (-16)
 
 typedef struct {
   batch batch; // First, so that a writer can take any source.
   buffer text, lengths, cells, records;
+  buffer printed; // The text of cells that were packed.
+  bool has_packed;
 } cell_source;
 
 void cell_source_destroy(void *source);
 
 // Makes the batch. The text must be well formed, and `units` the sum of the lengths.
+// Both that and `text_bytes` count the bytes of packed cells too.
 void cell_source_split(cell_source *s, u32 text_bytes, u32 units, u32 rows, u32 width, double first_row);
+
+// Turns the packed cells into text, unless the plan's kernels will read every one of them. `parsed`
+// is false for a writer that would pass a cell on without its kernel.
+void cell_source_suit(cell_source *s, const plan *p, bool parsed);

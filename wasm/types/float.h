@@ -19,8 +19,14 @@ INLINE u64 split_float(float_format f, u64 bits, i32 *exponent) {
   return bits - (above << f.fraction_bits);
 }
 
-// The nearest float4 or float8 to the text, as its bits.
+// Takes a number, as strtod does, and gives the bits of the nearest float4 or float8.
+fault take_float(bool single, cursor *c, u64 *bits);
+
+// The same, for text that must hold nothing else.
 fault read_float(bool single, const u8 *in, u32 len, u64 *bits);
+
+// The double that a float4's text spells: merely widened, 0.1 would be 0.10000000149011612.
+double double_from_float4(u32 bits);
 
 INLINE double double_from_bits(u64 bits) {
   double value;

@@ -76,8 +76,8 @@ static u64 nearest_float(bool single, cursor text, u32 count, u64 digits, i32 ex
   }
 
   float_format f = single ? FLOAT4 : FLOAT8;
-  u64 bits = 0;
   i32 scale = exponent + left_out;
+  u64 bits = scale > 0 ? f.infinity : 0;
   if (scale >= LEAST_POWER && scale <= 308) {
     estimate e = estimate_float(f, digits, scale);
     if (left_out) {
@@ -91,34 +91,40 @@ static u64 nearest_float(bool single, cursor text, u32 count, u64 digits, i32 ex
 }
 
 // The C library decides the rest of what the server takes: hex floats, and a NaN's sign and payload.
-COLD static fault read_special(float_format f, cursor c, bool has_sign, u64 *bits) {
-  if (is_word(c, "inf") || is_word(c, "infinity")) *bits |= f.infinity;
-  else if (is_word(c, "nan") && !has_sign) *bits = f.infinity | 1ull << (f.fraction_bits - 1);
-  else return take_word(&c, "nan") ? UNSURE : BAD_SYNTAX;
-  return OK;
+COLD static fault take_special(float_format f, cursor *c, bool has_sign, u64 *bits) {
+  if (take_word(c, "infinity") || take_word(c, "inf")) *bits |= f.infinity;
+  else if (take_word(c, "nan")) *bits = f.infinity | 1ull << (f.fraction_bits - 1);
+  else return BAD_SYNTAX;
+  return (*bits & ~f.sign) > f.infinity && (has_sign || peek(c) == '(') ? UNSURE : OK;
 }
 
-OUTLINE fault read_float(bool single, const u8 *in, u32 len, u64 *bits) {
-  cursor c = trimmed(in, len);
-  const u8 *start = c.at;
-  *bits = take_minus(&c) ? (single ? FLOAT4.sign : FLOAT8.sign) : 0;
-  cursor text = c;
+OUTLINE fault take_float(bool single, cursor *c, u64 *bits) {
+  const u8 *start = c->at;
+  *bits = take_minus(c) ? (single ? FLOAT4.sign : FLOAT8.sign) : 0;
+  cursor text = *c;
   u64 digits = 0;
-  u32 count = take_digits(&c, &digits), decimals = take(&c, '.') ? take_digits(&c, &digits) : 0;
-  if (unlikely(count + decimals == 0)) return read_special(single ? FLOAT4 : FLOAT8, text, text.at > start, bits);
-  text.end = c.at;
+  u32 count = take_digits(c, &digits), decimals = take(c, '.') ? take_digits(c, &digits) : 0;
+  if (unlikely(count + decimals == 0))
+    return c->at > text.at ? BAD_SYNTAX : take_special(single ? FLOAT4 : FLOAT8, c, text.at > start, bits);
+  text.end = c->at;
 
   i32 exponent = 0;
-  if ((peek(&c) | 0x20) == 'e') {
-    cursor e = {c.at + 1, c.end};
+  if ((peek(c) | 0x20) == 'e') {
+    cursor e = {c->at + 1, c->end};
     bool negative = take_minus(&e);
-    for (; is_digit(peek(&e)); c.at = ++e.at)
+    for (; is_digit(peek(&e)); c->at = ++e.at)
       exponent = exponent < 100000000 ? exponent * 10 + (*e.at - '0') : 1090000000;
     if (negative) exponent = -exponent;
   }
-  fault problem = at_end(&c) ? OK : (*c.at | 0x20) == 'x' ? UNSURE : BAD_SYNTAX;
+  fault problem = (peek(c) | 0x20) == 'x' ? UNSURE : OK;
   *bits |= nearest_float(single, text, count + decimals, digits, exponent - (i32)decimals, &problem);
   return problem;
+}
+
+fault read_float(bool single, const u8 *in, u32 len, u64 *bits) {
+  cursor c = trimmed(in, len);
+  fault f = take_float(single, &c, bits);
+  return f || at_end(&c) ? f : BAD_SYNTAX;
 }
 
 fault parse_float(const type *t, const u8 *in, u32 len, buffer *out) {

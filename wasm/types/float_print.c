@@ -12,7 +12,7 @@ static u64 scale_to_odd(u128 power, u64 n) {
 // The fewest digits that lie strictly between the halfway points to the float's neighbours.
 // JavaScript also allows those points themselves, and PostgreSQL does not: it prints the float8
 // 1e23 as 9.999999999999999e+22.
-static u64 shortest_digits(float_format f, u64 bits, i32 *exponent) {
+OUTLINE static u64 shortest_digits(float_format f, u64 bits, i32 *exponent) {
   i32 twos;
   u64 significand = split_float(f, bits, &twos);
   bool narrow_below = significand == 1ull << f.fraction_bits && twos > f.least_exponent;
@@ -36,6 +36,26 @@ static u64 shortest_digits(float_format f, u64 bits, i32 *exponent) {
   up_fits = 4 * digits + 4 <= highest;
   if (down_fits != up_fits) return digits + up_fits;
   return digits + (value % 4 + (digits & 1) > 2);
+}
+
+double double_from_float4(u32 bits) {
+  float value;
+  memcpy(&value, &bits, 4);
+  u32 magnitude = bits & 0x7fffffff;
+  if (magnitude == 0 || magnitude >= FLOAT4.infinity) return value;
+
+  i32 exponent;
+  u64 digits = shortest_digits(FLOAT4, magnitude, &exponent);
+  double number = (double)(i64)digits;
+  if (likely(exponent <= 0 && exponent >= -18)) {
+    number /= (double)(i64)powers_of_ten[-exponent];
+  } else {
+    u8 text[32 + PADDING], *end = print_unsigned(text, digits);
+    *end = 'e';
+    take_float(false, &(cursor){text, print_signed(end + 1, exponent)}, &digits);
+    number = double_from_bits(digits);
+  }
+  return __builtin_copysign(number, value);
 }
 
 fault print_float(const type *t, const u8 *in, u32 len, buffer *out) {

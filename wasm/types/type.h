@@ -15,6 +15,8 @@ typedef enum {
   KIND_JSON,
   KIND_JSONB,
   KIND_BYTEA,
+  KIND_VECTOR,
+  KIND_HALFVEC,
   KIND_BOOL,
   KIND_INT2,
   KIND_INT4,
@@ -68,7 +70,8 @@ extern const kernels kernels_of[KIND_COUNT];
 
 kernel parse_text, print_text, parse_json, print_json, parse_bytea, print_bytea, parse_bool, print_bool, parse_int,
     print_int, parse_float, print_float, parse_numeric, print_numeric, parse_uuid, print_uuid, parse_date, print_date,
-    parse_time, print_time, parse_timestamp, print_timestamp, parse_interval, print_interval, parse_array, print_array;
+    parse_time, print_time, parse_timestamp, print_timestamp, parse_interval, print_interval, parse_vector,
+    print_vector, parse_array, print_array;
 
 INLINE fault check_size(const type *t, u32 len) {
   u32 size = kernels_of[t->kind].size;
@@ -91,6 +94,10 @@ INLINE fault parse_value(const type *t, const u8 *in, u32 len, buffer *out) {
 INLINE fault print_value(const type *t, const u8 *in, u32 len, buffer *out) {
   return t->array ? print_array(t, in, len, out) : print_element(t, in, len, out);
 }
+
+// Text has no zero byte, so one marks a value that JavaScript packed instead: see read/cells.h.
+#define PACKED_MARK_BYTES 1
+INLINE bool is_packed(const u8 *in) { return !*in; }
 
 // Printed values of these kinds hold only letters, digits, spaces and + - . :
 INLINE bool prints_plainly(kind k) { return k >= KIND_BOOL; }

@@ -3,6 +3,7 @@
 #include "../types/array.h"
 #include "../types/float.h"
 #include "../types/int.h"
+#include "../types/vector.h"
 #include "writer.h"
 
 INLINE void add_tag(writer *w, i32 tag) {
@@ -29,6 +30,17 @@ static fault add_printed(writer *w, kernel *print, const type *t, span value) {
   return f ? f : w->out.len > MAX_VALUE_BYTES ? OVER_LIMIT : OK;
 }
 
+static fault add_vector(writer *w, const type *t, span value) {
+  fault f = check_vector(t, value.at, (u32)value.len);
+  if (f) return f;
+  u32 count = load_be16(value.at);
+  add_number(w, TAG_NUMBERS, count);
+  double *numbers = (double *)(void *)buffer_room(&w->numbers, 8 * count);
+  for (u32 i = 0; i < count; i++) numbers[i] = double_from_float4(vector_element(t, value.at, i));
+  w->numbers.len += 8 * count;
+  return OK;
+}
+
 static fault add_element(writer *w, const column *c, span value) {
   const type *t = &c->type;
   u32 len = (u32)value.len;
@@ -41,15 +53,9 @@ static fault add_element(writer *w, const column *c, span value) {
   case KIND_OID: add_number(w, TAG_NUMBER, (double)load_int(t->kind, value.at, len)); return OK;
   case KIND_INT8:
   case KIND_FLOAT8: add_bits(w, t->kind == KIND_INT8 ? TAG_BIGINT : TAG_NUMBER, load_be64(value.at)); return OK;
-  case KIND_FLOAT4: {
-    // The number that its text spells: widened, 0.1 would be 0.10000000149011612.
-    u64 bits;
-    w->text.len = 0;
-    print_float(t, value.at, len, &w->text);
-    f = read_float(false, w->text.data, w->text.len, &bits);
-    add_bits(w, TAG_NUMBER, bits);
-    return f;
-  }
+  case KIND_FLOAT4: add_number(w, TAG_NUMBER, double_from_float4(load_be32(value.at))); return OK;
+  case KIND_VECTOR:
+  case KIND_HALFVEC: return add_vector(w, t, value);
   case KIND_BYTEA:
     add_number(w, TAG_BYTES, len);
     buffer_append(&w->bytes, value.at, len);

@@ -7,8 +7,9 @@ enum {
   TAG_NULL = -1,
   TAG_FALSE = -2,
   TAG_TRUE = -3,
-  TAG_NUMBER = -4, // The next of `numbers`, a double.
-  TAG_BIGINT = -5, // The next of `numbers`, an i64.
-  TAG_BYTES = -6,  // The next of `numbers` is how many of `bytes`.
-  TAG_ARRAY = -7,  // The next of `numbers` is how many values follow.
+  TAG_NUMBER = -4,  // The next of `numbers`, a double.
+  TAG_BIGINT = -5,  // The next of `numbers`, an i64.
+  TAG_BYTES = -6,   // The next of `numbers` is how many of `bytes`.
+  TAG_ARRAY = -7,   // The next of `numbers` is how many values follow.
+  TAG_NUMBERS = -8, // The next of `numbers` is how many of those after it make an array.
 };

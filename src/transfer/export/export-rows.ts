@@ -11,7 +11,7 @@ export interface ExportRowsOptions extends TransferOptions, RowOptions {}
 
 /** Of text that the server printed, only what becomes something other than a string is parsed. */
 function printedByServer(type: ColumnType): Arrival {
-  const parsed = /^(bool|int\d|oid|float\d|bytea)$/.test(type.kind);
+  const parsed = /^(bool|int\d|oid|float\d|bytea|vector|halfvec)$/.test(type.kind);
   return { holdsText: true, type: { kind: parsed ? type.kind : 'text', modifier: -1, array: type.array } };
 }
 

@@ -1,5 +1,5 @@
 // From an INSERT's array parameters to values, read as COPY would read them.
-import { oidOf } from '../../codec/types.js';
+import { isVectorKind, oidOf } from '../../codec/types.js';
 import type { Kind } from '../../core/kinds.js';
 import { identifier } from '../sql.js';
 import type { TableColumn } from '../table.js';
@@ -43,8 +43,10 @@ export function castSql(value: string, sentAs: Kind, { type, baseOid, baseTypeSq
   return `CASE WHEN ${array} IS NOT NULL THEN ${cast} END`;
 }
 
-export const unnestSql = (kind: Kind, parameter: number): string =>
-  `pg_catalog.unnest($${parameter}::pg_catalog.${identifier(kind)}[])`;
+export function unnestSql(kind: Kind, parameter: number, { baseTypeSql }: TableColumn): string {
+  const element = isVectorKind({ kind }) ? baseTypeSql : `pg_catalog.${identifier(kind)}`;
+  return `pg_catalog.unnest($${parameter}::${element}[])`;
+}
 
 /** Columns that are sent together, each as one parameter. */
 export interface SentColumns {
@@ -62,7 +64,7 @@ export const fieldList = ({ columns }: SentColumns): string => columns.map((_, i
 /** The rows as a table called `source`, in which `n` is each one's place. */
 export function sourceSql(sent: SentColumns): string {
   const { columns, sentAs, firstParameter } = sent;
-  const arrays = sentAs.map((kind, index) => unnestSql(kind, firstParameter + index));
+  const arrays = sentAs.map((kind, index) => unnestSql(kind, firstParameter + index, columns[index] as TableColumn));
   const casts = columns.map((column, index) => `${castSql(`c${index}`, sentAs[index] as Kind, column)} AS c${index}`);
   const rows = `ROWS FROM (${arrays.join(', ')}) WITH ORDINALITY AS sent(${fieldList(sent)}, n)`;
   return `(SELECT ${casts.join(', ')}, n FROM ${rows}) source`;

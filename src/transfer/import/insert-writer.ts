@@ -128,7 +128,7 @@ export class InsertWriter implements RowWriter {
       return columns.map((column, index) => {
         const kind = sentAs[index] as Kind;
         const value = `(${castSql('v', kind, column)})::${column.type.name}`;
-        const cast = this.#try(`SELECT pg_catalog.count(${value}) FROM ${unnestSql(kind, 1)} v`, [
+        const cast = this.#try(`SELECT pg_catalog.count(${value}) FROM ${unnestSql(kind, 1, column)} v`, [
           arrays[index] as Uint8Array,
         ]);
         return cast.then(ignore, (failure: CopyError) => (failure.message === error.message ? column.name : undefined));
