@@ -25,9 +25,11 @@ static void note_fault(buffer *log, const reader *r) {
   if (f.code == BAD_ENCODING && f.detail != UINT32_MAX) {
     CHECK(f.detail >= f.record.start && f.detail < f.record.end);
     f.detail -= f.record.start;
-  } else if (f.code != TOO_FEW_FIELDS && f.code != TOO_MANY_FIELDS) {
-    f.detail = 0;
+  } else {
+    // Past the most columns that there can be, fields are no longer counted.
+    f.detail = f.code == TOO_FEW_FIELDS || f.code == TOO_MANY_FIELDS ? min_u32(f.detail, MAX_COLUMNS + 1) : 0;
   }
+  if (f.column > MAX_COLUMNS) f.column = MAX_COLUMNS;
   note_record(log, r->input.data, f.record);
   append_be32(log, (u32)f.column);
   append_be32(log, f.detail);
