@@ -3,15 +3,8 @@ import { once } from 'node:events';
 import { connect, isIP, type NetConnectOpts, type Socket } from 'node:net';
 import { type ConnectionOptions, connect as connectTls } from 'node:tls';
 import { serialize } from 'pg-protocol/dist/serializer.js';
-import { ignore, onAbort, untilAborted } from '../base/async.js';
+import { ignore, untilAborted } from '../base/async.js';
 import { clientOf, type PgClient, type PgConnection } from './internals.js';
-
-/** The socket's own peer, since a name may stand for several servers. Unknown for a stream of the caller's making. */
-function addressOf({ connection: { stream, ssl }, host, port }: PgClient): NetConnectOpts | undefined {
-  if (stream.encrypted && !ssl) return undefined;
-  if (stream.remoteAddress && stream.remotePort) return { host: stream.remoteAddress, port: stream.remotePort };
-  return host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : undefined;
-}
 
 function tlsOptions({ connection: { ssl, sslNegotiation }, host }: PgClient): ConnectionOptions {
   return {
@@ -23,20 +16,21 @@ function tlsOptions({ connection: { ssl, sslNegotiation }, host }: PgClient): Co
   };
 }
 
-/** Resolves once the backend has been signalled, or if there is no way to ask. */
-export async function cancelStatement(connection: PgConnection, deadline: AbortSignal): Promise<void> {
-  const client = clientOf(connection);
-  const address = client && addressOf(client);
-  if (!address || client.processID === null || client.secretKey === null) return;
+async function sendCancel(
+  client: PgClient,
+  address: NetConnectOpts,
+  deadline: AbortSignal,
+  needless: AbortSignal,
+): Promise<void> {
+  const { connection, processID, secretKey } = client;
+  if (processID === null || secretKey === null) return;
   let socket: Socket = connect(address).on('error', ignore);
   const closed = new Promise((resolve) => socket.once('close', resolve));
-  const hangUp = () => socket.destroy();
-  const stopListening = onAbort(deadline, hangUp);
-  const next = (event: string) =>
-    Promise.race([once(socket, event), closed.then(() => Promise.reject(new Error('the connection closed')))]);
+  const refused = () => Promise.reject(new Error('the connection closed'));
+  const next = (event: string) => untilAborted(Promise.race([once(socket, event), closed.then(refused)]), needless);
   try {
     await next('connect');
-    if (connection.stream.encrypted) {
+    if (connection.ssl) {
       if (connection.sslNegotiation !== 'direct') {
         socket.write(serialize.requestSsl());
         if (String(await next('data')) !== 'S') return;
@@ -44,11 +38,26 @@ export async function cancelStatement(connection: PgConnection, deadline: AbortS
       socket = connectTls({ ...tlsOptions(client), socket }).on('error', ignore);
       await next('secureConnect');
     }
-    socket.resume().write(serialize.cancel(client.processID, client.secretKey));
+    socket.resume().write(serialize.cancel(processID, secretKey));
     // The server closes this connection once the backend has been signalled.
     await untilAborted(closed, deadline);
   } finally {
-    stopListening();
-    hangUp();
+    socket.destroy();
   }
+}
+
+/** The cancel does nothing where a stream of the caller's making hides the way to the server. */
+export function cancellerFor(
+  connection: PgConnection,
+): (deadline: AbortSignal, needless?: AbortSignal) => Promise<void> {
+  // The socket's own peer, since a name may stand for several servers. A closed socket no longer knows it.
+  const { remoteAddress, remotePort, encrypted } = connection.stream;
+  return async (deadline, needless = deadline) => {
+    const client = clientOf(connection);
+    if (!client || (encrypted && !connection.ssl)) return;
+    if (remoteAddress && remotePort)
+      await sendCancel(client, { host: remoteAddress, port: remotePort }, deadline, needless);
+    else if (client.host.startsWith('/'))
+      await sendCancel(client, { path: `${client.host}/.s.PGSQL.${client.port}` }, deadline, needless);
+  };
 }

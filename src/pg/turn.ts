@@ -1,5 +1,6 @@
 // One place in a client's queue. To the client it is a single query, so nothing of the caller's can
 // come between our statements. While it lasts, a session of our own runs on the client's socket.
+import { serialize } from 'pg-protocol/dist/serializer.js';
 import { deferred, ignore, onAbort } from '../base/async.js';
 import { CopyError, invalidOption, messageOf } from '../base/error.js';
 import type { Driver } from '../wire/driver.js';
@@ -7,8 +8,10 @@ import { MessageReader } from '../wire/messages.js';
 import { Session } from '../wire/session.js';
 import { connectionClosed, SessionDriver } from '../wire/session-driver.js';
 import { BorrowedSocket } from './borrowed-socket.js';
-import { cancelStatement } from './cancel.js';
+import { cancellerFor } from './cancel.js';
 import { clientOf, hasSocket, type PgConnection } from './internals.js';
+
+const UNKNOWN = '';
 
 export const needsSocket = (): CopyError =>
   invalidOption("COPY needs node-postgres's JavaScript client", 'Use pg.Client, and not pg.native.');
@@ -32,7 +35,7 @@ class Tenancy {
     this.#socket = new BorrowedSocket(connection);
     const reader = new MessageReader();
     reader.authenticated = true;
-    const cancel = (deadline: AbortSignal) => cancelStatement(connection, deadline);
+    const cancel = cancellerFor(connection);
     this.session = new Session({ transport: this.#socket, reader, parameters, cancel, onNotice: ignore });
     connection.prependListener('error', this.#onEnd).prependListener('end', this.#onEnd);
     this.#stopListening = onAbort(this.session.lost, this.#onLoss);
@@ -100,7 +103,7 @@ export class Turn {
     this.#connection = connection;
     this.#tenancy = new Tenancy(connection, new Map(this.#holder.parameters));
     const { session } = this.#tenancy;
-    session.status = this.#holder.status ?? 'I';
+    session.status = this.#holder.status ?? UNKNOWN;
     this.#holder.begin(new SessionDriver(session), connection);
     return undefined;
   }
@@ -127,8 +130,11 @@ export class Turn {
   #handBack(tenancy: Tenancy): void {
     const alive = tenancy.leave();
     this.#over.resolve();
-    if (alive)
-      this.#connection?.emit('readyForQuery', { name: 'readyForQuery', length: 5, status: tenancy.session.status });
+    if (!alive) return;
+    const { status } = tenancy.session;
+    // The client waits for a ReadyForQuery. If we have seen none to repeat, the server must send one.
+    if (status === UNKNOWN) this.#connection?.stream.write(serialize.sync());
+    else this.#connection?.emit('readyForQuery', { name: 'readyForQuery', length: 5, status });
   }
 }
 

@@ -1,5 +1,5 @@
 import { onAbort } from '../base/async.js';
-import { invalidOption } from '../base/error.js';
+import { CopyError, invalidOption } from '../base/error.js';
 import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Source, SourceReader } from '../codec/source.js';
 import { type ConnectOptions, readConfig } from './config.js';
@@ -39,6 +39,10 @@ export function leasesOf(db: Connection): Leases {
   if (!leases) throw invalidOption('the first argument must be a Connection from connect() or wrap()');
   return leases;
 }
+
+/** Also true of two wraps of one client. */
+export const isSameConnection = (one: Connection, other: Connection): boolean =>
+  leasesOf(one).sharesWith(leasesOf(other));
 
 function checkSql(sql: unknown): void {
   if (typeof sql !== 'string') throw invalidOption('the statement must be a string');
@@ -83,7 +87,18 @@ class LeasedConnection implements ConnectionMethods {
         // The source may reuse its chunk while the socket still holds it.
         await lease.wait(channel.write(new Uint8Array(chunk)));
       }
-      return { rowCount: await outcomeOf(lease, channel.end()) };
+      lease.signal.throwIfAborted();
+      const { driver } = lease;
+      // Outside a transaction, the end of the data is also the commit.
+      const commits = driver.transaction === 'none';
+      const rowCount = await outcomeOf(lease, channel.end()).catch((cause) => {
+        if (!commits || !driver.lost.aborted) throw cause;
+        throw new CopyError('the connection was lost at the end of the COPY, so the outcome is unknown', {
+          code: '08007',
+          cause,
+        });
+      });
+      return { rowCount };
     } finally {
       chunks.close();
       await lease?.driver.interrupt();

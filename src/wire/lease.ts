@@ -88,6 +88,10 @@ export class Leases {
     return this.#lender.inTransaction;
   }
 
+  sharesWith(other: Leases): boolean {
+    return this.#lender.transfers === other.#lender.transfers;
+  }
+
   /** Takes its place in the queue at once, before it first waits. */
   async take(exclusive: boolean, signal: AbortSignal | undefined): Promise<Lease> {
     const { transfers } = this.#lender;

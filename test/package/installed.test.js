@@ -11,6 +11,7 @@ import { copySources, install } from '../support/package.js';
 import { succeed, tempFolder } from '../support/programs.js';
 import { packed } from '../support/runtimes.js';
 import { testWith } from '../support/tools.js';
+import { projectWithPg } from './with-pg.js';
 
 const pg = useDatabase();
 const folder = tempFolder(afterAll);
@@ -64,10 +65,10 @@ test("its types also hold with Node's and without the DOM's", async () => {
 test('it exports just the public names, with no `any` in their types', async () => {
   const names = await runScript(
     packed,
-    "for (const entry of ['', '/proxy']) console.log(Object.keys(await import('pg-copy-wasm' + entry)).join(' '));",
+    "for (const entry of ['', '/proxy', '/pg']) console.log(Object.keys(await import('pg-copy-wasm' + entry)).join(' '));",
   );
   expect(names).toBe(
-    'CopyError connect convert coreStats crc32c describeTable exportFile exportRows format formatSync importFile importRows inspect parse parseSync upload\ncreateGateway createTunnel\n',
+    'CopyError connect convert coreStats crc32c describeTable exportFile exportRows format formatSync importFile importRows inspect parse parseSync upload\ncreateGateway createTunnel\ndefault from to wrap\n',
   );
   const types = join(packed, 'node_modules/pg-copy-wasm/dist/types');
   const declarations = readdirSync(types, { recursive: true }).filter((name) => name.endsWith('.d.ts'));
@@ -123,6 +124,6 @@ test.each(PAGES.flatMap(examplesIn))(
   async (_page, _number, code) => {
     const said = [...code.matchAll(/^\s*console\.log\(.*\/\/ (.*)$/gm)].map(([, output]) => `${output}\n`).join('');
     expect(said).not.toBe('');
-    expect(await runScript(packed, code)).toBe(said);
+    expect(await runScript(code.includes(" from 'pg';") ? await projectWithPg() : packed, code)).toBe(said);
   },
 );

@@ -24,10 +24,10 @@ export function copySources(into) {
   return into;
 }
 
-export async function install(into, spec) {
+export async function install(into, ...specs) {
   mkdirSync(into);
   writeFileSync(join(into, 'package.json'), '{ "type": "module" }');
-  await npm(['install', '--no-audit', '--no-fund', '--prefer-offline', spec], { cwd: into });
+  await npm(['install', '--no-audit', '--no-fund', '--prefer-offline', ...specs], { cwd: into });
   return into;
 }
 
