@@ -1,4 +1,4 @@
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `onQuiet` each time that `milliseconds` pass without a touch. A touch sets no timer, so it is cheap. */
 export class Watchdog {

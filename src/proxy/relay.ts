@@ -10,13 +10,14 @@ export interface RelaySetup {
   credits: boolean;
   idleTimeoutMs: number;
   keepAliveMs: number;
+  heartbeatMs: number;
   onActivity(): void;
 }
 
 const LAST_WORDS_MS = 5000;
 
 export async function relay(channel: Channel, database: Transport, setup: RelaySetup): Promise<void> {
-  const client = new WebSocketTransport(channel, setup.credits ? 'agreed' : 'none');
+  const client = new WebSocketTransport(channel, setup.credits ? 'agreed' : 'none', setup.heartbeatMs);
   const quiet = new Watchdog(setup.keepAliveMs, () => channel.keepAlive());
   const idle = new Watchdog(setup.idleTimeoutMs, () => {
     sayGoodbye(channel, REFUSAL_CODES + 408, `nothing passed through the tunnel for ${setup.idleTimeoutMs} ms`);

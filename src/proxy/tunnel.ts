@@ -2,9 +2,10 @@ import { host } from '#host';
 import { platform } from '#platform';
 import { untilAborted } from '../base/async.js';
 import { invalidOption } from '../base/error.js';
-import { REFUSAL_CODES } from '../transport/channel.js';
+import { type Channel, REFUSAL_CODES } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
 import { CREDITS } from '../transport/websocket-transport.js';
+import { passCancelRequest, readCancelRequest } from './cancel-lane.js';
 import { type Acceptance, type Served, sayGoodbye } from './host/host.js';
 import {
   type FailureListener,
@@ -24,19 +25,21 @@ export interface TunnelOptions {
   origins?: Origins | undefined;
   /** Asked before the database is dialled. Only `true` lets the client through. */
   authorize?: ((request: Request, target: Target) => boolean | Promise<boolean>) | undefined;
-  /** At one time. A cancel takes one for a moment. The default is 1,000. */
+  /** At one time. Our client's cancels get through even at the limit. The default is 1,000. */
   maxConnections?: number | undefined;
   /** A connection that carries nothing for so long is closed. The default is an hour. */
   idleTimeoutMs?: number | undefined;
   /** How often a quiet connection is kept alive. The default is 30 seconds. */
   keepAliveMs?: number | undefined;
+  /** How often our client and the tunnel show each other that they are still there. The default is 30 seconds. */
+  heartbeatMs?: number | undefined;
   /** Hears why `authorize` threw, or why the database was out of reach. The default is `console.error`. */
   onFailure?: FailureListener | undefined;
 }
 
 export type Tunnel = Served;
 
-const DEFAULT_LIMITS = { maxConnections: 1000, idleTimeoutMs: 3_600_000, keepAliveMs: 30_000 };
+const DEFAULT_LIMITS = { maxConnections: 1000, idleTimeoutMs: 3_600_000, keepAliveMs: 30_000, heartbeatMs: 30_000 };
 const CONNECT_TIMEOUT_MS = 10_000;
 // Other drivers send a whole statement as one message, and each is held in memory.
 const MAX_INCOMING_BYTES = 64 * 1024 * 1024;
@@ -45,6 +48,8 @@ interface Refusal {
   status: number;
   reason: string;
 }
+
+const turnAway = (channel: Channel, { status, reason }: Refusal) => sayGoodbye(channel, REFUSAL_CODES + status, reason);
 
 const asResponse = ({ status, reason }: Refusal) =>
   new Response(reason, { status, headers: { 'content-type': 'text/plain; charset=utf-8' } });
@@ -77,6 +82,8 @@ export function createTunnel(options: TunnelOptions): Tunnel {
   const limits = limitsOf(options, DEFAULT_LIMITS);
   const report = failureReporter(options.onFailure);
   const slots = new Slots(limits);
+  const slotsForCancels = new Slots(limits);
+  const full = { status: 503, reason: `the tunnel is at its limit of ${limits.maxConnections} connections` };
   const { authorize = () => true } = options;
   if (typeof authorize !== 'function') throw invalidOption('authorize must be a function');
 
@@ -93,16 +100,33 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     }
   }
 
-  async function open(request: Request, target: Target, credits: boolean): Promise<Acceptance | Refusal> {
-    const slot = slots.take();
-    if (!slot) return { status: 503, reason: `the tunnel is at its limit of ${limits.maxConnections} connections` };
-    let database: Transport;
+  async function reach(request: Request, target: Target): Promise<Transport | Refusal> {
     try {
-      database = await platform.openSocket(target, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
+      return await platform.openSocket(target, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
     } catch (error) {
-      slot.free();
       report(error, request);
       return { status: 502, reason: 'the tunnel could not reach the database' };
+    }
+  }
+
+  /** Our client is refused only once its WebSocket is open, and by then it has said what it came for. */
+  async function serveOnlyCancel(channel: Channel, request: Request, target: Target): Promise<void> {
+    const cancel = await readCancelRequest(channel);
+    const slot = cancel && slotsForCancels.take();
+    if (!slot) return turnAway(channel, full);
+    const database = await reach(request, target);
+    if (!('status' in database)) await passCancelRequest(cancel, database, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
+    slot.free();
+    await ('status' in database ? turnAway(channel, database) : sayGoodbye(channel));
+  }
+
+  async function open(request: Request, target: Target, credits: boolean): Promise<Acceptance | Refusal> {
+    const slot = slots.take();
+    if (!slot) return credits ? { serve: (channel) => serveOnlyCancel(channel, request, target) } : full;
+    const database = await reach(request, target);
+    if ('status' in database) {
+      slot.free();
+      return database;
     }
     return {
       serve: (channel) => relay(channel, database, { ...limits, credits, onActivity: slot.touch }).finally(slot.free),
@@ -124,7 +148,7 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     if (!('status' in outcome)) return outcome;
     // Our own client may be a page, which would see nothing of an HTTP refusal.
     if (!credits) return asResponse(outcome);
-    return { serve: (channel) => sayGoodbye(channel, REFUSAL_CODES + outcome.status, outcome.reason) };
+    return { serve: (channel) => turnAway(channel, outcome) };
   }
 
   return host.serve({

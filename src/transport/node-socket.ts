@@ -3,6 +3,8 @@ import type { ConnectionOptions, SecureVersion, TLSSocket } from 'node:tls';
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
 import { Inbox } from '../base/inbox.js';
 import {
+  type DialOptions,
+  KEEP_ALIVE_MS,
   type Pem,
   READ_AHEAD_BYTES,
   type SocketAddress,
@@ -10,9 +12,6 @@ import {
   type TlsOptions,
   type TlsSettings,
 } from './transport.js';
-
-// A peer that vanishes without a word is noticed only by these probes.
-const KEEP_ALIVE_MS = 30_000;
 
 // The server sends whenever its small buffer is full, so a read of that size means that more is
 // coming. Every layer above pays by the chunk, so such reads are gathered for a moment.
@@ -135,8 +134,17 @@ class NodeSocket implements SocketTransport {
   }
 }
 
-export async function openSocket(address: SocketAddress, signal: AbortSignal): Promise<SocketTransport> {
-  const socket = connectSocket({ ...address, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
+export async function openSocket(
+  address: SocketAddress,
+  signal: AbortSignal,
+  { keepAliveMs = KEEP_ALIVE_MS }: DialOptions = {},
+): Promise<SocketTransport> {
+  const socket = connectSocket({
+    ...address,
+    noDelay: true,
+    keepAlive: keepAliveMs > 0,
+    keepAliveInitialDelay: keepAliveMs,
+  });
   const transport = new NodeSocket(socket);
   try {
     await untilAborted(ready(socket, 'connect'), signal);

@@ -2,7 +2,7 @@ import { WebSocket } from 'ws';
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
 import { Channel } from './channel.js';
 import { secureContextOptions } from './node-socket.js';
-import { isLoopback, type TlsOptions } from './transport.js';
+import { type DialOptions, isLoopback, KEEP_ALIVE_MS, type TlsOptions } from './transport.js';
 
 const MAX_UNSENT_BYTES = 512 * 1024;
 const MAX_REASON_CHARACTERS = 300;
@@ -80,7 +80,12 @@ function opened(socket: WebSocket): Promise<void> {
   });
 }
 
-export async function openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Channel> {
+export async function openWebSocket(
+  url: URL,
+  tls: TlsOptions | undefined,
+  signal: AbortSignal,
+  { keepAliveMs = KEEP_ALIVE_MS }: DialOptions = {},
+): Promise<Channel> {
   // A mask keeps chosen bytes from fooling a cache on the way. Where none can read them, a mask
   // of zeros spares both ends a pass over every byte.
   const unseen = url.protocol === 'wss:' || isLoopback(url.hostname);
@@ -90,6 +95,7 @@ export async function openWebSocket(url: URL, tls: TlsOptions | undefined, signa
     ...(unseen && { generateMask: (mask: Buffer) => void mask.fill(0) }),
     perMessageDeflate: false,
   });
+  socket.once('upgrade', (response) => response.socket.setKeepAlive(keepAliveMs > 0, keepAliveMs));
   const channel = new NodeChannel(socket);
   try {
     await untilAborted(opened(socket), signal);

@@ -37,13 +37,12 @@ export const platform: Platform = {
     }
   },
 
-  openSocket: async (address, signal) => (await import('./node-socket.js')).openSocket(address, signal),
+  openSocket: async (...request) => (await import('./node-socket.js')).openSocket(...request),
 
-  async openWebSocket(url, tls, signal) {
+  async openWebSocket(url, tls, signal, options) {
     // Under Bun, `ws` is a stand-in that cannot pause. Under Deno, it needs more permissions.
-    const standard = deno || process.versions.bun;
-    const { openWebSocket } = await (standard ? import('./standard-websocket.js') : import('./node-websocket.js'));
-    return openWebSocket(url, tls, signal);
+    if (deno || process.versions.bun) return (await import('./standard-websocket.js')).openWebSocket(url, tls, signal);
+    return (await import('./node-websocket.js')).openWebSocket(url, tls, signal, options);
   },
 
   md5: async (bytes) => (await import('node:crypto')).createHash('md5').update(bytes).digest(),

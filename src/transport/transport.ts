@@ -42,14 +42,22 @@ export interface TlsSettings extends TlsOptions {
 
 export type SocketAddress = { host: string; port: number } | { path: string };
 
+// A peer that vanishes without a word is noticed only by TCP's probes.
+export const KEEP_ALIVE_MS = 30_000;
+
+export interface DialOptions {
+  /** How long a connection is quiet before TCP probes it, where the runtime lets us say. 0 is never. */
+  keepAliveMs?: number | undefined;
+}
+
 /** What differs between runtimes. The `#platform` import picks one. */
 export interface Platform {
   variable(name: string): string | undefined;
   userName(): string | undefined;
   /** `undefined` if there is no such file. A leading `~/` is the home folder. */
   readFile(path: string, secret?: boolean): Promise<Uint8Array | undefined>;
-  openSocket(address: SocketAddress, signal: AbortSignal): Promise<SocketTransport>;
-  openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal): Promise<Channel>;
+  openSocket(address: SocketAddress, signal: AbortSignal, options?: DialOptions): Promise<SocketTransport>;
+  openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal, options?: DialOptions): Promise<Channel>;
   md5(bytes: Uint8Array): Promise<Uint8Array>;
 }
 

@@ -1,6 +1,8 @@
 // A byte pipe over a WebSocket. A page cannot pause its socket and a Worker cannot see what it has
-// not yet sent, so our own two ends hold each other back by credits: see docs/tunnel.md.
+// not yet sent, so our own two ends hold each other back by credits. Empty credits are their
+// heartbeat, since a page sees no pings. See docs/tunnel.md.
 import { type Deferred, deferred } from '../base/async.js';
+import { Heartbeat } from '../base/heartbeat.js';
 import { Inbox } from '../base/inbox.js';
 import { type Channel, MAX_MESSAGE_BYTES } from './channel.js';
 import { READ_AHEAD_BYTES, type Transport } from './transport.js';
@@ -13,14 +15,25 @@ const WINDOW_BYTES = 4 * 1024 * 1024;
 const LEAST_GRANT_BYTES = WINDOW_BYTES / 8;
 // What a tunnel holds for a client that it can neither pause nor limit.
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
+// In heartbeats. A client gets longer, because its program may be busy with other work.
+const [PATIENCE_WITH_TUNNEL, PATIENCE_WITH_CLIENT] = [3, 10];
 
 /** A client has `asked` and awaits the answer. A tunnel has `agreed`, or was not asked. */
 export type CreditUse = 'asked' | 'agreed' | 'none';
 
-function creditIn(text: string): number | undefined {
+interface Grant {
+  credit: number;
+  /** From a client: it would like heartbeats, and will answer each. */
+  heartbeat?: boolean;
+  /** From a tunnel: this is a heartbeat, and the next comes in so long. */
+  heartbeatMs?: number;
+}
+
+function grantIn(text: string): Grant | undefined {
   try {
-    const { version, credit } = JSON.parse(text);
-    return version === CREDITS.version && Number.isSafeInteger(credit) && credit >= 0 ? credit : undefined;
+    const grant = JSON.parse(text);
+    const { version, credit } = grant;
+    return version === CREDITS.version && Number.isSafeInteger(credit) && credit >= 0 ? grant : undefined;
   } catch {
     return undefined;
   }
@@ -30,6 +43,9 @@ export class WebSocketTransport implements Transport {
   readonly #channel: Channel;
   readonly #inbox = new Inbox(READ_AHEAD_BYTES);
   readonly #maxBacklog: number;
+  readonly #isClient: boolean;
+  readonly #heartbeatMs: number;
+  #heartbeat: Heartbeat | undefined;
   #credits: CreditUse;
   /** Granted to us, less what we have sent. */
   #allowance = 0;
@@ -39,30 +55,59 @@ export class WebSocketTransport implements Transport {
   #sent: Deferred<void> | undefined;
   #ended = false;
 
-  constructor(channel: Channel, credits: CreditUse) {
+  /** `heartbeatMs` is for the tunnel's end. */
+  constructor(channel: Channel, credits: CreditUse, heartbeatMs = Infinity) {
     this.#channel = channel;
+    this.#isClient = credits === 'asked';
+    this.#heartbeatMs = heartbeatMs;
     this.#credits = credits;
-    this.#maxBacklog = credits === 'asked' ? Infinity : MAX_BACKLOG_BYTES;
-    if (credits === 'agreed') this.#grant(WINDOW_BYTES);
+    this.#maxBacklog = this.#isClient ? Infinity : MAX_BACKLOG_BYTES;
+    if (credits === 'agreed') this.#grant({ credit: WINDOW_BYTES });
     channel.listen({
-      message: (data) => (typeof data === 'string' ? this.#takeCredit(data) : this.#takeBytes(data)),
+      message: (data) => {
+        this.#heartbeat?.heard();
+        if (typeof data === 'string') this.#takeGrant(data);
+        else this.#takeBytes(data);
+      },
       close: (error) => this.#end(error),
     });
   }
 
-  #grant(credit: number): void {
-    this.#channel.send(JSON.stringify({ version: CREDITS.version, credit }));
+  #grant(grant: Grant): void {
+    this.#channel.send(JSON.stringify({ version: CREDITS.version, ...grant }));
   }
 
-  #takeCredit(text: string): void {
-    const credit = this.#credits === 'none' ? undefined : creditIn(text);
-    if (credit === undefined) return;
-    if (this.#credits === 'asked') this.#grant(WINDOW_BYTES);
+  #takeGrant(text: string): void {
+    const grant = this.#credits === 'none' ? undefined : grantIn(text);
+    if (!grant) return;
+    if (this.#credits === 'asked') this.#grant({ credit: WINDOW_BYTES, heartbeat: true });
     this.#credits = 'agreed';
     // However generous the other end, no more than this waits in our send buffer.
-    this.#allowance = Math.min(this.#allowance + credit, WINDOW_BYTES);
+    this.#allowance = Math.min(this.#allowance + grant.credit, WINDOW_BYTES);
     this.#flush();
+    if (this.#isClient) this.#answerHeartbeat(grant);
+    else if (grant.heartbeat === true) this.#startBeating();
   }
+
+  #startBeating(): void {
+    const periodMs = this.#heartbeatMs;
+    if (this.#heartbeat || periodMs === Infinity) return;
+    const onBeat = () => this.#grant({ credit: 0, heartbeatMs: periodMs });
+    this.#heartbeat = new Heartbeat({ periodMs, patience: PATIENCE_WITH_CLIENT, onBeat, onSilence: this.#giveUp });
+    onBeat();
+  }
+
+  /** It answers, and has no beat of its own, because a hidden tab's timers are slowed. */
+  #answerHeartbeat({ heartbeatMs: periodMs }: Grant): void {
+    if (typeof periodMs !== 'number' || periodMs < 1) return;
+    this.#heartbeat ??= new Heartbeat({ periodMs, patience: PATIENCE_WITH_TUNNEL, onSilence: this.#giveUp });
+    this.#grant({ credit: 0 });
+  }
+
+  readonly #giveUp = (error: Error) => {
+    this.#inbox.end(error);
+    this.#channel.destroy();
+  };
 
   #takeBytes(bytes: Uint8Array): void {
     const overrun = this.#inbox.bytes > this.#maxBacklog;
@@ -80,6 +125,7 @@ export class WebSocketTransport implements Transport {
 
   #end(error: Error | undefined): void {
     this.#ended = true;
+    this.#heartbeat?.stop();
     this.#inbox.end(error);
     this.#unsent = [];
     this.#flush();
@@ -103,7 +149,7 @@ export class WebSocketTransport implements Transport {
     const chunk = await this.#inbox.read();
     this.#owed += chunk?.length ?? 0;
     if (this.#credits === 'agreed' && this.#owed >= LEAST_GRANT_BYTES) {
-      this.#grant(this.#owed);
+      this.#grant({ credit: this.#owed });
       this.#owed = 0;
     }
     return chunk;

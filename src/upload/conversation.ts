@@ -1,7 +1,7 @@
 // The client's side of one upload.
 import { deferred, ignore, onAbort, settlesWithin, untilAborted } from '../base/async.js';
 import { CopyError, callerFailure, messageOf } from '../base/error.js';
-import { Watchdog } from '../base/watchdog.js';
+import { Heartbeat } from '../base/heartbeat.js';
 import type { Chunks } from '../codec/source.js';
 import { checksum } from '../core/stateless.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
@@ -18,7 +18,7 @@ import {
   parseMessage,
 } from './protocol.js';
 
-const SILENCE_MS = 6 * HEARTBEAT_MS;
+const PATIENCE_IN_HEARTBEATS = 6;
 // How long to wait, after giving up, to hear how it ended.
 const OUTCOME_MS = 5000;
 // A slow onReject must not pass for a caller who has gone idle.
@@ -34,7 +34,11 @@ export class UploadConversation {
   readonly #options: ImportFileOptions;
   readonly #sender: ChunkSender;
   readonly #report: ReturnType<typeof progressReporter>;
-  readonly #silence = new Watchdog(SILENCE_MS, () => this.#lose(new Error(`it said nothing for ${SILENCE_MS} ms`)));
+  readonly #silence = new Heartbeat({
+    periodMs: HEARTBEAT_MS,
+    patience: PATIENCE_IN_HEARTBEATS,
+    onSilence: (error) => this.#lose(error),
+  });
   readonly #ready = deferred();
   readonly #prepared = deferred();
   readonly #outcome = deferred<ImportResult>();
@@ -69,7 +73,7 @@ export class UploadConversation {
   }
 
   #receive(data: string | Uint8Array): void {
-    this.#silence.touch();
+    this.#silence.heard();
     if (typeof data !== 'string') {
       this.#rejectsDelivered = this.#rejectsDelivered.then(() => this.#deliverRejects(data));
       this.#rejectsDelivered.catch((error) => this.#stop.abort(error));

@@ -1,5 +1,5 @@
 import { platform } from '#platform';
-import { untilAborted } from '../base/async.js';
+import { onAbort, untilAborted } from '../base/async.js';
 import { CopyError, checkCount, checkRecord, messageOf, refuseMisplaced } from '../base/error.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../codec/source.js';
 import { DIALECT_FIELDS } from '../detect/dialect.js';
@@ -19,20 +19,23 @@ export interface UploadOptions
 const CONNECT_TIMEOUT_MS = 30_000;
 
 async function dial(url: URL, signal: AbortSignal | undefined): Promise<Channel> {
-  const deadline = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
-  const opening = platform.openWebSocket(url, undefined, deadline);
+  const limit = new AbortController();
+  const timer = setTimeout(
+    () => limit.abort(new Error(`no answer in ${CONNECT_TIMEOUT_MS / 1000} seconds`)),
+    CONNECT_TIMEOUT_MS,
+  );
+  const stopListening = onAbort(signal, (reason) => limit.abort(reason));
   try {
-    return await untilAborted(opening, signal);
+    return await platform.openWebSocket(url, undefined, limit.signal);
   } catch (cause) {
-    opening.then(
-      (channel) => channel.destroy(),
-      () => {},
-    );
     signal?.throwIfAborted();
     throw new CopyError(`could not connect to the gateway ${url.origin}: ${messageOf(cause)}`, {
       code: '08001',
       cause,
     });
+  } finally {
+    clearTimeout(timer);
+    stopListening();
   }
 }
 

@@ -1,7 +1,7 @@
 import { platform } from '#platform';
 import { decodeText } from '../base/bytes.js';
 import { CopyError, callerFailure, checkChoice, invalidOption, quoted } from '../base/error.js';
-import type { TlsOptions, TlsSettings } from '../transport/transport.js';
+import { KEEP_ALIVE_MS, type TlsOptions, type TlsSettings } from '../transport/transport.js';
 import type { Notice } from './server-error.js';
 import { type Keywords, readKeywords } from './url.js';
 
@@ -37,10 +37,13 @@ export interface Config {
   sessionKind: (typeof SESSION_KINDS)[number];
   /** For each server. */
   timeoutMs: number;
+  keepAliveMs: number;
 }
 
 // libpq waits for ever.
 const DEFAULT_TIMEOUT_SECONDS = 30;
+// Linux takes no more.
+const LONGEST_IDLE_SECONDS = 32_767;
 
 export function cannotHonour(setting: string, why: string): CopyError {
   return new CopyError(`${setting} cannot be honoured: ${why}`, { code: 'UNSUPPORTED_SETTING' });
@@ -54,6 +57,14 @@ function listServers({ host = '', hostaddr = '', port = '' }: Keywords): Server[
       throw invalidOption('the port must be from 1 to 65535');
     return { host: hosts[i] || addresses[i] || 'localhost', address: addresses[i] || undefined, port: number };
   });
+}
+
+function keepAliveMs({ keepalives = '1', keepalives_idle = '0' }: Keywords): number {
+  for (const [name, value] of Object.entries({ keepalives, keepalives_idle }))
+    if (!Number.isInteger(Number(value))) throw invalidOption(`${name} must be a whole number`);
+  if (Number(keepalives) === 0) return 0;
+  const seconds = Math.min(Number(keepalives_idle), LONGEST_IDLE_SECONDS);
+  return seconds > 0 ? seconds * 1000 : KEEP_ALIVE_MS;
 }
 
 export function readConfig(url: string | URL | undefined, options: ConnectOptions): Config {
@@ -87,6 +98,7 @@ export function readConfig(url: string | URL | undefined, options: ConnectOption
     sslMode: optional && required ? 'require' : (sslMode ?? 'prefer'),
     sessionKind,
     timeoutMs: Math.min(seconds > 0 ? seconds * 1000 : Infinity, 2 ** 31 - 1),
+    keepAliveMs: keepAliveMs(keywords),
   };
 }
 

@@ -40,7 +40,8 @@ export function describeRoute({ options: { proxy } }: Config, server: Server): s
 
 const socketPath = ({ host, port }: Server) => `${host}/.s.PGSQL.${port}`;
 
-async function dialProxy({ sslMode, options, keywords }: Config, url: URL, signal: AbortSignal): Promise<Link> {
+async function dialProxy(config: Config, url: URL, signal: AbortSignal): Promise<Link> {
+  const { sslMode, options, keywords, keepAliveMs } = config;
   const secure = url.protocol === 'wss:';
   if (sslMode.startsWith('verify') || keywords.sslcert || (keywords.sslrootcert ?? 'system') !== 'system') {
     const setting = sslMode.startsWith('verify') ? `sslmode=${sslMode}` : keywords.sslcert ? 'sslcert' : 'sslrootcert';
@@ -54,7 +55,7 @@ async function dialProxy({ sslMode, options, keywords }: Config, url: URL, signa
   if (!secure && sslMode !== 'disable' && !isLoopback(url.hostname)) {
     throw cannotHonour(`sslmode=${sslMode}`, 'a ws: proxy is not encrypted. Use wss:, or say sslmode=disable');
   }
-  const channel = await platform.openWebSocket(url, options.tls, signal);
+  const channel = await platform.openWebSocket(url, options.tls, signal, { keepAliveMs });
   return { transport: new WebSocketTransport(channel, 'asked'), security: secure ? 'wss' : 'none' };
 }
 
@@ -76,7 +77,8 @@ export async function dial(config: Config, server: Server, encrypt: boolean, sig
   }
 
   const settings = encrypt ? await tlsSettings(config, server) : undefined;
-  const socket = await platform.openSocket({ host: server.address ?? server.host, port: server.port }, signal);
+  const address = { host: server.address ?? server.host, port: server.port };
+  const socket = await platform.openSocket(address, signal, { keepAliveMs: config.keepAliveMs });
   const stopListening = onAbort(signal, () => socket.destroy());
   try {
     if (settings && (config.keywords.sslnegotiation === 'direct' || (await serverAcceptsTls(socket)))) {

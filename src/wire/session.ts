@@ -12,8 +12,8 @@ export interface Greeting {
   transport: Transport;
   reader: MessageReader;
   parameters: Map<string, string>;
-  /** Resolves once the backend has been signalled. */
-  cancel(deadline: AbortSignal): Promise<void>;
+  /** Resolves once the backend has been signalled. `needless`, which fires no later, stops only one that is not yet sent. */
+  cancel(deadline: AbortSignal, needless?: AbortSignal): Promise<void>;
   onNotice(report: ServerReport): void;
 }
 
@@ -46,6 +46,7 @@ export class Session {
   readonly #reading: Promise<void>;
   #idle: Deferred<void> | undefined;
   #interrupting: Promise<void> | undefined;
+  #parting: Promise<void> | undefined;
   #lastError: ServerReport | undefined;
 
   constructor(greeting: Greeting) {
@@ -88,8 +89,9 @@ export class Session {
     }
     // A server that ends a session says why first.
     if (this.#lastError && /^(57P|25P0[34]|08|XX|40001)/.test(this.#lastError.code ?? ''))
-      this.destroy(serverError(this.#lastError));
-    else if (cause instanceof CopyError) this.destroy(cause);
+      return this.destroy(serverError(this.#lastError));
+    if (this.#open.some(({ shielded }) => !shielded)) this.#parting = this.#cancelOrphan();
+    if (cause instanceof CopyError) this.destroy(cause);
     else
       this.destroy(
         new CopyError(`the connection to the server was lost${cause ? `: ${messageOf(cause)}` : ''}`, {
@@ -97,6 +99,14 @@ export class Session {
           cause,
         }),
       );
+  }
+
+  /** A backend that waits for a lock does not notice that its connection is gone, and keeps the locks it has. */
+  async #cancelOrphan(): Promise<void> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), INTERRUPT_DEADLINE_MS);
+    await this.#greeting.cancel(deadline.signal).catch(ignore);
+    clearTimeout(timer);
   }
 
   #dispatch(message: Message): Promise<void> | undefined | void {
@@ -130,14 +140,15 @@ export class Session {
    */
   interrupt(): Promise<void> {
     if (this.#open.length > 0) this.#interrupting ??= this.#interrupt();
-    return this.#interrupting ?? Promise.resolve();
+    return this.#interrupting ?? this.#parting ?? Promise.resolve();
   }
 
   async #interrupt(): Promise<void> {
     this.#idle = deferred();
     const idle = this.#idle.promise;
     for (const exchange of this.#open) exchange.abandon?.();
-    const deadline = new AbortController();
+    const [deadline, needless] = [new AbortController(), new AbortController()];
+    idle.then(() => needless.abort());
     const timer = setTimeout(() => {
       deadline.abort();
       this.destroy(
@@ -145,10 +156,11 @@ export class Session {
       );
     }, INTERRUPT_DEADLINE_MS);
     for (let wait = FIRST_CANCEL_MS; !(await settlesWithin(idle, wait)); wait = NEXT_CANCEL_MS) {
-      if (!this.#open[0]?.shielded) await this.#greeting.cancel(deadline.signal).catch(ignore);
+      if (!this.#open[0]?.shielded) await this.#greeting.cancel(deadline.signal, needless.signal).catch(ignore);
     }
-    this.#interrupting = undefined;
     clearTimeout(timer);
+    await this.#parting;
+    this.#interrupting = undefined;
   }
 
   destroy(reason: CopyError): void {

@@ -60,9 +60,9 @@ async function greet(config: Config, server: Server, link: Link, signal: AbortSi
   }
   if (!reader.authenticated) throw protocolViolation('it was ready before it had let us in');
 
-  const cancel = async (deadline: AbortSignal) => {
+  const cancel = async (deadline: AbortSignal, needless = deadline) => {
     if (!cancelRequest) return;
-    const second = (await dial(config, server, link.security === 'tls', deadline)).transport;
+    const second = (await dial(config, server, link.security === 'tls', needless)).transport;
     const stopListening = onAbort(deadline, () => second.destroy());
     await second.write(cancelRequest);
     // The server closes this connection once the backend has been signalled.

@@ -15,6 +15,8 @@ const VARIABLES = {
   application_name: 'PGAPPNAME',
   fallback_application_name: '',
   connect_timeout: 'PGCONNECT_TIMEOUT',
+  keepalives: '',
+  keepalives_idle: '',
   target_session_attrs: 'PGTARGETSESSIONATTRS',
   channel_binding: 'PGCHANNELBINDING',
   require_auth: 'PGREQUIREAUTH',

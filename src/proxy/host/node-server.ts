@@ -1,12 +1,13 @@
 // Between Node's HTTP server and a service.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import { ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
 import { NodeChannel } from '../../transport/node-websocket.js';
+import { KEEP_ALIVE_MS } from '../../transport/transport.js';
 import { asksForWebSocket, isAcceptance, type Listening, type Service } from './host.js';
 import { headerPairs, serverOf, toRequest } from './node-request.js';
 
@@ -94,6 +95,7 @@ export async function answerUpgrade(
   const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: service.maxMessageBytes });
   upgrader.handleUpgrade(message, socket, Buffer.from(head), (client) => {
     socket.off('close', abandon);
+    (socket as Partial<Socket>).setKeepAlive?.(true, KEEP_ALIVE_MS);
     answer.serve(new NodeChannel(client));
   });
 }

@@ -1,0 +1,36 @@
+import { LONGEST_TIMER_MS } from './watchdog.js';
+
+export interface HeartbeatSetup {
+  periodMs: number;
+  /** How many whole periods the peer may say nothing. */
+  patience: number;
+  onBeat?(): void;
+  /** Called once. */
+  onSilence(error: Error): void;
+}
+
+/**
+ * Notices a peer that has vanished without closing. It counts the turns of its timer, not the time,
+ * so that a process that was itself blocked or asleep does not blame the peer.
+ */
+export class Heartbeat {
+  readonly #timer: ReturnType<typeof setInterval>;
+  #missed = 0;
+
+  constructor({ periodMs, patience, onBeat, onSilence }: HeartbeatSetup) {
+    const beat = () => {
+      if (this.#missed++ < patience) return onBeat?.();
+      this.stop();
+      onSilence(new Error(`the other end said nothing for ${patience * periodMs} ms`));
+    };
+    this.#timer = setInterval(beat, Math.min(periodMs, LONGEST_TIMER_MS));
+  }
+
+  heard(): void {
+    this.#missed = 0;
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+  }
+}
