@@ -1,17 +1,28 @@
 // Joins detection to the codec. No value becomes a JavaScript string on the way.
-import { invalidOption } from './base/error.js';
+import { invalidOption, quoted } from './base/error.js';
 import { type ByteStream, byteStream } from './base/stream.js';
 import { type Warning, Warnings } from './base/warnings.js';
-import { type ColumnOptions, type KnownColumns, knownColumns, listColumns } from './codec/columns.js';
+import {
+  type ColumnOptions,
+  checkWidth,
+  findRepeated,
+  type KnownColumns,
+  knownColumns,
+  listColumns,
+} from './codec/columns.js';
 import { type Dialect, rowLimit } from './codec/dialect.js';
 import { problemError } from './codec/errors.js';
 import { nonEmpty, Output, outputDialect } from './codec/output.js';
 import { ignoreEarlyErrors, type Source, SourceReader } from './codec/source.js';
 import { Batch } from './core/batch.js';
 import { Owner } from './core/owner.js';
+import type { LocalStyle } from './core/plan.js';
 import { type Unpacked, unpack } from './detect/container.js';
 import { checkFileDialect, type FileDialect, followsCopyRules } from './detect/dialect.js';
-import { Lookahead } from './detect/lookahead.js';
+import type { RowFile } from './detect/file.js';
+import { isNdjson } from './detect/json-start.js';
+import { Lookahead, MAX_LOOKAHEAD_BYTES } from './detect/lookahead.js';
+import { firstKeys, intakeOf, ndjsonStyle, openNdjson, rowsByKey } from './detect/ndjson.js';
 import { openPlainFile } from './detect/plain-file.js';
 import { ambiguous } from './detect/question.js';
 import { SavedFileRows } from './detect/saved-file.js';
@@ -38,6 +49,11 @@ function sourceDialect(from: ConvertOptions['from'], source: Source): FileDialec
   return typeof source === 'string' ? { ...given, encoding: 'utf-8' } : given;
 }
 
+interface OpenFile {
+  file: RowFile;
+  styles: readonly (LocalStyle | undefined)[];
+}
+
 async function openSavedFile(
   owner: Owner,
   input: Lookahead,
@@ -45,7 +61,7 @@ async function openSavedFile(
   known: KnownColumns,
   maxRowBytes: number,
   warnings: Warnings,
-) {
+): Promise<OpenFile> {
   const shape = await detectShape(input, { given, maxRowBytes }, warnings);
   if (shape.questions[0]) throw ambiguous(shape.questions[0]);
   const width = known.width ?? shape.names.length;
@@ -56,7 +72,37 @@ async function openSavedFile(
   }
   const names = known.names ?? (shape.names.length > 0 ? shape.names : undefined);
   const styled = known.types?.map((type, source) => styledColumn(source, names?.[source] ?? '', type, given)) ?? [];
-  return { file: new SavedFileRows(owner, shape, { names, types: known.types, width }, styled, warnings), styled };
+  const file = new SavedFileRows(owner, shape, { names, types: known.types, width }, styled, warnings);
+  return { file, styles: styled.map(({ style }) => style) };
+}
+
+/** Without `columns`, the keys of the first megabytes are the columns, and any later one is an error. */
+async function openNdjsonFile(
+  owner: Owner,
+  input: Lookahead,
+  given: FileDialect,
+  known: KnownColumns,
+  maxRowBytes: number,
+  warnings: Warnings,
+): Promise<OpenFile> {
+  const file = await openNdjson(input, given, maxRowBytes, warnings);
+  const names = known.names ?? (await firstKeys(file, MAX_LOOKAHEAD_BYTES));
+  checkWidth(names.length);
+  if (findRepeated(names) !== undefined) throw invalidOption('columns names a key twice');
+  if (names.length > 0 && (known.width ?? names.length) !== names.length)
+    throw invalidOption(`the file has ${names.length} keys, and types has ${known.width}`, 'Name the keys in columns.');
+  const columns = listColumns({ names, types: known.types }, names.length);
+  const cells = new Map(columns.map(({ name, type }) => [name, { name, intake: intakeOf(type) }]));
+  const late = (key: string) => ({
+    code: '42703',
+    reason: `the key ${quoted(key)} comes too late to be a column`,
+    hint: 'List the keys to keep in columns.',
+    column: key,
+  });
+  return {
+    file: rowsByKey(owner, file, warnings, cells, known.names ? undefined : late),
+    styles: columns.map(({ type }) => ndjsonStyle(type, given)),
+  };
 }
 
 /** Rewrites data from one dialect to another. With `types`, each value is checked and normalised. */
@@ -76,13 +122,15 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
     try {
       owner = new Owner();
       unpacked = followsCopyRules(given) ? undefined : await unpack(chunks);
-      const { file, styled } = unpacked
-        ? await openSavedFile(owner, unpacked.input, given, known, maxRowBytes, warnings)
-        : { file: await openPlainFile(owner, new Lookahead(chunks), given, maxRowBytes, known), styled: [] };
+      const openFile = unpacked && ((await isNdjson(unpacked.input, given)) ? openNdjsonFile : openSavedFile);
+      const { file, styles } =
+        unpacked && openFile
+          ? await openFile(owner, unpacked.input, given, known, maxRowBytes, warnings)
+          : { file: await openPlainFile(owner, new Lookahead(chunks), given, maxRowBytes, known), styles: [] };
       const { names } = await file.columns();
       const open = (into: Owner) => {
         const columns = listColumns({ names, types: known.types }, names.length);
-        const planned = columns.map((column, index) => ({ ...column, plan: { local: styled[index]?.style } }));
+        const planned = columns.map((column, index) => ({ ...column, plan: { local: styles[index] } }));
         return new Output(into, { dialect, columns: planned, named: true, binary });
       };
       let output = open(owner);

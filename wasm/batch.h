@@ -7,6 +7,9 @@
 // PostgreSQL's limit on a target list.
 #define MAX_COLUMNS 1664
 
+// The length of a cell whose key the row lacks. The plan says what to write for it.
+#define MISSING (-2)
+
 // Where a row came from. src/core/batch.ts reads this layout.
 typedef struct {
   u32 start, end; // In `raw`, without the line end.

@@ -3,7 +3,8 @@
 #include "base.h"
 
 // FORMAT_VALUES is for writers only: JavaScript values, packed as write/values.h describes.
-typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_BINARY, FORMAT_VALUES } format;
+// FORMAT_NDJSON is for readers only.
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_BINARY, FORMAT_VALUES, FORMAT_NDJSON } format;
 
 typedef struct {
   format format;

@@ -74,7 +74,7 @@ handle EXPORT(reader_create)(handle owner, u32 format, u32 marks, u32 null_len, 
 // The flags are in scratch.
 i32 EXPORT(reader_set_columns)(handle h, u32 width, u32 spare, u32 flag_count) {
   reader *r = handle_object(h, HANDLE_READER);
-  if (!r) return STALE;
+  if (!r || width > MAX_COLUMNS) return STALE;
   reader_set_columns(r, width, spare, scratch_bytes(), flag_count);
   return 0;
 }
@@ -112,6 +112,17 @@ i32 EXPORT(reader_next)(handle h, u32 max_rows, bool skip) {
 remark *EXPORT(reader_remarks)(handle h) {
   reader *r = handle_object(h, HANDLE_READER);
   return r ? r->remarks : NULL;
+}
+
+// For an NDJSON reader that has been read from. Returns its keys, for the caller to place.
+u8 *EXPORT(reader_keys)(handle h) {
+  reader *r = handle_object(h, HANDLE_READER);
+  if (!r || !r->ndjson) return NULL;
+  results[0] = r->ndjson->first_new_key;
+  results[1] = r->ndjson->keys.len / sizeof(json_key);
+  results[2] = ADDRESS(r->ndjson->names.data);
+  results[3] = ADDRESS(r->ndjson->held);
+  return r->ndjson->keys.data;
 }
 
 // Runs the scanner alone over the reader's input and counts the fields, so that it can be timed.
@@ -198,13 +209,13 @@ static bool plan_fits(const plan *p, const batch *b) {
   return true;
 }
 
-i32 EXPORT(writer_write)(handle h, handle source, u32 row) {
+i32 EXPORT(writer_write)(handle h, handle source, u32 row, u32 end) {
   writer *w = handle_object(h, HANDLE_WRITER);
   cell_source *cells = handle_object(source, HANDLE_CELLS);
   const batch *b = cells ? &cells->batch : handle_object(source, HANDLE_READER);
-  if (!w || !b || row >= b->rows || !plan_fits(w->plan, b)) return STALE;
+  if (!w || !b || row >= end || end > b->rows || !plan_fits(w->plan, b)) return STALE;
   if (cells) cell_source_suit(cells, w->plan, w->dialect.format == FORMAT_BINARY || !w->verbatim);
-  fault f = writer_write(w, b, &row);
+  fault f = writer_write(w, b, &row, end);
   results[0] = row;
   results[1] = w->fault_column;
   results[2] = ADDRESS(w->out.data);

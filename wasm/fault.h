@@ -39,4 +39,10 @@ typedef enum {
   BAD_FIELD_LENGTH,
   TRUNCATED,
   DATA_AFTER_END,
+
+  // NDJSON's records, which may also have BAD_SYNTAX, ZERO_ESCAPE, and UNSURE for too deep a nesting.
+  NOT_AN_OBJECT,
+  REFUSED_KEY,
+  REPEATED_COLUMN,
+  NULL_ELEMENT,
 } fault;

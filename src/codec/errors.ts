@@ -67,7 +67,7 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
       return [
         '22008',
         `${value} is not written like the other dates`,
-        "If the file's date order was guessed wrong, set dateOrder.",
+        "If the file's date order is unknown or was guessed wrong, set dateOrder.",
       ];
     case 'WRONG_LENGTH':
       return ['22000', `${value} has the wrong number of dimensions for type ${type}`];

@@ -1,6 +1,6 @@
 import { encodeText, findLoneSurrogate } from '../base/bytes.js';
 import { quoted } from '../base/error.js';
-import type { Batch } from '../core/batch.js';
+import { type Batch, MISSING } from '../core/batch.js';
 import { CellSource, PACKED_LENGTH } from '../core/cells.js';
 import type { Owner } from '../core/owner.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from './errors.js';
@@ -26,6 +26,7 @@ export interface PackerSetup {
 
 const BATCH_CHARACTERS = 64 * 1024;
 const BATCH_CELLS = 8192;
+const NO_KEY = Symbol('the object lacks the key');
 
 /** A Map or a Date would have no keys, and so read as a row of NULLs. */
 export const isObjectRow = (row: unknown): row is Record<string, unknown> =>
@@ -127,8 +128,8 @@ export class RowPacker {
           room -= packed;
           continue;
         }
-        const cell = typeof value === 'string' ? value : valueText(value, columns[at]?.type);
-        lengths[first + at] = cell === null ? -1 : cell.length;
+        const cell = typeof value === 'string' ? value : value === NO_KEY ? null : valueText(value, columns[at]?.type);
+        lengths[first + at] = cell === null ? (value === NO_KEY ? MISSING : -1) : cell.length;
         if (cell === null) continue;
         const reason = SUSPECT.test(cell) ? unstorable(cell) : undefined;
         if (reason) return { code: '22021', reason, line, column: columns[at]?.name, value: cell };
@@ -163,7 +164,10 @@ export class RowPacker {
         return `the row has the key ${quoted(other)}, which the first row lacks; list the keys in columns`;
     }
     // A column may be called "constructor".
-    return keys.map((key) => (key in Object.prototype && !Object.hasOwn(row, key) ? undefined : row[key]));
+    return keys.map((key) => {
+      const value = key in Object.prototype && !Object.hasOwn(row, key) ? NO_KEY : row[key];
+      return value === undefined && !(key in row) ? NO_KEY : value;
+    });
   }
 
   /** The text of the rows that `take` will give, for as long as it is needed. */

@@ -3,6 +3,9 @@ import type { Core, Handle } from './instance.js';
 
 const RECORD_BYTES = 16;
 
+/** The length of a cell whose key the row lacks. */
+export const MISSING = -2;
+
 /** Where rows came from: the `record` of wasm/batch.h for each, and the bytes they point into. */
 export class Origins {
   readonly #records: DataView;
@@ -80,6 +83,26 @@ export class Batch {
   cell(row: number, column: number): string | null {
     const [at = 0, length = -1] = new Int32Array(this.#core.buffer, this.#cells + 8 * (row * this.width + column), 2);
     return length < 0 ? null : decodeText(this.#core.bytes(at, length));
+  }
+
+  /** Each cell's address and length. */
+  #spans(): Int32Array {
+    return new Int32Array(this.#core.buffer, this.#cells, 2 * this.rows * this.width);
+  }
+
+  lacks(row: number, column: number): boolean {
+    return this.#spans()[2 * (row * this.width + column) + 1] === MISSING;
+  }
+
+  /** From that row on, a column's cells become those of a column of `other`, for as long as both last. */
+  borrowColumn(column: number, from: number, other: Batch, otherColumn: number): void {
+    const [own, lent] = [this.#spans(), other.#spans()];
+    for (let row = 0; row < other.rows; row++) {
+      const to = 2 * ((from + row) * this.width + column);
+      const at = 2 * (row * other.width + otherColumn);
+      own[to] = lent[at] as number;
+      own[to + 1] = lent[at + 1] as number;
+    }
   }
 
   /** A copy that outlives the batch, in which row 0 is `from`. */

@@ -32,6 +32,10 @@ export const FAULTS = [
   'BAD_FIELD_LENGTH',
   'TRUNCATED',
   'DATA_AFTER_END',
+  'NOT_AN_OBJECT',
+  'REFUSED_KEY',
+  'REPEATED_COLUMN',
+  'NULL_ELEMENT',
 ] as const;
 
 export type Fault = NonNullable<(typeof FAULTS)[number]>;

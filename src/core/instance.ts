@@ -31,6 +31,7 @@ interface Exports {
   reader_add_input(reader: Handle, length: number, last: boolean): number;
   reader_next(reader: Handle, maxRows: number, skip: boolean): number;
   reader_remarks(reader: Handle): number;
+  reader_keys(reader: Handle): number;
   reader_count_fields(reader: Handle): number;
   cells_create(owner: Handle): Handle;
   cells_reserve(cells: Handle, textBytes: number, count: number): number;
@@ -65,7 +66,7 @@ interface Exports {
     nullLength: number,
     verbatim: boolean,
   ): Handle;
-  writer_write(writer: Handle, source: Handle, row: number): number;
+  writer_write(writer: Handle, source: Handle, row: number, end: number): number;
 }
 
 let compiled: WebAssembly.Module | undefined;

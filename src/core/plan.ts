@@ -4,7 +4,7 @@ import { type CoreType, KINDS } from './kinds.js';
 import type { Owner } from './owner.js';
 
 /** In the order of wasm/types/local.h. */
-const LOCAL_KINDS = ['none', 'empty', 'nulls', 'number', 'date'] as const;
+const LOCAL_KINDS = ['none', 'empty', 'nulls', 'number', 'date', 'order'] as const;
 const DATE_ORDERS = [undefined, 'dmy', 'mdy', 'ymd'] as const;
 
 export type DateOrder = NonNullable<(typeof DATE_ORDERS)[number]>;
@@ -25,6 +25,8 @@ export interface PlannedColumn {
   /** A column of the batch, or a value for every row. */
   source: number | { constant: string | null };
   type: CoreType;
+  /** For a row that lacks the column's key. The default is NULL. */
+  fallback?: string | null | undefined;
   local?: LocalStyle | undefined;
   forceQuote?: boolean | undefined;
   /** Even in a binary batch, the cell is the value's text form. */
@@ -59,7 +61,7 @@ export function createPlan(owner: Owner, columns: readonly PlannedColumn[], serv
   );
   columns.forEach((column, index) => {
     const { source, type, local } = column;
-    const constant = typeof source === 'number' ? null : source.constant;
+    const constant = typeof source === 'number' ? (column.fallback ?? null) : source.constant;
     checked(
       core.call.plan_set_column(
         plan,

@@ -24,7 +24,7 @@ export interface RecordFault {
   line: number;
   /** An index, where one field is to blame. */
   column: number | undefined;
-  /** How many fields the record has, for a wrong count. */
+  /** How many fields the record has, for a wrong count. For bad JSON, where in the input it goes wrong. */
   fields: number;
   /** For bad encoding, the byte, unless an escape made it. */
   badByte: number | undefined;
@@ -38,17 +38,19 @@ export interface Remark {
   line: number;
 }
 
-const STATUSES = ['batch', 'needs input', 'done', 'fault'] as const;
+const STATUSES = ['batch', 'needs input', 'done', 'fault', 'new keys'] as const;
+
+type Status = (typeof STATUSES)[number];
 
 export type ReadResult = Batch | RecordFault | 'needs input' | 'done';
 
 /** Turns chunks into batches. Until its width is set, a batch is a run of records of one width. */
 export class Reader {
   readonly handle: Handle;
-  readonly #owner: Owner;
+  protected readonly owner: Owner;
 
   constructor(owner: Owner, setup: ReaderSetup) {
-    this.#owner = owner;
+    this.owner = owner;
     const { spreadsheet = false, spaceAfterDelimiter = false, maxRowBytes, firstLine = 1 } = setup;
     const syntax = syntaxArguments(owner.core, setup);
     this.handle = present(
@@ -57,22 +59,36 @@ export class Reader {
   }
 
   setColumns(width: number, { spare = 0, forceNull = [], forceNotNull = [] }: ColumnRules = {}): void {
-    const { core } = this.#owner;
-    const flags = Uint8Array.from(forceNull, (force, i) => (force ? 1 : 0) | (forceNotNull[i] ? 2 : 0));
+    this.setFlags(
+      width,
+      spare,
+      Uint8Array.from(forceNull, (force, i) => (force ? 1 : 0) | (forceNotNull[i] ? 2 : 0)),
+    );
+  }
+
+  protected setFlags(width: number, spare: number, flags: Uint8Array): void {
+    const { core } = this.owner;
     checked(core.call.reader_set_columns(this.handle, width, spare, flags.some(Boolean) ? core.setScratch(flags) : 0));
   }
 
   /** `null` ends the input. */
   push(chunk: Uint8Array | null): void {
-    const { core } = this.#owner;
+    const { core } = this.owner;
     const bytes = chunk ?? NO_BYTES;
     core.bytes(present(core.call.reader_add_input(this.handle, bytes.length, !chunk)), bytes.length).set(bytes);
   }
 
   /** With `skip`, passes over one record without reading its fields, and gives an empty batch. */
-  next(maxRows = 2 ** 30, skip = false): ReadResult {
-    const { core } = this.#owner;
-    const status = STATUSES[checked(core.call.reader_next(this.handle, maxRows, skip))];
+  next(maxRows?: number, skip?: boolean): ReadResult {
+    return this.outcome(this.advance(maxRows, skip));
+  }
+
+  protected advance(maxRows = 2 ** 30, skip = false): Status {
+    return STATUSES[checked(this.owner.core.call.reader_next(this.handle, maxRows, skip))] as Status;
+  }
+
+  protected outcome(status: Status): ReadResult {
+    const { core } = this.owner;
     if (status === 'batch') return new Batch(core, this.handle);
     if (status === 'needs input' || status === 'done') return status;
 
@@ -92,12 +108,12 @@ export class Reader {
   }
 
   close(): void {
-    this.#owner.release(this.handle);
+    this.owner.release(this.handle);
   }
 
   /** What spreadsheet rules have let pass so far. */
   remarks(): { blankRows: Remark; strayQuotes: Remark } {
-    const { core } = this.#owner;
+    const { core } = this.owner;
     const at = present(core.call.reader_remarks(this.handle));
     const [blanks = 0, firstBlank = 0, strays = 0, firstStray = 0] = new Float64Array(core.buffer, at, 4);
     return { blankRows: { count: blanks, line: firstBlank }, strayQuotes: { count: strays, line: firstStray } };

@@ -2,7 +2,7 @@ import { encodeText } from '../base/bytes.js';
 import type { Core } from './instance.js';
 
 /** In the order of wasm/dialect.h. */
-const FORMATS = ['text', 'csv', 'binary', 'values'] as const;
+const FORMATS = ['text', 'csv', 'binary', 'values', 'ndjson'] as const;
 
 /** The part of a dialect that the core needs. Each mark is one ASCII character. */
 export interface Syntax {

@@ -43,10 +43,10 @@ export class Writer {
     checked(core.call.plan_set_zone(this.#plan, core.setScratch(new Uint8Array(periods.buffer))));
   }
 
-  /** Stops at the end of the batch, after about a megabyte, or before a row with a fault. */
-  write(batch: Batch, from: number): Written {
+  /** Stops at `to`, after about a megabyte, or before a row with a fault. */
+  write(batch: Batch, from: number, to = batch.rows): Written {
     const { core } = this.#owner;
-    const fault = FAULTS[checked(core.call.writer_write(this.#handle, batch.source, from))];
+    const fault = FAULTS[checked(core.call.writer_write(this.#handle, batch.source, from, to))];
     return { next: core.result(0), fault, column: core.result(1) };
   }
 

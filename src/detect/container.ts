@@ -4,6 +4,7 @@ import { CopyError } from '../base/error.js';
 import { Gunzip, GZIP_SIGNATURE } from '../codec/gzip.js';
 import type { Chunks } from '../codec/source.js';
 import type { FileDialect } from './dialect.js';
+import { sortOfJson, wrongJson } from './json-start.js';
 import { Lookahead } from './lookahead.js';
 
 const SAVE_AS_CSV = 'Open it in a spreadsheet program, and save it as CSV.';
@@ -41,19 +42,16 @@ const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
   ],
 ];
 
-// An object that fills its line, alone or first in an array.
-const JSON_START = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{(\s*\n\s*"[^"\n]*"\s*:|\s*"[^"\n]*"\s*:[^\t\n]*(\}[,\]]?\r?\n|$))/;
-
-export async function refuseOtherFormats(input: Lookahead, given: FileDialect): Promise<void> {
+export async function refuseContainers(input: Lookahead, wanted: 'CSV' | 'NDJSON'): Promise<void> {
   const start = String.fromCharCode(...(await input.peek(512)).bytes);
   const [, what, hint] = SIGNATURES.find(([pattern]) => pattern.test(start)) ?? [];
-  if (what) throw new CopyError(`the file is ${what}, not CSV`, { code: 'NOT_CSV', hint });
-  if (given.delimiter === undefined && JSON_START.test(start)) {
-    throw new CopyError('the file is JSON, not CSV', {
-      code: 'NOT_CSV',
-      hint: 'To load each line as one value, set delimiter to a tab.',
-    });
-  }
+  if (what) throw new CopyError(`the file is ${what}, not ${wanted}`, { code: `NOT_${wanted}`, hint });
+}
+
+export async function refuseOtherFormats(input: Lookahead, given: FileDialect): Promise<void> {
+  await refuseContainers(input, 'CSV');
+  const sort = given.delimiter === undefined && (await sortOfJson(input, false));
+  if (sort) throw wrongJson(sort, 'CSV');
 }
 
 export interface Unpacked {

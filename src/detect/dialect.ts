@@ -1,11 +1,11 @@
 // What a caller can say of a file.
-import { checkChoice, checkCount } from '../base/error.js';
+import { checkChoice, checkCount, invalidOption } from '../base/error.js';
 import { type Dialect, resolveDialect } from '../codec/dialect.js';
 import type { DateOrder } from '../core/plan.js';
 
 /** What the caller knows of a file. The rest is detected. */
 export interface FileDialect extends Omit<Dialect, 'format'> {
-  format?: Dialect['format'] | undefined;
+  format?: Dialect['format'] | 'ndjson' | undefined;
   /** Lines to pass over before the header, or before the first row. */
   skipLines?: number | undefined;
   /** Lines to leave out at the end, such as totals and notes. Blank lines are not counted. */
@@ -42,6 +42,13 @@ export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [
   'spaceAfterDelimiter',
 ];
 
+const NDJSON_FIELDS: readonly string[] = ['format', 'rules', 'encoding', 'skipLines', 'skipFooter', 'dateOrder'];
+
+export function checkNdjsonDialect(given: FileDialect): void {
+  const other = DIALECT_FIELDS.find((field) => !NDJSON_FIELDS.includes(field) && (given[field] ?? false) !== false);
+  if (other) throw invalidOption(`the file is NDJSON, which takes no ${other}`);
+}
+
 export function checkFileDialect(given: FileDialect): void {
   checkChoice('decimal', given.decimal, ['.', ',']);
   checkChoice('dateOrder', given.dateOrder, ['dmy', 'mdy', 'ymd']);
@@ -49,8 +56,9 @@ export function checkFileDialect(given: FileDialect): void {
   checkCount('skipFooter', given.skipFooter);
   const format = given.format ?? 'csv';
   const delimiter = format === 'csv' ? (given.delimiter ?? UNIT_SEPARATOR) : given.delimiter;
-  resolveDialect({ ...given, format, delimiter }, 'read');
+  if (format === 'ndjson') checkNdjsonDialect(given);
+  else resolveDialect({ ...given, format, delimiter }, 'read');
 }
 
 export const followsCopyRules = ({ format = 'csv', rules }: FileDialect): boolean =>
-  format !== 'csv' || rules === 'copy';
+  format !== 'ndjson' && (format !== 'csv' || rules === 'copy');

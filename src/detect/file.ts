@@ -15,6 +15,8 @@ export interface BadRow {
   fatal?: boolean;
 }
 
+export type RowFile = Pick<FileRows, 'columns' | 'next' | 'restyle' | 'finish'>;
+
 export class FileRows {
   protected records: RecordReader;
   readonly #input: Chunks;

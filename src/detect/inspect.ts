@@ -9,6 +9,8 @@ import { parseTypeName } from '../codec/types.js';
 import { Owner } from '../core/owner.js';
 import { type Unpacked, unpack } from './container.js';
 import { checkFileDialect, type FileDialect, followsCopyRules } from './dialect.js';
+import { inspectNdjson } from './inspect-ndjson.js';
+import { isNdjson } from './json-start.js';
 import { type Lookahead, MAX_LOOKAHEAD_BYTES } from './lookahead.js';
 import { type ColumnMapping, checkMapping, isList, type Match } from './names.js';
 import { openPlainFile } from './plain-file.js';
@@ -116,7 +118,7 @@ async function askOfStyles(shape: FileShape, columns: readonly StyledColumn[]): 
   return questions.filter(({ option }, index) => questions.findIndex((other) => other.option === option) === index);
 }
 
-interface Job {
+export interface Job {
   owner: Owner;
   bytes: Lookahead;
   given: FileDialect;
@@ -125,7 +127,7 @@ interface Job {
   thorough: boolean;
 }
 
-interface Findings {
+export interface Findings {
   inspection: Inspection;
   match: Match | undefined;
   /** In the preview's rows. */
@@ -248,7 +250,8 @@ export async function inspectFile(
       target: targetOf(options),
       thorough,
     };
-    const findings = await (followsCopyRules(given) ? inspectPlainFile(job) : inspectSavedFile(job));
+    const inspectText = followsCopyRules(given) ? inspectPlainFile : inspectSavedFile;
+    const findings = await ((await isNdjson(job.bytes, given)) ? inspectNdjson : inspectText)(job);
     return options.target ? withMapping(findings, options.target) : findings.inspection;
   } finally {
     unpacked?.close();

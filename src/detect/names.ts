@@ -74,18 +74,25 @@ export interface Match {
   errors: CopyError[];
 }
 
+type Mapping = Readonly<Record<string, string | null>>;
+
+/** Returns a function that gives a name's column as `mapping` has it, or else by name. It may not exist. */
+export function columnChooser(columns: readonly string[], mapping: Mapping = {}) {
+  const [findKey, findColumn] = [nameFinder(Object.keys(mapping)), nameFinder(columns)];
+  return (name: string): string | null | undefined => {
+    const key = findKey(name);
+    return key === undefined ? findColumn(name) : mapping[key];
+  };
+}
+
 /** Names that `mapping` leaves out are matched by name. */
 export function matchNames(
   names: readonly string[],
   columns: readonly string[],
-  mapping: Readonly<Record<string, string | null>> = {},
+  mapping?: Mapping,
   line?: number,
 ): Match {
-  const [findKey, findColumn] = [nameFinder(Object.keys(mapping)), nameFinder(columns)];
-  const chosen = names.map((name) => {
-    const key = findKey(name);
-    return key === undefined ? findColumn(name) : (mapping[key] as string | null);
-  });
+  const chosen = names.map(columnChooser(columns, mapping));
   const free = columns.filter((column) => !chosen.includes(column));
   const errors: CopyError[] = [];
   const result = chosen.map((column, index) => {

@@ -1,5 +1,5 @@
 import type { KnownColumns } from '../codec/columns.js';
-import { resolveDialect } from '../codec/dialect.js';
+import { type Dialect, resolveDialect } from '../codec/dialect.js';
 import { RecordReader } from '../codec/records.js';
 import type { Owner } from '../core/owner.js';
 import type { FileDialect } from './dialect.js';
@@ -15,7 +15,7 @@ export async function openPlainFile(
   maxRowBytes: number,
   known: KnownColumns = { names: undefined, types: undefined, width: undefined },
 ): Promise<FileRows> {
-  const dialect = resolveDialect({ ...given, format: given.format ?? 'csv' }, 'read');
+  const dialect = resolveDialect({ ...given, format: given.format ?? 'csv' } as Dialect, 'read');
   const skipped = dialect.format === 'binary' ? 0 : (given.skipLines ?? 0);
   const input = dialect.format === 'binary' ? bytes : withoutFooter(bytes, given.skipFooter);
   await skipLines(input, skipped);

@@ -3,11 +3,11 @@ import { type Problem, valueProblem } from '../codec/errors.js';
 import { Batch } from '../core/batch.js';
 import type { Owner } from '../core/owner.js';
 import { Writer } from '../core/writer.js';
-import type { FileRows } from './file.js';
+import type { RowFile } from './file.js';
 import { cellsOf } from './sample.js';
 import { isOpen, type StyledColumn } from './styles.js';
 
-const PREVIEW_ROWS = 20;
+export const PREVIEW_ROWS = 20;
 
 export interface Preview {
   rows: (string | null)[][];
@@ -28,7 +28,7 @@ function* badValues(owner: Owner, batch: Batch, rows: number, column: StyledColu
   writer.close();
 }
 
-export async function readPreview(owner: Owner, file: FileRows, columns: readonly StyledColumn[]): Promise<Preview> {
+export async function readPreview(owner: Owner, file: RowFile, columns: readonly StyledColumn[]): Promise<Preview> {
   const rows: Preview['rows'] = [];
   const problems: Problem[] = [];
   while (rows.length < PREVIEW_ROWS && problems.length < PREVIEW_ROWS * (columns.length + 1)) {

@@ -1,9 +1,19 @@
 // How a file's columns meet a table's.
 import { CopyError, quoted } from '../base/error.js';
 import { findRepeated } from '../codec/columns.js';
+import type { Problem } from '../codec/errors.js';
 import { type ColumnType, TEXT_TYPE } from '../codec/types.js';
 import type { HeadingTarget } from './header.js';
-import { type ColumnMapping, isList, type Match, matchNames, nameFinder, unknownColumn } from './names.js';
+import {
+  type ColumnMapping,
+  columnChooser,
+  isList,
+  type Match,
+  mappingHint,
+  matchNames,
+  nameFinder,
+  unknownColumn,
+} from './names.js';
 import type { FileShape } from './shape.js';
 
 export interface Target {
@@ -55,4 +65,18 @@ export function matchColumns(
   if (header && header.length !== columns.length)
     return refuse(`the header has ${header.length} names, and columns lists ${columns.length}`);
   return { columns, errors: [] };
+}
+
+/** Returns a function that gives a key's column, `null` to leave it out, or why a row with it is bad. */
+export function keyMatcher({ columns, mapping }: Target): (key: string) => string | null | Problem {
+  // A list picks exactly its keys, so that it can tell id from _id.
+  if (isList(mapping)) return (key) => (mapping.includes(key) ? key : null);
+  const names = columns.map(({ name }) => name);
+  const [known, choose] = [new Set(names), columnChooser(names, mapping)];
+  return (key) => {
+    const column = choose(key);
+    if (column === null || (column !== undefined && known.has(column))) return column;
+    const { code, message, hint } = unknownColumn(column ?? key, names, column ? undefined : mappingHint(key));
+    return { code, reason: message, hint, column: column ?? key };
+  };
 }

@@ -69,7 +69,11 @@ export async function readFile(
   thorough: boolean,
 ): Promise<Reading> {
   const columns = Object.fromEntries(spellingsOf(target));
-  const shape = await inspectFile(file, { dialect: choices.dialect, target, columns, signal }, thorough);
+  const shape = await inspectFile(
+    file,
+    { dialect: { ...choices.dialect, format: 'csv' }, target, columns, signal },
+    thorough,
+  );
   const mayHaveRows =
     shape.preview.length > 0 || shape.questions.length > 0 || shape.problems?.some(({ code }) => code.startsWith('22'));
   if (!mayHaveRows || shape.columns.length === 0) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });

@@ -61,11 +61,6 @@ INLINE line_end line_end_at(const reader *r, u32 at) {
 
 INLINE u32 line_end_bytes(line_end style) { return (u32)(style != LINE_END_UNKNOWN) + (style == LINE_END_CRLF); }
 
-static void add_remark(reader *r, remark_kind kind, double line, u32 count) {
-  if (count && !r->remarks[kind].count) r->remarks[kind].first_line = line;
-  r->remarks[kind].count += count;
-}
-
 // A backslash at the very end of the input escapes nothing, and COPY drops it.
 COLD static u32 without_dangling_backslash(const u8 *p, u32 len) {
   u32 run = 0;

@@ -21,6 +21,7 @@ COLD void reader_destroy(void *object) {
   buffer_free(&r->records);
   buffer_free(&r->decoded);
   buffer_free(&r->marks);
+  ndjson_destroy(r->ndjson);
   free(r);
 }
 
@@ -44,6 +45,11 @@ u8 *reader_add_input(reader *r, u32 len) {
   return room;
 }
 
+OUTLINE void add_remark(reader *r, remark_kind kind, double line, u32 count) {
+  if (count && !r->remarks[kind].count) r->remarks[kind].first_line = line;
+  r->remarks[kind].count += count;
+}
+
 COLD read_status stop_reading(reader *r, fault code, u32 detail) {
   r->fault = (read_fault){code, -1, detail, {r->consumed, r->consumed, r->line}};
   r->done = true;
@@ -54,7 +60,9 @@ read_status reader_next(reader *r, u32 max_rows, bool skip) {
   r->batch.rows = r->cells.len = r->records.len = 0;
   r->batch.raw = r->input.data;
   if (r->done) return READ_DONE;
-  read_status status = r->batch.binary ? read_binary(r, max_rows) : read_delimited(r, max_rows, skip);
+  read_status status = r->batch.binary                      ? read_binary(r, max_rows)
+                       : r->dialect.format == FORMAT_NDJSON ? read_ndjson(r, max_rows)
+                                                            : read_delimited(r, max_rows, skip);
   r->batch.cells = (const span *)(void *)r->cells.data;
   r->batch.records = (const record *)(void *)r->records.data;
   return status;

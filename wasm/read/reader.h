@@ -8,9 +8,10 @@
 
 #include "../batch.h"
 #include "../fault.h"
+#include "ndjson.h"
 #include "scan.h"
 
-typedef enum { READ_BATCH, READ_NEED_INPUT, READ_DONE, READ_FAULT } read_status;
+typedef enum { READ_BATCH, READ_NEED_INPUT, READ_DONE, READ_FAULT, READ_NEW_KEYS } read_status;
 
 typedef enum { LINE_END_UNKNOWN, LINE_END_LF, LINE_END_CR, LINE_END_CRLF } line_end;
 
@@ -26,7 +27,7 @@ typedef struct {
 // The reader goes on after a bad record, unless it cannot know where the next begins.
 typedef struct {
   fault code;
-  i32 column; // Or -1.
+  i32 column; // Or -1. For NDJSON, the index of a key.
   u32 detail; // The fields found, or the offset of a bad byte.
   record record;
 } read_fault;
@@ -63,13 +64,16 @@ typedef struct {
   enum { AT_SIGNATURE, AT_EXTENSION, AT_ROWS, AT_END } stage;
   u32 extension_left;
   u32 needed; // The open row is at least this long.
+
+  // NDJSON, which also uses `scanned` and `valid_end`.
+  ndjson_state *ndjson;
 } reader;
 
 // Takes over the dialect's buffer.
 reader *reader_create(dialect d, u32 max_row_bytes, double first_line);
 void reader_destroy(void *r);
 
-// `flags` has FORCE_NULL and FORCE_NOT_NULL for each of the first columns.
+// `flags` has FORCE_NULL and FORCE_NOT_NULL, or those of ndjson.h, for each of the first columns.
 void reader_set_columns(reader *r, u32 width, u32 spare, const u8 *flags, u32 flag_count);
 
 // Returns where the caller must put the next `len` bytes.
@@ -78,8 +82,11 @@ u8 *reader_add_input(reader *r, u32 len);
 // With `skip`, the next record is passed over as COPY passes over a header: its fields unread.
 read_status reader_next(reader *r, u32 max_rows, bool skip);
 
-// For the two readers behind reader_next.
+// For the readers behind reader_next.
 read_status read_delimited(reader *r, u32 max_rows, bool skip);
 read_status read_binary(reader *r, u32 max_rows);
+read_status read_ndjson(reader *r, u32 max_rows);
+void ndjson_destroy(ndjson_state *s);
 void restart_scan(reader *r);
+void add_remark(reader *r, remark_kind kind, double line, u32 count);
 read_status stop_reading(reader *r, fault code, u32 detail);

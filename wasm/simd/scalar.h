@@ -43,6 +43,13 @@ INLINE u32 find_stop(const u8 *p, u32 len, stop_bytes stops) {
   return i;
 }
 
+// The index of the first byte that a JSON string cannot hold as it is, or `len`.
+INLINE u32 find_json_stop(const u8 *p, u32 len) {
+  u32 i = 0;
+  while (i < len && p[i] != '"' && p[i] != '\\' && p[i] >= ' ') i++;
+  return i;
+}
+
 // Copies up to the first stop byte, and returns how many bytes that was.
 INLINE u32 copy_until(u8 *to, const u8 *from, u32 len, stop_bytes stops) {
   u32 i = 0;

@@ -60,6 +60,15 @@ INLINE u32 find_stop(const u8 *p, u32 len, stop_bytes stops) {
   return len;
 }
 
+INLINE u32 find_json_stop(const u8 *p, u32 len) {
+  for (u32 i = 0; i < len; i += 16) {
+    v128_t v = load(p + i);
+    u32 hits = bits(equal(v, '"') | equal(v, '\\') | within(v, 0, ' '));
+    if (hits) return min_u32(i + first_bit(hits), len);
+  }
+  return len;
+}
+
 // Store first, look second: a short field costs one load, one store and no loop.
 INLINE u32 copy_until(u8 *to, const u8 *from, u32 len, stop_bytes stops) {
   for (u32 i = 0;; i += 16) {

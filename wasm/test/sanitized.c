@@ -57,7 +57,7 @@ static buffer transcribe(const buffer *input, format from, format to, u32 varian
       append_be32(&all, r->fault.code << 24 | (u32)r->fault.record.line);
     }
     for (u32 row = 0; status == READ_BATCH && row < r->batch.rows;) {
-      fault f = writer_write(w, &r->batch, &row);
+      fault f = writer_write(w, &r->batch, &row, r->batch.rows);
       buffer_append(&all, w->out.data, w->out.len);
       row += f != OK;
     }

@@ -1,14 +1,15 @@
 // json and jsonb. Both are checked against the grammar. Where no server will see a jsonb, it is
 // also rewritten as the server would print it: keys sorted and unique, escapes and numbers normal.
+#include "json.h"
+#include "../simd/simd.h"
 #include "../utf8.h"
-#include "digits.h"
 
 // The server's own limit follows its stack size, and is far deeper.
 #define MAX_DEPTH 1000
 
 typedef struct {
   cursor c;
-  const type *type;
+  bool strict; // Only jsonb decodes its escapes.
   buffer *out; // NULL to check only.
 } json_reader;
 
@@ -18,11 +19,6 @@ typedef struct {
 } member;
 
 static buffer keys, members;
-
-static void skip_json_spaces(cursor *c) {
-  while (take(c, ' ') || take(c, '\n') || take(c, '\t') || take(c, '\r')) {
-  }
-}
 
 static void emit(json_reader *j, const char *text) {
   if (j->out) buffer_append_text(j->out, text);
@@ -39,23 +35,22 @@ static i32 take_hex4(cursor *c) {
 
 static const char escape_letters[] = "\"\\bfnrt/", escaped_bytes[] = "\"\\\b\f\n\r\t/";
 
-COLD static fault read_escape(json_reader *j) {
-  cursor *c = &j->c;
+static fault read_escape(cursor *c, bool strict, buffer *decoded) {
   for (u32 i = 0; i < 8; i++) {
     if (!take(c, (u8)escape_letters[i])) continue;
-    if (j->out) buffer_append_byte(&keys, (u8)escaped_bytes[i]);
+    if (decoded) buffer_append_byte(decoded, (u8)escaped_bytes[i]);
     return OK;
   }
   i32 code = take(c, 'u') ? take_hex4(c) : -1;
   if (code < 0) return BAD_SYNTAX;
-  if (j->type->kind == KIND_JSON) return OK; // Only jsonb decodes its escapes.
+  if (!strict) return OK;
   if (code == 0) return ZERO_ESCAPE;
   if (code >> 11 == 0x1b) {
     i32 low = code < 0xdc00 && take(c, '\\') && take(c, 'u') ? take_hex4(c) : -1;
     if (low >> 10 != 0x37) return BAD_SYNTAX;
     code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
   }
-  if (j->out) utf8_append(&keys, (u32)code);
+  if (decoded) utf8_append(decoded, (u32)code);
   return OK;
 }
 
@@ -77,33 +72,43 @@ COLD static void emit_string(buffer *out, const u8 *p, u32 len) {
   buffer_append_byte(out, '"');
 }
 
-// When rewriting, leaves the decoded string at the end of `keys`.
-static fault read_string(json_reader *j) {
-  cursor *c = &j->c;
-  u32 start = keys.len;
+OUTLINE static fault decode_string(cursor *c, bool strict, buffer *decoded) {
   if (!take(c, '"')) return BAD_SYNTAX;
   for (;;) {
-    const u8 *run = c->at;
-    while (peek(c) >= ' ' && *c->at != '"' && *c->at != '\\') c->at++;
-    if (j->out) buffer_append(&keys, run, (u32)(c->at - run));
-    if (take(c, '"')) break;
-    fault f = take(c, '\\') ? read_escape(j) : BAD_SYNTAX;
+    u32 run = find_json_stop(c->at, (u32)(c->end - c->at));
+    if (decoded) buffer_append(decoded, c->at, run);
+    c->at += run;
+    if (take(c, '"')) return OK;
+    fault f = take(c, '\\') ? read_escape(c, strict, decoded) : BAD_SYNTAX;
     if (f) return f;
   }
-  if (j->out) emit_string(j->out, keys.data + start, keys.len - start);
-  return OK;
+}
+
+fault take_json_string(cursor *c, buffer *decoded) { return decode_string(c, true, decoded); }
+
+// When rewriting, leaves the decoded string at the end of `keys`.
+static fault read_string(json_reader *j) {
+  u32 start = keys.len;
+  fault f = decode_string(&j->c, j->strict, j->out ? &keys : NULL);
+  if (j->out && !f) emit_string(j->out, keys.data + start, keys.len - start);
+  return f;
+}
+
+INLINE bool skip_digits(cursor *c) {
+  u32 count = digit_prefix(c->at, (u32)(c->end - c->at));
+  c->at += count;
+  return count;
 }
 
 static fault read_number(json_reader *j) {
   cursor *c = &j->c;
   const u8 *start = c->at;
-  u64 unused = 0;
   take(c, '-');
-  if (!take(c, '0') && !take_digits(c, &unused)) return BAD_SYNTAX;
-  if (take(c, '.') && !take_digits(c, &unused)) return BAD_SYNTAX;
+  if (!take(c, '0') && !skip_digits(c)) return BAD_SYNTAX;
+  if (take(c, '.') && !skip_digits(c)) return BAD_SYNTAX;
   if (take(c, 'e') || take(c, 'E')) {
     take_minus(c);
-    if (!take_digits(c, &unused)) return BAD_SYNTAX;
+    if (!skip_digits(c)) return BAD_SYNTAX;
   }
   if (!j->out) return OK;
 
@@ -170,6 +175,7 @@ static fault read_container(json_reader *j, u32 depth, bool object) {
     if (!first) emit(j, ", ");
     fault f = object ? read_member(j, depth) : read_value(j, depth);
     if (f) return f;
+    skip_json_spaces(&j->c);
   }
   if (members.len > first_member) sort_members(j->out, first_member);
   emit(j, object ? "}" : "]");
@@ -194,14 +200,21 @@ static fault read_value(json_reader *j, u32 depth) {
                                                                                   : "null")
                                                  : read_number(j);
   keys.len = keys_before;
-  skip_json_spaces(&j->c);
+  return f;
+}
+
+fault take_json_value(cursor *c, u32 depth) {
+  json_reader j = {*c, true, NULL};
+  fault f = read_value(&j, depth);
+  *c = j.c;
   return f;
 }
 
 static fault copy_json(const type *t, const u8 *in, u32 len, buffer *out) {
-  json_reader j = {{in, in + len}, t, t->kind == KIND_JSONB && !t->server->connected ? out : NULL};
+  json_reader j = {{in, in + len}, t->kind == KIND_JSONB, t->kind == KIND_JSONB && !t->server->connected ? out : NULL};
   keys.len = members.len = 0;
   fault f = read_value(&j, 0);
+  skip_json_spaces(&j.c);
   if (!j.out) buffer_append(out, in, len);
   return f ? f : at_end(&j.c) ? OK : BAD_SYNTAX;
 }

@@ -235,14 +235,15 @@ INLINE void drop_zero_fraction(const local_style *style, span *number) {
 
 OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space) {
   if (cell->len <= 0 || style->kind == LOCAL_EMPTY) {
-    if (cell->len == 0) *cell = NULL_SPAN;
+    if (cell->len == 0 && style->kind != LOCAL_ORDER) *cell = NULL_SPAN;
     return OK;
   }
   cursor c = {cell->at, cell->at + cell->len};
   if (unlikely((u8)(*c.at - '!') > 0x5d || (u8)(c.end[-1] - '!') > 0x5d)) trim(&c);
   *cell = (span){c.at, (i32)(c.end - c.at)};
   u8 first = peek(&c);
-  if (unlikely(!first || (first | 0x20) == 'n' || first == '\\' || first == '#') && spells_null(c)) {
+  if (unlikely(!first || (first | 0x20) == 'n' || first == '\\' || first == '#') && style->kind != LOCAL_ORDER &&
+      spells_null(c)) {
     *cell = NULL_SPAN;
     return OK;
   }
@@ -258,7 +259,7 @@ OUTLINE fault rewrite_local(const local_style *style, span *cell, buffer *space)
   if (style->kind == LOCAL_NUMBER && style->decimal_mark == MARK_UNKNOWN && needs_style(c)) return OTHER_DECIMAL_MARK;
   u8 *to = buffer_room(space, (u32)cell->len + 16), *end = NULL;
   fault f = OK;
-  if (style->kind == LOCAL_DATE) {
+  if (style->kind != LOCAL_NUMBER) {
     f = rewrite_date(style, c, to, &end);
   } else if (!(end = rewrite_number(style, c, to))) {
     if (!is_dash_for_zero(style, c)) return judge_unread_number(c);

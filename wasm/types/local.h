@@ -11,6 +11,7 @@ typedef enum {
   LOCAL_NULLS,  // So are NULL, N/A and the like, spaces around a value go, and WAHR is true.
   LOCAL_NUMBER, // That, and the number's marks.
   LOCAL_DATE,   // That, and the date's order.
+  LOCAL_ORDER,  // The date's order alone, for NDJSON, which has its own null.
 } local_kind;
 
 typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDER_YMD } date_order;

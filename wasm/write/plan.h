@@ -19,7 +19,7 @@ typedef struct {
   u32 flags;
   type type;
   local_style local;
-  buffer constant;
+  buffer constant;  // Also what a MISSING cell becomes.
   i32 constant_len; // -1 for NULL.
 } column;
 

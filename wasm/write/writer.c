@@ -113,14 +113,14 @@ INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u3
   return OK;
 }
 
-fault writer_write(writer *w, const batch *b, u32 *row) {
+fault writer_write(writer *w, const batch *b, u32 *row, u32 end) {
   const dialect d = w->dialect;
   w->out.len = w->row_ends.len = w->tags.len = w->numbers.len = w->bytes.len = 0;
   u32 *row_end = (u32 *)(void *)buffer_room(&w->row_ends, 4 * (u64)b->rows);
   buffer_room(&w->out, 0);
   fault f = OK;
   u32 at = *row;
-  for (; at < b->rows && w->out.len + w->bytes.len < OUTPUT_TARGET; at++) {
+  for (; at < end && w->out.len + w->bytes.len < OUTPUT_TARGET; at++) {
     u32 row_start = w->out.len, tags_start = w->tags.len;
     f = d.format == FORMAT_BINARY   ? write_binary_row(w, b, at)
         : d.format == FORMAT_VALUES ? write_values_row(w, b, at)

@@ -23,9 +23,9 @@ typedef struct {
 writer *writer_create(dialect d, const plan *p, bool verbatim);
 void writer_destroy(void *w);
 
-// Replaces the output with rows from `*row` on, and advances it. Stops at the end of the batch,
+// Replaces the output with rows from `*row` on, and advances it. Stops at `end`,
 // after about a megabyte, or before a row with a fault, which it returns.
-fault writer_write(writer *w, const batch *b, u32 *row);
+fault writer_write(writer *w, const batch *b, u32 *row, u32 end);
 
 // For the row writers behind writer_write.
 fault write_values_row(writer *w, const batch *b, u32 row);
@@ -35,8 +35,8 @@ fault retype_cell(writer *w, const column *c, bool binary, span *cell);
 INLINE bool holds_binary(const column *c, const batch *b) { return b->binary && !(c->flags & COLUMN_HOLDS_TEXT); }
 
 INLINE fault fetch_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
-  *cell = likely(c->source != SOURCE_CONSTANT) ? b->cells[row * b->width + (u32)c->source]
-                                               : (span){c->constant.data, c->constant_len};
+  if (likely(c->source != SOURCE_CONSTANT)) *cell = b->cells[row * b->width + (u32)c->source];
+  if (unlikely(c->source == SOURCE_CONSTANT || cell->len == MISSING)) *cell = (span){c->constant.data, c->constant_len};
   return c->local.kind ? rewrite_local(&c->local, cell, &w->local) : OK;
 }
 

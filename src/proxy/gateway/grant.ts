@@ -92,6 +92,7 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   };
   const { format = 'csv', header = format === 'csv', escapeFormulas = format === 'csv' } = chosen;
   if (caller.columns !== undefined && !isList(caller.columns)) throw badRequest("an export's columns must be a list");
+  if (format === 'ndjson') throw badRequest("an export's format must be csv, text or binary");
   // A link could otherwise put a formula of its own into every empty cell.
   if (escapeFormulas && /[=+@]|-./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
   findEncoding(caller.dialect?.encoding, true);
@@ -110,6 +111,11 @@ export function columnsNamedBy(grant: Grant, action: Access['action']): { anywhe
   if (action !== 'import') return { anywhere: Object.keys(where), amongVisible: names(columns, grant.forceQuote) };
   return {
     anywhere: names(Object.keys(set), onConflict?.keys, onConflict?.match),
-    amongVisible: names(Object.values(columns), dialect?.forceNull, dialect?.forceNotNull),
+    amongVisible: names(
+      Object.values(columns),
+      Object.keys(grant.transform ?? {}),
+      dialect?.forceNull,
+      dialect?.forceNotNull,
+    ),
   };
 }

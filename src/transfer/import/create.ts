@@ -22,10 +22,14 @@ function fitName(name: string, suffix: string): string {
   return characters.join('') + suffix;
 }
 
-/** A column's name, or `null`, for each of the source's. The server would cut a long one unasked. */
+/**
+ * A column's name, or `null`, for each of the source's. The server would cut a long one unasked.
+ * A name that is among `existing` means that column.
+ */
 export function newColumnNames(
   names: readonly string[],
   { options: { columns }, warnings }: ImportContext,
+  existing: readonly string[] = [],
 ): (string | null)[] {
   if (isList(columns) && names.length > 0 && names.length !== columns.length) {
     throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
@@ -34,9 +38,10 @@ export function newColumnNames(
   const wanted = isList(columns)
     ? columns
     : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
-  const taken = new Set(SYSTEM_COLUMNS);
+  const taken = new Set([...SYSTEM_COLUMNS, ...existing]);
   return wanted.map((name) => {
     if (name === null || name === undefined) return null;
+    if (existing.includes(name)) return name;
     let chosen = fitName(name || 'column', '');
     for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
       chosen = fitName(name, `_${number}`);

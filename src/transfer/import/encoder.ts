@@ -16,6 +16,7 @@ import type { BinaryForms } from './constants.js';
 import type { Feed, LoadContext } from './feed.js';
 import type { FilledColumn, Layout } from './layout.js';
 import type { Loader } from './piece.js';
+import type { Transformer } from './transform.js';
 import { zonePeriods } from './zone.js';
 
 const FIRST_TEXT_ROWS = 2048;
@@ -28,6 +29,7 @@ interface EncoderSetup {
   /** Both wires then use the binary format's framing, from which an INSERT's arrays are made. */
   inserts: boolean;
   binaryForms: BinaryForms;
+  transformer: Transformer | undefined;
 }
 
 /** The core's refusal of a scalar is the server's too. Versions differ on malformed arrays. */
@@ -77,12 +79,14 @@ export class Encoder {
     this.#layout = layout;
   }
 
-  #plannedColumn({ column, source, local }: FilledColumn, wire: Wire): PlannedColumn {
+  #plannedColumn({ column, source, local, fallback, holds }: FilledColumn, wire: Wire): PlannedColumn {
+    if (typeof holds === 'object') return { source, type: holds };
     const { inserts, binaryForms } = this.#setup;
     const constant = binaryForms.get(column);
     if (constant !== undefined) return { source: { constant }, type: BYTEA, holdsText: true };
     const typed = wire === 'binary' && !(inserts && column.type.array);
-    return { source, local, type: typed ? column.type : FREE_TEXT, holdsText: typeof source !== 'number' };
+    const holdsText = typeof source !== 'number' || holds === 'text';
+    return { source, local, fallback, type: typed ? column.type : FREE_TEXT, holdsText };
   }
 
   #createWriter(layout: Layout, wire: Wire): Writer {
@@ -103,11 +107,27 @@ export class Encoder {
   async encode(batch: Batch): Promise<number> {
     const layout = this.#feed.layout as Layout;
     if (layout !== this.#layout) this.plan(layout, batch);
-    for (let from = 0; from < batch.rows; ) {
+    const { transformer } = this.#setup;
+    if (!transformer) return this.#encodeRows(batch, 0, batch.rows);
+    let from = 0;
+    for (const { to, problem } of transformer.slices(batch, layout)) {
+      from = await this.#encodeRows(batch, from, to);
+      if (from < to) {
+        transformer.rewind(from);
+        break;
+      }
+      if (problem) await this.#loader.refuse({ problem, text: this.#feed.origins(batch, to, ++from, true).text(0) });
+    }
+    return from;
+  }
+
+  async #encodeRows(batch: Batch, first: number, to: number): Promise<number> {
+    const layout = this.#layout as Layout;
+    for (let from = first; from < to; ) {
       const wire = this.#textRowsLeft > 0 ? 'text' : this.#planned;
       this.#writers[wire] ??= this.#createWriter(layout, wire);
       const writer = this.#writers[wire];
-      const { next, fault, column } = writer.write(batch, from);
+      const { next, fault, column } = writer.write(batch, from, to);
       const filled = layout.columns[column] as FilledColumn;
       // A binary file has no text to turn to.
       const forServer = !!fault && !layout.binary && needsServer(fault, filled);
@@ -125,7 +145,7 @@ export class Encoder {
       if (restyled) return next;
       await this.#refuse(fault, filled, batch, from++);
     }
-    return batch.rows;
+    return to;
   }
 
   /** Hands the loader what the writer has just written. */

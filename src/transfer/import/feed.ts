@@ -1,12 +1,14 @@
 // What an import needs of its source, be that a file or JavaScript rows.
 import type { Warnings } from '../../base/warnings.js';
-import type { Batch } from '../../core/batch.js';
+import type { Batch, Origins } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import type { Owner } from '../../core/owner.js';
+import type { FileDialect } from '../../detect/dialect.js';
 import type { BadRow } from '../../detect/file.js';
 import type { Lease } from '../../wire/lease.js';
 import type { SessionSettings } from '../session-settings.js';
 import type { Table } from '../table.js';
+import type { Transaction } from '../transaction.js';
 import type { NewColumn } from './create.js';
 import type { Layout } from './layout.js';
 import type { ImportOptions } from './options.js';
@@ -27,6 +29,11 @@ export interface LoadContext extends ImportContext {
   nested: boolean;
 }
 
+export interface FeedContext extends LoadContext {
+  /** Leaves the connection free for a query. */
+  pause(): Promise<void>;
+}
+
 /** Where some rows came from. It outlives their batch. */
 export interface RowOrigins {
   line(row: number): number;
@@ -42,6 +49,23 @@ export function linesOnly(line: RowOrigins['line']): RowOrigins {
   return { line, text: () => '', cell: () => undefined, textBytes: 0, withoutText: () => linesOnly(line) };
 }
 
+/** `cellIn` reads one cell of a record's text again. */
+export function fileOrigins(
+  origins: Origins,
+  withText: boolean,
+  cellIn: (text: string, source: number) => string | null | undefined,
+): RowOrigins {
+  const line = (row: number) => origins.line(row);
+  if (!withText) return linesOnly(line);
+  return {
+    line,
+    text: (row) => origins.text(row),
+    cell: (row, source) => cellIn(origins.text(row), source),
+    textBytes: origins.textBytes,
+    withoutText: () => fileOrigins(origins.withoutText(), false, cellIn),
+  };
+}
+
 export interface Feed {
   readonly totalBytes: number | undefined;
   readonly bytes: number;
@@ -49,16 +73,30 @@ export interface Feed {
   /** That of the last batch. It changes when the source's columns do, or the way that they are read. */
   readonly layout: Layout | undefined;
 
+  /** Runs first in the import's transaction, before the table is locked, emptied or created. */
+  start?(transaction: Transaction): Promise<void>;
+
   /** For a missing table: reads enough to name its columns. The feed then also guesses their types. */
   proposeColumns(): Promise<string[]>;
+  /** After `proposeColumns`: as SQL spells them, the types that need no guess. */
+  readonly knownTypes?: ReadonlyMap<string, string> | undefined;
   /** After the last row. */
   guessedColumns(): NewColumn[];
 
-  open(table: Table): Promise<void>;
+  /** A feed that changes one of the session's settings changes it in the context's too. */
+  open(context: FeedContext): Promise<void>;
   /** `null` at the end. */
   next(): Promise<Batch | BadRow | null>;
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins;
   /** True if the value failed for lack of a style that is now settled. Its row then comes again. */
   restyle(fault: Fault, batch: Batch, row: number, source: number): Promise<boolean>;
   close(): void;
+}
+
+/** The part of a file's feed that knows its format. */
+export interface FormatFeed extends Omit<Feed, 'totalBytes' | 'bytes' | 'crc32c' | 'close'> {
+  /** What a file of rejected records must begin with, to be read as this one was. */
+  readonly headerText: string;
+  /** What was detected, and a few of the file's records might not show again. */
+  readonly habits: FileDialect;
 }

@@ -1,74 +1,32 @@
-// Gives an import the rows of a file, with its columns matched to the table's.
-import { decodeText, encodeText } from '../../base/bytes.js';
-import { CopyError, invalidOption, quoted } from '../../base/error.js';
+// Opens a file for an import: counts its bytes, unpacks it, and hands it to the feed for its format.
 import { rowLimit } from '../../codec/dialect.js';
-import { formatSync } from '../../codec/format.js';
 import { type BinarySource, SourceReader } from '../../codec/source.js';
-import { Batch, type Origins } from '../../core/batch.js';
+import type { Batch } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
-import type { ReaderSetup } from '../../core/reader.js';
 import { checksum } from '../../core/stateless.js';
 import { type Unpacked, unpack } from '../../detect/container.js';
-import { type FileDialect, followsCopyRules } from '../../detect/dialect.js';
-import type { BadRow, FileRows } from '../../detect/file.js';
-import type { Lookahead } from '../../detect/lookahead.js';
-import { isList, namesOf } from '../../detect/names.js';
-import { openPlainFile } from '../../detect/plain-file.js';
-import { ambiguous } from '../../detect/question.js';
-import { takeSample } from '../../detect/sample.js';
-import { SavedFileRows } from '../../detect/saved-file.js';
-import { detectShape, type FileShape } from '../../detect/shape.js';
-import { styledColumn, unanimous } from '../../detect/styles.js';
-import { columnsByPosition, headingTarget, matchColumns, type Target } from '../../detect/target.js';
-import { guessTypes, TypeGuess } from '../../detect/type-guess.js';
-import type { Table } from '../table.js';
-import { type NewColumn, newColumnNames } from './create.js';
-import { type Feed, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
-import { createLayout, type Layout, targetOf } from './layout.js';
-
-const ONLY_FOR_READING = { header: false, forceNull: false, forceNotNull: false, encoding: undefined };
-
-/** A file's column names, and whether a header had them. */
-interface FileNames {
-  names: string[];
-  named: boolean;
-}
-
-/** A header that names the listed columns in another order contradicts the list. */
-function checkOrder(header: readonly string[], listed: readonly (string | null)[], line: number): void {
-  const at = header.findIndex((name, index) => listed.includes(name) && listed[index] !== name);
-  if (at < 0) return;
-  const both = `the header has ${quoted(header[at] ?? '')} where columns has ${quoted(listed[at] ?? '')}`;
-  throw new CopyError(`${both}: to go by columns alone, set header to true`, { code: 'AMBIGUOUS_FILE', line });
-}
-
-/** The server reads money by lc_monetary, under which a point may separate thousands. */
-async function moneyTakesPoint({ lease }: ImportContext): Promise<boolean> {
-  const { rows } = await lease.wait(lease.driver.query('SELECT 1.5::pg_catalog.money'));
-  return !!rows[0]?.[0]?.includes('1.5');
-}
-
-const linesOf = (origins: Origins) => linesOnly((row) => origins.line(row));
+import type { FileDialect } from '../../detect/dialect.js';
+import type { BadRow } from '../../detect/file.js';
+import { isNdjson } from '../../detect/json-start.js';
+import { openNdjson } from '../../detect/ndjson.js';
+import type { NewColumn } from './create.js';
+import { DelimitedFeed } from './delimited-feed.js';
+import type { Feed, FeedContext, FormatFeed, ImportContext, RowOrigins } from './feed.js';
+import type { Layout } from './layout.js';
+import { NdjsonFeed } from './ndjson-feed.js';
 
 export class FileFeed implements Feed {
   bytes = 0;
   crc32c = 0;
-  layout: Layout | undefined;
   readonly #context: ImportContext;
   readonly #given: FileDialect;
-  readonly #maxRowBytes: number;
   readonly #source: SourceReader;
   #unpacked: Unpacked | undefined;
-  #shape: FileShape | undefined;
-  #rows: FileRows | undefined;
-  #headerNames: string[] = [];
-  /** For a table that is being created: its column for each of the file's, and their guesses. */
-  #created: { targets: (string | null)[]; guesses: TypeGuess[] } | undefined;
+  #inner: FormatFeed | undefined;
 
   constructor(context: ImportContext, source: BinarySource, given: FileDialect) {
     this.#context = context;
     this.#given = given;
-    this.#maxRowBytes = rowLimit(context.options.maxRowBytes);
     this.#source = new SourceReader(source, context.lease.signal);
   }
 
@@ -76,162 +34,63 @@ export class FileFeed implements Feed {
     return this.#source.size;
   }
 
-  /** What a file of rejected records must begin with, to be read as this one was. */
+  get layout(): Layout | undefined {
+    return this.#inner?.layout;
+  }
+
   get headerText(): string {
-    const shape = this.#shape;
-    // The records are UTF-8 by now, and the mark tells a spreadsheet so.
-    if (shape) return (shape.text.encoding.label === 'utf-8' ? '' : '\ufeff') + shape.headerText;
-    const dialect = this.#rows?.dialect;
-    return dialect?.header ? decodeText(formatSync([this.#headerNames], { ...dialect, ...ONLY_FOR_READING })) : '';
+    return this.#inner?.headerText ?? '';
   }
 
-  /** What was detected, and a few of the file's records might not show again. */
   get habits(): FileDialect {
-    if (!this.#shape) return {};
-    const { delimiter, quote, escape, spaceAfterDelimiter } = this.#shape.syntax;
-    const styles = this.layout?.columns.map(({ local }) => local) ?? [];
-    const marks = styles.map((style) =>
-      style?.kind === 'number' && style.decimal !== '?' ? style.decimal : undefined,
-    );
-    return {
-      delimiter: this.#shape.dialect.header ? undefined : delimiter,
-      quote: quote === '"' ? undefined : quote,
-      escape: escape === quote ? undefined : escape,
-      spaceAfterDelimiter: spaceAfterDelimiter || undefined,
-      decimal: unanimous(marks),
-      dateOrder: unanimous(styles.map((style) => (style?.kind === 'date' ? style.dateOrder : undefined))),
-    };
+    return this.#inner?.habits ?? {};
   }
 
-  async #input(): Promise<Lookahead> {
-    const read = async () => {
-      const chunk = await this.#source.read();
-      this.bytes += chunk?.length ?? 0;
-      if (chunk) this.crc32c = checksum(chunk, this.crc32c);
-      return chunk;
-    };
-    this.#unpacked = await unpack({ read });
-    return this.#unpacked.input;
-  }
+  readonly #read = async () => {
+    const chunk = await this.#source.read();
+    this.bytes += chunk?.length ?? 0;
+    if (chunk) this.crc32c = checksum(chunk, this.crc32c);
+    return chunk;
+  };
 
-  /** Reads up to the first row. */
-  #readStart(target: Target | undefined): Promise<FileNames> {
-    return followsCopyRules(this.#given) ? this.#openPlainFile(target) : this.#detectShape(target);
-  }
-
-  async #openPlainFile(target: Target | undefined): Promise<FileNames> {
-    const { owner, options } = this.#context;
-    const listed = isList(options.columns) ? options.columns : undefined;
-    const byPosition = !!listed || !this.#given.header || this.#given.header === 'match';
-    const names = byPosition && target ? columnsByPosition(target) : listed;
-    const known = { names: names && namesOf(names), types: undefined, width: names?.length };
-    this.#rows = await openPlainFile(owner, await this.#input(), this.#given, this.#maxRowBytes, known);
-    this.#headerNames = (await this.#rows.columns()).names;
-    return { names: this.#headerNames, named: !byPosition };
-  }
-
-  async #detectShape(target: Target | undefined): Promise<FileNames> {
-    const hints = { given: this.#given, maxRowBytes: this.#maxRowBytes, target: target && headingTarget(target) };
-    this.#shape = await detectShape(await this.#input(), hints, this.#context.warnings);
-    const [question] = this.#shape.questions;
-    if (question) throw ambiguous(question, this.#shape.firstLine);
-    return { names: this.#shape.names, named: !!this.#shape.dialect.header };
+  async #start(): Promise<FormatFeed> {
+    if (this.#inner) return this.#inner;
+    const [context, given] = [this.#context, this.#given];
+    const maxRowBytes = rowLimit(context.options.maxRowBytes);
+    this.#unpacked = await unpack({ read: this.#read });
+    const { input } = this.#unpacked;
+    this.#inner = (await isNdjson(input, given))
+      ? new NdjsonFeed(context, await openNdjson(input, given, maxRowBytes, context.warnings), given)
+      : new DelimitedFeed(context, input, given);
+    return this.#inner;
   }
 
   async proposeColumns(): Promise<string[]> {
-    if (this.#given.format === 'binary') throw invalidOption('create cannot find the types of a binary file');
-    const targets = newColumnNames((await this.#readStart(undefined)).names, this.#context);
-    this.#created = { targets, guesses: targets.map(() => new TypeGuess()) };
-    return targets.filter((name) => name !== null);
+    return (await this.#start()).proposeColumns();
   }
 
   guessedColumns(): NewColumn[] {
-    const { targets = [], guesses = [] } = this.#created ?? {};
-    const found = guessTypes(guesses, this.#given, this.#shape?.dialect.delimiter ?? ',');
-    return found.flatMap((guess, source) => {
-      const name = targets[source];
-      // Under COPY's rules nothing is rewritten, and NA is no NULL.
-      const rewrites = guess.decimal || guess.dateOrder || guesses[source]?.spelledNull;
-      return typeof name === 'string' && (this.#shape || !rewrites) ? [{ name, ...guess }] : [];
-    });
+    return this.#inner?.guessedColumns() ?? [];
   }
 
-  async open(table: Table): Promise<void> {
-    const targets = this.#created?.targets ?? (await this.#matchColumns(targetOf(table, this.#context.options)));
-    // An empty file has no columns, and no rows to need them.
-    if (targets.length === 0) return;
-    const layout = { ...createLayout(this.#context, table, targets), binary: this.#given.format === 'binary' };
-    this.layout = layout;
-    const shape = this.#shape;
-    if (!shape) return;
-
-    const styled = layout.columns.flatMap((filled) => {
-      const { source, column } = filled;
-      if (typeof source !== 'number') return [];
-      const one = styledColumn(source, column.name, column.type, this.#given, column.category);
-      filled.local = one.style;
-      return [one];
-    });
-    const money = styled.filter(({ type }) => type.name === 'money');
-    if (money.length > 0 && !(await moneyTakesPoint(this.#context))) {
-      for (const { style } of money) style.kind = 'nulls';
-    }
-    const known = {
-      names: targets.map((name, source) => name ?? shape.names[source] ?? ''),
-      types: undefined,
-      width: targets.length,
-    };
-    this.#rows = new SavedFileRows(this.#context.owner, shape, known, styled, this.#context.warnings);
-  }
-
-  async #matchColumns(target: Target): Promise<(string | null)[]> {
-    const { names, named } = await this.#readStart(target);
-    if (names.length === 0 && (named || !this.#shape)) return [];
-    const line = this.#shape?.firstLine ?? 1 + (this.#given.skipLines ?? 0);
-    const { columns, errors } = matchColumns(named ? names : undefined, target, line, this.#shape);
-    if (errors[0] && names.length > 0) throw errors[0];
-    if (named && isList(target.mapping) && this.#given.header === undefined) checkOrder(names, columns, line);
-    return columns;
+  async open(context: FeedContext): Promise<void> {
+    await (await this.#start()).open(context);
   }
 
   async next(): Promise<Batch | BadRow | null> {
-    const next = this.layout && this.#rows ? await this.#rows.next() : null;
-    if (next instanceof Batch) this.#observe(next);
+    const next = await this.#inner?.next();
     if (next) return next;
-    this.#rows?.finish();
     // An end marker may come before the end of the source, which the result describes whole.
     while (await this.#unpacked?.input.read());
     return null;
   }
 
-  #observe(batch: Batch): void {
-    this.#created?.guesses.forEach((guess, source) => {
-      for (let row = 0; row < batch.rows && !guess.isText; row++) guess.add(batch.cell(row, source));
-    });
-  }
-
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
-    if (!withText || this.layout?.binary) return linesOf(batch.origins(from, to, false));
-    const origins = batch.origins(from, to, true);
-    const syntax: ReaderSetup = this.#shape?.syntax ?? {
-      ...this.#rows?.dialect,
-      format: this.#given.format ?? 'csv',
-      maxRowBytes: this.#maxRowBytes,
-    };
-    return {
-      line: (row) => origins.line(row),
-      text: (row) => origins.text(row),
-      cell: (row, source) =>
-        takeSample({ bytes: encodeText(origins.text(row)), whole: true }, syntax, 1).rows[0]?.cells[source],
-      textBytes: origins.textBytes,
-      withoutText: () => linesOf(origins.withoutText()),
-    };
+    return (this.#inner as FormatFeed).origins(batch, from, to, withText);
   }
 
-  async restyle(fault: Fault, batch: Batch, row: number, source: number): Promise<boolean> {
-    if (!this.layout || !(await this.#rows?.restyle(fault, batch, row, source))) return false;
-    this.layout = { ...this.layout };
-    return true;
+  restyle(fault: Fault, batch: Batch, row: number, source: number): Promise<boolean> {
+    return (this.#inner as FormatFeed).restyle(fault, batch, row, source);
   }
 
   close(): void {

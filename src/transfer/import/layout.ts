@@ -2,6 +2,8 @@
 import { CopyError, quoted } from '../../base/error.js';
 import { problemError } from '../../codec/errors.js';
 import { unstorable } from '../../codec/row-packer.js';
+import { TEXT_TYPE } from '../../codec/types.js';
+import type { CoreType } from '../../core/kinds.js';
 import type { LocalStyle, PlannedColumn } from '../../core/plan.js';
 import { isList } from '../../detect/names.js';
 import { checkListedColumns, type Target } from '../../detect/target.js';
@@ -10,11 +12,15 @@ import { visibleColumns } from '../confinement.js';
 import { findColumn, type Table, type TableColumn } from '../table.js';
 import type { ImportContext } from './feed.js';
 import type { ImportOptions } from './options.js';
+import { isTransformed } from './transform.js';
 
 export interface FilledColumn {
   column: TableColumn;
   source: PlannedColumn['source'];
+  fallback?: PlannedColumn['fallback'];
   local?: LocalStyle | undefined;
+  /** For a binary batch whose cells are of both sorts: text, or the binary form of this type. */
+  holds?: 'text' | CoreType | undefined;
 }
 
 interface ConstantColumn extends FilledColumn {
@@ -45,7 +51,11 @@ export function targetOf(table: Table, options: ImportOptions): Target {
       columns.map(({ name }) => name),
     );
   const positional = columns.filter(({ name, generated }) => !generated && !Object.hasOwn(set, name));
-  return { columns, positional: positional.map(({ name }) => name), mapping };
+  // A transformed column may be written in any way, which then says nothing of the header.
+  const asRead = columns.map((column) =>
+    isTransformed(options, column.name) ? { ...column, type: TEXT_TYPE } : column,
+  );
+  return { columns: asRead, positional: positional.map(({ name }) => name), mapping };
 }
 
 function constantColumn(table: Table, name: string, value: unknown): ConstantColumn {

@@ -12,6 +12,7 @@ import { DIALECT_FIELDS } from '../../detect/dialect.js';
 import { type ColumnMapping, checkMapping } from '../../detect/names.js';
 import type { FileDialect } from '../../detect/shape.js';
 import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
+import { checkTransform } from './transform.js';
 
 export interface Reject {
   /** Where the record starts in the source, from 1. For rows, the row's number. */
@@ -32,11 +33,16 @@ export interface OnConflict {
   match?: readonly string[] | undefined;
 }
 
+/** Gets a cell's text, and returns a value for its column. */
+export type Transform = (text: string | null) => unknown;
+
 export interface ImportOptions extends TransferOptions {
   /** By default, names in the source are matched to columns, and a source with none is in table order. */
   columns?: ColumnMapping | undefined;
   /** Values for every row, whatever the source says. */
   set?: Readonly<Record<string, unknown>> | undefined;
+  /** By the table's column. A throw makes a bad row. */
+  transform?: Readonly<Record<string, Transform>> | undefined;
   /** `'stop'`, the default, fails at the first bad row. `'reject'` loads the good rows. */
   onError?: 'stop' | 'reject' | undefined;
   /** A returned promise is awaited. */
@@ -87,8 +93,7 @@ export function checkImportOptions(options: ImportOptions): void {
   checkMapping(options.columns);
   checkChoice('onError', options.onError, ['stop', 'reject']);
   checkCount('maxRejects', options.maxRejects);
-  // Ignored, it would load other values than the caller meant.
-  if ((options as { transform?: unknown }).transform !== undefined) throw invalidOption('transform is not supported');
+  checkTransform(options);
   for (const [name, value] of Object.entries(set)) {
     if (value === undefined) throw invalidOption(`set.${name} has no value`, 'To store NULL, pass null.');
   }

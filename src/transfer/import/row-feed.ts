@@ -5,17 +5,19 @@ import { rowLimit } from '../../codec/dialect.js';
 import { type Problem, problemError } from '../../codec/errors.js';
 import { isObjectRow, type PackedCells, RowPacker, type RowSource } from '../../codec/row-packer.js';
 import { RowReader } from '../../codec/row-source.js';
-import { parseTypeName } from '../../codec/types.js';
+import { TEXT_TYPE } from '../../codec/types.js';
 import type { Batch } from '../../core/batch.js';
 import { checksum } from '../../core/stateless.js';
 import type { BadRow } from '../../detect/file.js';
 import { isList, namesOf } from '../../detect/names.js';
-import type { Table } from '../table.js';
-import { type NewColumn, newColumnNames } from './create.js';
-import { type Feed, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
+import type { NewColumn } from './create.js';
+import { type Feed, type FeedContext, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
 import { createLayout, type Layout } from './layout.js';
-import { type RowShape, RowShapes } from './row-shapes.js';
-import { ValueGuess } from './value-guess.js';
+import { MissingKeys } from './missing-keys.js';
+import { NewTable } from './new-table.js';
+import { hasKey, type RowShape, RowShapes } from './row-shapes.js';
+import { checkTransformed, isTransformed } from './transform.js';
+import { plainText, ValueGuess } from './value-guess.js';
 
 function rowText(row: unknown): string {
   const readable = (_: string, value: unknown) =>
@@ -41,10 +43,25 @@ function rowFailure(cause: unknown, line: number): CopyError {
   return problemError({ code: 'SOURCE_FAILED', reason: `the row could not be read: ${messageOf(cause)}`, line, cause });
 }
 
+/** For each of a shape's values, what turns it into text, if its column's type does not. */
+type Spellers = (((value: unknown) => unknown) | undefined)[];
+
+function respell(row: unknown, keys: readonly string[], spellers: Spellers): unknown {
+  const spell = (value: unknown, index: number) => spellers[index]?.(value) ?? value;
+  if (Array.isArray(row)) return row.map(spell);
+  if (!isObjectRow(row)) return row;
+  return Object.fromEntries(keys.flatMap((key, index) => (hasKey(row, key) ? [[key, spell(row[key], index)]] : [])));
+}
+
 const NOTHING = Symbol('no row');
 const NO_NAMES = { code: '22P04', reason: 'the row has no values to create the table from' };
 // Bad rows wait in memory until there is a table.
 const MAX_BAD_FIRST_ROWS = 1000;
+
+interface Opened {
+  context: FeedContext;
+  missing: MissingKeys;
+}
 
 export class RowFeed implements Feed {
   readonly totalBytes = undefined;
@@ -54,15 +71,15 @@ export class RowFeed implements Feed {
   readonly #context: ImportContext;
   readonly #reader: RowReader;
   #shapes: RowShapes | undefined;
-  #current: { shape: RowShape; packer: RowPacker; layout: Layout } | undefined;
-  #table: Table | undefined;
+  #current: { shape: RowShape; packer: RowPacker; layout: Layout; spellers: Spellers | undefined } | undefined;
+  #opened: Opened | undefined;
   #cells: PackedCells | undefined;
   #line = 0;
   #more = true;
   /** The source is not read while one of these waits: a row of another shape, or a bad one. */
   #waiting: unknown = NOTHING;
   readonly #bad: BadRow[] = [];
-  #created: { names: Map<string, string | null>; guesses: Map<string, ValueGuess> } | undefined;
+  #created: { table: NewTable; guesses: Map<string, ValueGuess> } | undefined;
 
   constructor(context: ImportContext, rows: RowSource) {
     this.#context = context;
@@ -93,25 +110,26 @@ export class RowFeed implements Feed {
   async proposeColumns(): Promise<string[]> {
     const { columns } = this.#context.options;
     const keys = isList(columns) ? namesOf(columns) : await this.#firstNames();
-    const targets = newColumnNames(keys, this.#context);
-    const names = targets.filter((name) => name !== null);
-    this.#created = {
-      names: new Map(keys.map((key, index) => [key, targets[index] ?? null])),
-      guesses: new Map(names.map((name) => [name, new ValueGuess()])),
-    };
-    return names;
+    this.#created = { table: new NewTable(this.#context, keys), guesses: new Map() };
+    return this.#created.table.names;
   }
 
   guessedColumns(): NewColumn[] {
     return [...(this.#created?.guesses ?? [])].map(([name, { type }]) => ({ name, type }));
   }
 
-  async open(table: Table): Promise<void> {
-    const { options } = this.#context;
-    const renamed =
-      this.#created && !isList(options.columns) ? Object.fromEntries(this.#created.names) : options.columns;
-    this.#table = table;
-    this.#shapes = new RowShapes(table, { ...options, columns: renamed });
+  async open(context: FeedContext): Promise<void> {
+    this.#opened = { context, missing: new MissingKeys(context) };
+    this.#renewShapes(this.#opened);
+  }
+
+  #renewShapes({ context, missing }: Opened): void {
+    this.#shapes = new RowShapes(context.table, this.#created?.table.options ?? context.options, missing);
+  }
+
+  /** Keys that a table which is being created has no column for yet. */
+  #lateKeys(row: unknown): string[] {
+    return (isObjectRow(row) && this.#created?.table.lateKeys(Object.keys(row))) || [];
   }
 
   /** False when the rows so far must be taken before another is added. */
@@ -126,13 +144,14 @@ export class RowFeed implements Feed {
 
   #add(row: unknown): boolean {
     const shape = this.#shapes?.of(row, this.#current?.shape);
-    if (shape && 'code' in shape) return this.#refuse(row, { ...shape, line: ++this.#line });
+    if (shape && 'code' in shape && this.#lateKeys(row).length === 0)
+      return this.#refuse(row, { ...shape, line: ++this.#line });
     if (!shape || shape !== this.#current?.shape) {
       this.#waiting = row;
       return false;
     }
-    const { packer } = this.#current;
-    const problem = packer.add(this.#created ? this.#guessFrom(row, shape) : row, ++this.#line);
+    const { packer, spellers } = this.#current;
+    const problem = packer.add(spellers ? respell(row, shape.keys, spellers) : row, ++this.#line);
     return problem ? this.#refuse(row, problem) : !packer.isFull;
   }
 
@@ -141,19 +160,36 @@ export class RowFeed implements Feed {
     return false;
   }
 
-  /** The new table's columns are text until the end, so each value goes as its own text form. */
-  #guessFrom(row: unknown, { targets, keys }: RowShape): unknown {
-    const asText = (value: unknown, index: number) =>
-      this.#created?.guesses.get(targets[index] ?? '')?.add(value) ?? value;
-    if (Array.isArray(row)) return row.map(asText);
-    return isObjectRow(row)
-      ? Object.fromEntries(keys.map((key, index) => [key, asText(Object.hasOwn(row, key) ? row[key] : null, index)]))
-      : row;
+  /** A new table's columns are text until the end, and a transform takes text, so each value goes as its own text form. */
+  #spellerOf(name: string | null): Spellers[number] {
+    if (name === null) return undefined;
+    const guesses = this.#created?.guesses;
+    if (!guesses) return isTransformed(this.#context.options, name) ? plainText : undefined;
+    const guess = guesses.get(name) ?? new ValueGuess();
+    guesses.set(name, guess);
+    return (value) => guess.add(value);
   }
 
-  #start(shape: RowShape): void {
-    const { owner, options } = this.#context;
-    const whole = createLayout(this.#context, this.#table as Table, shape.targets);
+  /** Gets ready for a row that the current shape will not do for. */
+  async #reshape(row: unknown, opened: Opened): Promise<void> {
+    const late = this.#lateKeys(row);
+    if (late.length > 0) {
+      await this.#created?.table.addKeys(opened.context, late);
+      this.#renewShapes(opened);
+    }
+    const [shapes, current] = [this.#shapes as RowShapes, this.#current?.shape];
+    const shape = shapes.of(row, current);
+    if ('code' in shape) return;
+    const keepsMore = await opened.missing.learnDefaults(shapes.lost(current, shape));
+    this.#start(keepsMore ? (shapes.of(row, current) as RowShape) : shape, opened);
+  }
+
+  #start(shape: RowShape, { context, missing }: Opened): void {
+    const { owner, options, table } = context;
+    const whole = createLayout(context, table, shape.targets);
+    const positional = shape === this.#shapes?.positional;
+    if (positional) checkTransformed(options, whole);
+    const spellers = shape.targets.map((name) => this.#spellerOf(name));
     // Only the values that will be loaded are turned into text, so the batch has just those.
     const used = whole.columns.flatMap(({ source, column }) =>
       typeof source === 'number' ? [{ source, column }] : [],
@@ -165,11 +201,12 @@ export class RowFeed implements Feed {
     this.#current?.packer.close();
     this.#current = {
       shape,
-      layout: (this.#shapes as RowShapes).widen(shape, renumbered),
+      layout: positional ? { columns: renumbered, binary: false } : missing.layoutOf(renumbered),
+      spellers: spellers.some(Boolean) ? spellers : undefined,
       packer: new RowPacker(owner, {
-        columns: used.map(({ column }) => ({
+        columns: used.map(({ column, source }) => ({
           name: column.name,
-          type: this.#created ? parseTypeName('text') : column.type,
+          type: spellers[source] ? TEXT_TYPE : column.type,
         })),
         keys: used.map(({ source }) => shape.keys[source] as string),
         refuseOtherKeys: false,
@@ -189,8 +226,7 @@ export class RowFeed implements Feed {
       if (bad) return bad;
       this.#waiting = NOTHING;
       if (waiting !== NOTHING) {
-        const shape = this.#shapes?.of(waiting, current?.shape);
-        if (shape && !('code' in shape)) this.#start(shape);
+        await this.#reshape(waiting, this.#opened as Opened);
         if (!this.#accept(waiting)) continue;
       }
       if (this.#more) this.#more = await this.#reader.gather(this.#accept);

@@ -3,8 +3,9 @@ import type { Problem } from '../../codec/errors.js';
 import { isObjectRow } from '../../codec/row-packer.js';
 import { isList, matchNames, namesOf } from '../../detect/names.js';
 import { columnsByPosition, type Target } from '../../detect/target.js';
-import { mustNotSplit, type Table, type TableColumn } from '../table.js';
-import { type FilledColumn, type Layout, targetOf } from './layout.js';
+import type { Table, TableColumn } from '../table.js';
+import { targetOf } from './layout.js';
+import { type MissingKeys, NO_COLUMN } from './missing-keys.js';
 import type { ImportOptions } from './options.js';
 
 /** Rows of one shape can share a statement. */
@@ -15,55 +16,38 @@ export interface RowShape {
 }
 
 const MAX_REMEMBERED = 256;
-const NO_COLUMN: Problem = { code: '22P04', reason: 'the row fills no column of the table' };
 
-/**
- * A key that an object lacks leaves its column to its default, and only a statement that omits the
- * column can do that. Where there is no default, NULL does as well, and the shape need not change.
- */
+/** Objects keep one shape for as long as the keys that they lack need no statement of their own. */
 export class RowShapes {
-  readonly #table: Table;
+  readonly positional: RowShape;
+  readonly #columns: ReadonlyMap<string, TableColumn>;
   readonly #target: Target;
-  readonly #positional: RowShape;
-  readonly #needsKey: ReadonlySet<string>;
-  /** The columns that a statement may fill with NULL before any row has named them. */
-  readonly #spare: readonly TableColumn[];
-  readonly #hasConstants: boolean;
+  readonly #missing: MissingKeys;
   readonly #byKeys = new Map<string, RowShape | Problem>();
   #lastKeys: readonly string[] | undefined;
   #lastShape: RowShape | undefined;
 
-  constructor(table: Table, options: ImportOptions) {
+  constructor(table: Table, options: ImportOptions, missing: MissingKeys) {
     this.#target = targetOf(table, options);
     const targets = columnsByPosition(this.#target);
-    this.#positional = { targets, keys: namesOf(targets) };
-    this.#table = table;
-    this.#hasConstants = Object.keys(options.set ?? {}).length > 0;
-    // An update leaves the columns that a row does not supply as they are, and a view hides its table's defaults.
-    const nullWillDo = options.onConflict?.action !== 'update' && table.kind !== 'v';
-    const optional = table.columns.filter(({ hasDefault }) => nullWillDo && !hasDefault);
-    this.#needsKey = new Set(table.columns.filter((column) => !optional.includes(column)).map(({ name }) => name));
-    // A NOT NULL domain refuses a NULL even where a trigger would replace it.
-    this.#spare = optional.filter(({ insertable, notNull, serverJudges }) => insertable && !(notNull && serverJudges));
+    this.positional = { targets, keys: namesOf(targets) };
+    this.#columns = new Map(table.columns.map((column) => [column.name, column]));
+    this.#missing = missing;
   }
 
-  /** Adds the spare columns, where the statement would have none, or where objects must share one. */
-  widen(shape: RowShape, filled: FilledColumn[]): Layout {
-    const { columns: all } = this.#table;
-    const widens = shape !== this.#positional && (filled.length === 0 || mustNotSplit(this.#table));
-    if (!widens) return { columns: filled, binary: false };
-    const columns = all.flatMap((column): FilledColumn[] => {
-      const own = filled.find((one) => one.column === column);
-      if (own) return [own];
-      return this.#spare.includes(column) ? [{ column, source: { constant: null } }] : [];
-    });
-    const mayChange = all.some((column) => !column.generated && !this.#spare.includes(column));
-    return { columns, binary: false, mayChange };
+  /** The columns that objects of one shape fill, and those of the next do not. */
+  lost(from: RowShape | undefined, to: RowShape): TableColumn[] {
+    if (!from || from === this.positional || to === this.positional) return [];
+    return from.targets.flatMap((name) => (name === null || to.targets.includes(name) ? [] : this.#column(name)));
+  }
+
+  #column(name: string): TableColumn {
+    return this.#columns.get(name) as TableColumn;
   }
 
   /** `current` is kept wherever it will do. */
   of(row: unknown, current: RowShape | undefined): RowShape | Problem {
-    if (!isObjectRow(row)) return this.#positional;
+    if (!isObjectRow(row)) return this.positional;
     const { mapping } = this.#target;
     const keys = isList(mapping)
       ? mapping.filter((key): key is string => key !== null && hasKey(row, key))
@@ -73,7 +57,7 @@ export class RowShapes {
     const exact = this.#shapeOf(keys);
     if ('code' in exact) return exact;
     this.#lastKeys = keys;
-    this.#lastShape = current && current !== this.#positional ? this.#merge(current, exact) : exact;
+    this.#lastShape = current && current !== this.positional ? this.#merge(current, exact) : exact;
     return this.#lastShape;
   }
 
@@ -89,9 +73,7 @@ export class RowShapes {
     );
     const [error] = errors;
     const fillsColumn =
-      this.#hasConstants ||
-      this.#spare.length > 0 ||
-      this.#table.columns.some(({ name, generated }) => !generated && targets.includes(name));
+      this.#missing.fillsEmptyRow || targets.some((name) => name !== null && !this.#column(name).generated);
     if (error) shape = { code: error.code, reason: error.message, column: error.column, hint: error.hint };
     else shape = fillsColumn ? { targets, keys } : NO_COLUMN;
     if (this.#byKeys.size >= MAX_REMEMBERED) this.#byKeys.clear();
@@ -99,11 +81,12 @@ export class RowShapes {
     return shape;
   }
 
-  /** Keeps the current columns that may be NULL, so that sparse objects soon settle on one shape. */
+  /** Keeps the current columns that need no key, so that sparse objects soon settle on one shape. */
   #merge(current: RowShape, exact: RowShape): RowShape {
     const kept = current.keys.flatMap((key, index) => {
       const target = current.targets[index] ?? null;
-      const optional = target === null || (!this.#needsKey.has(target) && !exact.targets.includes(target));
+      const optional =
+        target === null || (!this.#missing.needsKey(this.#column(target)) && !exact.targets.includes(target));
       return optional && !exact.keys.includes(key) ? [{ key, target }] : [];
     });
     if (
@@ -119,7 +102,8 @@ export class RowShapes {
 }
 
 // A getter of the row's class counts, and what every object inherits does not.
-const hasKey = (row: object, key: string) => Object.hasOwn(row, key) || (key in row && !(key in Object.prototype));
+export const hasKey = (row: object, key: string): boolean =>
+  Object.hasOwn(row, key) || (key in row && !(key in Object.prototype));
 
 function sameList(a: readonly string[], b: readonly string[] | undefined): boolean {
   if (a.length !== b?.length) return false;

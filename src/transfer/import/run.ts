@@ -23,6 +23,7 @@ import { Rejects } from './rejects.js';
 import { SegmentLoader } from './segment-loader.js';
 import { findLaggingSequences, settleSequences } from './sequences.js';
 import { StreamLoader } from './stream-loader.js';
+import { Transformer } from './transform.js';
 import { UndecidedLoader } from './undecided-loader.js';
 import { copyWriter } from './writes.js';
 
@@ -58,7 +59,7 @@ async function chooseLoader(context: LoadContext, inserts: boolean, rejects: Rej
   return table.selfReferences ? new UndecidedLoader(stream, segments()) : stream;
 }
 
-async function load(context: LoadContext, feed: Feed) {
+async function load(context: LoadContext, feed: Feed, transformer: Transformer | undefined) {
   const { lease, options, table, warnings } = context;
   const inserts = !!options.onConflict || table.rowSecurity;
   const rejects = new Rejects(context);
@@ -66,9 +67,9 @@ async function load(context: LoadContext, feed: Feed) {
   const report = progressReporter(options, lease, feed.totalBytes);
 
   const finalCheck = await planDeferredChecks(context);
-  await feed.open(table);
+  await feed.open({ ...context, pause: () => loader.pause() });
   const binaryForms = await checkConstants(context, !!feed.layout?.binary);
-  const encoder = new Encoder(context, feed, loader, { inserts, binaryForms });
+  const encoder = new Encoder(context, feed, loader, { inserts, binaryForms, transformer });
   if (feed.layout) encoder.plan(feed.layout);
 
   const filled = new Set<TableColumn>();
@@ -128,9 +129,11 @@ export async function runImport(
     confinementOf(options)?.learn(table);
     if (settings.array_nulls === 'off') for (const { type } of table.columns) type.noNullElements = true;
     const context = { ...base, table, settings, nested: transaction.nested };
-    const { result, lags } = await load(context, feed);
+    const transformer = options.transform && new Transformer(context, created);
+    const { result, lags } = await load(context, feed, transformer);
 
-    const retyping = created && retypeSql(table.sql, feed.guessedColumns(), context);
+    const guessed = created ? feed.guessedColumns() : [];
+    const retyping = retypeSql(table.sql, transformer?.retype(guessed) ?? guessed, context);
     if (retyping) await lease.wait(lease.driver.query(retyping));
     await lease.wait(confinementOf(options)?.beforeCommit?.());
     await settleSequences(context, lags);

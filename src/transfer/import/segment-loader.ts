@@ -40,7 +40,8 @@ export class SegmentLoader implements Loader {
   #unreported: BadRow[] = [];
   #settling: Promise<void> | undefined;
   #weight = 0;
-  #hasCheckpoint = false;
+  /** How many columns the table had at the checkpoint. One that is being created may gain more. */
+  #checkpointWidth: number | undefined;
 
   constructor(context: LoadContext, writer: RowWriter, rejects: Rejects) {
     this.#context = context;
@@ -109,8 +110,9 @@ export class SegmentLoader implements Loader {
   /** Where any bad row is the end, rows need no trial. After a failure, the search only finds its line. */
   async #loadOrExplain(rows: readonly PieceRow[]): Promise<void> {
     if (rows.length === 0) return;
-    if (!this.#hasCheckpoint) await this.#attempts.run(`SAVEPOINT ${CHECKPOINT}`);
-    this.#hasCheckpoint = true;
+    const width = this.#context.table.columns.length;
+    if (this.#checkpointWidth !== width) await this.#attempts.run(`SAVEPOINT ${CHECKPOINT}`);
+    this.#checkpointWidth = width;
     try {
       await this.#attempts.load(rows);
     } catch (error) {

@@ -1,6 +1,7 @@
 import { isBytes } from '../../base/bytes.js';
 import { parseTypeName } from '../../codec/types.js';
 import { isDate, valueText } from '../../codec/value-text.js';
+import { TypeGuess } from '../../detect/type-guess.js';
 
 const NUMBER_TYPES = ['integer', 'bigint', 'numeric'];
 const JSON_TYPE = parseTypeName('jsonb');
@@ -31,6 +32,9 @@ function textOf(value: unknown, type: string): string | null {
   return valueText(value, type === 'jsonb' ? JSON_TYPE : undefined);
 }
 
+/** The value's text, whatever the column. One that has none stays, for the caller to refuse. */
+export const plainText = (value: unknown): unknown => new ValueGuess().add(value);
+
 /** The type for a new column, from the JavaScript values that it gets. A string stays text. */
 export class ValueGuess {
   #type: string | undefined;
@@ -50,5 +54,22 @@ export class ValueGuess {
     } catch {
       return value;
     }
+  }
+}
+
+/** The same for the results of a transform, where strings are judged as a file's cells are. */
+export class ResultGuess extends ValueGuess {
+  readonly #texts = new TypeGuess();
+
+  override get type(): string {
+    const { type, decimal, dateOrder } = this.#texts.result({}, { delimiter: ',', dottedDates: false });
+    const asWritten = !decimal && !dateOrder && !this.#texts.spelledNull;
+    return super.type === 'text' && asWritten ? type : super.type;
+  }
+
+  override add(value: unknown): unknown {
+    const text = super.add(value);
+    if (typeof text === 'string') this.#texts.add(text);
+    return text;
   }
 }
