@@ -22,9 +22,13 @@ export class Origins {
     return this.#records.getFloat64(row * RECORD_BYTES + 8, true);
   }
 
-  text(row: number): string {
+  bytes(row: number): Uint8Array {
     const offset = (field: number) => this.#records.getUint32(row * RECORD_BYTES + field, true) - this.#rawStart;
-    return decodeText(this.#raw.subarray(offset(0), offset(4)));
+    return this.#raw.subarray(offset(0), offset(4));
+  }
+
+  text(row: number): string {
+    return decodeText(this.bytes(row));
   }
 
   get textBytes(): number {

@@ -30,7 +30,7 @@ export function chooseWire(context: LoadContext, layout: Layout, inserts: boolea
   const { options, settings, table } = context;
   const columns = layout.columns.filter((filled) => !isAlwaysNull(filled)).map(({ column }) => column);
   if (layout.binary) {
-    checkBinaryFile(context, columns, inserts);
+    if (!layout.columns.some(({ holds }) => holds)) checkBinaryFile(context, columns, inserts);
     return 'binary';
   }
   if (options.wire === 'text') return 'text';

@@ -59,13 +59,14 @@ export function createSql(
   table: string,
   names: readonly string[],
   { options: { set = {}, onConflict } }: ImportContext,
+  knownTypes?: ReadonlyMap<string, string>,
 ): string {
   if (names.length === 0)
     throw new CopyError('the source is empty, so there is nothing to create the table from', { code: 'EMPTY_SOURCE' });
   const definitions = [...new Set([...names, ...Object.keys(set)])].map((name) => {
     const guess = new ValueGuess();
     if (Object.hasOwn(set, name)) guess.add(set[name]);
-    return `${identifier(name)} ${guess.type}`;
+    return `${identifier(name)} ${knownTypes?.get(name) ?? guess.type}`;
   });
   if (onConflict?.keys) definitions.push(`PRIMARY KEY (${identifiers(onConflict.keys)})`);
   return `CREATE TABLE ${table} (${definitions.join(', ')})`;

@@ -32,17 +32,25 @@ async function prepare(context: ImportContext, transaction: Transaction, sql: st
   const { lease, options } = context;
   const { driver, wait } = lease;
   const read = () => inOrder([readSettings(driver), readTable(driver, sql, 'write')]);
-  if (!options.create && !options.truncate)
-    return { facts: await transaction.begin(options.settings, read), created: false };
+  const begin = async <T>(next: () => Promise<T>): Promise<T> => {
+    if (!feed.start) return transaction.begin(options.settings, next);
+    await transaction.begin(options.settings, async () => {});
+    await feed.start(transaction);
+    lease.signal.throwIfAborted();
+    return wait(next());
+  };
+  if (!options.create && !options.truncate) return { facts: await begin(read), created: false };
 
   const check = () =>
     driver.query('SELECT pg_catalog.row_security_active(pg_catalog.to_regclass($1)::pg_catalog.oid)', [sql]);
-  const secured = (await transaction.begin(options.settings, check)).rows[0]?.[0];
+  const secured = (await begin(check)).rows[0]?.[0];
   const created = !!options.create && secured === null;
   // TRUNCATE would pass over the policies, and remove other people's rows. It comes before any
   // weaker lock, or two such imports would deadlock.
   const emptying = `${secured === 't' ? 'DELETE FROM' : 'TRUNCATE'} ${sql}`;
-  const first = created ? createSql(sql, await feed.proposeColumns(), context) : options.truncate && emptying;
+  const first = created
+    ? createSql(sql, await feed.proposeColumns(), context, feed.knownTypes)
+    : options.truncate && emptying;
   lease.signal.throwIfAborted();
   const [, facts] = await wait(inOrder([first && driver.query(first), read()]));
   return { facts, created };
