@@ -96,7 +96,7 @@ static void destroy_with_plan(writer *w) {
 static void note_output(buffer *log, writer *w, const batch *b) {
   for (u32 row = 0; row < b->rows;) {
     u32 first = row;
-    fault f = writer_write(w, b, &row);
+    fault f = writer_write(w, b, &row, b->rows);
     CHECK(row <= b->rows && (f ? row < b->rows && w->fault_column < w->plan->count : row > first));
     if (row > first) CHECK(((u32 *)(void *)w->row_ends.data)[row - first - 1] == w->out.len);
     if (w->dialect.format == FORMAT_VALUES) note_values(log, w, row - first);
