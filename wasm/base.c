@@ -2,19 +2,26 @@
 
 #define MAX_BUFFER_BYTES 0x7f000000u
 
+#ifdef __wasm__
+// The wrapper's, and it throws.
+__attribute__((import_module("env"), import_name("out_of_memory"), noreturn)) void out_of_memory(void);
+#else
+#define out_of_memory abort
+#endif
+
 void *allocate_zeroed(size_t size) {
   void *memory = calloc(1, size);
-  if (!memory) __builtin_trap();
+  if (!memory) out_of_memory();
   return memory;
 }
 
 COLD void buffer_grow(buffer *b, u64 more) {
   u64 needed = b->len + more + 1;
-  if (needed > MAX_BUFFER_BYTES) __builtin_trap();
+  if (needed > MAX_BUFFER_BYTES) out_of_memory();
   u64 capacity = (u64)b->capacity + b->capacity / 2;
   if (capacity < needed || capacity > MAX_BUFFER_BYTES) capacity = needed;
   b->data = realloc(b->data, (size_t)capacity + PADDING);
-  if (!b->data) __builtin_trap();
+  if (!b->data) out_of_memory();
   b->capacity = (u32)capacity;
 }
 

@@ -49,7 +49,7 @@ typedef struct {
 // Lets AddressSanitizer see past the room that was asked for: wasm/test/fence.c.
 void move_fence(buffer *b, u32 to);
 
-// Running out of memory traps. The wrapper then fails the open calls and starts a new instance.
+// None of these returns when memory runs out: the wrapper fails the open calls and starts a new instance.
 void *allocate_zeroed(size_t size);
 void buffer_grow(buffer *b, u64 more);
 void buffer_free(buffer *b);

@@ -69,6 +69,34 @@ interface Exports {
   writer_write(writer: Handle, source: Handle, row: number, end: number): number;
 }
 
+function outOfMemory(cause?: unknown): CopyError {
+  return new CopyError('the WebAssembly core ran out of memory, which ends all the calls that it had open', {
+    code: 'CORE_FAILED',
+    hint: 'Its memory follows the largest row of each open call. Lower maxRowBytes, or make fewer calls at once.',
+    cause,
+  });
+}
+
+function trapped(cause: unknown): CopyError {
+  return new CopyError(`the WebAssembly core stopped, which ends all the calls that it had open: ${messageOf(cause)}`, {
+    code: 'CORE_FAILED',
+    hint: 'Later calls get a new instance.',
+    cause,
+  });
+}
+
+function instantiate(module: object, grown: () => void): WebAssembly.Exports {
+  const exhausted = () => {
+    throw outOfMemory();
+  };
+  try {
+    const env = { emscripten_notify_memory_growth: grown, out_of_memory: exhausted };
+    return new WebAssembly.Instance(module, { env }).exports;
+  } catch (cause) {
+    throw cause instanceof RangeError ? outOfMemory(cause) : cause;
+  }
+}
+
 let compiled: WebAssembly.Module | undefined;
 let current: Core | undefined;
 
@@ -87,7 +115,7 @@ export class Core {
       this.#buffer = this.#memory.buffer;
       this.#results = new Float64Array(this.#buffer, this.#resultsAt);
     };
-    const { exports } = new WebAssembly.Instance(module, { env: { emscripten_notify_memory_growth: grown } });
+    const exports = instantiate(module, grown);
     const guarded = Object.entries(exports).map(([name, value]) => [name, this.#guard(value as () => unknown)]);
     this.call = Object.fromEntries(guarded);
     this.#memory = exports.memory as WebAssembly.Memory;
@@ -103,8 +131,7 @@ export class Core {
       try {
         return exported(...args);
       } catch (cause) {
-        const message = `the WebAssembly core stopped, most likely for lack of memory: ${messageOf(cause)}`;
-        this.#trap = new CopyError(message, { code: 'CORE_FAILED', cause });
+        this.#trap = cause instanceof CopyError ? cause : trapped(cause);
         if (current === this) current = undefined;
         throw this.#trap;
       }

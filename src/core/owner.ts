@@ -21,8 +21,9 @@ export class Owner {
     checked(this.core.call.retain(this.handle, handle));
   }
 
+  /** A core that has failed holds nothing, and clearing up after it must not fail too. */
   release(handle: Handle): void {
-    checked(this.core.call.release(this.handle, handle));
+    if (this.core.alive) checked(this.core.call.release(this.handle, handle));
   }
 
   releaseAll(): void {

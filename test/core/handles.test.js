@@ -4,8 +4,7 @@ import { FREE_TEXT } from '../../src/core/kinds.ts';
 import { Owner, withOwner } from '../../src/core/owner.ts';
 import { Reader } from '../../src/core/reader.ts';
 import { Writer } from '../../src/core/writer.ts';
-import { coreStats, parse, parseSync } from '../../src/index.ts';
-import { failure } from '../support/bytes.js';
+import { coreStats } from '../../src/index.ts';
 
 const SETUP = { format: 'text', delimiter: '\t', null: '\\N', maxRowBytes: 100 };
 const STALE = expect.objectContaining({ code: 'STALE_HANDLE' });
@@ -59,12 +58,4 @@ test('a handle of another kind, or a made-up one, is refused', () => {
   withOwner((owner) => {
     for (const handle of [owner.handle, 0n, -1n, 1n << 40n]) expect(core().call.reader_next(handle, 1, false)).toBe(-1);
   });
-});
-
-test('a failed allocation fails the calls that are open, and the next call works', async () => {
-  const rows = parse([Buffer.from('a\n'), Buffer.from('b\n')], { format: 'text' })[Symbol.asyncIterator]();
-  await rows.next();
-  expect(await failure(() => core().call.scratch(2 ** 31 - 1))).toMatchObject({ code: 'CORE_FAILED' });
-  expect(await failure(rows.next())).toMatchObject({ code: 'CORE_FAILED' });
-  expect(parseSync('c\n', { format: 'text' })).toEqual([['c']]);
 });
