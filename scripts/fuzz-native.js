@@ -26,12 +26,14 @@ const FLAGS = [
 
 const filesIn = (path) => readdirSync(join(root, path), { recursive: true }).map((name) => `${path}/${name}`);
 const contentOf = (path) => readFileSync(join(root, path));
-const HARNESS = ['fence', 'harness', 'pipeline', 'read_back'].map((name) => `wasm/test/${name}.c`);
+const HARNESS = ['fence', 'harness', 'libc_oracle', 'pipeline', 'read_back'].map((name) => `wasm/test/${name}.c`);
 
 function compile(source, headers) {
   // Only the core's branches guide the search.
   const flags = source.startsWith('wasm/test/') ? FLAGS : [...FLAGS, '-fsanitize=fuzzer-no-link'];
-  const key = createHash('sha1').update([compiler, flags, headers, contentOf(source)].join()).digest('hex');
+  const key = createHash('sha1')
+    .update([compiler, flags, headers, contentOf(source)].join())
+    .digest('hex');
   const object = join(folder, 'objects', `${key}.o`);
   if (!existsSync(object)) run(compiler, [...flags, '-c', source, '-o', object], { cwd: root });
   return object;
@@ -39,11 +41,17 @@ function compile(source, headers) {
 
 function build(target) {
   mkdirSync(join(folder, 'objects'), { recursive: true });
-  const probe = spawnSync(compiler, ['-E', '-xc', '-'], { input: '#include <simde/wasm/simd128.h>', stdio: ['pipe', 'ignore', 'ignore'] });
+  const probe = spawnSync(compiler, ['-E', '-xc', '-'], {
+    input: '#include <simde/wasm/simd128.h>',
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
   if (probe.status !== 0) {
     throw new Error('This needs Clang with libFuzzer, and SIMDe. On Debian: clang libclang-rt-dev libsimde-dev');
   }
-  const headers = filesIn('wasm').filter((path) => path.endsWith('.h')).map(contentOf).join();
+  const headers = filesIn('wasm')
+    .filter((path) => path.endsWith('.h'))
+    .map(contentOf)
+    .join();
   const sources = [...coreSources(), ...HARNESS, `wasm/test/targets/${target}.c`];
   const objects = sources.filter((path) => path !== 'wasm/exports.c').map((path) => compile(path, headers));
   const program = join(folder, target, 'fuzzer');

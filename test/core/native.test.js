@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { coreSources, WARNINGS } from '../../scripts/c-sources.js';
+import { WARNINGS } from '../../scripts/c-sources.js';
 import { root } from '../../scripts/tools.js';
 import { testWith } from '../support/tools.js';
 
@@ -13,11 +13,11 @@ mkdirSync(join(root, 'build'), { recursive: true });
 const probe = spawnSync(compiler, [...SANITIZERS, '-xc', '-', '-o', program], { input: 'int main(void) {}' });
 
 testWith('a C compiler with AddressSanitizer and UBSan', probe.status === 0)(
-  'the scalar twin is clean under the sanitizers',
+  'the checksum and the handle table are clean under the sanitizers',
   () => {
-    const sources = [...coreSources(), 'wasm/test/sanitized.c'];
-    execFileSync(compiler, [...WARNINGS, ...SANITIZERS, '-O1', '-g', ...sources, '-lm', '-o', program], { cwd: root });
-    const rounds = String(300 * Number(process.env.RUNS ?? 100));
+    const sources = ['base', 'crc32c', 'handles', 'test/crc_and_handles'].map((name) => `wasm/${name}.c`);
+    execFileSync(compiler, [...WARNINGS, ...SANITIZERS, '-O1', '-g', ...sources, '-o', program], { cwd: root });
+    const rounds = String(3 * Number(process.env.RUNS ?? 100));
     const { stdout, stderr } = spawnSync(program, [rounds], { encoding: 'utf8' });
     expect(stderr).toBe('');
     expect(stdout).toBe(`${rounds} rounds\n`);

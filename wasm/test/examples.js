@@ -11,6 +11,8 @@ export const VALUES = {
   json: ['{"b":[1,2.50],"a":"\\u00e9"}', '[true, false, null, -1e-2, "\\n"]', '['.repeat(1001)],
   jsonb: ['{"b":[1e3,null],"a":{},"b":"\\ud83d\\ude00\\u001f"}', '{"aa":{"y":1,"x":2},"b":"\\u0000"}'],
   bytea: [`\\x${'00112233445566778899aAbBcCdDeEfF'.repeat(2)}00`, 'a\\\\\\001', '\\x 01 02'],
+  vector: ['[1,-2.5e-3, 7.038531e-26]', '[-1.17549435e-38]', '[1e-50, NaN]'],
+  halfvec: ['[65504,6e-8,-0.1]', '[2049, 65520]'],
   bool: ['true', 'off', ' Y ', '0'],
   int2: ['-32768', '32767', '0x1F'],
   int4: ['2147483647', ' +12 ', '1_000'],
@@ -31,7 +33,12 @@ const quoted = (text) => `"${text.replace(/["\\]/g, '\\$&')}"`;
 
 export function arraysOf(kind) {
   const [first, second = first] = VALUES[kind];
-  return [`[0:0][1:2]={{${quoted(first)},NULL}}`, `{${quoted(first)},${quoted(first)}}`, `{${second}, ${second},1}`, '{}'];
+  return [
+    `[0:0][1:2]={{${quoted(first)},NULL}}`,
+    `{${quoted(first)},${quoted(first)}}`,
+    `{${second}, ${second},1}`,
+    '{}',
+  ];
 }
 
 /** As people's files have them: the kind, the local kind, and texts. */

@@ -18,7 +18,8 @@ static u8 mark_or(u8 choice, u8 usual) {
 
 // Keeps to what resolveDialect allows.
 dialect dialect_from(const settings *s, format f) {
-  static const char *const nulls[] = {"", "\\N", "NULL", "0", " ", "\\", "\\.", "\xc3\xa9", "t", "a marker past sixteen"};
+  static const char *const nulls[] = {"",   "\\N", "NULL",     "0", " ",
+                                      "\\", "\\.", "\xc3\xa9", "t", "a marker past sixteen"};
   bool csv = f == FORMAT_CSV;
   dialect d = {.format = f, .delimiter = mark_or(s->delimiter, csv ? ',' : '\t')};
   if (!csv && strchr("\\.abcdefghijklmnopqrstuvwxyz0123456789", d.delimiter)) d.delimiter = '\t';
@@ -46,6 +47,8 @@ static i32 modifier_from(kind k, u8 choice) {
   switch (k) {
   case KIND_VARCHAR:
   case KIND_BPCHAR: return 5 + choice;
+  case KIND_VECTOR:
+  case KIND_HALFVEC: return 1 + choice % 4;
   case KIND_NUMERIC: return (precisions[choice % 8] << 16 | (scales[choice / 8 % COUNT(scales)] & 0x7ff)) + 4;
   case KIND_TIME:
   case KIND_TIMESTAMP:

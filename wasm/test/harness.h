@@ -2,16 +2,9 @@
 // made into ones that the wrapper would let through, and all zeros are the defaults.
 #pragma once
 
-#include <stdio.h>
-
 #include "../read/reader.h"
 #include "../write/writer.h"
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define CHECK(condition)                                                                                               \
-  do {                                                                                                                 \
-    if (!(condition)) fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), abort();                 \
-  } while (0)
+#include "check.h"
 
 // The columns of a wider table take these few settings in turn.
 #define COLUMN_SETTINGS 4

@@ -19,5 +19,6 @@ await build({
 });
 
 const internals = await import(pathToFileURL(outfile));
-export const { Batch, CellSource, Core, KINDS, Reader, Writer, formatSync, parseTypeName, useCore, withOwner } = internals;
+export const { Batch, CellSource, Core, KINDS, Reader, Writer, formatSync, parseTypeName, useCore, withOwner } =
+  internals;
 export const { asciiPrefix, checksum, stripFrames, utf8FromTable } = internals;

@@ -35,12 +35,21 @@ function editOnce(random, bytes, other) {
     () => replace(at + 1, Buffer.of(random.pick(bytes))),
     () => replace(at, other.subarray(random.below(other.length))),
     // Moves what follows to another place in its vector and its block.
-    () => replace(at, Buffer.alloc(random.below(random.below(400) ? 130 : LONGEST_REPEAT), bytes.subarray(at, near()).toString('latin1'), 'latin1')),
+    () =>
+      replace(
+        at,
+        Buffer.alloc(
+          random.below(random.below(400) ? 130 : LONGEST_REPEAT),
+          bytes.subarray(at, near()).toString('latin1'),
+          'latin1',
+        ),
+      ),
   ])();
 }
 
 export function mutate(random, bytes, other) {
   let mutated = bytes;
-  for (let edits = 1 + random.below(random.rarely(12, 3)); edits > 0; edits--) mutated = editOnce(random, mutated, other);
+  for (let edits = 1 + random.below(random.rarely(12, 3)); edits > 0; edits--)
+    mutated = editOnce(random, mutated, other);
   return mutated;
 }

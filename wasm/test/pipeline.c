@@ -60,6 +60,11 @@ static void note_values(buffer *log, const writer *w, u32 rows) {
     buffer_append(log, &number, 8);
     number_at += 8;
     if (tag == TAG_ARRAY) left += (u64)number;
+    if (tag == TAG_NUMBERS) {
+      CHECK(number_at + 8 * number <= w->numbers.len);
+      buffer_append(log, w->numbers.data + number_at, 8 * (u32)number);
+      number_at += 8 * (u32)number;
+    }
     if (tag != TAG_BYTES) continue;
     CHECK(bytes_at + number <= w->bytes.len);
     buffer_append(log, w->bytes.data + bytes_at, (u32)number);

@@ -52,7 +52,11 @@ function firstField({ columns, bytes }) {
 
 function frames(...lengths) {
   const frame = (length) => [0x64, 0, 0, (length + 4) >> 8, (length + 4) & 255, ...Array(length).keys()];
-  return { format: 'binary', columns: [], bytes: Buffer.from([...lengths.flatMap(frame), ...Buffer.from('c\0\0\0\x04')]) };
+  return {
+    format: 'binary',
+    columns: [],
+    bytes: Buffer.from([...lengths.flatMap(frame), ...Buffer.from('c\0\0\0\x04')]),
+  };
 }
 
 const untyped = (format, files, more) =>

@@ -22,7 +22,9 @@ import { mutate, seededRandom } from './mutate.js';
 import { SEEDS } from './seeds.js';
 
 const MODIFIERS = { varchar: '(5)', bpchar: '(20)', numeric: '(12,2)', time: '(2)', timestamp: '(0)' };
-const LATIN_1 = Buffer.concat(Array.from({ length: 128 }, (_, i) => Buffer.from(`${String.fromCharCode(128 + i)}\0\x02`)));
+const LATIN_1 = Buffer.concat(
+  Array.from({ length: 128 }, (_, i) => Buffer.from(`${String.fromCharCode(128 + i)}\0\x02`)),
+);
 
 function syntaxOf(random, format) {
   const csv = format === 'csv';
@@ -78,7 +80,12 @@ function makeCase(random) {
 function asBinaryFile(field) {
   const length = Buffer.alloc(4);
   length.writeUInt32BE(field.length);
-  return Buffer.concat([Buffer.from('PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0\0\x01', 'latin1'), length, field, Buffer.of(255, 255)]);
+  return Buffer.concat([
+    Buffer.from('PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0\0\x01', 'latin1'),
+    length,
+    field,
+    Buffer.of(255, 255),
+  ]);
 }
 
 function write(log, writer, batch, { format, columns }) {

@@ -1,11 +1,9 @@
 // One value of any type: as text, as a person's file spells it, or as binary.
-#include <errno.h>
-#include <math.h>
-
+#include "../../read/cells.h"
 #include "../../types/float.h"
-#include "../../types/int.h"
+#include "../../types/vector.h"
 #include "../../utf8.h"
-#include "../harness.h"
+#include "../libc_oracle.h"
 
 // Runs a kernel twice. Neither the padding nor what the output already holds may matter.
 static fault run(kernel *convert, const type *t, const buffer *value, buffer *out) {
@@ -25,31 +23,34 @@ static fault run(kernel *convert, const type *t, const buffer *value, buffer *ou
   return f;
 }
 
-// The C library's parsers are the server's, for floats.
-static void check_against_libc(const type *t, const buffer *text, const buffer *binary) {
-  bool is_float = t->kind == KIND_FLOAT4 || t->kind == KIND_FLOAT8;
-  if (t->array || !(is_float || t->kind == KIND_INT2 || t->kind == KIND_INT4 || t->kind == KIND_INT8)) return;
-  char *string = strndup((const char *)text->data, text->len), *end;
-  if (t->kind == KIND_FLOAT4) {
-    float number = strtof(string, &end), ours;
-    memcpy(&ours, &(u32){load_be32(binary->data)}, 4);
-    CHECK(isnan(number) ? isnan(ours) : !memcmp(&number, &ours, 4));
-  } else if (t->kind == KIND_FLOAT8) {
-    double number = strtod(string, &end), ours = double_from_bits(load_be64(binary->data));
-    CHECK(isnan(number) ? isnan(ours) : !memcmp(&number, &ours, 8));
-  } else if (strpbrk(string, "xXoObB_")) {
-    end = string + text->len; // Forms that only the server has.
-  } else {
-    errno = 0;
-    CHECK(strtoll(string, &end, 10) == load_int(t->kind, binary->data, binary->len) && !errno);
-  }
-  while (is_space((u8)*end)) end++;
-  CHECK(!*end);
-  free(string);
+// A vector that JavaScript packed must be written as its text would be, whatever the column.
+static void check_packed_cells(const settings *s, const buffer *vector, const buffer *text) {
+  cell_source *source = allocate_zeroed(sizeof *source);
+  i32 lengths[] = {PACKED_LENGTH - PACKED_MARK_BYTES - (i32)vector->len, (i32)text->len};
+  source->lengths = buffer_of(lengths, sizeof lengths);
+  source->text = buffer_of(text->data, text->len);
+  buffer_append_byte(&source->text, 0);
+  buffer_append(&source->text, vector->data, vector->len);
+  cell_source_split(source, source->text.len, source->text.len, 2, 1, 1);
+
+  plan *p = plan_create(1, server_from(s));
+  p->columns[0].type = type_from(&s->columns[1], &p->server);
+  if (s->force & 1) p->columns[0].type.kind = s->force & 2 ? KIND_HALFVEC : KIND_VECTOR;
+  if (is_vector(p->columns[0].type.kind)) p->columns[0].type.modifier = -1;
+  writer *w = writer_create(dialect_from(s, s->writing % 3), p, false);
+  cell_source_suit(source, p, true);
+  u32 row = 0, text_row = 1;
+  fault f = writer_write(w, &source->batch, &row);
+  u32 half = w->out.len / 2;
+  if (f) CHECK(row == 0 && writer_write(w, &source->batch, &text_row) != OK);
+  else CHECK(row == 1 || (2 * half == w->out.len && !memcmp(w->out.data, w->out.data + half, half)));
+  writer_destroy(w);
+  plan_destroy(p);
+  cell_source_destroy(source);
 }
 
 // What was printed must parse, and print the same again. `exact` is set if `binary` is our own.
-static void check_printing(const type *t, const buffer *binary, bool exact) {
+static void check_printing(const settings *s, const type *t, const buffer *binary, bool exact) {
   buffer text, parsed = {0}, printed = {0};
   fault f = run(print_value, t, binary, &text);
   CHECK(!f || !exact);
@@ -66,6 +67,9 @@ static void check_printing(const type *t, const buffer *binary, bool exact) {
     CHECK(!exact || same_bytes(binary, &parsed));
     CHECK(print_value(t, parsed.data, parsed.len, &printed) == OK && same_bytes(&text, &printed));
     check_against_libc(t, &text, binary);
+    if (!t->array && t->kind == KIND_VECTOR) check_packed_cells(s, binary, &text);
+    // JavaScript gets the number that a float4's text spells.
+    if (!t->array && t->kind == KIND_FLOAT4) check_number_of_text(&text, double_from_float4(load_be32(binary->data)));
   }
   buffer_free(&text), buffer_free(&parsed), buffer_free(&printed);
 }
@@ -84,13 +88,13 @@ static void check_as_element(type t, const buffer *text, fault expected, const b
   buffer_free(&literal), buffer_free(&parsed);
 }
 
-static void check_parsing(const type *t, const buffer *text) {
+static void check_parsing(const settings *s, const type *t, const buffer *text) {
   buffer binary;
   fault f = run(parse_value, t, text, &binary);
   if (!t->array) check_as_element(*t, text, f, &binary);
   if (!f) {
     check_against_libc(t, text, &binary);
-    check_printing(t, &binary, true);
+    check_printing(s, t, &binary, true);
   }
   buffer_free(&binary);
 }
@@ -113,7 +117,7 @@ static void check_local(const settings *s, const type *t, const buffer *text) {
   choose_junk(s->cuts);
   CHECK(rewrite(&style, text, &again) == is_value && same_bytes(&plain, &again));
   CHECK(utf8_is_valid(plain.data, plain.len));
-  if (is_value) check_parsing(t, &plain);
+  if (is_value) check_parsing(s, t, &plain);
   buffer_free(&plain), buffer_free(&again);
 }
 
@@ -121,12 +125,12 @@ void fuzz(const settings *s, const buffer *input) {
   server known = server_from(s);
   type t = type_from(s->columns, &known);
   if (s->reading & READ_BINARY_VALUE) {
-    check_printing(&t, input, false);
+    check_printing(s, &t, input, false);
   } else {
     // A reader lets only valid text through.
     buffer text = buffer_of(input->data, utf8_valid_prefix(input->data, input->len));
     if (local_from(s->columns).kind) check_local(s, &t, &text);
-    else check_parsing(&t, &text);
+    else check_parsing(s, &t, &text);
     buffer_free(&text);
   }
   buffer_free(&known.zone);
