@@ -17,6 +17,7 @@ export interface GatewaySetup {
   report: FailureListener;
   schema: string;
   maxBytes: number;
+  maxExpansion: number;
   idleTimeoutMs: number;
   totalTimeoutMs: number;
 }

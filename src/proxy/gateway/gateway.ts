@@ -26,6 +26,8 @@ export interface GatewayOptions {
   basePath?: string | undefined;
   /** Of one upload, as it is sent. By default there is no limit. */
   maxBytes?: number | undefined;
+  /** How many times its size a gzip upload may unpack to, once that is past 32 MiB. The default is 250. */
+  maxExpansion?: number | undefined;
   /** How long a transfer may wait for its caller. The default is a minute. */
   idleTimeoutMs?: number | undefined;
   /** How long a request may take. The default is an hour. */
@@ -36,7 +38,7 @@ export interface GatewayOptions {
 
 export type Gateway = Served;
 
-const DEFAULT_LIMITS = { maxBytes: Infinity, idleTimeoutMs: 60_000, totalTimeoutMs: 3_600_000 };
+const DEFAULT_LIMITS = { maxBytes: Infinity, maxExpansion: 250, idleTimeoutMs: 60_000, totalTimeoutMs: 3_600_000 };
 // The server would cut a longer name, and so reach a table that `authorize` was not asked about.
 const MAX_NAME_BYTES = 63;
 

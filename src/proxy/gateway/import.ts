@@ -7,7 +7,7 @@ import type { Progress } from '../../transfer/options.js';
 import type { CallerOptions } from '../../upload/protocol.js';
 import type { Call } from './call.js';
 import { importOptions } from './grant.js';
-import { refusal } from './refusal.js';
+import { Refusal, refusal } from './refusal.js';
 
 /** The caller's side of an import. */
 export interface Sender {
@@ -21,9 +21,17 @@ export interface Sender {
 }
 
 const ON_COMPLETE_MS = 3000;
+// A small file of much the same row packs as tightly as any attack, and does no harm.
+const FREELY_UNPACKED_BYTES = 32 * 1024 * 1024;
 
 function checkSize({ setup: { maxBytes } }: Call, bytes = 0): void {
   if (bytes > maxBytes) throw refusal(413, 'TOO_LARGE', `the upload is larger than maxBytes, which is ${maxBytes}`);
+}
+
+function checkExpansion({ setup: { maxExpansion } }: Call, packed: number, unpacked: number): void {
+  if (unpacked <= Math.max(FREELY_UNPACKED_BYTES, maxExpansion * packed)) return;
+  const message = `the gzip data unpacks to more than maxExpansion allows, which is ${maxExpansion} times its size`;
+  throw new Refusal(413, message, { code: 'TOO_LARGE', hint: 'Send the file unpacked.' });
 }
 
 async function* bytesFrom(call: Call, sender: Sender): AsyncGenerator<Uint8Array> {
@@ -41,6 +49,7 @@ export async function importFrom(call: Call, sender: Sender, chosen: () => Calle
   const options = importOptions(chosen(), grant);
   checkSize(call, sender.totalBytes);
   const source = bytesFrom(call, sender);
+  screen.checkExpansion = (packed, unpacked) => checkExpansion(call, packed, unpacked);
   screen.beforeCommit = async () => {
     // A reader may stop at an end marker in the data, but only the sender's own end shows that the file is whole.
     while (!(await source.next()).done);

@@ -5,6 +5,7 @@
 import { CopyError, invalidOption } from '../../base/error.js';
 import type { Warning } from '../../base/warnings.js';
 import { describeProblem, type Problem } from '../../codec/errors.js';
+import type { ExpansionCheck } from '../../codec/gzip.js';
 import type { Confinement } from '../../transfer/confinement.js';
 import { findColumn, type Table } from '../../transfer/table.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
@@ -60,6 +61,7 @@ export class Screen implements Confinement {
   #table: string | undefined;
   #visible: string[] = [];
   #hidden: string[] = [];
+  checkExpansion?: ExpansionCheck;
   beforeCommit?: () => Promise<void>;
 
   constructor(grant: Grant, { action }: Access) {
