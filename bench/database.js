@@ -1,48 +1,58 @@
-import { execFile, execFileSync } from 'node:child_process';
-import { createReadStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { connect } from 'pg-copy-wasm';
 import { startPostgres } from '../scripts/postgres.js';
-import { root } from '../scripts/tools.js';
+import { input, scratchPath } from './inputs/inputs.js';
+import { versions } from './measure.js';
+import { WORKLOADS } from './workloads.js';
 
-/** A throwaway server, reached over TCP on loopback, and a folder for files. */
-export async function withDatabase(work) {
+const SETTINGS = {
+  shared_buffers: '1GB',
   // No checkpoint or autovacuum may fall into one contestant's turn.
-  const server = await startPostgres({
-    settings: { shared_buffers: '1GB', max_wal_size: '16GB', autovacuum: 'off', checkpoint_timeout: '1d' },
-  });
+  max_wal_size: '16GB',
+  checkpoint_timeout: '1d',
+  autovacuum: 'off',
+  // Every scan gives the rows in the same order.
+  synchronize_seqscans: 'off',
+};
+
+/** A throwaway server, reached over TCP on loopback. `psql` is that program's path, where the server has one. */
+export async function withDatabase(work) {
+  const server = await startPostgres({ settings: SETTINGS });
   const url = `${server.url}?sslmode=disable`;
   const db = await connect(url);
-  const folder = mkdtempSync(join(tmpdir(), 'pgcopy-bench-'));
-  const psql = join(server.bin, 'psql');
+  const psql = [join(server.bin, 'psql')].find(existsSync);
   try {
-    await work({
-      db,
-      url,
-      version: (await db.query('SHOW server_version')).rows[0][0],
-      path: (name) => join(folder, name),
-      /** Writes an input as NAME.csv, and returns a function that opens it. */
-      file(name) {
-        const path = join(folder, `${name}.csv`);
-        execFileSync(process.execPath, [join(root, 'bench/inputs/write.js'), name, 'csv', path]);
-        return () => createReadStream(path);
-      },
-      psql: existsSync(psql)
-        ? (command) => promisify(execFile)(psql, ['-Xq', url, '-c', command], { cwd: folder })
-        : undefined,
-    });
+    [versions.PostgreSQL] = (await db.query('SHOW server_version')).rows[0][0].split(' ');
+    await work({ db, url, psql, version: versions.PostgreSQL, path: scratchPath });
   } finally {
     await db.close();
     await server.stop();
-    rmSync(folder, { recursive: true });
   }
 }
 
-/** The row count, and a sum over the rows' text that no order changes. */
-export const fingerprint = async (db) =>
-  (await db.query('SELECT count(*), sum(hashtextextended(t::text, 0)) FROM t')).rows[0].join();
+/** The row count, and a sum over the rows' stored bytes that no order changes. */
+export const fingerprint = async (db, from = 't') =>
+  (await db.query(`SELECT count(*), sum(hashtextextended(md5(record_send(r)), 0)) FROM ${from} r`)).rows[0].join();
 
 export const emptyTable = (db, definition) =>
   db.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (${definition})`).then(() => db.query('CHECKPOINT'));
+
+/** The server reads the file itself, so that no client has a part in it. */
+export const serverLoads = (db, path, options = 'FORMAT csv, HEADER') => db.query(`COPY t FROM '${path}' (${options})`);
+
+/** Fills `t` with a workload, and returns the fingerprint that every import of it must give. */
+export async function loadReference(db, name, definition = WORKLOADS[name].table) {
+  const { path, count } = input(name);
+  await emptyTable(db, definition);
+  assert.equal((await serverLoads(db, path)).rowCount, count);
+  return fingerprint(db);
+}
+
+/** Makes `contestant` start from an empty `t`, and leave it with the `expected` fingerprint. */
+export const filling = (db, definition, expected, contestant) => ({
+  ...contestant,
+  before: () => emptyTable(db, definition),
+  check: async () => assert.equal(await fingerprint(db), expected),
+});

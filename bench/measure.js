@@ -12,5 +12,6 @@ export {
   row,
   skip,
   table,
+  versions,
   wanted,
 } from './harness/tables.js';

@@ -5,72 +5,88 @@ import { once } from 'node:events';
 import { createWriteStream, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { connect, exportFile, importFile } from 'pg-copy-wasm';
 import { root } from '../scripts/tools.js';
-import { emptyTable, fingerprint, withDatabase } from './database.js';
-import { heading, race, report } from './measure.js';
+import { digestOfBytes } from './contestants/tally.js';
+import { filling, loadReference, serverLoads, withDatabase } from './database.js';
+import { chosen, input } from './inputs/inputs.js';
+import { apart, heading, race, report, skip } from './measure.js';
+import { NO_PSQL, psqlImports, psqlRuns } from './psql.js';
 import { WORKLOADS } from './workloads.js';
 
-const NO_PSQL = 'SKIPPED: this PostgreSQL has no psql. Set PG_BIN to one that has.';
-const TARGETS = { 'importFile events': 1.5, 'exportFile uuids': 3 };
+const PSQL = '`psql \\copy`';
+const CEILING = 'Ceiling: binary COPY';
 
-/** `connection` is the one that ours imports through. */
-function raceImports({ db, file, psql }, name, connection = db) {
-  const { table } = WORKLOADS[name];
-  const open = file(name);
-  const before = () => emptyTable(db, table);
-  let stored;
-  const check = async () => {
-    stored ??= await fingerprint(db);
-    assert.equal(await fingerprint(db), stored);
-  };
-  return race({
-    theirs: { before, run: () => psql(`\\copy t from '${name}.csv' (format csv, header)`), check },
-    ours: { before, run: () => importFile(connection, 't', open()), check },
+const withPsql = (work) => withDatabase((bench) => (bench.psql ? work(bench) : skip(NO_PSQL)));
+
+export const imports = () =>
+  withPsql(async (bench) => {
+    const { db, url } = bench;
+    heading('A CSV file into a table', '`importFile`', PSQL, 'Speed-up', CEILING);
+    for (const name of chosen(Object.keys(WORKLOADS))) {
+      const [{ path }, binary] = [input(name), bench.path('ready-made')];
+      const expected = await loadReference(db, name);
+      await pipeline(db.copyOut('COPY t TO STDOUT (FORMAT binary)'), createWriteStream(binary, { flush: true }));
+      const importing = (contestant) => filling(db, WORKLOADS[name].table, expected, contestant);
+      const { ours, theirs, ceiling } = await race({
+        ours: importing(apart('transfers', 'importFile', { url, path })),
+        theirs: importing(psqlImports(bench, path)),
+        ceiling: importing({ run: () => serverLoads(db, binary, 'FORMAT binary') }),
+      });
+      const atLeast = name === 'events' ? 1.5 : 0.95;
+      report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline: [`Import \`${name}\``, PSQL] });
+    }
   });
+
+async function serverPrints(db, format) {
+  const chunks = [];
+  for await (const chunk of db.copyOut(`COPY t TO STDOUT (FORMAT ${format})`)) chunks.push(chunk);
+  return digestOfBytes(Buffer.concat(chunks));
 }
 
-async function compare(bench, name) {
-  const { db, path, psql } = bench;
-  const imports = await raceImports(bench, name);
-  report(`\`importFile\`, \`${name}\``, imports.ours, imports.theirs, { atLeast: TARGETS[`importFile ${name}`] });
-
-  await db.query('VACUUM t');
-  // The imports' pages must not be written out during an export's turn.
-  execFileSync('sync');
-  // Overwriting a large file takes time that has nothing to do with either.
-  const fresh = (output) => () => rmSync(path(output), { force: true });
-  const exports = await race({
-    theirs: { before: fresh('theirs'), run: () => psql("\\copy t to 'theirs'"), check: () => {} },
-    ours: {
-      before: fresh('ours'),
-      run: () => pipeline(exportFile(db, { table: 't' }, { format: 'text' }), createWriteStream(path('ours'))),
-      check: () => assert(readFileSync(path('ours')).equals(readFileSync(path('theirs')))),
-    },
-  });
-  report(`\`exportFile\`, \`${name}\``, exports.ours, exports.theirs, { atLeast: TARGETS[`exportFile ${name}`] });
-}
-
-export const transfers = () =>
-  withDatabase(async (bench) => {
-    if (!bench.psql) return console.error(NO_PSQL);
-    heading(`Transfers, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`');
-    const only = process.env.WORKLOADS?.split(',');
-    for (const name of Object.keys(WORKLOADS)) if (only?.includes(name) ?? true) await compare(bench, name);
+export const exports = () =>
+  withPsql(async (bench) => {
+    const { db, url } = bench;
+    const path = bench.path('exported');
+    heading('A table into a text file', '`exportFile`', PSQL, 'Speed-up', CEILING);
+    for (const name of chosen(Object.keys(WORKLOADS))) {
+      await loadReference(db, name);
+      await db.query('VACUUM t');
+      await db.query('CHECKPOINT');
+      // The table's pages must not be written out during a contestant's turn.
+      execFileSync('sync');
+      const expected = { text: await serverPrints(db, 'text'), binary: await serverPrints(db, 'binary') };
+      const exporting = (format, contestant) => ({
+        ...contestant,
+        // Overwriting a large file takes time that has nothing to do with any of them.
+        before: () => rmSync(path, { force: true }),
+        check: () => assert.equal(digestOfBytes(readFileSync(path)), expected[format]),
+      });
+      const { ours, theirs, ceiling } = await race({
+        ours: exporting('text', apart('transfers', 'exportFile', { url, path })),
+        theirs: exporting('text', psqlRuns(bench, `\\copy t to '${path}'`)),
+        ceiling: exporting('binary', psqlRuns(bench, `\\copy t to '${path}' (format binary)`)),
+      });
+      const atLeast = name === 'uuids' ? 3 : undefined;
+      report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline: [`Export \`${name}\``, PSQL] });
+    }
   });
 
 /** The tunnel is `pgcopy proxy`, in a process of its own. psql connects directly. */
 export const tunnel = () =>
-  withDatabase(async (bench) => {
-    if (!bench.psql) return console.error(NO_PSQL);
-    const args = ['proxy', '--allow', new URL(bench.url).host, '--port', '0'];
+  withPsql(async (bench) => {
+    const { db, url } = bench;
+    const args = ['proxy', '--allow', new URL(url).host, '--port', '0'];
     const child = spawn(process.execPath, [join(root, 'dist/node/cli/main.js'), ...args]);
     try {
       const [proxy] = /ws:\S+/.exec((await once(child.stderr, 'data'))[0]);
-      const db = await connect(bench.url, { proxy });
-      const { ours, theirs } = await raceImports(bench, 'events', db).finally(() => db.close());
-      heading(`Through the Node tunnel, on PostgreSQL ${bench.version}`, 'Ours', '`psql \\copy`, direct');
-      report('`importFile`, `events`', ours, theirs, { atLeast: 1.2 });
+      const [{ path }, expected] = [input('events'), await loadReference(db, 'events')];
+      const importing = (contestant) => filling(db, WORKLOADS.events.table, expected, contestant);
+      const { ours, theirs } = await race({
+        ours: importing(apart('transfers', 'importFile', { url, proxy, path })),
+        theirs: importing(psqlImports(bench, path)),
+      });
+      heading('Through the Node tunnel', '`importFile`', `${PSQL}, direct`);
+      report('`events`', ours, theirs, { atLeast: 1.2 });
     } finally {
       child.kill();
     }

@@ -29,7 +29,7 @@ export class Tally {
   #hashRow(row) {
     let { hash } = this;
     for (const cell of row) {
-      const text = cell ?? '';
+      const text = String(cell ?? '');
       for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), FNV_PRIME) + 1;
       hash = Math.imul(hash ^ 0x10000, FNV_PRIME) + 1;
     }
@@ -51,4 +51,22 @@ export function digestOfRows(rows) {
   const tally = new Tally(true);
   for (const row of rows) tally.row(row);
   return tally.digest;
+}
+
+/** A sum of the hashes of a stream's lines, which their order does not change. It allocates nothing. */
+export class LineSum {
+  sum = 0;
+  #hash = 0;
+
+  add(chunk) {
+    let [hash, sum] = [this.#hash, this.sum];
+    for (let i = 0; i < chunk.length; i++) {
+      hash = (Math.imul(hash ^ chunk[i], FNV_PRIME) + 1) | 0;
+      if (chunk[i] !== 10) continue;
+      sum = (sum + hash) | 0;
+      hash = 0;
+    }
+    [this.#hash, this.sum] = [hash, sum];
+    return this;
+  }
 }

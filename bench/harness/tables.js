@@ -3,6 +3,8 @@ import { ONLY_ROWS } from './settings.js';
 
 /** Each is { id, suite, title, head, rows }. A row is { cells }, and the figures that those show. */
 export const tables = [];
+/** The programs that the run used, by name, with their versions. */
+export const versions = { Node: process.versions.node };
 let suite;
 
 export function startSuite(name) {
@@ -43,29 +45,30 @@ export function skip(reason) {
 
 const verdict = (target, missed) => (missed ? `${target}, **missed**` : target);
 
-/** Starts a table for `report`. */
-export const heading = (title, ours, theirs, ratio = 'Speed-up') =>
-  table(title, ['Work', ours, theirs, ratio, 'Target']);
+/** Starts a table for `report`. `beside` names a last column, such as a ceiling. */
+export const heading = (title, ours, theirs, ratio = 'Speed-up', beside = undefined) =>
+  table(title, ['Work', ours, theirs, ratio, 'Target', ...(beside ? [beside] : [])]);
 
-function reportRatio(cells, ratio, { atLeast, atMost, headline, ceiling }, figures) {
+function reportRatio(cells, ratio, { atLeast, atMost, headline, beside }, figures) {
   const missed = ratio < atLeast || ratio > atMost;
   const target = atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '';
-  const lost = !atMost && !ceiling && ratio < 1;
+  const lost = !atMost && ratio < 1;
   const figure = times(ratio);
-  row([...cells, figure, verdict(target, missed)], { ...figures, ratio, figure, target, missed, lost, headline });
-  return ratio;
+  const last = beside?.ms ? showTime(beside) : (beside ?? '');
+  const all = [...cells, figure, verdict(target, missed), last].slice(0, tables.at(-1).head.length);
+  row(all, { ...figures, beside, ratio, atLeast, figure, target, missed, lost, headline });
 }
 
 /**
  * With `atLeast` or no target, the ratio is a speed-up. With `atMost`, it is how much longer ours takes.
- * A `headline`, [work, peer], puts the row in the chart. To be slower than a `ceiling` is no loss.
+ * A `headline`, [work, peer], puts the row in the chart. `beside` is a timing or a text, for the last column.
  */
 export function report(work, ours, theirs, options = {}) {
   const ratio = options.atMost ? ours.ms / theirs.ms : theirs.ms / ours.ms;
-  return reportRatio([work, showTime(ours), showTime(theirs)], ratio, options, { ours, theirs });
+  reportRatio([work, showTime(ours), showTime(theirs)], ratio, options, { ours, theirs });
 }
 
-/** Sums up the rows of the current table, if none was left out. */
+/** Sums up the rows of the current table, if the filter left none out. */
 export function reportMean(options) {
   const { rows, partial } = tables.at(-1);
   if (partial) return;

@@ -1,13 +1,15 @@
 // The run's input files. Each is written when first needed, and all are removed at the end.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { root } from '../../scripts/tools.js';
 import { skip, wanted } from '../harness/tables.js';
+import { EVENTS_HEADER, eventRows, toCsv } from '../workloads.js';
 
 export const BIRDSTRIKES = join(root, '../shared/data/birdstrikes.csv');
 export const BAD_EVERY = 5000;
+const BLOCK_ROWS = 50_000;
 
 const written = new Map();
 let folder;
@@ -39,4 +41,14 @@ export function chosen(names) {
     skip(`${BIRDSTRIKES} is absent`);
     return false;
   });
+}
+
+/** Writes about `bytes` of `events` by repeating a block. Gives { path, count }. */
+export function repeatedEvents(bytes, options) {
+  const path = scratchPath('repeated.csv');
+  const block = toCsv(eventRows(BLOCK_ROWS, options));
+  const blocks = Math.ceil(bytes / block.length);
+  writeFileSync(path, toCsv([EVENTS_HEADER]));
+  for (let i = 0; i < blocks; i++) appendFileSync(path, block);
+  return { path, count: blocks * BLOCK_ROWS };
 }

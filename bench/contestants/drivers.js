@@ -1,0 +1,118 @@
+// The same transfers through node-postgres with pg-copy-streams, and through Postgres.js.
+// Text goes to COPY in large pieces, which is much faster than a stream that passes one row at a time.
+import { createReadStream } from 'node:fs';
+import { finished, pipeline } from 'node:stream/promises';
+import { parse } from 'csv-parse';
+import { stringify } from 'csv-stringify/sync';
+import pg from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
+import postgres from 'postgres';
+import { embeddings, eventValues } from './rows.js';
+import { Tally } from './tally.js';
+
+const INSERT_ROWS = Number(process.env.IR ?? 1000);
+const VECTORS_A_WRITE = 8;
+const TIMESTAMPTZ = 1184;
+
+async function copying(url, format, pieces) {
+  const client = new pg.Client(url);
+  await client.connect();
+  return () => pipeline(pieces(), client.query(copyFrom(`COPY t FROM STDIN (FORMAT ${format})`)));
+}
+
+export const csvThroughStreams = ({ url, path }) =>
+  copying(url, 'csv', async function* () {
+    const rows = [];
+    const parser = parse({ from: 2 }).on('data', (row) => rows.push(row));
+    for await (const chunk of createReadStream(path)) {
+      parser.write(chunk);
+      yield stringify(rows.splice(0));
+    }
+    await finished(parser.end());
+    yield stringify(rows);
+  });
+
+function eventOfLine(line) {
+  const { id, device, at, note, reading, valid, price, tags } = JSON.parse(line);
+  return [id, device, at, note, reading, valid ? 't' : 'f', price, `{${tags}}`];
+}
+
+export const ndjsonThroughStreams = ({ url, path }) =>
+  copying(url, 'csv', async function* () {
+    let unfinished = '';
+    for await (const chunk of createReadStream(path, 'utf8')) {
+      const lines = (unfinished + chunk).split('\n');
+      unfinished = lines.pop();
+      yield stringify(lines.map(eventOfLine));
+    }
+  });
+
+export function vectorsThroughStreams({ url, count }) {
+  const rows = embeddings(count);
+  const line = ([id, vector]) => `${id}\t${JSON.stringify(vector)}\n`;
+  return copying(url, 'text', function* () {
+    for (let at = 0; at < count; at += VECTORS_A_WRITE)
+      yield rows
+        .slice(at, at + VECTORS_A_WRITE)
+        .map(line)
+        .join('');
+  });
+}
+
+async function postgresJs(url) {
+  const sql = postgres(url, { max: 1 });
+  await sql`SELECT 1`;
+  return sql;
+}
+
+function* batchesOf(rows) {
+  for (let at = 0; at < rows.length; at += INSERT_ROWS) yield rows.slice(at, at + INSERT_ROWS);
+}
+
+export async function insertHelper({ url, path }, read) {
+  const [sql, rows] = [
+    await postgresJs(url),
+    eventValues(read(path)).map(([id, device, at, note, reading, valid, price, tags]) => ({
+      id,
+      device,
+      at,
+      note,
+      reading,
+      valid,
+      price,
+      tags,
+    })),
+  ];
+  return () => sql.begin((tx) => [...batchesOf(rows)].map((batch) => tx`INSERT INTO t ${tx(batch)}`)).then(() => {});
+}
+
+/** One prepared statement, pipelined in one transaction, so that the server works while the next batch is made. */
+export async function insertEvents({ url, path }, read) {
+  const [sql, rows] = [await postgresJs(url), eventValues(read(path))];
+  const width = rows[0].length;
+  const tuple = (_, row) => `(${Array.from({ length: width }, (_, column) => `$${row * width + column + 1}`)})`;
+  const statement = (length) => `INSERT INTO t VALUES ${Array.from({ length }, tuple)}`;
+  const full = statement(INSERT_ROWS);
+  return () =>
+    sql.begin(async (transaction) => {
+      let previous;
+      for (const batch of batchesOf(rows)) {
+        const text = batch.length === INSERT_ROWS ? full : statement(batch.length);
+        const sent = transaction.unsafe(text, [].concat(...batch), { prepare: true }).execute();
+        await previous;
+        previous = sent;
+      }
+      await previous;
+    });
+}
+
+/** Rows as arrays, none of them kept, and timestamps left as text, as ours are. */
+export async function selectEvents({ url }) {
+  const sql = await postgresJs(url);
+  const keepTimestamps = (column) => (column.type === TIMESTAMPTZ ? null : column.parser);
+  return async (checking) => {
+    const tally = new Tally(checking);
+    await sql`SELECT * FROM t`.parsers(keepTimestamps).values().forEach(tally.row);
+    return tally.digest;
+  };
+}

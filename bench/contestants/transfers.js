@@ -1,0 +1,45 @@
+// Our transfers, each on a connection that is already open, with Node's file streams as they come.
+import { createReadStream, createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import * as ours from 'pg-copy-wasm';
+import { embeddings, eventValues } from './rows.js';
+import { Tally } from './tally.js';
+
+export async function importFile({ url, proxy, path, options }) {
+  const db = await ours.connect(url, { proxy });
+  return () => ours.importFile(db, 't', createReadStream(path), options);
+}
+
+export const importTransformed = (setup) =>
+  importFile({ ...setup, options: { transform: { note: (text) => text.toUpperCase() } } });
+
+export async function importEvents({ url, path }, read) {
+  const [db, rows] = [await ours.connect(url), eventValues(read(path))];
+  return () => ours.importRows(db, 't', rows);
+}
+
+export async function importVectors({ url, count }) {
+  const [db, rows] = [await ours.connect(url), embeddings(count)];
+  return () => ours.importRows(db, 't', rows);
+}
+
+export async function exportFile({ url, path }) {
+  const db = await ours.connect(url);
+  return () => pipeline(ours.exportFile(db, { table: 't' }, { format: 'text' }), createWriteStream(path));
+}
+
+export async function exportRows({ url }) {
+  const db = await ours.connect(url);
+  return async (checking) => {
+    const tally = new Tally(checking);
+    for await (const rows of ours.exportRows(db, { table: 't' }).batches()) {
+      for (let i = 0; i < rows.length; i++) tally.row(rows[i]);
+    }
+    return tally.digest;
+  };
+}
+
+export async function copyTable({ url }) {
+  const [source, target] = [await ours.connect(url), await ours.connect(url)];
+  return () => ours.copyTable(source, { table: 'source' }, target, 't');
+}
