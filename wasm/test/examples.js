@@ -62,9 +62,15 @@ export const CSV_FILES = [
   'a\n\n\n" "\nb\n\n',
 ];
 
+export const NDJSON_FILES = [
+  '{"a":1,"b":"x"}\n{"a":-2.5e3,"b":"é\\n\\u00e9\\ud83d\\ude00"}\r\n\n{ "b" : null , "z" : {"a":[true]} }\n{}',
+  '{"a":[1, null,[2]],"b":["", "\\"\\\\",{"k":"v"}]}\n{"\\u0061":[[]],"a":false,"b":[[1,2],[3,4]]}\n',
+  `{"a${'k'.repeat(20)}":"${'z'.repeat(40)}"}\n{"a":1,"ab":2}\n{"!":1}\n[1]\n{"a":"\\u0000"}\n{"a":1,}\n`,
+];
+
 const SYNTAX = [',', '\t', '\n', '\r', '\r\n', '"', '""', '\\', '\\\\', '\\N', '\\.', '\\x4', '\\377', ' ', ', "'];
 const CHARACTERS = ['é', '東', '😀', '\u00a0', '\u202f', '€', '−', '’', 'z'.repeat(15), 'z'.repeat(63)];
-const WORDS = `NULL N/A { } [1:2]= {{ }} \\u0000 \\ud83d \\udc00 true e-308 e308 e131071 .5 .9999995 0000000000 ${nines(9)}
+const WORDS = `NULL N/A "a": "b": null [ ] { } [1:2]= {{ }} \\u0000 \\ud83d \\udc00 true e-308 e308 e131071 .5 .9999995 0000000000 ${nines(9)}
   2147483648 9223372036854775807 Infinity NaN BC PM UTC T :59 :60 24:00 +15:59 -02-29 years mons days Sept`;
 const BYTES = `ffffffff 7fffffff 80000000 00000000 00000001 00000004 00000008 00000010 ffff 6400000004 6400000009
   7fffffffffffffff 8000000000000000 c000 d000 f000 270f eda080 e080 f490 c0 00`;

@@ -10,6 +10,7 @@
 u8 junk;
 
 void move_fence(buffer *b, u32 to) {
+  if (b->fence == NO_FENCE) return;
   if (b->fenced != b->data) ASAN_POISON_MEMORY_REGION(b->data + b->fence, b->capacity + PADDING - b->fence);
   if (to > b->fence) {
     ASAN_UNPOISON_MEMORY_REGION(b->data + b->fence, to - b->fence);

@@ -89,11 +89,22 @@ buffer buffer_of(const void *bytes, u32 len) {
   return b;
 }
 
+void append_quoted(buffer *out, const buffer *element) {
+  buffer_append_byte(out, '"');
+  for (u32 i = 0; i < element->len; i++) {
+    if (element->data[i] == '"' || element->data[i] == '\\') buffer_append_byte(out, '\\');
+    buffer_append_byte(out, element->data[i]);
+  }
+  buffer_append_byte(out, '"');
+}
+
 bool same_bytes(const buffer *a, const buffer *b) {
   return a->len == b->len && (!a->len || !memcmp(a->data, b->data, a->len));
 }
 
-bool same_cell(span a, span b) { return a.len == b.len && (a.len <= 0 || !memcmp(a.at, b.at, (u32)a.len)); }
+bool same_cell(span a, span b) {
+  return a.len < 0 ? b.len < 0 : a.len == b.len && (!a.len || !memcmp(a.at, b.at, (u32)a.len));
+}
 
 // Repeats a part of the input many times. Only one input in 64 that asks for it gets it, as it is slow.
 static void stretch(buffer *input, const u8 *bytes, u32 len) {

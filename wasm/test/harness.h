@@ -33,6 +33,9 @@ typedef struct {
 // Each target has one. `input` is padded.
 void fuzz(const settings *s, const buffer *input);
 
+// As a buffer's `fence`, leaves all of its capacity open.
+#define NO_FENCE UINT32_MAX
+
 // What fresh room and padding hold. No result may change with it.
 extern u8 junk;
 void choose_junk(u8 choice);
@@ -47,5 +50,8 @@ u32 width_from(const settings *s);
 u32 next_cut(u32 *state, u32 left);
 
 buffer buffer_of(const void *bytes, u32 len);
+void append_quoted(buffer *out, const buffer *element);
 bool same_bytes(const buffer *a, const buffer *b);
+
+// A MISSING cell is the same as a NULL.
 bool same_cell(span a, span b);

@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 import { root } from '../../scripts/tools.js';
 
 const outfile = join(root, 'build/fuzz/internals.js');
-const modules = ['instance', 'owner', 'reader', 'writer', 'batch', 'cells', 'kinds', 'stateless']
+const modules = ['instance', 'owner', 'reader', 'writer', 'batch', 'cells', 'kinds', 'ndjson', 'stateless']
   .map((name) => `core/${name}`)
   .concat('codec/format', 'codec/types');
 await build({
@@ -19,6 +19,17 @@ await build({
 });
 
 const internals = await import(pathToFileURL(outfile));
-export const { Batch, CellSource, Core, KINDS, Reader, Writer, formatSync, parseTypeName, useCore, withOwner } =
-  internals;
+export const {
+  Batch,
+  CellSource,
+  Core,
+  KINDS,
+  NdjsonReader,
+  Reader,
+  Writer,
+  formatSync,
+  parseTypeName,
+  useCore,
+  withOwner,
+} = internals;
 export const { asciiPrefix, checksum, stripFrames, utf8FromTable } = internals;

@@ -22,8 +22,8 @@ static void note_fault(buffer *log, const reader *r) {
   append_be32(log, f.code);
   // It is refused as soon as it is known to be too large, with however much of it has come.
   if (f.code == ROW_TOO_LARGE) f.record.end = f.record.start;
-  if (f.code == BAD_ENCODING && f.detail != UINT32_MAX) {
-    CHECK(f.detail >= f.record.start && f.detail < f.record.end);
+  if ((f.code == BAD_ENCODING && f.detail != UINT32_MAX) || f.code == BAD_SYNTAX) {
+    CHECK(f.detail >= f.record.start && f.detail + (f.code == BAD_ENCODING) <= f.record.end);
     f.detail -= f.record.start;
   } else {
     // Past the most columns that there can be, fields are no longer counted.
@@ -83,8 +83,7 @@ static writer *writer_from(const settings *s, const batch *b) {
     // The server's own text needs no check, but the fuzzer's would.
     if (b->binary) c->flags &= ~(u32)COLUMN_HOLDS_TEXT;
     else c->local = local_from(chosen);
-    if (i < b->width) continue;
-    c->source = SOURCE_CONSTANT;
+    if (i == b->width) c->source = SOURCE_CONSTANT;
     c->constant = buffer_of("1", 1);
     c->constant_len = chosen->flags & 32 ? -1 : 1;
   }
@@ -117,16 +116,21 @@ typedef struct {
   buffer read, written;
 } transcript;
 
-static transcript transcribe(const settings *s, const buffer *input, reader *r, u32 cuts, row_check *check_row) {
+static transcript transcribe(const settings *s, const buffer *input, format_hooks hooks, u32 cuts) {
+  reader *r = hooks.make_reader(s);
   transcript t = {0};
   writer *w = NULL;
-  bool skip = (s->reading & READ_HEADER) && !r->batch.binary;
+  bool skip = (s->reading & READ_HEADER) && r->dialect.format <= FORMAT_CSV;
   u32 max_rows = cuts & 4 ? 1 + cuts % 3 : 1 << 30, at = 0, width = 0;
   // A small window brings its edges within reach of a short input.
   if (cuts & 8) r->window = 64;
   double last_line = 0;
   for (read_status status; (status = reader_next(r, max_rows, skip)) != READ_DONE;) {
     const batch *b = &r->batch;
+    if (status == READ_NEW_KEYS) {
+      hooks.place_keys(s, r);
+      continue;
+    }
     if (status == READ_NEED_INPUT) {
       CHECK(!r->input_ended && r->input.len - r->consumed <= r->max_row_bytes + 19);
       u32 len = next_cut(&cuts, input->len - at);
@@ -146,7 +150,7 @@ static transcript transcribe(const settings *s, const buffer *input, reader *r, 
       last_line = place.line;
       note_record(&t.read, b->raw, place);
       for (u32 i = 0; i < b->width; i++) note_cell(&t.read, b->cells[row * b->width + i]);
-      if (check_row) check_row(s, b, row);
+      if (hooks.check_row) hooks.check_row(s, b, row);
     }
     if (!w || width != b->width) {
       destroy_with_plan(w);
@@ -154,7 +158,7 @@ static transcript transcribe(const settings *s, const buffer *input, reader *r, 
       width = b->width;
     }
     note_output(&t.written, w, b);
-    if (!cuts) check_reading_back(s, b);
+    if (!cuts && (b->width || b->binary)) check_reading_back(s, b);
   }
   buffer_append(&t.read, r->remarks, sizeof r->remarks);
   destroy_with_plan(w);
@@ -178,10 +182,10 @@ static bool agree(const buffer *whole, const buffer *cut) {
   return false;
 }
 
-void check_pipeline(const settings *s, const buffer *input, reader_maker *make, row_check *check_row) {
-  transcript whole = transcribe(s, input, make(s), 0, check_row);
+void check_pipeline(const settings *s, const buffer *input, format_hooks hooks) {
+  transcript whole = transcribe(s, input, hooks, 0);
   choose_junk(s->cuts >> 4);
-  transcript cut = transcribe(s, input, make(s), 256 + s->cuts, NULL);
+  transcript cut = transcribe(s, input, hooks, 256 + s->cuts);
   CHECK(agree(&whole.read, &cut.read));
   CHECK(agree(&whole.written, &cut.written));
   buffer_free(&whole.read), buffer_free(&whole.written), buffer_free(&cut.read), buffer_free(&cut.written);

@@ -3,15 +3,16 @@
 
 #include "harness.h"
 
-// Makes a target's reader, with its columns set.
-typedef reader *reader_maker(const settings *s);
-
-// Sees each row, as long as its batch lasts.
-typedef void row_check(const settings *s, const batch *b, u32 row);
+// Only the first is required.
+typedef struct {
+  reader *(*make_reader)(const settings *s);
+  void (*check_row)(const settings *s, const batch *b, u32 row);
+  void (*place_keys)(const settings *s, reader *r);
+} format_hooks;
 
 // Reads the input whole and then in chunks, with other junk in the padding. The rows, their lines,
 // the faults and the written output must be the same. Each batch must also read back from every
 // format that it is written in, and from JavaScript's cells.
-void check_pipeline(const settings *s, const buffer *input, reader_maker *make, row_check *check_row);
+void check_pipeline(const settings *s, const buffer *input, format_hooks hooks);
 
 u32 row_limit_from(const settings *s);

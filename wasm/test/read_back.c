@@ -26,6 +26,7 @@ static void check_format(const settings *given, const batch *b, format f) {
   if (f == FORMAT_TEXT) s->null = 0;
   if (f == FORMAT_TEXT && (s->delimiter & 0x7f) == 'N') s->delimiter = 0;
   plan *p = plan_create(b->width, (server){.version = 18});
+  for (u32 i = 0; i < p->count; i++) p->columns[i].constant_len = -1;
   writer *w = writer_create(dialect_from(s, f), p, true);
   reader *r = reader_create(dialect_from(s, f), 1 << 28, 1);
   reader_set_columns(r, b->width, 0, NULL, 0);

@@ -1,5 +1,5 @@
 // Each target's first inputs. A seed is its bytes, and how to read them.
-import { arraysOf, CSV_FILES, LOCAL_VALUES, TEXT_FILES, VALUES } from './examples.js';
+import { arraysOf, CSV_FILES, LOCAL_VALUES, NDJSON_FILES, TEXT_FILES, VALUES } from './examples.js';
 import { formatSync, KINDS } from './internals.js';
 
 const LOCAL_KINDS = ['none', 'empty', 'nulls', 'number', 'date'];
@@ -11,7 +11,7 @@ export function encodeSeed({ format, spreadsheet, columns, bytes }, variant) {
   const settings = Buffer.alloc(11 + 6 * COLUMN_SETTINGS);
   settings.set([reading | (variant % 4 ? 0 : 32), columns.length, 0, 0, 0, 0, 0, 0, variant * 7, variant % 4]);
   columns.forEach(({ kind, array = false, local = 'none' }, i) => {
-    const style = local === 'none' ? 0 : variant;
+    const style = local === 'none' && format !== 'ndjson' ? 0 : variant;
     settings.set([KINDS.indexOf(kind), 0, Number(array), 0, LOCAL_KINDS.indexOf(local), style], 11 + 6 * i);
   });
   return Buffer.concat([settings, bytes]);
@@ -50,6 +50,11 @@ function firstField({ columns, bytes }) {
   return { format: 'binary', columns: [columns[0]], bytes: field };
 }
 
+function asLine({ column, text }) {
+  const line = JSON.stringify({ a: column.array ? [VALUES[column.kind][0], null] : text, b: 1 });
+  return { format: 'ndjson', columns: [column, TEXT], bytes: Buffer.from(`${line}\n${line}\n`) };
+}
+
 function frames(...lengths) {
   const frame = (length) => [0x64, 0, 0, (length + 4) >> 8, (length + 4) & 255, ...Array(length).keys()];
   return {
@@ -72,6 +77,7 @@ export const SEEDS = {
     ...texts.flatMap((example, i) => asFile(i % 2 ? 'csv' : 'text', example)),
   ],
   binary: [...binaryFiles, frames(1, 0, 17), frames(300, 40)],
+  ndjson: [...untyped('ndjson', [...NDJSON_FILES, ...NDJSON_FILES]), ...texts.map(asLine)],
   values: [
     ...texts.map(({ column, text }) => ({ format: 'text', columns: [column], bytes: Buffer.from(text) })),
     ...binaryFiles.map(firstField),

@@ -10,6 +10,7 @@ import {
   Core,
   checksum,
   KINDS,
+  NdjsonReader,
   parseTypeName,
   Reader,
   stripFrames,
@@ -62,6 +63,7 @@ function makeCase(random) {
     input: isValue && seed.format === 'binary' ? asBinaryFile(input) : input,
     asCells: isValue && seed.format !== 'binary',
     width: seed.columns.length,
+    intakes: seed.columns.map(({ array }) => ({ array: random.rarely(true, array), json: random.rarely(true) })),
     chunkBytes: random.rarely(1 + random.below(input.length > 1000 ? input.length : 100), input.length + 100),
     reading: {
       ...syntaxOf(random, seed.format),
@@ -97,10 +99,29 @@ function write(log, writer, batch, { format, columns }) {
   }
 }
 
-function read(log, owner, writer, { input, reading, writing, width, chunkBytes }) {
-  const reader = new Reader(owner, reading);
-  reader.setColumns(width);
-  for (let at = 0, result = reader.next(); result !== 'done'; result = reader.next()) {
+/** Returns the reader, and the way to its next result. */
+function open(owner, { reading, width, intakes }) {
+  if (reading.format !== 'ndjson') {
+    const reader = new Reader(owner, reading);
+    reader.setColumns(width);
+    return [reader, () => reader.next()];
+  }
+  const reader = new NdjsonReader(owner, { ...reading, firstLine: 1 });
+  reader.setIntakes(intakes);
+  const next = () => {
+    const result = reader.read();
+    if (result !== 'new keys') return result;
+    const { first, names } = reader.newKeys();
+    for (const [i, name] of names.entries()) reader.place(first + i, { a: 0, b: 1 }[name[0]] ?? null);
+    return next();
+  };
+  return [reader, next];
+}
+
+function read(log, owner, writer, testCase) {
+  const { input, writing, chunkBytes } = testCase;
+  const [reader, next] = open(owner, testCase);
+  for (let at = 0, result = next(); result !== 'done'; result = next()) {
     if (result === 'needs input') {
       reader.push(at < input.length ? input.subarray(at, at + chunkBytes) : null);
       at += chunkBytes;

@@ -65,5 +65,5 @@ static void check_frames(const settings *s, const buffer *input) {
 
 void fuzz(const settings *s, const buffer *input) {
   check_frames(s, input);
-  check_pipeline(s, input, make_reader, check_row);
+  check_pipeline(s, input, (format_hooks){make_reader, check_row, NULL});
 }

@@ -39,5 +39,5 @@ static void check_copy_csv(const settings *s, const batch *b, u32 row) {
 
 void fuzz(const settings *s, const buffer *input) {
   bool copy_csv = (s->reading & (READ_CSV | READ_SPREADSHEET)) == READ_CSV;
-  check_pipeline(s, input, make_reader, copy_csv ? check_copy_csv : NULL);
+  check_pipeline(s, input, (format_hooks){make_reader, copy_csv ? check_copy_csv : NULL, NULL});
 }

@@ -40,9 +40,9 @@ static void check_packed_cells(const settings *s, const buffer *vector, const bu
   writer *w = writer_create(dialect_from(s, s->writing % 3), p, false);
   cell_source_suit(source, p, true);
   u32 row = 0, text_row = 1;
-  fault f = writer_write(w, &source->batch, &row);
+  fault f = writer_write(w, &source->batch, &row, 2);
   u32 half = w->out.len / 2;
-  if (f) CHECK(row == 0 && writer_write(w, &source->batch, &text_row) != OK);
+  if (f) CHECK(row == 0 && writer_write(w, &source->batch, &text_row, 2) != OK);
   else CHECK(row == 1 || (2 * half == w->out.len && !memcmp(w->out.data, w->out.data + half, half)));
   writer_destroy(w);
   plan_destroy(p);
@@ -76,12 +76,9 @@ static void check_printing(const settings *s, const type *t, const buffer *binar
 
 // Quoted, as the only element of an array, the text must get the same answer.
 static void check_as_element(type t, const buffer *text, fault expected, const buffer *binary) {
-  buffer literal = buffer_of("{\"", 2), parsed = {0};
-  for (u32 i = 0; i < text->len; i++) {
-    if (text->data[i] == '"' || text->data[i] == '\\') buffer_append_byte(&literal, '\\');
-    buffer_append_byte(&literal, text->data[i]);
-  }
-  buffer_append_text(&literal, "\"}");
+  buffer literal = buffer_of("{", 1), parsed = {0};
+  append_quoted(&literal, text);
+  buffer_append_byte(&literal, '}');
   t.array = true;
   CHECK(parse_value(&t, literal.data, literal.len, &parsed) == expected);
   if (!expected) CHECK(parsed.len == 24 + binary->len && !memcmp(parsed.data + 24, binary->data, binary->len));
