@@ -31,9 +31,10 @@ COLD static read_status read_header(reader *r) {
 
 // Sets `needed` to the row's length, or, if the row is cut off, to a length that it must reach.
 INLINE fault read_row(reader *r, span *cells, const u8 *row, u32 available) {
-  u32 at = 2;
+  // Nothing past the limit is looked at, so that the fault does not depend on how much has arrived.
+  u32 at = 2, reach = min_u32(available, r->max_row_bytes);
   for (u32 column = 0; column < r->width; column++) {
-    if ((at += 4) > available) break;
+    if ((at += 4) > reach) break;
     i32 len = (i32)load_be32(row + at - 4);
     cells[column] = (span){row + at, len};
     if (len >= 0) at += (u32)len;

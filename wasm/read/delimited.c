@@ -8,6 +8,8 @@
 // Small enough that the input, its marks and its cells stay in the second-level cache.
 #define MAX_WINDOW 65536u
 #define MAX_HELD_BLANKS_AT_ONCE 4096u
+// Past this many fields a record is bad in any case, and its marks would only fill memory.
+#define MAX_MARKED_FIELDS (2 * MAX_COLUMNS)
 
 INLINE u32 *marks_of(reader *r) { return (u32 *)(void *)r->marks.data; }
 INLINE u32 mark_count(const reader *r) { return r->marks.len / 4; }
@@ -24,8 +26,7 @@ static void scan_window(reader *r, u32 limit) {
   u32 kept = r->whole_block_marks - r->next_mark;
   u32 *marks = marks_of(r);
   memmove(marks, marks + r->next_mark, kept * sizeof *marks);
-  // Past this many fields the record is bad in any case, and its marks would only fill memory.
-  kept = min_u32(kept, 2 * MAX_COLUMNS);
+  kept = min_u32(kept, MAX_MARKED_FIELDS);
   r->next_mark = 0;
   r->marks.len = kept * 4;
 
@@ -68,10 +69,19 @@ COLD static u32 without_dangling_backslash(const u8 *p, u32 len) {
   return len - run % 2;
 }
 
+// The offset of the first `\.` in text, or `end`.
+COLD static u32 find_end_marker(const u8 *raw, u32 at, u32 end) {
+  for (; at + 1 < end; at++)
+    if (raw[at] == '\\' && raw[++at] == '.') return at - 1;
+  return end;
+}
+
 INLINE decoded decode_field(reader *r, span *cell, const u8 *p, u32 len) {
   const dialect *d = &r->dialect;
   // NULL is matched before unescaping: the fields \N and \\N differ, yet one decodes to the other.
-  if (d->format == FORMAT_TEXT && is_null_marker(d, p, len)) {
+  // But \. is found before that, even in the NULL string.
+  if (d->format == FORMAT_TEXT && is_null_marker(d, p, len) &&
+      (likely(len == 2 && p[1] == 'N') || find_end_marker(p, 0, len) == len)) {
     *cell = NULL_SPAN;
     return (decoded){0};
   }
@@ -179,13 +189,6 @@ static u32 inner_lines(const reader *r, u32 start, u32 end, line_end style) {
   return count_byte(r->input.data + start, end - start, by_return ? '\r' : '\n');
 }
 
-// The offset of the first `\.` in text, or `end`.
-COLD static u32 find_end_marker(const u8 *raw, u32 at, u32 end) {
-  for (; at + 1 < end; at++)
-    if (raw[at] == '\\' && raw[++at] == '.') return at - 1;
-  return end;
-}
-
 // What COPY finds while it reads a line, before it looks at fields.
 static read_fault check_line(const reader *r, const u32 *marks, u32 end, line_end style) {
   const dialect *d = &r->dialect;
@@ -241,6 +244,10 @@ OUTLINE static record_outcome read_record(reader *r, u32 max_rows, bool skip) {
   if (skip) {
     if (!problem.code && d->format == FORMAT_TEXT && find_end_marker(r->input.data, start, end) < end)
       problem.code = BAD_END_MARKER;
+  } else if (unlikely(count > MAX_MARKED_FIELDS) && !problem.code) {
+    // Some of its marks may have been dropped, so its fields cannot be told apart.
+    blank = d->spreadsheet && count_byte(r->input.data + start, end - start, d->delimiter) == end - start;
+    if (!blank) problem = (read_fault){.code = TOO_MANY_FIELDS, .column = -1, .detail = count};
   } else if (!problem.code) {
     if (!r->batch.rows) r->batch.width = r->width ? r->width : min_u32(count, MAX_COLUMNS);
     u32 width = r->batch.width, filled = count;
@@ -255,7 +262,8 @@ OUTLINE static record_outcome read_record(reader *r, u32 max_rows, bool skip) {
                              .detail = count};
   }
 
-  if (r->held_blanks && !blank) {
+  // A row that is too large may be refused before its end has come, and so it never frees them.
+  if (r->held_blanks && !blank && problem.code != ROW_TOO_LARGE) {
     r->batch.width = 1;
     for (u32 n = min_u32(MAX_HELD_BLANKS_AT_ONCE, max_rows - r->batch.rows); r->held_blanks && n > 0; n--) {
       *next_cells(r) = NULL_SPAN;
