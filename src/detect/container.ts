@@ -1,7 +1,7 @@
 // What a file's first bytes give away: gzip, or that it is no text file at all.
 import { startsWithBytes } from '../base/bytes.js';
 import { CopyError } from '../base/error.js';
-import { Gunzip, GZIP_SIGNATURE } from '../codec/gzip.js';
+import { type ExpansionCheck, Gunzip, GZIP_SIGNATURE } from '../codec/gzip.js';
 import type { Chunks } from '../codec/source.js';
 import type { FileDialect } from './dialect.js';
 import { sortOfJson, wrongJson } from './json-start.js';
@@ -60,8 +60,9 @@ export interface Unpacked {
 }
 
 /** Gzip is unpacked under any rules: its second byte can begin no UTF-8 character. */
-export async function unpack(source: Chunks): Promise<Unpacked> {
+export async function unpack(source: Chunks, check?: ExpansionCheck): Promise<Unpacked> {
   const packed = new Lookahead(source);
-  const gunzip = startsWithBytes((await packed.peek(2)).bytes, GZIP_SIGNATURE) ? new Gunzip(packed) : undefined;
+  const isGzip = startsWithBytes((await packed.peek(2)).bytes, GZIP_SIGNATURE);
+  const gunzip = isGzip ? new Gunzip(packed, check) : undefined;
   return { input: gunzip ? new Lookahead(gunzip) : packed, close: () => gunzip?.close() };
 }

@@ -1,6 +1,7 @@
 // How the gateway keeps a stranger's transfer in bounds. It travels in the options under a symbol,
 // so it is no part of the public API.
 import type { Problem } from '../codec/errors.js';
+import type { ExpansionCheck } from '../codec/gzip.js';
 import type { Table, TableColumn } from './table.js';
 
 export interface Confinement {
@@ -10,6 +11,7 @@ export interface Confinement {
   sees(column: string): boolean;
   /** A bad row, as the stranger may hear of it. */
   screen(problem: Problem): Problem;
+  checkExpansion?: ExpansionCheck;
   /** The last chance to stop an import, when all of its rows have been judged. */
   beforeCommit?(): Promise<void>;
 }

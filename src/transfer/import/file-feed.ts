@@ -9,6 +9,7 @@ import type { FileDialect } from '../../detect/dialect.js';
 import type { BadRow } from '../../detect/file.js';
 import { isNdjson } from '../../detect/json-start.js';
 import { openNdjson } from '../../detect/ndjson.js';
+import { confinementOf } from '../confinement.js';
 import type { NewColumn } from './create.js';
 import { DelimitedFeed } from './delimited-feed.js';
 import type { Feed, FeedContext, FormatFeed, ImportContext, RowOrigins } from './feed.js';
@@ -57,7 +58,7 @@ export class FileFeed implements Feed {
     if (this.#inner) return this.#inner;
     const [context, given] = [this.#context, this.#given];
     const maxRowBytes = rowLimit(context.options.maxRowBytes);
-    this.#unpacked = await unpack({ read: this.#read });
+    this.#unpacked = await unpack({ read: this.#read }, confinementOf(context.options)?.checkExpansion);
     const { input } = this.#unpacked;
     this.#inner = (await isNdjson(input, given))
       ? new NdjsonFeed(context, await openNdjson(input, given, maxRowBytes, context.warnings), given)
