@@ -17,6 +17,7 @@ const SUITES = {
   tunnel: 'transfers.js#tunnel',
   files: 'files.js#files',
   kernels: 'kernels.js#kernels',
+  experiments: 'experiments.js#experiments',
   handles: 'kernels.js#handles',
   memory: 'memory.js#memory',
   widget: 'widget.js#widget',

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
-import { root } from '../scripts/tools.js';
+import { root } from '../../scripts/tools.js';
 
 const outfile = join(root, 'build/internals.js');
 const contents = ['instance', 'owner', 'reader', 'writer', 'batch']
