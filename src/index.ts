@@ -12,6 +12,7 @@ export { type ConvertOptions, convert } from './convert.js';
 export { coreStats } from './core/instance.js';
 export { type Inspection, type InspectOptions, inspect, type TableColumn } from './detect/inspect.js';
 export type { FileDialect, Question } from './detect/shape.js';
+export { type CopyTableOptions, copyTable } from './transfer/copy/copy-table.js';
 export { describeTable } from './transfer/describe-table.js';
 export { type ExportFileOptions, type ExportResult, exportFile } from './transfer/export/export-file.js';
 export { type ExportRowsOptions, exportRows } from './transfer/export/export-rows.js';

@@ -10,29 +10,18 @@ const { TEXT, LIST, SWITCH } = flag;
 const FLAGS = {
   ...flag.DATABASE_FLAGS,
   ...flag.WRITING_FLAGS,
+  ...flag.SELECTING_FLAGS,
   output: { ...TEXT, short: 'o' },
   format: TEXT,
   encoding: TEXT,
-  query: TEXT,
-  param: LIST,
   columns: LIST,
-  where: LIST,
   bom: SWITCH,
   'escape-formulas': SWITCH,
 } as const;
 
 export async function exportCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['[TABLE]']);
-  const [table] = positionals;
-  const { query } = flags;
-  if ((table === undefined) === (query === undefined)) throw new flag.UsageError('give either TABLE or --query');
-  if (query === undefined ? flags.param : (flags.columns ?? flags.where)) {
-    throw new flag.UsageError('--param goes with --query, and --columns and --where go with TABLE');
-  }
-  const from =
-    table === undefined
-      ? { query: query as string, params: flags.param }
-      : { table, columns: flag.list(flags.columns), where: flag.pairs('where', flags.where) };
+  const from = flag.exportSource(positionals[0], flags, 'columns', flags.columns);
   const toFile = flags.output !== undefined && flags.output !== '-';
   const bar = new ProgressBar(!toFile);
   const options = {

@@ -3,6 +3,7 @@ import { messageOf } from '../base/error.js';
 import type { Dialect } from '../codec/dialect.js';
 import { findEncoding } from '../codec/encoding.js';
 import { checkFileDialect, type FileDialect } from '../detect/dialect.js';
+import type { ExportSource } from '../transfer/export/selection.js';
 import type { TransferOptions } from '../transfer/options.js';
 
 /** Exit status 2. */
@@ -34,6 +35,8 @@ export const READING_FLAGS = {
 export const WRITING_FLAGS = { ...MARKS, 'force-quote': LIST, header: SWITCH, 'no-header': SWITCH } as const;
 
 export const DATABASE_FLAGS = { url: TEXT, proxy: TEXT, wire: TEXT, setting: LIST, 'max-row-bytes': TEXT } as const;
+
+export const SELECTING_FLAGS = { query: TEXT, param: LIST, where: LIST } as const;
 
 export type Flags<Set extends FlagSet> = {
   [Name in keyof Set]?: Set[Name] extends { multiple: true }
@@ -149,4 +152,18 @@ export function transferOptions(flags: Flags<typeof DATABASE_FLAGS>, signal: Abo
     maxRowBytes: count('max-row-bytes', flags['max-row-bytes']),
     signal,
   };
+}
+
+/** `columnsFlag` is the command's name for the flag that gave `columns`. */
+export function exportSource(
+  table: string | undefined,
+  { query, param, where }: Flags<typeof SELECTING_FLAGS>,
+  columnsFlag: string,
+  columns: string[] | undefined,
+): ExportSource {
+  if ((table === undefined) === (query === undefined)) throw new UsageError('give either TABLE or --query');
+  if (query === undefined ? param : (columns ?? where))
+    throw new UsageError(`--param goes with --query, and --${columnsFlag} and --where go with TABLE`);
+  if (table === undefined) return { query: query as string, params: param };
+  return { table, columns: list(columns), where: pairs('where', where) };
 }

@@ -5,6 +5,16 @@ const DATABASE = `Database:
   --wire auto|text|binary
   --max-row-bytes N      Refuse a longer row (default 64 MiB)`;
 
+const LOADING = `  --truncate             Empty the table first
+  --dry-run              Do everything, and roll back
+  --on-conflict ignore|update
+  --key COL              The unique key for --on-conflict (default: the primary key)
+  --rejects FILE         Load the good rows, and write the bad ones here
+  --max-rejects N        Load the good rows, unless more than N are bad
+  --set COL=VALUE        The same value for every row
+  --sync-sequences       Move serial and identity sequences past the loaded ids
+  --json                 Print the result on standard output`;
+
 const reading = (noHeader: string) => `The file (what is not given is detected):
   --delimiter C          Write \\t for a tab
   --encoding NAME        Such as windows-1251 or shift_jis
@@ -23,18 +33,10 @@ export const HELP: Record<string, string> = {
 Loads a file, gzipped or not, into a table: all of it, or none.
 
   --create               Create the table from the file, if it is missing
-  --truncate             Empty the table first
-  --dry-run              Do everything, and roll back
-  --on-conflict ignore|update
-  --key COL              The unique key for --on-conflict (default: the primary key)
-  --rejects FILE         Load the good rows, and write the bad ones here
-  --max-rejects N        Load the good rows, unless more than N are bad
+${LOADING}
   --columns A,B          The table's columns, in the file's order
   --map HEADER=COL       Match a header to a column. HEADER= leaves it out
-  --set COL=VALUE        The same value for every row
-  --sync-sequences       Move serial and identity sequences past the loaded ids
   --format csv|text|binary
-  --json                 Print the result on standard output
 
 ${reading('--no-header')}
 
@@ -64,6 +66,29 @@ ${DATABASE}
 Examples:
   pgcopy export sales.orders -o orders.csv
   pgcopy export --query 'select * from orders where day = $1' --param 2024-03-01`,
+
+  copy: `Usage: pgcopy copy TABLE|--query SQL --from-url URL TARGET_TABLE [flags]
+
+Loads a table or a query of one database into a table of another: all of it, or none.
+
+  --create               Create the table with the source's types, if it is missing
+${LOADING}
+  --columns A,B          The target's columns, in the source's order
+  --map NAME=COL         Match a column of the source to one of the target. NAME= leaves it out
+
+Source:
+  --from-url URL
+  --from-proxy URL
+  --from-setting NAME=VALUE
+  --from-columns A,B     Read only these columns of TABLE
+  --where COL=VALUE      Only the rows with this value
+  --param VALUE          For the query's $1, $2 and so on
+
+${DATABASE.replace('Database', 'Target')}
+
+Examples:
+  pgcopy copy orders --from-url postgres://live/shop orders --create --url postgres://localhost/shop
+  pgcopy copy --query 'select * from prices where day = current_date' --from-url "$LIVE" prices --on-conflict update`,
 
   convert: `Usage: pgcopy convert FILE|- [flags]
 
@@ -113,6 +138,7 @@ Moves bulk data between files and PostgreSQL.
 
   import FILE|- TABLE        Load a file into a table
   export TABLE|--query SQL   Write a table or a query to a file
+  copy TABLE TARGET_TABLE    Load a table or a query from another database
   convert FILE|-             Rewrite a file as clean CSV, COPY text or binary
   inspect FILE               Show how a file would be read
   proxy --allow HOST:PORT    Relay WebSockets to a database

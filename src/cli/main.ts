@@ -12,6 +12,7 @@ type Command = (args: string[], signal: AbortSignal) => Promise<number>;
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['import', async () => (await import('./import.js')).importCommand],
   ['export', async () => (await import('./export.js')).exportCommand],
+  ['copy', async () => (await import('./copy.js')).copyCommand],
   ['convert', async () => (await import('./convert.js')).convertCommand],
   ['inspect', async () => (await import('./inspect.js')).inspectCommand],
   ['proxy', async () => (await import('./proxy.js')).proxyCommand],
@@ -47,7 +48,7 @@ async function main([name = '', ...args]: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof OutputClosed) return 0;
     if (signal.aborted && error === signal.reason) {
-      say(name === 'import' ? 'Stopped. Nothing was stored.' : 'Stopped.');
+      say(name === 'import' || name === 'copy' ? 'Stopped. Nothing was stored.' : 'Stopped.');
       // A read from a silent named pipe cannot be cancelled, and would keep the process waiting.
       setTimeout(() => process.kill(process.pid, signal.reason), 500).unref();
       return SIGNAL_STATUS[signal.reason as keyof typeof SIGNAL_STATUS];

@@ -26,7 +26,7 @@ export interface QuerySelection {
 
 export type ExportSource = TableSelection | QuerySelection;
 
-export interface SelectedColumn extends Column {
+export interface SelectedColumn extends Column, Pick<TableColumn, 'typeOid' | 'baseOid' | 'modifier'> {
   category: string | undefined;
   /** Other names by which `decode` may know the type. */
   aliases: string[];
@@ -37,6 +37,18 @@ export interface Selection {
   /** Whether `sql` can have the server print single columns. */
   canCast: boolean;
   sql(asText: readonly boolean[], settings: SessionSettings): string;
+  table?: SelectedTable;
+}
+
+export interface SelectedTable {
+  /** Those that `columns` leaves out only because they are generated. */
+  generated: SelectedColumn[];
+  /** All of its columns' names, in order. */
+  order: string[];
+  /** Whether a view, a policy or a foreign server has a say in its rows. */
+  computed: boolean;
+  /** The statement for other columns of the same rows. */
+  sqlFor(columns: readonly SelectedColumn[]): string;
 }
 
 export function checkExportSource(from: ExportSource, options: object = {}): void {
@@ -74,12 +86,20 @@ async function selectTable(driver: Driver, from: TableSelection, options: Transf
   const conditions = Object.entries(from.where ?? {}).map(([name, value]) =>
     condition(findColumn(table.columns, name), value),
   );
+  const selected = (column: TableColumn) => ({ ...column, aliases: column.typeNames });
+  const sqlFor = (chosen: readonly Column[], asText: readonly boolean[] = []) => {
+    const list = chosen.map(({ name }, index) => identifier(name) + (asText[index] ? '::pg_catalog.text' : ''));
+    return `SELECT ${list.join(', ')} FROM ${table.sql}${conditions.length ? ` WHERE ${conditions.join(' AND ')}` : ''}`;
+  };
   return {
-    columns: columns.map((column) => ({ ...column, aliases: column.typeNames })),
+    columns: columns.map(selected),
     canCast: true,
-    sql(asText) {
-      const list = columns.map(({ name }, index) => identifier(name) + (asText[index] ? '::pg_catalog.text' : ''));
-      return `SELECT ${list.join(', ')} FROM ${table.sql}${conditions.length ? ` WHERE ${conditions.join(' AND ')}` : ''}`;
+    sql: (asText) => sqlFor(columns, asText),
+    table: {
+      generated: from.columns ? [] : visible.filter(({ generated }) => generated).map(selected),
+      order: visible.map(({ name }) => name),
+      computed: table.rowSecurity || !'rpm'.includes(table.kind),
+      sqlFor,
     },
   };
 }
@@ -117,6 +137,9 @@ async function selectQuery(
       return {
         name,
         type: catalog.resolve(oid, dataTypeModifier, typeName),
+        typeOid: oid,
+        baseOid: oid,
+        modifier: dataTypeModifier,
         category: known?.category,
         aliases: [known?.name ?? ''],
       };

@@ -1,0 +1,71 @@
+import { decodeText } from '../base/bytes.js';
+import { formatSync } from '../codec/format.js';
+import { runCopy } from '../transfer/copy/copy-table.js';
+import { inSource } from '../transfer/copy/source-side.js';
+import type { Reject } from '../transfer/import/options.js';
+import type { Connection } from '../wire/connection.js';
+import { withDatabase } from './database.js';
+import { openOutput } from './files.js';
+import * as flag from './flags.js';
+import { importOptions, LOADING_FLAGS, report } from './loading.js';
+import { ProgressBar } from './progress-bar.js';
+import { RejectsFile, retryCommand } from './rejects.js';
+
+const { TEXT, LIST } = flag;
+
+const SOURCE_FLAGS = {
+  ...flag.SELECTING_FLAGS,
+  'from-url': TEXT,
+  'from-proxy': TEXT,
+  'from-setting': LIST,
+  'from-columns': LIST,
+} as const;
+
+const FLAGS = { ...LOADING_FLAGS, ...SOURCE_FLAGS } as const;
+
+/** A file of rejects has the target's names, and is written as COPY writes CSV. */
+function retryFlags(flags: flag.Flags<typeof FLAGS>) {
+  const kept = Object.entries(flags).filter(
+    ([name]) => !(name in SOURCE_FLAGS || name === 'map' || name === 'columns'),
+  );
+  return { rules: 'copy', header: true, ...Object.fromEntries(kept) };
+}
+
+export async function copyCommand(args: string[], signal: AbortSignal): Promise<number> {
+  const { flags, positionals } = flag.parseFlags(args, FLAGS, ['[TABLE]', '[TARGET_TABLE]']);
+  if (positionals.length < (flags.query === undefined ? 2 : 1))
+    throw new flag.UsageError(`${positionals.length || flags.query ? 'TARGET_TABLE' : 'TABLE'} is missing`);
+  const table = positionals.at(-1) as string;
+  const from = flag.exportSource(positionals.at(-2), flags, 'from-columns', flags['from-columns']);
+  // An empty variable must not turn into the default database, which is the target.
+  if (!flags['from-url']) throw new flag.UsageError('--from-url is missing');
+  const given = { ...importOptions(flags, signal), sourceSettings: flag.pairs('from-setting', flags['from-setting']) };
+
+  const output = flags.rejects === undefined ? undefined : await openOutput(flags.rejects, signal);
+  const rejects = new RejectsFile(output);
+  const bar = new ProgressBar();
+  const csvLine = (values: (string | null)[]) =>
+    decodeText(formatSync([values], { format: 'csv', maxRowBytes: given.maxRowBytes }));
+  let header = '';
+  const onColumns = (names: string[]) => {
+    header = csvLine(names);
+  };
+  const onReject = (reject: Reject) =>
+    rejects.add({ ...reject, text: csvLine(JSON.parse(reject.text)).slice(0, -1) }, header);
+  const options = { ...given, onProgress: bar.update, onReject };
+  try {
+    const copyFrom = (source: Connection) =>
+      withDatabase(flags, signal, (target) => runCopy([source, from], [target, table], options, onColumns));
+    const result = await withDatabase(
+      { url: flags['from-url'], proxy: flags['from-proxy'] },
+      signal,
+      copyFrom,
+      inSource,
+    );
+    await rejects.finish(header);
+    return report(result, table, flags, bar.seconds, (bad) => retryCommand(bad, table, retryFlags(flags), {}));
+  } finally {
+    bar.clear();
+    await output?.discard();
+  }
+}

@@ -1,0 +1,157 @@
+// The reading end of a copy. It is an export whose transaction ends in step with the target's: one
+// that only read commits first, so that its failure can still undo the load. One that wrote, as
+// DELETE … RETURNING does, commits last, so that no row is ever gone from both ends.
+import { ignore, onAbort } from '../../base/async.js';
+import { CopyError, messageOf } from '../../base/error.js';
+import type { Owner } from '../../core/owner.js';
+import { type Connection, leasesOf } from '../../wire/connection.js';
+import type { Lease } from '../../wire/lease.js';
+import { type ExportSource, type Selection, select } from '../export/selection.js';
+import { ExportSession } from '../export/session.js';
+import type { Wire } from '../options.js';
+import { readSettings, type SessionSettings } from '../session-settings.js';
+import { inOrder, Transaction } from '../transaction.js';
+import type { CopyTableOptions } from './copy-table.js';
+import { type Side, sideOf } from './side.js';
+
+const WROTE_SQL = 'SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL';
+
+export interface SourceFacts {
+  selection: Selection;
+  settings: SessionSettings;
+}
+
+/** With two servers, an error must say whose it is. */
+export function inSource(error: unknown): unknown {
+  if (!(error instanceof CopyError)) return error;
+  const { code, line, column, value, constraint, detail, hint } = error;
+  const fields = { code, line, column, value, constraint, detail, hint, cause: error };
+  return new CopyError(`in the source: ${error.message}`, fields);
+}
+
+export class SourceSide implements Side {
+  readonly #from: ExportSource;
+  readonly #options: CopyTableOptions;
+  readonly #stop = new AbortController();
+  readonly #taken: Promise<Lease>;
+  #lease!: Lease;
+  #transaction!: Transaction;
+  #side!: Side;
+  #state: 'reading' | 'wrote' | 'committed' = 'reading';
+  #stopFollowing = ignore;
+  #stopReporting = ignore;
+  #closed: Promise<void> | undefined;
+
+  /** Takes its place in the connection's queue at once. */
+  constructor(db: Connection, from: ExportSource, options: CopyTableOptions) {
+    this.#from = from;
+    this.#options = options;
+    this.#taken = leasesOf(db).take(true, this.#stop.signal);
+    this.#taken.catch(ignore);
+  }
+
+  /** The target's own error, and an abort's reason, stay as they are. */
+  #named(error: unknown): unknown {
+    return error === this.#stop.signal.reason ? error : inSource(error);
+  }
+
+  async #run<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      throw this.#named(error);
+    }
+  }
+
+  /** From here on, the end of either side stops the other. */
+  begin(target: Lease): Promise<void> {
+    this.#stopFollowing = onAbort(target.signal, (reason) => this.#stop.abort(reason));
+    return this.#run(async () => {
+      const { sourceSettings } = this.#options;
+      this.#lease = await this.#taken;
+      this.#stopReporting = onAbort(this.#lease.signal, (reason) => target.abort(this.#named(reason)));
+      this.#transaction = new Transaction(this.#lease);
+      this.#side = sideOf(this.#lease, (settings) => this.#transaction.set(settings), sourceSettings);
+      await this.#transaction.begin(sourceSettings, async () => {});
+    });
+  }
+
+  rows: Side['rows'] = (sql, parameters) => this.#run(() => this.#side.rows(sql, parameters));
+  set: Side['set'] = (settings) => this.#run(() => this.#side.set(settings));
+  chose: Side['chose'] = (setting) => this.#side.chose(setting);
+
+  /** For settings that a statement of ours will change, so that a caller's transaction gets them back. */
+  async willChange(names: readonly string[]): Promise<void> {
+    if (!this.#transaction.nested) return;
+    for (const name of names) {
+      const [[value] = []] = await this.rows('SELECT pg_catalog.current_setting($1)', [name]);
+      await this.set({ [name]: value as string });
+    }
+  }
+
+  /** Takes the locks that keep the columns' types as they are. */
+  describe(): Promise<SourceFacts> {
+    return this.#run(async () => {
+      const { driver, signal, wait } = this.#lease;
+      signal.throwIfAborted();
+      const [settings, selection] = await wait(inOrder([readSettings(driver), select(driver, this.#from, {}, signal)]));
+      return { settings, selection };
+    });
+  }
+
+  /** It ends only when the server has said that the data is whole. */
+  async *read(owner: Owner, { selection, settings }: SourceFacts, sql: string, wire: Wire): AsyncGenerator<Uint8Array> {
+    const session = new ExportSession(this.#lease, owner, { ...selection, sql: () => sql }, settings, this.#options);
+    try {
+      yield* session.copy(`FORMAT ${wire}`);
+      await this.#endReading();
+    } catch (error) {
+      throw this.#named(error);
+    }
+  }
+
+  async #endReading(): Promise<void> {
+    const [[wrote] = []] = await this.#side.rows(WROTE_SQL);
+    if (wrote === 't') {
+      // Its commit must not be the first to find that the writes cannot stand.
+      if (!this.#transaction.nested) await this.#side.rows('SET CONSTRAINTS ALL IMMEDIATE');
+      this.#stopFollowing();
+      this.#state = 'wrote';
+      return;
+    }
+    await this.#transaction.commit();
+    this.#stopReporting();
+    this.#state = 'committed';
+  }
+
+  /** For after the target's commit. */
+  async commitWrites(): Promise<void> {
+    if (this.#state !== 'wrote') return;
+    await this.#transaction.commit().catch((cause) => {
+      throw new CopyError(`the rows were loaded, but the source's own changes may be lost: ${messageOf(cause)}`, {
+        code: 'SOURCE_NOT_COMMITTED',
+        cause,
+      });
+    });
+  }
+
+  /** Cancels a statement that is still running, without waiting for the target's rollback. */
+  stopReading(): void {
+    if (this.#state === 'reading') this.close();
+  }
+
+  /** Never fails. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    this.#stopFollowing();
+    this.#stopReporting();
+    this.#stop.abort();
+    const lease = await this.#taken.catch(ignore);
+    await this.#transaction?.rollBack();
+    lease?.release();
+  }
+}
