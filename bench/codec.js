@@ -4,7 +4,7 @@ import { chosen, input } from './inputs/inputs.js';
 import { apart, fastest, heading, race, report, reportMean } from './measure.js';
 import { WORKLOADS } from './workloads.js';
 
-const TEXT_WORKLOADS = ['short', 'long', 'long-quotes', 'birdstrikes'];
+export const TEXT_WORKLOADS = ['short', 'long', 'long-quotes', 'birdstrikes'];
 
 /**
  * A job names its input's form, the digest that its output must have, and its contestants as `module.function`.
@@ -34,9 +34,9 @@ export async function raceJob({ form, digest, ours, theirs, ...options }, worklo
   return [results[ours], fastest(...theirs.map((name) => results[name]))];
 }
 
-async function compare(job, { each, ...mean }, place) {
+async function compare(job, { each, ...mean }) {
   for (const workload of chosen(TEXT_WORKLOADS)) {
-    report(`\`${workload}\``, ...(await raceJob(job, workload, place)), { atLeast: each });
+    report(`\`${workload}\``, ...(await raceJob(job, workload)), { atLeast: each });
   }
   reportMean(mean);
 }
@@ -75,7 +75,7 @@ export async function stringify() {
 
 export async function convert() {
   heading('CSV to COPY text', '`convert`', 'uDSV and the tuned writer');
-  await compare(JOBS.convert, { atLeast: 5, headline: ['Convert CSV to text', 'uDSV and that writer'] });
+  await compare(JOBS.convert, { atLeast: 5, headline: ['Convert CSV to text', 'uDSV feeding the tuned writer'] });
 }
 
 export async function printing() {

@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from 'pg-copy-wasm';
 import { startPostgres } from '../scripts/postgres.js';
-import { input, scratchPath } from './inputs/inputs.js';
+import { scratchPath } from './harness/scratch.js';
+import { input } from './inputs/inputs.js';
 import { versions } from './measure.js';
 import { WORKLOADS } from './workloads.js';
 

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -13,9 +13,11 @@ import { runtimePrograms } from '../scripts/runtime-programs.js';
 import { root } from '../scripts/tools.js';
 import { startWorker } from '../scripts/workerd.js';
 import { emptyTable, withDatabase } from './database.js';
+import { bytesIn, HAS_PROC } from './harness/resident.js';
+import { megabytes as inMegabytes, row, scaled, skip, table } from './measure.js';
 import { SLOW_BYTES_PER_SECOND, slowly } from './memory/pace.js';
 
-const MEGABYTES = (process.env.MEGABYTES ?? '250,1000').split(',').map(Number);
+const MEGABYTES = [250, 1000].map(scaled);
 const ROUTES = ['tunnel, in', 'tunnel, out', '`upload`', 'POST', 'GET'];
 const EXPORTS = ['tunnel, out', 'GET'];
 const folder = join(root, 'bench/memory');
@@ -36,7 +38,7 @@ function workerdMemory(field) {
   const status = children
     .map((pid) => readFileSync(`/proc/${pid}/status`, 'utf8'))
     .find((text) => /^Name:\s*workerd/.test(text));
-  return 1024 * Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1]);
+  return bytesIn(status, field);
 }
 
 /** Samples the heap and the buffers that the isolate has in use, garbage included. */
@@ -82,7 +84,7 @@ async function measure(programs, url, route, megabytes) {
 
 export const memory = () =>
   withDatabase(async ({ db, url }) => {
-    if (!existsSync('/proc/self/status')) return console.error('SKIPPED: memory is read from /proc');
+    if (!HAS_PROC) return skip('memory is read from /proc');
     const [programs, slow] = [runtimePrograms(), await slowWayTo(url)];
     const peaks = new Map(ROUTES.map((route) => [route, []]));
     for (const megabytes of MEGABYTES) {
@@ -93,13 +95,11 @@ export const memory = () =>
     }
     slow.close();
 
-    console.log(`\n### Memory through a Worker, with the far end at ${SLOW_BYTES_PER_SECOND / 1e6} MB/s\n`);
-    console.log('| Route | Size | Isolate, held | Isolate, peak | workerd, peak above idle | Client, peak |');
-    console.log('|---|---|---|---|---|---|');
+    const title = `Memory through a Worker, with the far end at ${SLOW_BYTES_PER_SECOND / 1e6} MB/s`;
+    table(title, ['Route', 'Size', 'Isolate, held', 'Isolate, peak', 'workerd, peak above idle', 'Client, peak']);
     for (const [route, bySize] of peaks) {
       bySize.forEach(({ held, isolate, worker, client }, index) => {
-        const figures = [held, isolate, worker, client].map((bytes) => `${Math.round(bytes / 1e6)} MB`);
-        console.log(`| ${[route, `${MEGABYTES[index]} MB`, ...figures].join(' | ')} |`);
+        row([route, `${MEGABYTES[index]} MB`, ...[held, isolate, worker, client].map(inMegabytes)]);
       });
     }
   });

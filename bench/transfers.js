@@ -9,7 +9,7 @@ import { root } from '../scripts/tools.js';
 import { digestOfBytes } from './contestants/tally.js';
 import { filling, loadReference, serverLoads, withDatabase } from './database.js';
 import { chosen, input } from './inputs/inputs.js';
-import { apart, heading, race, report, skip } from './measure.js';
+import { apart, heading, race, report, reportMean, skip } from './measure.js';
 import { NO_PSQL, psqlImports, psqlRuns } from './psql.js';
 import { WORKLOADS } from './workloads.js';
 
@@ -33,8 +33,10 @@ export const imports = () =>
         ceiling: importing({ run: () => serverLoads(db, binary, 'FORMAT binary') }),
       });
       const atLeast = name === 'events' ? 1.5 : 0.95;
-      report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline: [`Import \`${name}\``, PSQL] });
+      const headline = name === 'events' ? ['`importFile`, `events`', PSQL] : undefined;
+      report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline });
     }
+    reportMean({ headline: ['`importFile`, every workload', PSQL] });
   });
 
 async function serverPrints(db, format) {
@@ -66,9 +68,10 @@ export const exports = () =>
         theirs: exporting('text', psqlRuns(bench, `\\copy t to '${path}'`)),
         ceiling: exporting('binary', psqlRuns(bench, `\\copy t to '${path}' (format binary)`)),
       });
-      const atLeast = name === 'uuids' ? 3 : undefined;
-      report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline: [`Export \`${name}\``, PSQL] });
+      const target = name === 'uuids' ? { atLeast: 3, headline: ['`exportFile`, `uuids`', PSQL] } : {};
+      report(`\`${name}\``, ours, theirs, { ...target, beside: ceiling });
     }
+    reportMean({ headline: ['`exportFile`, every workload', PSQL] });
   });
 
 /** The tunnel is `pgcopy proxy`, in a process of its own. psql connects directly. */

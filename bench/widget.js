@@ -1,26 +1,20 @@
 // The browser example in Chromium, given a gigabyte of `events`.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { createSite } from '../examples/upload-page/server.js';
 import { launchChromium } from '../scripts/chromium.js';
 import { runtimePrograms } from '../scripts/runtime-programs.js';
 import { emptyTable, withDatabase } from './database.js';
-import { EVENTS_HEADER, EVENTS_TABLE, eventRows, toCsv } from './workloads.js';
+import { HAS_PROC, resident } from './harness/resident.js';
+import { repeatedEvents } from './inputs/inputs.js';
+import { figuresHeading, megabytes, reportFigure, scaled, skip, versions } from './measure.js';
+import { EVENTS_TABLE } from './workloads.js';
 
-const FILE_BYTES = 1e9;
-const BLOCK_ROWS = 50_000;
+const FILE_BYTES = scaled(1e9);
 const PREVIEWS = 5;
 // How long the person has the file dialog open.
 const CHOOSING_MS = 1000;
-
-function writeEvents(path) {
-  const block = toCsv(eventRows(BLOCK_ROWS));
-  const blocks = Math.ceil(FILE_BYTES / block.length);
-  writeFileSync(path, toCsv([EVENTS_HEADER]));
-  for (let i = 0; i < blocks; i++) appendFileSync(path, block);
-  return blocks * BLOCK_ROWS;
-}
 
 /** Runs in the page. Times from the choosing of the file to the frame after the one that has its rows. */
 function watchPage() {
@@ -57,12 +51,10 @@ async function preview(browser, url, path) {
 
 async function watchMemory(browser) {
   const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
-  const resident = ({ id }) =>
-    1024 *
-    Number(/VmRSS:\s*(\d+)/.exec(existsSync(`/proc/${id}`) && readFileSync(`/proc/${id}/status`, 'utf8'))?.[1] ?? 0);
   const samples = [];
   // Chromium keeps a spare renderer, which is smaller.
-  const sample = () => samples.push(Math.max(...processInfo.filter(({ type }) => type === 'renderer').map(resident)));
+  const sample = () =>
+    samples.push(Math.max(...processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => resident(id) || 0)));
   sample();
   const timer = setInterval(sample, 50);
   return () => {
@@ -80,12 +72,10 @@ function mainThreadTasks({ traceEvents }) {
 }
 
 export const widget = () =>
-  withDatabase(async ({ db, url, path }) => {
+  withDatabase(async ({ db, url }) => {
     const programs = runtimePrograms();
-    if (!programs.chromium || !existsSync('/proc/self'))
-      return console.error('SKIPPED: this needs Chromium, and /proc');
-    const file = path('events.csv');
-    const rows = writeEvents(file);
+    if (!programs.chromium || !HAS_PROC) return skip('this needs Chromium, and /proc');
+    const { path: file, count: rows } = repeatedEvents(FILE_BYTES);
     await emptyTable(db, EVENTS_TABLE);
     const site = createSite(url, () => ({ allowColumns: '*' })).listen(0, '127.0.0.1');
     await once(site, 'listening');
@@ -120,21 +110,32 @@ export const widget = () =>
       );
       await page.waitForFunction((seen) => longTasks.length > seen, long.length);
 
-      console.log(
-        `\n### The widget, on ${Math.round(statSync(file).size / 1e6)} MB of \`events\`, in Chromium ${browser.version()}\n`,
+      [versions.Chromium] = browser.version().split('.');
+      figuresHeading('The widget');
+      const previewing = `From choosing the file to its preview, in ${PREVIEWS} fresh tabs`;
+      reportFigure(previewing, `${times.join(', ')} ms`, '≤ 300 ms', Math.max(...times) <= 300);
+      const longest = long.length ? `, up to ${Math.max(...long)} ms` : '';
+      reportFigure(
+        'Main-thread tasks during the upload that lasted over 50 ms',
+        long.length + longest,
+        '0',
+        !long.length,
       );
-      console.log('| Measure | Figure | Target |\n|---|---|---|');
-      console.log(
-        `| From choosing the file to its preview, in ${PREVIEWS} fresh tabs | ${times.join(', ')} ms | ≤ 300 ms |`,
+      reportFigure(
+        'The most processor time that a main-thread task took',
+        `${Math.round(mostCpu)} ms`,
+        '≤ 50 ms',
+        mostCpu <= 50,
       );
-      console.log(
-        `| Main-thread tasks during the upload that lasted over 50 ms | ${long.length}${long.length ? `, up to ${Math.max(...long)} ms` : ''} | 0 |`,
+      reportFigure(
+        "The tab's resident memory: before, and its peak in each quarter",
+        `${before}; ${quarters.join(', ')} MB`,
+        'Flat',
       );
-      console.log(`| The most processor time that a main-thread task took | ${Math.round(mostCpu)} ms | ≤ 50 ms |`);
-      console.log(
-        `| The tab's resident memory: before, and its peak in each quarter | ${before}; ${quarters.join(', ')} MB | Flat |`,
+      reportFigure(
+        `The upload of ${megabytes(statSync(file).size)}, through the Node gateway`,
+        `${seconds.toFixed(1)} s`,
       );
-      console.log(`| The upload, through the Node gateway | ${seconds.toFixed(1)} s | |`);
     } finally {
       await browser.close();
       site.close();

@@ -1,9 +1,12 @@
-// What a run was asked for. These are environment variables, so that they reach each contestant's process.
+// What the run was asked for. It comes by the environment, so that it reaches every process of the run.
 
-export const ROUNDS = Number(process.env.ROUNDS ?? 5);
-export const SCALE = Number(process.env.SCALE ?? 1);
-export const ONLY_ROWS = process.env.ROWS?.split(',');
-/** Report the contestant's processor time, which a busy machine disturbs less. It leaves out the server's. */
-export const BY_CPU = !!process.env.BY_CPU;
+export const DEFAULT_ROUNDS = 5;
 
-export const scaled = (count) => Math.max(1, Math.round(count * SCALE));
+const { rounds = DEFAULT_ROUNDS, scale = 1, cpu = false, rows } = JSON.parse(process.env.BENCH_SETTINGS ?? '{}');
+
+export const ROUNDS = rounds;
+export const ONLY_ROWS = rows?.split(',');
+/** Report a contestant's processor time, which a busy machine disturbs less. It leaves out the server's. */
+export const BY_CPU = cpu;
+
+export const scaled = (count) => Math.max(1, Math.round(count * scale));

@@ -11,7 +11,10 @@ export function startSuite(name) {
   suite = name;
 }
 
-export const markdownRow = (cells) => `| ${cells.join(' | ')} |`;
+const markdownRow = (cells) => `| ${cells.join(' | ')} |`;
+export const markdownTable = ({ head, rows }) =>
+  [head, head.map(() => '---'), ...rows.map(({ cells }) => cells)].map(markdownRow).join('\n');
+
 export const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
 export const milliseconds = (ms) => `${ms < 99.5 ? ms.toPrecision(3) : Math.round(ms)} ms`;
 export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 1)}×`;
@@ -19,15 +22,15 @@ export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 1)}×`;
 export const showTime = ({ ms, spread, memory }) =>
   `${milliseconds(ms)} ±${Math.round(100 * spread)}%${Number.isFinite(memory) ? `, ${megabytes(memory)}` : ''}`;
 
-/** Starts a table of any columns. The docs know a suite's tables as `suite`, `suite-2` and so on, unless given an `id`. */
-export function table(title, head, id) {
+/** Starts a table of any columns. The docs know a suite's tables as `suite`, `suite-2` and so on. */
+export function table(title, head) {
   const earlier = tables.filter((other) => other.suite === suite).length;
-  tables.push({ id: id ?? (earlier ? `${suite}-${earlier + 1}` : suite), suite, title, head, rows: [] });
+  tables.push({ id: earlier ? `${suite}-${earlier + 1}` : suite, suite, title, head, rows: [] });
 }
 
 export function row(cells, figures = {}) {
   const { title, head, rows } = tables.at(-1);
-  if (!rows.length) console.log(`\n### ${title}\n\n${markdownRow(head)}\n|${'---|'.repeat(head.length)}`);
+  if (!rows.length) console.log(`\n### ${title}\n\n${markdownTable({ head, rows })}`);
   rows.push({ cells, ...figures });
   console.log(markdownRow(cells));
 }
@@ -51,11 +54,11 @@ export const heading = (title, ours, theirs, ratio = 'Speed-up', beside = undefi
 
 function reportRatio(cells, ratio, { atLeast, atMost, headline, beside }, figures) {
   const missed = ratio < atLeast || ratio > atMost;
-  const target = atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '';
+  const target = verdict(atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '', missed);
   const lost = !atMost && ratio < 1;
   const figure = times(ratio);
   const last = beside?.ms ? showTime(beside) : (beside ?? '');
-  const all = [...cells, figure, verdict(target, missed), last].slice(0, tables.at(-1).head.length);
+  const all = [...cells, figure, target, last].slice(0, tables.at(-1).head.length);
   row(all, { ...figures, beside, ratio, atLeast, figure, target, missed, lost, headline });
 }
 
@@ -81,5 +84,5 @@ export function reportMean(options) {
 export const figuresHeading = (title) => table(title, ['Measure', 'Figure', 'Target']);
 
 export function reportFigure(measure, figure, target = '', met = true) {
-  row([measure, figure, verdict(target, !met)], { figure, target, missed: !met });
+  row([measure, figure, verdict(target, !met)], { figure, target: verdict(target, !met), missed: !met });
 }

@@ -1,9 +1,9 @@
-// The run's input files. Each is written when first needed, and all are removed at the end.
+// The run's input files. Each is written when first needed.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../scripts/tools.js';
+import { scratchPath } from '../harness/scratch.js';
 import { skip, wanted } from '../harness/tables.js';
 import { EVENTS_HEADER, eventRows, toCsv } from '../workloads.js';
 
@@ -11,27 +11,14 @@ export const BIRDSTRIKES = join(root, '../shared/data/birdstrikes.csv');
 export const BAD_EVERY = 5000;
 const BLOCK_ROWS = 50_000;
 
-const written = new Map();
-let folder;
-
-export function scratchPath(name) {
-  if (!folder) {
-    folder = mkdtempSync(join(tmpdir(), 'pgcopy-bench-'));
-    // The server reads one of the files, and may be another user.
-    chmodSync(folder, 0o755);
-    process.on('exit', () => rmSync(folder, { recursive: true }));
-  }
-  return join(folder, name);
-}
-
 /** Gives { path, count, digests }. The digests are of the generated rows, so they owe nothing to a contestant. */
 export function input(name, form = 'csv') {
   const path = scratchPath(`${name}.${form}`);
-  if (!written.has(path)) {
-    const args = [join(root, 'bench/inputs/write.js'), name, form, path];
-    written.set(path, { path, ...JSON.parse(execFileSync(process.execPath, args)) });
+  const about = `${path}.about`;
+  if (!existsSync(about)) {
+    writeFileSync(about, execFileSync(process.execPath, [join(root, 'bench/inputs/write.js'), name, form, path]));
   }
-  return written.get(path);
+  return { path, ...JSON.parse(readFileSync(about)) };
 }
 
 /** Those of the workloads that the filter lets into the current table, and that this machine has. */

@@ -1,9 +1,9 @@
 // One transfer through the Worker, in a process of its own. Prints the rows moved and its peak memory.
-import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { connect, exportFile, importFile, upload } from 'pg-copy-wasm';
+import { peakResident } from '../harness/resident.js';
 import { slowly } from './pace.js';
 
 const { route, worker, url, megabytes } = JSON.parse(process.argv[2]);
@@ -46,5 +46,4 @@ const ROUTES = {
 
 const rows = await ROUTES[route]();
 // resourceUsage() would count what the parent had when it forked.
-const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'));
-console.log(JSON.stringify({ rows, peak: 1024 * kilobytes }));
+console.log(JSON.stringify({ rows, peak: peakResident('self') }));

@@ -1,0 +1,31 @@
+// Each suite, as its file and the function that runs it.
+
+/** Against the peers and the targets. `npm run bench -- targets` runs these. */
+export const TARGET_SUITES = {
+  parse: ['codec.js', 'parse'],
+  format: ['codec.js', 'format'],
+  stringify: ['codec.js', 'stringify'],
+  convert: ['codec.js', 'convert'],
+  imports: ['transfers.js', 'imports'],
+  exports: ['transfers.js', 'exports'],
+  drivers: ['drivers.js', 'drivers'],
+  ingest: ['ingest.js', 'ingest'],
+  small: ['small.js', 'small'],
+  endurance: ['endurance.js', 'endurance'],
+  deno: ['runtimes.js', 'deno'],
+  chromium: ['runtimes.js', 'chromium'],
+  experiments: ['experiments.js', 'experiments'],
+  kernels: ['kernels.js', 'kernels'],
+};
+
+export const SUITES = {
+  ...TARGET_SUITES,
+  parsers: ['codec.js', 'otherParsers'],
+  printing: ['codec.js', 'printing'],
+  crc: ['crc.js', 'crc'],
+  handles: ['kernels.js', 'handles'],
+  tunnel: ['transfers.js', 'tunnel'],
+  files: ['files.js', 'files'],
+  memory: ['memory.js', 'memory'],
+  widget: ['widget.js', 'widget'],
+};
