@@ -1,20 +1,51 @@
-// Loads a vendor's price list: new products are added, known ones are updated, and bad rows are
-// reported.
-import { createReadStream } from 'node:fs';
-import { connect, importFile } from 'pg-copy-wasm';
+// A nightly job: gzipped CSV and NDJSON from object storage, embeddings, and a copy for reporting.
+import { readFileSync } from 'node:fs';
+import { connect, copyTable, exportRows, importFile, importRows } from 'pg-copy-wasm';
+import { startStorage } from './storage.js';
+
+const storage = process.env.STORAGE_URL ?? (await startStorage());
+const signal = AbortSignal.timeout(60 * 60_000);
+const download = (name) => fetch(`${storage}/${name}`, { signal });
+
+const options = (name) => ({
+  onConflict: { action: 'update' },
+  onError: 'reject',
+  maxRejects: 100,
+  onReject: ({ line, message }) => console.log(`${name}, line ${line}: ${message}`),
+  signal,
+});
+
+const report = (name, { loaded, updated, rejected }) =>
+  console.log(`${name}: ${loaded} loaded, ${updated} updated, ${rejected} rejected`);
+
+function cleanEmail(text) {
+  if (text?.includes('@') === false) throw new Error('that is no address');
+  return text?.trim().toLowerCase();
+}
+
+/** In place of a model: counts a text's letters. */
+function embed(text) {
+  const counts = new Float32Array(64);
+  for (const letter of text) counts[letter.codePointAt(0) % counts.length]++;
+  return counts;
+}
 
 const db = await connect();
+// With no REPORTING_URL, this is a second connection to the same database.
+const reporting = await connect(process.env.REPORTING_URL);
 try {
-  await db.query(`CREATE TABLE IF NOT EXISTS prices (
-    sku text PRIMARY KEY, name text NOT NULL, unit_price numeric(10,2) CHECK (unit_price > 0), valid_from date)`);
+  await db.query(readFileSync(new URL('schema.sql', import.meta.url), 'utf8'));
+  report('prices', await importFile(db, 'prices', await download('prices.csv.gz'), options('prices')));
 
-  const { loaded, updated, rejected } = await importFile(db, 'prices', createReadStream(process.argv[2]), {
-    onConflict: { action: 'update' },
-    onError: 'reject',
-    onReject: ({ line, message }) => console.log(`line ${line}: ${message}`),
-    signal: AbortSignal.timeout(10 * 60_000),
-  });
-  console.log(`${loaded} loaded, ${updated} updated, ${rejected} rejected`);
+  const mended = { ...options('orders'), transform: { email: cleanEmail } };
+  report('orders', await importFile(db, 'orders', await download('orders.ndjson.gz'), mended));
+
+  const products = await exportRows(db, { table: 'prices', columns: ['sku', 'name'] }, { signal }).toArray();
+  const embeddings = products.map(([sku, name]) => ({ sku, embedding: embed(name) }));
+  report('embeddings', await importRows(db, 'embeddings', embeddings, options('embeddings')));
+
+  const query = 'SELECT id, sku, quantity, quantity * unit_price AS total FROM orders JOIN prices USING (sku)';
+  report('sales', await copyTable(db, { query }, reporting, 'sales', { create: true, truncate: true, signal }));
 } finally {
-  await db.close();
+  await Promise.all([db.close(), reporting.close()]);
 }

@@ -1,17 +1,18 @@
 // Each example, by the command in its README.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { freePort } from '../../scripts/postgres.js';
 import { wranglerEnv } from '../../scripts/workerd.js';
 import { connect, upload } from '../../src/index.ts';
 import { failure, file } from '../support/bytes.js';
-import { useDatabase } from '../support/database.js';
+import { pgvectorVersion, useDatabase } from '../support/database.js';
 import { start, succeed } from '../support/programs.js';
 import { asUser, programs, QUIET_ENV } from '../support/runtimes.js';
 import { testWith } from '../support/tools.js';
 
-const pg = useDatabase();
+const [pg, reporting] = [useDatabase(), useDatabase()];
+const hasPgvector = !!(await pgvectorVersion());
 
 function example(name) {
   const cwd = asUser(`examples/${name}`);
@@ -20,11 +21,26 @@ function example(name) {
   return { cwd, read, block, words: block('sh').split(' '), env: { ...QUIET_ENV, DATABASE_URL: pg.url } };
 }
 
-test('the Node script loads a file, and reports its bad rows', async () => {
+testWith('pgvector', hasPgvector)('the nightly job runs night after night, and reports its bad rows', async () => {
   const { words, cwd, env } = example('node-ingest');
-  expect(await succeed(process.execPath, words.slice(1), { cwd, env })).toMatch(
-    /line 6: .*\n3 loaded, 0 updated, 1 rejected/,
+  const night = () => succeed(process.execPath, words.slice(1), { cwd, env: { ...env, REPORTING_URL: reporting.url } });
+  expect(await night()).toMatch(
+    /^prices, line 6: .*\nprices: 3 loaded, 0 updated, 1 rejected\norders, line 3: .*no address/,
   );
+  expect(await night()).toMatch(/orders: 3 loaded, 3 updated, 1 rejected\nembeddings: 3 loaded, 3 updated/);
+  expect(await pg.value("SELECT email || ' ' || status FROM orders WHERE id = 9007199254740993")).toBe(
+    'buyer@example.org new',
+  );
+  expect(
+    await pg.value(
+      "SELECT sku FROM embeddings ORDER BY embedding <-> (SELECT embedding FROM embeddings WHERE sku = '00421')",
+    ),
+  ).toBe('00421');
+  expect(await reporting.rows('SELECT id, total FROM sales ORDER BY id')).toEqual([
+    ['2', '12.90'],
+    ['4', '25.00'],
+    ['9007199254740993', '1234.50'],
+  ]);
 });
 
 testWith('Deno', programs.deno)('the Deno script creates a table, and replaces its rows', async () => {

@@ -13,6 +13,14 @@ export async function eventually(check) {
   }
 }
 
+/** `undefined` if the server lacks the extension. */
+export async function pgvectorVersion() {
+  const admin = await connect(server.url);
+  const { rows } = await admin.query("SELECT default_version FROM pg_available_extensions WHERE name = 'vector'");
+  await admin.close();
+  return rows[0]?.[0];
+}
+
 /** A database for one test file. Each test finds it empty, and `db` idle with default settings. */
 export function useDatabase(creation = '') {
   const name = unique('test');

@@ -185,8 +185,7 @@ export class DelimitedFeed implements FormatFeed {
   }
 
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
-    const keepsText = withText && !this.layout?.binary;
-    return fileOrigins(batch.origins(from, to, keepsText), keepsText, this.#cellIn);
+    return fileOrigins(batch, from, to, withText && !this.layout?.binary && this.#cellIn);
   }
 
   readonly #cellIn = (text: string, source: number) => {

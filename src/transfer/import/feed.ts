@@ -43,26 +43,39 @@ export interface RowOrigins {
   /** The size of the text that it keeps, which has even the columns that are left out. */
   readonly textBytes: number;
   withoutText(): RowOrigins;
+  /** Set if this is all that it knows: each row is on the line after the last. */
+  readonly firstLine?: number | undefined;
 }
 
-export function linesOnly(line: RowOrigins['line']): RowOrigins {
-  return { line, text: () => '', cell: () => undefined, textBytes: 0, withoutText: () => linesOnly(line) };
+/** One literal makes them all: V8 keeps a new hidden class for each object that is spread and then added to. */
+export function linesOnly(line: RowOrigins['line'], firstLine?: number): RowOrigins {
+  const origins = { line, firstLine, text: () => '', cell: () => undefined, textBytes: 0, withoutText: () => origins };
+  return origins;
 }
 
-/** `cellIn` reads one cell of a record's text again. */
+export const linesFrom = (firstLine: number): RowOrigins => linesOnly((row) => firstLine + row, firstLine);
+
+const linesOf = (origins: Origins) => linesOnly((row) => origins.line(row));
+
+/** With `cellIn`, which reads one cell of a record's text again, it keeps the text. */
 export function fileOrigins(
-  origins: Origins,
-  withText: boolean,
-  cellIn: (text: string, source: number) => string | null | undefined,
+  batch: Batch,
+  from: number,
+  to: number,
+  cellIn: ((text: string, source: number) => string | null | undefined) | false,
 ): RowOrigins {
-  const line = (row: number) => origins.line(row);
-  if (!withText) return linesOnly(line);
+  const firstLine = batch.line(from);
+  const consecutive = batch.line(to - 1) - firstLine === to - 1 - from;
+  if (consecutive && !cellIn) return linesFrom(firstLine);
+  const origins = batch.origins(from, to, !!cellIn);
+  const withoutText = () => (consecutive ? linesFrom(firstLine) : linesOf(origins.withoutText()));
+  if (!cellIn) return withoutText();
   return {
-    line,
+    line: (row) => origins.line(row),
     text: (row) => origins.text(row),
     cell: (row, source) => cellIn(origins.text(row), source),
     textBytes: origins.textBytes,
-    withoutText: () => fileOrigins(origins.withoutText(), false, cellIn),
+    withoutText,
   };
 }
 

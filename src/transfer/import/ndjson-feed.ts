@@ -153,11 +153,13 @@ export class NdjsonFeed implements FormatFeed {
   }
 
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
-    return fileOrigins(batch.origins(from, to, withText), withText, (text, source) => {
-      const name = this.#opened?.rows.cells[source]?.name;
-      return valueInLine(encodeText(text), (key) => this.#match(key) === name);
-    });
+    return fileOrigins(batch, from, to, withText && this.#cellIn);
   }
+
+  readonly #cellIn = (text: string, source: number) => {
+    const name = this.#opened?.rows.cells[source]?.name;
+    return valueInLine(encodeText(text), (key) => this.#match(key) === name);
+  };
 
   async restyle(): Promise<boolean> {
     return false;

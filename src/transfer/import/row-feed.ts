@@ -11,7 +11,7 @@ import { checksum } from '../../core/stateless.js';
 import type { BadRow } from '../../detect/file.js';
 import { isList, namesOf } from '../../detect/names.js';
 import type { NewColumn } from './create.js';
-import { type Feed, type FeedContext, type ImportContext, linesOnly, type RowOrigins } from './feed.js';
+import { type Feed, type FeedContext, type ImportContext, linesFrom, type RowOrigins } from './feed.js';
 import { createLayout, type Layout } from './layout.js';
 import { MissingKeys } from './missing-keys.js';
 import { NewTable } from './new-table.js';
@@ -28,8 +28,6 @@ function rowText(row: unknown): string {
     return '';
   }
 }
-
-const linesFrom = (first: number) => linesOnly((row) => first + row);
 
 /** The names that a row would give to the columns of a new table. */
 function namesIn(row: unknown): string[] {

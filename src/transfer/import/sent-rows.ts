@@ -21,6 +21,11 @@ export class SentRows {
   #firstWithText = 0;
 
   add(piece: Piece): void {
+    // Whatever is kept for each piece makes the engine's heap grow, so most only lengthen the last.
+    if (this.#continuesLast(piece)) {
+      this.#rows += piece.rows;
+      return;
+    }
     const weight = piece.bytes.length + PIECE_OVERHEAD;
     this.#sent.push({ piece: { ...piece, bytes: new Uint8Array() }, firstRow: this.#rows, weight });
     this.#rows += piece.rows;
@@ -29,6 +34,12 @@ export class SentRows {
     // Where wide columns are left out, the text is much more than was sent, and must go sooner.
     while (this.#textBytes > REMEMBERED_BYTES && this.#firstWithText < this.#sent.length - 1) this.#forgetOldestText();
     if (this.#weight >= 1.25 * REMEMBERED_BYTES) this.#forgetOldPieces();
+  }
+
+  #continuesLast({ layout, origins }: Piece): boolean {
+    const last = this.#sent.at(-1);
+    if (last?.piece.layout !== layout || last.piece.origins.firstLine === undefined) return false;
+    return origins.firstLine === last.piece.origins.firstLine + this.#rows - last.firstRow;
   }
 
   #forgetOldestText(): void {
