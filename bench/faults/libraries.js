@@ -1,4 +1,5 @@
 // Each library, used as well as its manual allows. An opened one is { query, load, unload }.
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 
 async function ours(url) {
@@ -6,7 +7,7 @@ async function ours(url) {
   return {
     query: async (sql) => (await db.query(sql)).rows[0][0],
     load: (sql, source, signal) => db.copyIn(sql, source, { signal }),
-    unload: (sql, sink, signal) => pipeline(db.copyOut(sql, { signal }), sink),
+    unload: (sql, sink, signal) => pipeline(Readable.fromWeb(db.copyOut(sql)), sink, { signal }),
   };
 }
 

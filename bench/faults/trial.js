@@ -23,7 +23,9 @@ async function startRelay() {
   const relay = createServer({ noDelay: true }, (near) => {
     const far = connectSocket({ port, host: hostname, noDelay: true });
     near.pipe(far).pipe(near);
-    for (const socket of [near, far]) sockets.push(socket.on('error', () => {}));
+    near.on('error', () => far.destroy());
+    far.on('error', () => near.end());
+    sockets.push(near, far);
   }).listen(0, '127.0.0.1');
   await once(relay, 'listening');
   address.port = relay.address().port;

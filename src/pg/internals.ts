@@ -3,6 +3,7 @@
 import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
+import type { Transfers } from '../wire/lease.js';
 
 /** What a client gives to `submit`. It emits each of the server's messages under its name. */
 export interface PgConnection extends EventEmitter {
@@ -32,14 +33,14 @@ export const hasSocket = (connection: unknown): connection is PgConnection =>
 
 interface Shared {
   client?: PgClient | undefined;
-  readonly transfers: { open: number };
+  readonly transfers: Transfers;
 }
 
 const shared = new WeakMap<PgConnection, Shared>();
 
 /** What every wrap and stream on one client has in common. */
 export function sharedBy(connection: PgConnection): Shared {
-  const found = shared.get(connection) ?? { transfers: { open: 0 } };
+  const found = shared.get(connection) ?? { transfers: new Set() };
   shared.set(connection, found);
   return found;
 }

@@ -35,8 +35,8 @@ export class StreamTurn {
     const turn = new Turn({
       begin: (driver, connection) => {
         const { transfers } = sharedBy(connection);
-        transfers.open++;
-        turn.over.then(() => transfers.open--);
+        transfers.add(this.#stop.signal);
+        turn.over.then(() => transfers.delete(this.#stop.signal));
         this.#working = work(driver, this.#stop.signal).catch(fail);
       },
       recall: fail,

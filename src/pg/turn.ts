@@ -29,6 +29,7 @@ class Tenancy {
   readonly #connection: PgConnection;
   readonly #socket: BorrowedSocket;
   readonly #stopListening: () => void;
+  #clientKnows = false;
 
   constructor(connection: PgConnection, parameters: Map<string, string>) {
     this.#connection = connection;
@@ -41,28 +42,32 @@ class Tenancy {
     this.#stopListening = onAbort(this.session.lost, this.#onLoss);
   }
 
+  get isLost(): boolean {
+    return this.#clientKnows || this.#connection.stream.destroyed;
+  }
+
   readonly #onEnd = (error?: Error) => {
+    this.#clientKnows = true;
     hushErrors(this.#connection);
     this.#socket.ended(error);
   };
 
   /** The client learns of it before our caller does, or a pool would take it back as sound. */
   readonly #onLoss = (reason: unknown) => {
-    if (this.#connection.stream.destroyed) return;
+    if (this.isLost) return;
     hushErrors(this.#connection);
     queueMicrotask(() => this.#connection.emit('error', reason));
   };
 
   /** Returns whether the client can go on. */
   leave(): boolean {
-    const { stream } = this.#connection;
     if (!this.#socket.canGiveBack) this.session.destroy(connectionClosed());
     this.#stopListening();
     this.#connection.off('error', this.#onEnd).off('end', this.#onEnd);
     // The client may not have heard yet.
-    if (stream.destroyed && !stream.closed) hushErrors(this.#connection);
+    if (this.isLost && !this.#clientKnows) hushErrors(this.#connection);
     this.#socket.giveBack();
-    return !stream.destroyed;
+    return !this.isLost;
   }
 }
 
@@ -110,7 +115,7 @@ export class Turn {
 
   handleError(error: Error): void {
     // The session reports a loss itself, with the server's last words.
-    if (!this.#ending && !this.#connection?.stream.destroyed) this.#holder.recall(error);
+    if (!this.#ending && !this.#tenancy?.isLost) this.#holder.recall(error);
   }
 
   /** The client calls this as we hand back. */

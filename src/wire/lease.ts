@@ -17,6 +17,9 @@ export interface Lease {
   release(): void;
 }
 
+/** For each transfer, the signal that stops it. */
+export type Transfers = Set<AbortSignal>;
+
 export interface Loan {
   readonly driver: Driver;
   giveBack(): void;
@@ -25,8 +28,8 @@ export interface Loan {
 /** Whoever keeps a connection's queue: we do, or the library that the connection belongs to. */
 export interface Lender {
   readonly inTransaction: boolean;
-  /** How many transfers have the connection, or wait for it. Lenders of one connection share this. */
-  readonly transfers: { open: number };
+  /** The transfers that have the connection, or wait for it. Lenders of one connection share this. */
+  readonly transfers: Transfers;
   /** Throws if the connection is of no more use. */
   checkOpen(): void;
   /** Takes its place in the queue at once. An abort ends the wait, and the lender may abort to call its loan in. */
@@ -37,7 +40,7 @@ export interface Lender {
 
 /** For a connection that is ours alone. */
 export class DriverLender implements Lender {
-  readonly transfers = { open: 0 };
+  readonly transfers: Transfers = new Set();
   readonly #driver: Driver;
   #last: Promise<unknown> = Promise.resolve();
 
@@ -98,7 +101,8 @@ export class Leases {
     signal?.throwIfAborted();
     if (this.#closed) throw connectionClosed();
     this.#lender.checkOpen();
-    if (transfers.open > 0) {
+    // One that is stopping needs nothing more of its caller, who may not have waited for it.
+    if ([...transfers].some(({ aborted }) => !aborted)) {
       throw new CopyError('the connection is busy with a transfer', {
         code: 'CONNECTION_BUSY',
         hint: 'Finish or cancel the transfer first, or use a second connection.',
@@ -111,11 +115,11 @@ export class Leases {
     const release = () => {
       if (!this.#stops.delete(stop)) return;
       for (const stopListening of listeners) stopListening();
-      if (exclusive) transfers.open--;
+      transfers.delete(stop.signal);
       loan?.giveBack();
     };
     this.#stops.add(stop);
-    if (exclusive) transfers.open++;
+    if (exclusive) transfers.add(stop.signal);
     try {
       loan = await this.#lender.borrow(stop);
       stop.signal.throwIfAborted();

@@ -6,7 +6,7 @@ import { eventually } from '../support/database.js';
 export async function openClient(url, options = {}) {
   const client = new postgres.Client({ connectionString: url, ...options });
   await client.connect();
-  onTestFinished(() => client.end());
+  onTestFinished(() => void client.end());
   return client;
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect as connectSocket, createServer } from 'node:net';
-import { Duplex } from 'node:stream';
+import { Duplex, Readable, Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import postgres from 'pg';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { describeTable, exportFile, exportRows, importFile, importRows } from '../../src/index.ts';
@@ -291,6 +292,19 @@ describe('close', () => {
     for (let round = 0; round < 20; round++) await importRows(wrap(client), 't', [[round, 'a']]);
     expect(listenersOn(client)).toEqual(before);
   });
+});
+
+test.each([
+  ['a wrap', async () => wrap(await openClient(pg.url))],
+  ['our own connection', () => pg.connect()],
+])('after a failed pipeline, which does not wait for the export to stop, %s takes the next call', async (_, open) => {
+  const db = await open();
+  const query = 'SELECT generate_series(1, 2000000000)';
+  for (const stream of [db.copyOut(ENDLESS), exportFile(db, { query }, { format: 'csv' })]) {
+    const full = new Writable({ write: (_chunk, _encoding, done) => setImmediate(done, new Error('full')) });
+    await expect(pipeline(Readable.fromWeb(stream), full)).rejects.toThrow('full');
+    expect((await db.query('SELECT 1')).rows).toEqual([['1']]);
+  }
 });
 
 test('an import reads no further than the server has room for', async () => {
