@@ -78,6 +78,11 @@ export class Batch {
     return end - this.offset(0);
   }
 
+  /** A copy of that much. */
+  input(): Uint8Array<ArrayBuffer> {
+    return this.#core.bytes(this.#raw + this.offset(0), this.textBytes).slice();
+  }
+
   /** A copy of the source's input from this row on. */
   inputFrom(row: number): Uint8Array {
     return this.#core.bytes(this.#raw, this.#inputBytes).slice(this.offset(row));

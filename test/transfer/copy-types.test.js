@@ -182,6 +182,23 @@ test('types with one name and one OID in two databases are not taken for the sam
   }
 });
 
+const probe = await connect(server.url);
+const pgvector = await probe.query("SELECT FROM pg_available_extensions WHERE name = 'vector'");
+await probe.close();
+
+testWith('pgvector', pgvector.rowCount > 0)('vectors stay binary, whatever their OIDs and schemas', async () => {
+  await source.sql(`CREATE EXTENSION vector; CREATE TABLE s (n int, v vector(2), list vector[]);
+    INSERT INTO s VALUES (1, '[0.1,3e38]', '{"[1]",NULL}'), (2, NULL, NULL)`);
+  await target.sql('CREATE SCHEMA extras; CREATE EXTENSION vector SCHEMA extras; SET search_path = public, extras');
+  for (const options of [{ create: true }, { onConflict: { action: 'ignore' }, truncate: true }]) {
+    expect(await copy(options)).toMatchObject({ wire: 'binary', warnings: [] });
+    expect(await contents(target.db, 't')).toEqual(await contents(source.db, 's'));
+  }
+  await target.sql('TRUNCATE t; ALTER TABLE t ALTER v TYPE vector(3)');
+  expect(await failure(copy())).toMatchObject({ line: 1, column: 'v', value: '[0.1,3e+38]' });
+  await target.sql('DROP SCHEMA extras CASCADE');
+});
+
 test('text is converted between server encodings', async () => {
   const admin = await target.connect({}, server.url);
   await admin.query(`CREATE DATABASE ${source.name}_latin TEMPLATE template0 ENCODING LATIN1 LOCALE 'C'`);

@@ -6,7 +6,7 @@
 //   passed   no cell needs reading, so any type with a stable binary form may stay binary
 //   mixed    the core reads the text cells. If it is unsure of one, it must print the binary cells
 //   text     the source prints everything, and the rows load as a file's would
-import { builtInType, type ColumnType, isTextKind } from '../../codec/types.js';
+import { type ColumnType, isTextKind } from '../../codec/types.js';
 import type { CoreType } from '../../core/kinds.js';
 import type { SelectedColumn } from '../export/selection.js';
 import { storedType } from '../export/session.js';
@@ -73,9 +73,8 @@ function sameForm(pair: ColumnPair, { source, target }: Ends): boolean {
   return to.kind !== 'name' || source.server_encoding === target.server_encoding;
 }
 
-/** An INSERT takes each column as an array of a built-in type, and arrays do not nest. */
-const fitsInsert = ({ type, baseOid }: TableColumn) =>
-  !type.array && type.known && (isTextKind(type) || !!builtInType(baseOid, -1));
+/** An INSERT takes each column as an array of a known type, and arrays do not nest. */
+const fitsInsert = ({ type }: TableColumn) => type.known && !type.array;
 
 export function chooseRoute(pairs: readonly ColumnPair[], ends: Ends): Route {
   const { options, table, target, constants } = ends;

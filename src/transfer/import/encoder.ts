@@ -15,7 +15,7 @@ import { chooseWire } from './choose-wire.js';
 import type { BinaryForms } from './constants.js';
 import type { Feed, LoadContext } from './feed.js';
 import type { FilledColumn, Layout } from './layout.js';
-import type { Loader } from './piece.js';
+import type { Loader, Piece } from './piece.js';
 import type { Transformer } from './transform.js';
 import { zonePeriods } from './zone.js';
 
@@ -35,6 +35,10 @@ interface EncoderSetup {
 /** The core's refusal of a scalar is the server's too. Versions differ on malformed arrays. */
 const needsServer = (fault: Fault, { column }: FilledColumn): boolean =>
   fault === 'UNSURE' || fault === 'NEEDS_ZONE' || (!!column.type.array && fault !== 'OTHER_DECIMAL_MARK');
+
+/** Whether the batch's rows are, byte for byte, what binary COPY must be sent. */
+const isReady = ({ binary, columns }: Layout, { width }: Batch): boolean =>
+  binary && columns.length === width && columns.every(({ source, holds }, at) => source === at && holds !== 'text');
 
 export class Encoder {
   readonly #context: LoadContext;
@@ -108,6 +112,10 @@ export class Encoder {
     const layout = this.#feed.layout as Layout;
     if (layout !== this.#layout) this.plan(layout, batch);
     const { transformer } = this.#setup;
+    if (!transformer && !this.#loader.splitsPieces && isReady(layout, batch)) {
+      await this.#send(batch.input(), undefined, 'binary', batch, 0, batch.rows);
+      return batch.rows;
+    }
     if (!transformer) return this.#encodeRows(batch, 0, batch.rows);
     let from = 0;
     for (const { to, problem } of transformer.slices(batch, layout)) {
@@ -134,7 +142,8 @@ export class Encoder {
       // A short source with one odd value is one statement, not two.
       const startOver = forServer && this.#rowsSent === 0 && this.#context.options.wire !== 'binary';
       if (next > from && !startOver) {
-        await this.#send(writer, wire, batch, from, next);
+        const rowEnds = this.#loader.splitsPieces ? writer.rowEnds(next - from) : undefined;
+        await this.#send(writer.bytes(), rowEnds, wire, batch, from, next);
         from = next;
       }
 
@@ -148,22 +157,27 @@ export class Encoder {
     return to;
   }
 
-  /** Hands the loader what the writer has just written. */
-  #send(writer: Writer, wire: Wire, batch: Batch, from: number, to: number): Promise<void> {
+  #send(
+    bytes: Uint8Array,
+    rowEnds: Piece['rowEnds'],
+    wire: Wire,
+    batch: Batch,
+    from: number,
+    to: number,
+  ): Promise<void> {
     const layout = this.#layout as Layout;
     const rows = to - from;
     this.#rowsBy[wire] += rows;
     if (wire === 'text') this.#textRowsLeft -= rows;
     else this.#binaryRun += rows;
 
-    const { splitsPieces } = this.#loader;
-    const withText = splitsPieces || layout.columns.some(({ column }) => column.serverJudges);
+    const withText = this.#loader.splitsPieces || layout.columns.some(({ column }) => column.serverJudges);
     return this.#loader.send({
       layout,
       wire,
       rows,
-      bytes: writer.bytes(),
-      rowEnds: splitsPieces ? writer.rowEnds(rows) : undefined,
+      bytes,
+      rowEnds,
       origins: this.#feed.origins(batch, from, to, withText),
     });
   }
