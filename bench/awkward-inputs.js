@@ -114,6 +114,8 @@ export const INPUTS = {
     options: { dialect: { delimiter: ',', quote: '"', escape: '"', header: true } },
     size: 200_000,
     unit: 'rows',
+    // Each quote closes the one before, which makes one record of too many fields.
+    rows: one,
     file: (count) => around('id,v\n', '5" pipe,"a\n', count),
   },
   'a new NDJSON key in every row': {
