@@ -3,18 +3,21 @@ import assert from 'node:assert/strict';
 import { digestOfBytes, digestOfRows } from './contestants/tally.js';
 import { filling, loadReference, serverLoads, withDatabase } from './database.js';
 import { input } from './inputs/inputs.js';
-import { apart, heading, race, report, wanted } from './measure.js';
+import { apart, fastest, heading, race, report, wanted } from './measure.js';
 import { WORKLOADS } from './workloads.js';
 
 const { table, types } = WORKLOADS.events;
 
-async function raceImports({ db, url }, form, ours, theirs) {
+/** A peer with several ways is credited with its fastest. */
+export async function raceImports({ db, url }, form, ourWay, ...theirWays) {
   const expected = await loadReference(db, 'events');
   const setup = { url, path: input('events', form).path };
-  return race({
-    ours: filling(db, table, expected, apart('transfers', ours, setup)),
-    theirs: filling(db, table, expected, apart('drivers', theirs, setup)),
+  const importing = (module, name) => filling(db, table, expected, apart(module, name, setup));
+  const { ours, ...theirs } = await race({
+    ours: importing('transfers', ourWay),
+    ...Object.fromEntries(theirWays.map((name) => [name, importing('drivers', name)])),
   });
+  return { ours, theirs: fastest(...Object.values(theirs)) };
 }
 
 async function raceExports({ db, url }) {
@@ -59,7 +62,7 @@ const ROWS = {
   importRows: {
     headline: ['`importRows`', 'batched INSERT through Postgres.js'],
     atLeast: 4,
-    run: (bench) => raceImports(bench, 'json', 'importEvents', process.env.IH ?? 'insertEvents'),
+    run: (bench) => raceImports(bench, 'json', 'importEvents', 'insertByHelper', 'insertPrepared'),
   },
   exportRows: { headline: ['`exportRows`', 'SELECT through Postgres.js'], atLeast: 1.5, run: raceExports },
 };

@@ -2,20 +2,11 @@
 import assert from 'node:assert/strict';
 import { DIMENSIONS } from './contestants/rows.js';
 import { emptyTable, filling, fingerprint, loadReference, withDatabase } from './database.js';
-import { reportRows } from './drivers.js';
+import { raceImports, reportRows } from './drivers.js';
 import { input } from './inputs/inputs.js';
 import { apart, heading, race, scaled, skip } from './measure.js';
 import { NO_PSQL, psqlImports, psqlPiped } from './psql.js';
 import { EVENTS_TABLE } from './workloads.js';
-
-async function raceNdjson({ db, url }) {
-  const expected = await loadReference(db, 'events');
-  const setup = { url, path: input('events', 'ndjson').path };
-  return race({
-    ours: filling(db, EVENTS_TABLE, expected, apart('transfers', 'importFile', setup)),
-    theirs: filling(db, EVENTS_TABLE, expected, apart('drivers', 'ndjsonThroughStreams', setup)),
-  });
-}
 
 async function raceVectors({ db, url }) {
   const { rowCount } = await db.query("SELECT FROM pg_available_extensions WHERE name = 'vector'");
@@ -66,7 +57,7 @@ const ROWS = {
   ndjson: {
     headline: ['`importFile` of NDJSON', '`JSON.parse`, csv-stringify, pg-copy-streams'],
     atLeast: 5,
-    run: raceNdjson,
+    run: (bench) => raceImports(bench, 'ndjson', 'importFile', 'ndjsonThroughStreams'),
   },
   vectors: { headline: ['`importRows` of vectors', '`JSON.stringify`, pg-copy-streams'], atLeast: 5, run: raceVectors },
   copyTable: { headline: ['`copyTable`', '`psql` piped into `psql`'], atLeast: 1.5, run: raceCopies },

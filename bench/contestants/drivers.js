@@ -7,10 +7,12 @@ import { stringify } from 'csv-stringify/sync';
 import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import postgres from 'postgres';
+import { EVENTS_HEADER } from '../workloads.js';
 import { embeddings, eventValues } from './rows.js';
 import { Tally } from './tally.js';
 
-const INSERT_ROWS = Number(process.env.IR ?? 1000);
+const HELPER_ROWS = 1000;
+const PREPARED_ROWS = 5000;
 const VECTORS_A_WRITE = 8;
 const TIMESTAMPTZ = 1184;
 
@@ -65,39 +67,30 @@ async function postgresJs(url) {
   return sql;
 }
 
-function* batchesOf(rows) {
-  for (let at = 0; at < rows.length; at += INSERT_ROWS) yield rows.slice(at, at + INSERT_ROWS);
-}
+const batchesOf = (rows, size) =>
+  Array.from({ length: Math.ceil(rows.length / size) }, (_, index) => rows.slice(index * size, (index + 1) * size));
 
-export async function insertHelper({ url, path }, read) {
-  const [sql, rows] = [
-    await postgresJs(url),
-    eventValues(read(path)).map(([id, device, at, note, reading, valid, price, tags]) => ({
-      id,
-      device,
-      at,
-      note,
-      reading,
-      valid,
-      price,
-      tags,
-    })),
-  ];
-  return () => sql.begin((tx) => [...batchesOf(rows)].map((batch) => tx`INSERT INTO t ${tx(batch)}`)).then(() => {});
+/** The multi-row INSERT of Postgres.js's manual, pipelined in one transaction. */
+export async function insertByHelper({ url, path }, read) {
+  const asObject = (values) => Object.fromEntries(EVENTS_HEADER.map((name, index) => [name, values[index]]));
+  const [sql, rows] = [await postgresJs(url), eventValues(read(path)).map(asObject)];
+  return async () => {
+    await sql.begin((sql) => batchesOf(rows, HELPER_ROWS).map((batch) => sql`INSERT INTO t ${sql(batch)}`));
+  };
 }
 
 /** One prepared statement, pipelined in one transaction, so that the server works while the next batch is made. */
-export async function insertEvents({ url, path }, read) {
+export async function insertPrepared({ url, path }, read) {
   const [sql, rows] = [await postgresJs(url), eventValues(read(path))];
   const width = rows[0].length;
   const tuple = (_, row) => `(${Array.from({ length: width }, (_, column) => `$${row * width + column + 1}`)})`;
   const statement = (length) => `INSERT INTO t VALUES ${Array.from({ length }, tuple)}`;
-  const full = statement(INSERT_ROWS);
+  const full = statement(PREPARED_ROWS);
   return () =>
     sql.begin(async (transaction) => {
       let previous;
-      for (const batch of batchesOf(rows)) {
-        const text = batch.length === INSERT_ROWS ? full : statement(batch.length);
+      for (const batch of batchesOf(rows, PREPARED_ROWS)) {
+        const text = batch.length === PREPARED_ROWS ? full : statement(batch.length);
         const sent = transaction.unsafe(text, [].concat(...batch), { prepare: true }).execute();
         await previous;
         previous = sent;

@@ -5,7 +5,7 @@ import Papa from 'papaparse';
 import { stringify as printUuid } from 'uuid';
 import { fromBytes, fromRows, tallyRows } from './codec.js';
 
-const BATCH_ROWS = 256;
+const BATCH_ROWS = 16;
 
 export const papaParse = fromBytes((bytes, tally) => {
   const { data } = Papa.parse(bytes.toString(), { delimiter: ',' });

@@ -1,7 +1,8 @@
 // The peer of `format`: COPY text or CSV from rows of strings, in plain JavaScript, as fast as we could make it.
 //
 // A short value is copied into the output a character at a time, since that beats any call into the runtime. A long
-// one is searched with `includes`, which is a memchr, and encoded in place.
+// one is searched with `includes`, which is a memchr, and encoded in place. Testing with a regular expression, and
+// encoding many rows as one string, took up to four times as long, and `replaceAll` for the quotes twice as long.
 
 const CHUNK_BYTES = 256 * 1024;
 const LONG = 48;
@@ -42,9 +43,27 @@ export function plainWriter(formatName, emit) {
   let chunk = allocate(CHUNK_BYTES);
   let used = 0;
 
+  /** Encodes the value past where it will end up, and moves it down a run at a time, doubling each quote. */
+  function putWithQuotes(value, at) {
+    const start = at + value.length;
+    const end = put(value, start);
+    // Only in ASCII is a character's index also its byte's.
+    if (end - start !== value.length) return put(value.replaceAll('"', '""'), at);
+    let from = start;
+    for (let quote = value.indexOf('"'); quote >= 0; quote = value.indexOf('"', quote + 1)) {
+      const to = start + quote + 1;
+      chunk.copyWithin(at, from, to);
+      at += to - from;
+      chunk[at++] = QUOTE;
+      from = to;
+    }
+    chunk.copyWithin(at, from, end);
+    return at + end - from;
+  }
+
   function putQuoted(value, at) {
     chunk[at++] = QUOTE;
-    at = put(value.includes('"') ? value.replaceAll('"', '""') : value, at);
+    at = value.includes('"') ? putWithQuotes(value, at) : put(value, at);
     chunk[at++] = QUOTE;
     return at;
   }
@@ -61,9 +80,9 @@ export function plainWriter(formatName, emit) {
       const given = values[column];
       const value = given ?? format.null;
       const { length } = value;
-      if (at + 3 * length + 3 > out.length) {
+      if (at + 4 * length + 3 > out.length) {
         emit(out.subarray(0, at));
-        out = chunk = allocate(Math.max(CHUNK_BYTES, 3 * length + 3));
+        out = chunk = allocate(Math.max(CHUNK_BYTES, 4 * length + 3));
         at = 0;
       }
       let i = 0;
