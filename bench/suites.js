@@ -15,6 +15,7 @@ export const TARGET_SUITES = {
   deno: ['runtimes.js', 'deno'],
   chromium: ['runtimes.js', 'chromium'],
   experiments: ['experiments.js', 'experiments'],
+  faults: ['faults.js', 'faults'],
   kernels: ['kernels.js', 'kernels'],
 };
 

@@ -8,6 +8,7 @@ import { pipeline } from 'node:stream/promises';
 import { root } from '../scripts/tools.js';
 import { digestOfBytes } from './contestants/tally.js';
 import { filling, loadReference, serverLoads, withDatabase } from './database.js';
+import { ROUNDS } from './harness/settings.js';
 import { chosen, input } from './inputs/inputs.js';
 import { apart, heading, race, report, reportMean, skip } from './measure.js';
 import { NO_PSQL, psqlImports, psqlRuns } from './psql.js';
@@ -15,6 +16,9 @@ import { WORKLOADS } from './workloads.js';
 
 const PSQL = '`psql \\copy`';
 const CEILING = 'Ceiling: binary COPY';
+
+// A small file takes so little time that it needs more rounds.
+const roundsFor = (name) => ROUNDS * (WORKLOADS[name].passes ? 3 : 1);
 
 const withPsql = (work) => withDatabase((bench) => (bench.psql ? work(bench) : skip(NO_PSQL)));
 
@@ -27,11 +31,14 @@ export const imports = () =>
       const expected = await loadReference(db, name);
       await pipeline(db.copyOut('COPY t TO STDOUT (FORMAT binary)'), createWriteStream(binary, { flush: true }));
       const importing = (contestant) => filling(db, WORKLOADS[name].table, expected, contestant);
-      const { ours, theirs, ceiling } = await race({
-        ours: importing(apart('transfers', 'importFile', { url, path })),
-        theirs: importing(psqlImports(bench, path)),
-        ceiling: importing({ run: () => serverLoads(db, binary, 'FORMAT binary') }),
-      });
+      const { ours, theirs, ceiling } = await race(
+        {
+          ours: importing(apart('transfers', 'importFile', { url, path })),
+          theirs: importing(psqlImports(bench, path)),
+          ceiling: importing({ run: () => serverLoads(db, binary, 'FORMAT binary') }),
+        },
+        roundsFor(name),
+      );
       const atLeast = name === 'events' ? 1.5 : 0.95;
       const headline = name === 'events' ? ['`importFile`, `events`', PSQL] : undefined;
       report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline });
@@ -63,11 +70,14 @@ export const exports = () =>
         before: () => rmSync(path, { force: true }),
         check: () => assert.equal(digestOfBytes(readFileSync(path)), expected[format]),
       });
-      const { ours, theirs, ceiling } = await race({
-        ours: exporting('text', apart('transfers', 'exportFile', { url, path })),
-        theirs: exporting('text', psqlRuns(bench, `\\copy t to '${path}'`)),
-        ceiling: exporting('binary', psqlRuns(bench, `\\copy t to '${path}' (format binary)`)),
-      });
+      const { ours, theirs, ceiling } = await race(
+        {
+          ours: exporting('text', apart('transfers', 'exportFile', { url, path })),
+          theirs: exporting('text', psqlRuns(bench, `\\copy t to '${path}'`)),
+          ceiling: exporting('binary', psqlRuns(bench, `\\copy t to '${path}' (format binary)`)),
+        },
+        roundsFor(name),
+      );
       const target = name === 'uuids' ? { atLeast: 3, headline: ['`exportFile`, `uuids`', PSQL] } : {};
       report(`\`${name}\``, ours, theirs, { ...target, beside: ceiling });
     }

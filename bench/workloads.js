@@ -134,8 +134,10 @@ export const WORKLOADS = {
   },
   // A real file, which is too small to time in one pass.
   birdstrikes: {
-    table: `airport text, aircraft text, damage text, day date, operator text, state text, phase text, size text,
-      species text, time_of_day text, other_cost int4, repair_cost int4, total_cost int4, knots int4`,
+    table: `airport_name text, aircraft_make_model text, effect_amount_of_damage text, flight_date date,
+      aircraft_airline_operator text, origin_state text, phase_of_flight text, wildlife_size text,
+      wildlife_species text, time_of_day text, cost_other int4, cost_repair int4, cost_total int4,
+      speed_ias_in_knots int4`,
     passes: scaled(20),
   },
 };

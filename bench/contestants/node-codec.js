@@ -9,8 +9,8 @@ const BATCH_ROWS = 16;
 
 export const papaParse = fromBytes((bytes, tally) => {
   const { data } = Papa.parse(bytes.toString(), { delimiter: ',' });
-  // The header comes first, and the last line end makes an empty row.
-  tallyRows(data.slice(1, -1), tally);
+  // The header comes first, and a last line end makes an empty row.
+  tallyRows(data.slice(1, bytes.at(-1) === 10 ? -1 : undefined), tally);
 });
 
 export const csvParse = fromBytes((bytes, tally) => tallyRows(parse(bytes, { from: 2 }), tally));
