@@ -9,7 +9,7 @@ import { checksumming, randomBlocks } from './crc.js';
 import { scratchPath } from './harness/scratch.js';
 import { chosen } from './inputs/inputs.js';
 import { loadBuild } from './kernels/internals.js';
-import { kernelContestant, onCore, printingJob, tallyCells, textJobs } from './kernels/jobs.js';
+import { copying, kernelContestant, onCore, printingJob, tallyCells, textJobs } from './kernels/jobs.js';
 import { heading, race, report, scaled, skip, wanted } from './measure.js';
 
 const RETAINS = 1000;
@@ -69,13 +69,18 @@ const CONWAY = { 'CSV out': 'up to 2.5×', 'text out': '1.4×', 'CSV in': '1.3×
 export async function experiments() {
   if (!findOnPath('emcc') && !findOnPath('micromamba')) return skip('the plain C needs Emscripten, or micromamba');
   const [core, plain] = [loadBuild('core.wasm'), buildPlain()];
-  async function compare(work, beside, contestants) {
-    const { ours, theirs } = await race(contestants);
-    report(work, ours, theirs, { beside });
+  async function compare(work, serversGain, contestants) {
+    const { ours, theirs, memcpy = '' } = await race(contestants);
+    report(work, ours, theirs, { beside: [serversGain, memcpy] });
   }
-  const onJob = (job, writer) => ({ ours: onCore(core, job), theirs: plainly(plain, job, writer) });
+  const onJob = (job, writer) => ({
+    ours: onCore(core, job),
+    theirs: plainly(plain, job, writer),
+    memcpy: copying(job),
+  });
 
-  heading("PostgreSQL's experiments, on our kernels", 'Kernel', 'The plain way', 'Our gain', "The server's gain");
+  const beside = ["The server's gain", 'Ceiling: `memcpy`'];
+  heading("PostgreSQL's experiments, on our kernels", 'Kernel', 'The plain way', 'Our gain', ...beside);
   for (const name of chosen(['short', 'long', 'long-quotes'])) {
     const jobs = textJobs(name);
     for (const [kernel, gain] of Object.entries(CONWAY)) {

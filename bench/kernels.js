@@ -15,7 +15,7 @@ export async function kernels() {
     for (const [kernel, job] of Object.entries(textJobs(name))) {
       const times = await race({ simd: onCore(simd, job), scalar: onCore(scalar, job), memcpy: copying(job) });
       const atLeast = TARGETS[`${name}: ${kernel}`] ?? (name === 'short' ? 1 : undefined);
-      report(`\`${name}\`: ${kernel}`, times.simd, times.scalar, { atLeast, beside: times.memcpy });
+      report(`\`${name}\`: ${kernel}`, times.simd, times.scalar, { atLeast, beside: [times.memcpy] });
     }
   }
 }

@@ -15,8 +15,6 @@ export const TARGET_SUITES = {
   deno: ['runtimes.js', 'deno'],
   chromium: ['runtimes.js', 'chromium'],
   experiments: ['experiments.js', 'experiments'],
-  faults: ['faults.js', 'faults'],
-  kernels: ['kernels.js', 'kernels'],
 };
 
 export const SUITES = {
@@ -24,9 +22,12 @@ export const SUITES = {
   parsers: ['codec.js', 'otherParsers'],
   printing: ['codec.js', 'printing'],
   crc: ['crc.js', 'crc'],
+  kernels: ['kernels.js', 'kernels'],
   handles: ['kernels.js', 'handles'],
   tunnel: ['transfers.js', 'tunnel'],
   files: ['files.js', 'files'],
+  awkward: ['awkward.js', 'awkward'],
+  faults: ['faults.js', 'faults'],
   memory: ['memory.js', 'memory'],
   widget: ['widget.js', 'widget'],
 };

@@ -41,7 +41,7 @@ export const imports = () =>
       );
       const atLeast = name === 'events' ? 1.5 : 0.95;
       const headline = name === 'events' ? ['`importFile`, `events`', PSQL] : undefined;
-      report(`\`${name}\``, ours, theirs, { atLeast, beside: ceiling, headline });
+      report(`\`${name}\``, ours, theirs, { atLeast, beside: [ceiling], headline });
     }
     reportMean({ headline: ['`importFile`, every workload', PSQL] });
   });
@@ -79,7 +79,7 @@ export const exports = () =>
         roundsFor(name),
       );
       const target = name === 'uuids' ? { atLeast: 3, headline: ['`exportFile`, `uuids`', PSQL] } : {};
-      report(`\`${name}\``, ours, theirs, { ...target, beside: ceiling });
+      report(`\`${name}\``, ours, theirs, { ...target, beside: [ceiling] });
     }
     reportMean({ headline: ['`exportFile`, every workload', PSQL] });
   });

@@ -13,7 +13,19 @@ const MARKED_TABLE = /(<!-- table: ([\w-]+) -->).*?(<!-- \/table -->)/gs;
 const notableRows = ({ rows }) =>
   rows
     .filter(({ headline, missed, lost }) => headline || missed || lost)
-    .map(({ cells: [work], ours, theirs, beside, ...figures }) => ({ work, ...figures }));
+    .map(
+      ({
+        cells: [work, ...others],
+        figure = others.join('; '),
+        target = '',
+        ratio,
+        range,
+        atLeast,
+        headline,
+        missed,
+        lost,
+      }) => ({ work, figure, target, ratio, range, atLeast, headline, missed, lost }),
+    );
 
 function merged(earlier, tables, run) {
   const latest = new Map(earlier.map((table) => [table.id, table]));
@@ -67,6 +79,11 @@ function runs(recorded) {
   return { id: 'runs', head: ['Suites', 'Date', 'Machine', 'Versions', 'Rounds'], rows };
 }
 
+function withoutEmptyColumns({ head, rows }) {
+  const used = (_, column) => !rows.length || rows.some(({ cells }) => cells[column] !== '');
+  return { head: head.filter(used), rows: rows.map(({ cells }) => ({ cells: cells.filter(used) })) };
+}
+
 /** Returns the pages that changed. */
 function rewritePages(tables) {
   const unplaced = new Set(tables.map(({ id }) => id));
@@ -76,7 +93,7 @@ function rewritePages(tables) {
     const after = before.replace(MARKED_TABLE, (whole, start, id, end) => {
       const table = tables.find((candidate) => candidate.id === id);
       unplaced.delete(id);
-      return table ? `${start}\n\n${markdownTable(table)}\n\n${end}` : whole;
+      return table ? `${start}\n\n${markdownTable(withoutEmptyColumns(table))}\n\n${end}` : whole;
     });
     if (after !== before) writeFileSync(join(root, page), after);
     return after !== before;

@@ -48,23 +48,23 @@ export function skip(reason) {
 
 const verdict = (target, missed) => (missed ? `${target}, **missed**` : target);
 
-/** Starts a table for `report`. `beside` names a last column, such as a ceiling. */
-export const heading = (title, ours, theirs, ratio = 'Speed-up', beside = undefined) =>
-  table(title, ['Work', ours, theirs, ratio, 'Target', ...(beside ? [beside] : [])]);
+/** Starts a table for `report`. `beside` names further columns, such as a ceiling. */
+export const heading = (title, ours, theirs, ratio = 'Speed-up', ...beside) =>
+  table(title, ['Work', ours, theirs, ratio, 'Target', ...beside]);
 
-function reportRatio(cells, ratio, { atLeast, atMost, headline, beside }, figures) {
+function reportRatio(cells, ratio, { atLeast, atMost, headline, beside = [] }, figures) {
   const missed = ratio < atLeast || ratio > atMost;
   const target = verdict(atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '', missed);
   const lost = !atMost && ratio < 1;
   const figure = times(ratio);
-  const last = beside?.ms ? showTime(beside) : (beside ?? '');
-  const all = [...cells, figure, target, last].slice(0, tables.at(-1).head.length);
+  const given = [...cells, figure, target, ...beside.map((cell) => (typeof cell === 'string' ? cell : showTime(cell)))];
+  const all = tables.at(-1).head.map((_, column) => given[column] ?? '');
   row(all, { ...figures, beside, ratio, atLeast, figure, target, missed, lost, headline });
 }
 
 /**
  * With `atLeast` or no target, the ratio is a speed-up. With `atMost`, it is how much longer ours takes.
- * A `headline`, [work, peer], puts the row in the chart. `beside` is a timing or a text, for the last column.
+ * A `headline`, [work, peer], puts the row in the chart. `beside` has a timing or a text for each further column.
  */
 export function report(work, ours, theirs, options = {}) {
   const ratio = options.atMost ? ours.ms / theirs.ms : theirs.ms / ours.ms;
