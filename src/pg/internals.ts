@@ -3,6 +3,7 @@
 import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
+import { type CopyError, invalidOption } from '../base/error.js';
 import type { Transfers } from '../wire/lease.js';
 
 /** What a client gives to `submit`. It emits each of the server's messages under its name. */
@@ -30,6 +31,9 @@ export interface PgClient extends EventEmitter {
 /** pg-native has neither a connection nor a socket. */
 export const hasSocket = (connection: unknown): connection is PgConnection =>
   typeof (connection as Partial<PgConnection> | undefined)?.stream?.pause === 'function';
+
+export const needsSocket = (): CopyError =>
+  invalidOption("COPY needs node-postgres's JavaScript client", 'Use pg.Client, and not pg.native.');
 
 interface Shared {
   client?: PgClient | undefined;

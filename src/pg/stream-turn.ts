@@ -2,7 +2,7 @@ import { ignore } from '../base/async.js';
 import { invalidOption } from '../base/error.js';
 import type { Driver } from '../wire/driver.js';
 import { reportOf } from '../wire/server-error.js';
-import { sharedBy } from './internals.js';
+import { hasSocket, needsSocket, sharedBy } from './internals.js';
 import { Turn } from './turn.js';
 
 /** What `client.query` takes, and gives back. */
@@ -15,6 +15,13 @@ export interface CopyQuery {
 
 interface Stream {
   destroy(error: Error): void;
+  emit(name: string): void;
+}
+
+/** pg-native goes on to its next query only when told in its own way. */
+function refuseNative(stream: Stream): undefined {
+  Object.assign(stream, { state: 'error' }).destroy(needsSocket());
+  process.nextTick(() => stream.emit('_done'));
 }
 
 /** Code written for node-postgres expects the server's errors as it makes them. */
@@ -44,7 +51,10 @@ export class StreamTurn {
     this.#turn = turn;
     // To the client, the stream is the query.
     Object.defineProperties(stream, {
-      submit: { value: turn.submit.bind(turn), writable: true },
+      submit: {
+        value: (connection: unknown) => (hasSocket(connection) ? turn.submit(connection) : refuseNative(stream)),
+        writable: true,
+      },
       handleError: { value: turn.handleError.bind(turn), writable: true },
       handleReadyForQuery: { value: ignore, writable: true },
       callback: { get: () => turn.callback, set: (callback) => Object.assign(turn, { callback }) },

@@ -2,19 +2,16 @@
 // come between our statements. While it lasts, a session of our own runs on the client's socket.
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { deferred, ignore, onAbort } from '../base/async.js';
-import { CopyError, invalidOption, messageOf } from '../base/error.js';
+import { CopyError, messageOf } from '../base/error.js';
 import type { Driver } from '../wire/driver.js';
 import { MessageReader } from '../wire/messages.js';
 import { Session } from '../wire/session.js';
 import { connectionClosed, SessionDriver } from '../wire/session-driver.js';
 import { BorrowedSocket } from './borrowed-socket.js';
 import { cancellerFor } from './cancel.js';
-import { clientOf, hasSocket, type PgConnection } from './internals.js';
+import { clientOf, type PgConnection } from './internals.js';
 
 const UNKNOWN = '';
-
-export const needsSocket = (): CopyError =>
-  invalidOption("COPY needs node-postgres's JavaScript client", 'Use pg.Client, and not pg.native.');
 
 /** The call that was open reports a loss. The client emits it too, which would end a process that is not listening. */
 function hushErrors(connection: PgConnection): void {
@@ -99,12 +96,8 @@ export class Turn {
   }
 
   /** An error makes the client go on to its next query. */
-  submit(connection: unknown): Error | undefined {
+  submit(connection: PgConnection): Error | undefined {
     if (this.#ending) return new Error('the call was withdrawn');
-    if (!hasSocket(connection)) {
-      this.#holder.recall(needsSocket());
-      return undefined;
-    }
     this.#connection = connection;
     this.#tenancy = new Tenancy(connection, new Map(this.#holder.parameters));
     const { session } = this.#tenancy;

@@ -4,9 +4,9 @@ import { type Connection, connectionFrom } from '../wire/connection.js';
 import type { Driver } from '../wire/driver.js';
 import type { Lender, Loan } from '../wire/lease.js';
 import { connectionClosed } from '../wire/session-driver.js';
-import { hasSocket, type PgClient, sharedBy } from './internals.js';
+import { hasSocket, needsSocket, type PgClient, sharedBy } from './internals.js';
 import { SessionWatch } from './session-watch.js';
-import { clientFailure, needsSocket, Turn } from './turn.js';
+import { clientFailure, Turn } from './turn.js';
 
 /** A `pg.Client`, or a client from `pool.connect()`. */
 export interface NodePostgresClient {

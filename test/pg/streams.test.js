@@ -112,6 +112,15 @@ describe.each(BOTH)('%s', (_, make) => {
     expect(await failure).toMatchObject({ code: '57P01' });
   });
 
+  test('refuses pg-native, which hands over a client with no socket, and lets its queue go on', async () => {
+    const stream = make();
+    const next = new Promise((resolve) => stream.once('_done', resolve));
+    stream.submit({ native: {} });
+    await expect(finished(stream)).rejects.toMatchObject({ code: 'INVALID_OPTION' });
+    await next;
+    expect(stream.state).toBe('error');
+  });
+
   test('fails on a client that has ended, or pipelines', async () => {
     await client.end();
     await expect(finished(client.query(make()))).rejects.toThrow('not queryable');
