@@ -14,6 +14,27 @@ export function checksum(bytes: Uint8Array, previous: number): number {
   return crc >>> 0;
 }
 
+// A checksum is a polynomial with its lowest term in the highest bit.
+const [CRC_POLYNOMIAL, CRC_ONE, X_TO_THE_8] = [0x82f63b78, 1 << 31, 1 << 23];
+
+function crcProduct(a: number, b: number): number {
+  let product = 0;
+  for (let term = CRC_ONE, shifted = b; term; term >>>= 1) {
+    if (a & term) product ^= shifted;
+    shifted = (shifted >>> 1) ^ (shifted & 1 ? CRC_POLYNOMIAL : 0);
+  }
+  return product;
+}
+
+/** The checksum of two parts, from theirs, without reading either again. */
+export function joinChecksums(first: number, second: number, secondLength: number): number {
+  let moved = first;
+  for (let left = secondLength, power = X_TO_THE_8; left; left >>>= 1, power = crcProduct(power, power)) {
+    if (left & 1) moved = crcProduct(moved, power);
+  }
+  return (moved ^ second) >>> 0;
+}
+
 /** How many bytes at the start are ASCII and not zero. */
 export function asciiPrefix(bytes: Uint8Array): number {
   const instance = core();

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FAULTS } from '../../src/core/faults.ts';
 import { KINDS } from '../../src/core/kinds.ts';
+import { joinChecksums } from '../../src/core/stateless.ts';
 import { crc32c, parseSync } from '../../src/index.ts';
 import { onScalarTwin, outcome } from '../support/bytes.js';
 
@@ -32,6 +33,7 @@ test('crc32c equals the bitwise definition, at any length and in any two parts, 
       const [expected, cut] = [bitwiseCrc(bytes), place % (length + 1)];
       expect(crc32c(bytes)).toBe(expected);
       expect(crc32c(bytes.subarray(cut), crc32c(bytes.subarray(0, cut)))).toBe(expected);
+      expect(joinChecksums(crc32c(bytes.subarray(0, cut)), crc32c(bytes.subarray(cut)), length - cut)).toBe(expected);
       expect(await onScalarTwin(() => crc32c(bytes))).toBe(expected);
     }),
   );

@@ -1,5 +1,6 @@
 // What `authorize` allows one request, and the transfer options that follow from it.
 import { checkRecord, checkSwitches, invalidOption, quoted } from '../../base/error.js';
+import { withoutUndefined } from '../../base/objects.js';
 import { checkNames } from '../../codec/columns.js';
 import type { Dialect } from '../../codec/dialect.js';
 import { findEncoding } from '../../codec/encoding.js';
@@ -50,7 +51,7 @@ export function checkGrant(grant: Grant, { action, table }: Access): void {
     checkNames('allowColumns', grant.allowColumns);
   }
   // A misspelt filter would let every row out.
-  const unknown = Object.keys(defined(grant)).find((name) => !GRANT_FIELDS.has(name));
+  const unknown = Object.keys(withoutUndefined(grant)).find((name) => !GRANT_FIELDS.has(name));
   if (unknown !== undefined) throw invalidOption(`a grant has no field ${quoted(unknown)}`);
   checkRecord('set', grant.set);
   checkSwitches(grant, ['bom', 'escapeFormulas']);
@@ -63,11 +64,6 @@ export function checkGrant(grant: Grant, { action, table }: Access): void {
     throw invalidOption("a value in the grant's where is undefined");
 }
 
-const defined = <T extends object>(options: T | undefined, except: readonly string[] = []) =>
-  Object.fromEntries(
-    Object.entries(options ?? {}).filter(([name, value]) => value !== undefined && !except.includes(name)),
-  ) as T;
-
 export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOptions {
   const { onConflict, set = {}, where = {} } = grant;
   const constants = Object.keys(set);
@@ -77,8 +73,8 @@ export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOp
     maxRowBytes: MAX_ROW_BYTES,
     ...caller,
     // Beside the other options, those are for exports.
-    ...defined(grant, DIALECT_FIELDS),
-    dialect: { ...caller.dialect, ...defined(grant.dialect) },
+    ...withoutUndefined(grant, DIALECT_FIELDS),
+    dialect: { ...caller.dialect, ...withoutUndefined(grant.dialect) },
     onConflict: onConflict && { ...onConflict, match: [...new Set(match)] },
   };
 }
@@ -87,8 +83,8 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   const { columns, ...chosen } = {
     ...caller,
     ...caller.dialect,
-    ...defined<FileDialect>(Object.fromEntries(BOTH_WAYS.map((name) => [name, grant.dialect?.[name]]))),
-    ...defined(grant, ['where']),
+    ...withoutUndefined<FileDialect>(Object.fromEntries(BOTH_WAYS.map((name) => [name, grant.dialect?.[name]]))),
+    ...withoutUndefined(grant, ['where']),
   };
   const { format = 'csv', header = format === 'csv', escapeFormulas = format === 'csv' } = chosen;
   if (caller.columns !== undefined && !isList(caller.columns)) throw badRequest("an export's columns must be a list");

@@ -1,9 +1,9 @@
 // The gateway's side of an upload over a WebSocket.
 import { deferred } from '../../base/async.js';
-import { encodeText } from '../../base/bytes.js';
+import { encodeText, viewOf } from '../../base/bytes.js';
 import { Inbox } from '../../base/inbox.js';
 import { Watchdog } from '../../base/watchdog.js';
-import { checksum } from '../../core/stateless.js';
+import { joinChecksums } from '../../core/stateless.js';
 import type { Reject } from '../../transfer/import/options.js';
 import type { Progress } from '../../transfer/options.js';
 import { type Channel, MAX_MESSAGE_BYTES } from '../../transport/channel.js';
@@ -107,7 +107,7 @@ class SocketSender implements Sender {
         `the CRC32C of chunk ${received.messages} is wrong, so nothing was stored`,
       );
     received.bytes += chunk.length;
-    received.crc32c = checksum(chunk, received.crc32c);
+    received.crc32c = joinChecksums(received.crc32c, viewOf(message).getUint32(0), chunk.length);
     this.#chunks.push(chunk);
   }
 

@@ -1,0 +1,5 @@
+/** Spread over other options, a field that is `undefined` would hide theirs. */
+export const withoutUndefined = <T extends object>(object: T | undefined, except: readonly string[] = []): T =>
+  Object.fromEntries(
+    Object.entries(object ?? {}).filter(([name, value]) => value !== undefined && !except.includes(name)),
+  ) as T;
