@@ -17,7 +17,8 @@ import { bytesIn, HAS_PROC } from './harness/resident.js';
 import { megabytes as inMegabytes, row, scaled, skip, table } from './measure.js';
 import { SLOW_BYTES_PER_SECOND, slowly } from './memory/pace.js';
 
-const MEGABYTES = [250, 1000].map(scaled);
+// Under 25 MB, a transfer ends before there are enough samples.
+const MEGABYTES = [250, 1000].map((size) => Math.max(scaled(size), 25));
 const ROUTES = ['tunnel, in', 'tunnel, out', '`upload`', 'POST', 'GET'];
 const EXPORTS = ['tunnel, out', 'GET'];
 const folder = join(root, 'bench/memory');

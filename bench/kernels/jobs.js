@@ -135,7 +135,8 @@ export const onCore = (instance, job) =>
 
 /** Copies each chunk once, from cache to cache. */
 export function copying({ chunks }) {
-  const room = Math.max(...chunks.map(({ length }) => length));
+  // A copy to just past a multiple of 4 KiB from its source is many times slower on some processors.
+  const room = 4096 * Math.ceil(Math.max(...chunks.map(({ length }) => length)) / 4096) + 2048;
   const memory = new Uint8Array(2 * room);
   return kernelContestant({ expected: digestOfBytes(Buffer.concat(chunks)) }, (timed, tally) => {
     for (const chunk of chunks) {
