@@ -1,29 +1,20 @@
 // Runs the built program.
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeEach, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { freePort } from '../../scripts/postgres.js';
-import { findOnPath, root } from '../../scripts/tools.js';
+import { findOnPath } from '../../scripts/tools.js';
 import { progressLine } from '../../src/cli/progress-bar.ts';
 import { eventually, server, useDatabase } from '../support/database.js';
-import { start, tempFolder } from '../support/programs.js';
+import { program, usePgcopy } from '../support/pgcopy.js';
+import { start } from '../support/programs.js';
 import { testWith } from '../support/tools.js';
 
 const pg = useDatabase();
-const program = join(root, 'dist/node/cli/main.js');
-let cwd;
+const { folder, launch, pgcopy, read, write } = usePgcopy(pg);
 
-beforeEach(() => {
-  cwd = tempFolder();
-});
-
-const launch = (args, input) =>
-  start(process.execPath, [program, ...args], { cwd, input, env: { DATABASE_URL: pg.url } });
-const pgcopy = (line, input) => launch(Array.isArray(line) ? line : line.split(' ').filter(Boolean), input).done;
-const write = (name, content) => writeFileSync(join(cwd, name), content);
-const read = (name) => readFileSync(join(cwd, name), 'utf8');
 const ENDLESS = ['export', '--query', 'SELECT generate_series(1, 2e9::int)'];
 
 describe('import', () => {
@@ -101,7 +92,7 @@ describe('import', () => {
     await eventually(async () => (await pg.busy()).length > 0);
     child.kill('SIGINT');
     expect(await child.done).toMatchObject({ status: 130, stderr: expect.stringContaining('Nothing was stored') });
-    expect([await pg.rows('TABLE t'), readdirSync(cwd)]).toEqual([[], []]);
+    expect([await pg.rows('TABLE t'), readdirSync(folder())]).toEqual([[], []]);
   });
 
   testWith("util-linux's script", process.platform === 'linux' && findOnPath('script'))(
@@ -109,8 +100,10 @@ describe('import', () => {
     async () => {
       write('a.csv', `n\n${'1\n'.repeat(200_000)}`);
       const command = `"${process.execPath}" "${program}" import a.csv t --create`;
-      const { stdout } = await start('script', ['-qec', command, '/dev/null'], { cwd, env: { DATABASE_URL: pg.url } })
-        .done;
+      const { stdout } = await start('script', ['-qec', command, '/dev/null'], {
+        cwd: folder(),
+        env: { DATABASE_URL: pg.url },
+      }).done;
       expect(stdout).toMatch(/\[[#-]{20}\] \d+% .* MB\/s .* left[\s\S]*Loaded 200,000 rows/);
     },
   );
@@ -150,7 +143,7 @@ describe('export', () => {
     await eventually(async () => (await pg.busy("query LIKE 'COPY%'")).length > 0);
     child.kill('SIGTERM');
     expect(await child.done).toMatchObject({ status: 143 });
-    expect([readdirSync(cwd), read('out.csv'), await pg.busy()]).toEqual([['out.csv'], 'before', []]);
+    expect([readdirSync(folder()), read('out.csv'), await pg.busy()]).toEqual([['out.csv'], 'before', []]);
   });
 
   test('stops quietly when its pipe is closed', async () => {
@@ -175,13 +168,13 @@ test('convert cleans a file, and goes to binary and back', async () => {
 });
 
 testWith('mkfifo', findOnPath('mkfifo'))('Ctrl-C ends a wait for a named pipe', async () => {
-  await start('mkfifo', ['pipe'], { cwd }).done;
+  await start('mkfifo', ['pipe'], { cwd: folder() }).done;
   const child = launch(['convert', 'pipe', '-o', 'out.csv']);
-  const writer = await open(join(cwd, 'pipe'), 'w');
-  await eventually(async () => readdirSync(cwd).length > 1);
+  const writer = await open(join(folder(), 'pipe'), 'w');
+  await eventually(async () => readdirSync(folder()).length > 1);
   child.kill('SIGINT');
   expect((await child.done.finally(() => writer.close())).stderr).toBe('Stopped.\n');
-  expect(readdirSync(cwd)).toEqual(['pipe']);
+  expect(readdirSync(folder())).toEqual(['pipe']);
 });
 
 test('inspect describes a file, to a person or as JSON', async () => {

@@ -5,7 +5,7 @@ import { beforeEach } from 'vitest';
 import { root } from '../../scripts/tools.js';
 import { start, tempFolder } from './programs.js';
 
-const program = join(root, 'dist/node/cli/main.js');
+export const program = join(root, 'dist/node/cli/main.js');
 
 /** `pg` is the default database. */
 export function usePgcopy(pg) {
@@ -16,6 +16,7 @@ export function usePgcopy(pg) {
   const launch = (args, input) =>
     start(process.execPath, [program, ...args], { cwd, input, env: { DATABASE_URL: pg.url } });
   return {
+    folder: () => cwd,
     launch,
     pgcopy: (line, input) => launch(Array.isArray(line) ? line : line.split(' ').filter(Boolean), input).done,
     write: (name, content) => writeFileSync(join(cwd, name), content),

@@ -1,5 +1,7 @@
+import pg from 'pg';
 import { describe, expect, test } from 'vitest';
 import { copyTable, crc32c } from '../../src/index.ts';
+import { wrap } from '../../src/pg/index.ts';
 import { failure, ODD_SETTINGS, OTHER_ODD_SETTINGS, useTwoDatabases } from '../support/copying.js';
 import { eventually } from '../support/database.js';
 
@@ -97,6 +99,22 @@ test('views and partitioned tables are read whole, and a query keeps its order',
   await target.sql('DROP TABLE t; CREATE TABLE t (id int8, half text)');
   await copy({}, { query: 'SELECT id, id / 2 AS half FROM s ORDER BY id DESC' });
   expect((await target.rows('SELECT id FROM t')).flat()).toEqual(['4', '3', '2', '1']);
+});
+
+test('either end may be a node-postgres client, but not both the same', async () => {
+  const clients = [source, target].map(({ url }) => new pg.Client(url));
+  try {
+    await Promise.all(clients.map((client) => client.connect()));
+    const from = { query: 'SELECT n AS id, n::text AS name FROM generate_series(1, 50000) n' };
+    const [reading, writing] = clients;
+    expect(await copyTable(wrap(reading), from, wrap(writing), 't', { create: true })).toMatchObject({ loaded: 50000 });
+    expect(await target.value('SELECT count(DISTINCT id) FROM t WHERE name = id::text')).toBe('50000');
+    expect(await failure(copyTable(wrap(writing), from, wrap(writing), 't'))).toMatchObject({
+      code: 'CONNECTION_BUSY',
+    });
+  } finally {
+    await Promise.all(clients.map((client) => client.end()));
+  }
 });
 
 describe('create', () => {
@@ -291,7 +309,8 @@ describe('settings', () => {
   test('cannot be changed after a query that writes in its WITH, which is then refused', async () => {
     await source.sql(`CREATE TABLE s AS SELECT date '2024-02-03' AS day; ${ODD_SETTINGS}`);
     await target.sql('CREATE TABLE t (day text)');
-    const from = { query: 'WITH gone AS (DELETE FROM s RETURNING *) TABLE gone' };
+    const from = { query: 'WITH gone AS ( -- all\n /* of them */ DELETE FROM s RETURNING *) TABLE gone' };
+    await copy({ dryRun: true }, { query: "WITH kept AS (TABLE s FOR UPDATE) SELECT * FROM kept WHERE 'delete' > ''" });
     expect(await failure(copy({}, from))).toMatchObject({
       code: 'UNSUPPORTED_SETTING',
       hint: expect.stringContaining('DateStyle'),
@@ -397,6 +416,21 @@ describe('a source that writes', () => {
     expect(await counts()).toEqual(['2', '0']);
     await copy({}, MOVE);
     expect(await counts()).toEqual(['0', '2']);
+  });
+
+  test('says so if it is lost once the target has committed', async () => {
+    await prepare();
+    const from = await source.connect();
+    const [[pid]] = (await from.query('SELECT pg_backend_pid()')).rows;
+    // A deferred trigger of another table runs inside the target's COMMIT.
+    await target.sql(`CREATE TABLE step (n int);
+      CREATE FUNCTION queue() RETURNS trigger LANGUAGE plpgsql AS
+        'BEGIN INSERT INTO step VALUES (1); RETURN NULL; END';
+      CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(${pid}, 30000); RETURN NULL; END';
+      CREATE TRIGGER first AFTER INSERT ON t EXECUTE FUNCTION queue();
+      CREATE CONSTRAINT TRIGGER last AFTER INSERT ON step INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION cut()`);
+    expect(await failure(copyTable(from, MOVE, target.db, 't'))).toMatchObject({ code: 'SOURCE_NOT_COMMITTED' });
+    expect(await counts()).toEqual(['2', '2']);
   });
 
   test('has its deferred constraints checked before the target commits', async () => {

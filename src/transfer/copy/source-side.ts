@@ -37,7 +37,7 @@ export class SourceSide implements Side {
   #lease!: Lease;
   #transaction!: Transaction;
   #side!: Side;
-  #state: 'reading' | 'wrote' | 'committed' = 'reading';
+  #state: 'reading' | 'held' | 'committed' = 'reading';
   #stopFollowing = ignore;
   #stopReporting = ignore;
   #closed: Promise<void> | undefined;
@@ -112,21 +112,24 @@ export class SourceSide implements Side {
 
   async #endReading(): Promise<void> {
     const [[wrote] = []] = await this.#side.rows(WROTE_SQL);
-    if (wrote === 't') {
+    if (wrote === 't' || this.#options.dryRun) {
       // Its commit must not be the first to find that the writes cannot stand.
       if (!this.#transaction.nested) await this.#side.rows('SET CONSTRAINTS ALL IMMEDIATE');
       this.#stopFollowing();
-      this.#state = 'wrote';
+      this.#state = 'held';
       return;
     }
-    await this.#transaction.commit();
+    await this.#transaction.commit().catch((error) => {
+      // With nothing written here, and the target still to commit, no outcome is unknown.
+      throw error instanceof CopyError && error.code === '08007' ? error.cause : error;
+    });
     this.#stopReporting();
     this.#state = 'committed';
   }
 
   /** For after the target's commit. */
   async commitWrites(): Promise<void> {
-    if (this.#state !== 'wrote') return;
+    if (this.#state !== 'held') return;
     await this.#transaction.commit().catch((cause) => {
       throw new CopyError(`the rows were loaded, but the source's own changes may be lost: ${messageOf(cause)}`, {
         code: 'SOURCE_NOT_COMMITTED',

@@ -4,11 +4,16 @@ import type { SelectedColumn } from '../export/selection.js';
 import { literal } from '../sql.js';
 import type { SourceFacts } from './source-side.js';
 
-/** A WITH clause that writes must be the outermost. A query that only has these words loses some speed. */
-export function canWrap({ selection, settings }: SourceFacts): boolean {
-  const sql = selection.table ? '' : selection.sql([], settings);
-  return !/\bwith\b.*\b(insert|update|delete|merge)\b/is.test(sql.replace(/\bwith(out)?\s+time\s+zone\b/gi, ''));
-}
+const GAP = String.raw`(?:\s|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*`;
+// A step that begins with a WITH of its own may go on to write. A false match costs only the wrapping.
+const WRITING_STEP = new RegExp(
+  String.raw`\b(?:as|materialized)${GAP}\(${GAP}(?:insert|update|delete|merge|with)\b`,
+  'i',
+);
+
+/** A WITH clause that writes must be the outermost. */
+export const canWrap = ({ selection, settings }: SourceFacts): boolean =>
+  !!selection.table || !WRITING_STEP.test(selection.sql([], settings));
 
 /** A cast to text is not what COPY prints, for bool, char and inet. IS NULL is true of a row of NULLs. */
 const printed = (value: string) => `CASE WHEN pg_catalog.num_nulls(${value}) = 0 THEN pg_catalog.concat(${value}) END`;
