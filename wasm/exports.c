@@ -8,7 +8,7 @@
 #include "read/reader.h"
 #include "simd/simd.h"
 #include "utf8.h"
-#include "write/writer.h"
+#include "write/plain.h"
 
 #ifdef __wasm__
 #define EXPORT(name) __attribute__((export_name(#name))) export_##name
@@ -201,6 +201,12 @@ handle EXPORT(writer_create)(handle owner, handle plan_handle, u32 format, u32 m
                            writer_destroy);
   handle_retain(h, plan_handle);
   return h;
+}
+
+i32 EXPORT(batch_is_ascii)(handle source) {
+  const batch *b = handle_object(source, HANDLE_READER);
+  if (!b) b = handle_object(source, HANDLE_CELLS);
+  return b ? batch_is_ascii(b) : STALE;
 }
 
 static bool plan_fits(const plan *p, const batch *b) {

@@ -57,6 +57,7 @@ class Formatter {
       keys: names,
       refuseOtherKeys: !known.names,
       maxRowBytes,
+      checksTextLate: true,
     });
     return this.#packer;
   }
@@ -64,7 +65,8 @@ class Formatter {
   *drain(last: boolean): Generator<Uint8Array> {
     const { dialect, known } = this.#setup;
     if (last && !this.#output && (known.names || dialect.format === 'binary')) this.#start(undefined);
-    const [output, problem, batch] = [this.#output, this.#problem, this.#packer?.take()];
+    const [output, batch] = [this.#output, this.#packer?.take()];
+    const problem = this.#packer?.lateProblem ?? this.#problem;
     if (!output) return;
     if (!this.#opened) yield* nonEmpty(output.opening());
     this.#opened = true;

@@ -87,6 +87,8 @@ export class RowMaker {
   readonly #setup: RowSetup;
   readonly #writer: Writer;
   readonly #decoders: (Decoder | undefined)[];
+  /** Every value is its cell's text. */
+  readonly #plain: boolean;
   readonly #template: Record<string, unknown> | undefined;
 
   constructor(owner: Owner, setup: RowSetup) {
@@ -103,6 +105,7 @@ export class RowMaker {
       return { source, type, ...arrival, asText };
     });
     this.#writer = new Writer(owner, { format: 'values', columns: planned, server });
+    this.#plain = planned.every(({ type }) => type.kind === 'text' && !type.array);
     if (setup.rowMode !== 'object') return;
 
     const repeated = findRepeated(columns.map(({ name }) => name));
@@ -120,17 +123,25 @@ export class RowMaker {
   /** The rows before a bad one come first, and then it throws. */
   *rows(batch: Batch): Generator<unknown[]> {
     const { columns, binary } = this.#setup;
+    if (this.#plain && batch.isAscii()) {
+      yield this.#finish(batch.strings(), batch, 0);
+      return;
+    }
     for (let from = 0; from < batch.rows; ) {
       const { next, fault, column } = this.#writer.write(batch, from);
       const rows = this.#writer.values().rows(next - from, columns.length);
-      this.#decode(rows, batch, from);
-      if (rows.length) yield this.#template ? this.#asObjects(rows) : rows;
+      if (rows.length) yield this.#finish(rows, batch, from);
       if (fault) {
         const value = binary ? null : batch.cell(next, column);
         throw problemError(valueProblem(fault, columns[column] as Column, batch.line(next), value));
       }
       from = next;
     }
+  }
+
+  #finish(rows: unknown[][], batch: Batch, from: number): unknown[] {
+    this.#decode(rows, batch, from);
+    return this.#template ? this.#asObjects(rows) : rows;
   }
 
   #decode(rows: unknown[][], batch: Batch, from: number): void {

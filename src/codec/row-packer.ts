@@ -4,9 +4,12 @@ import { type Batch, MISSING } from '../core/batch.js';
 import { CellSource, PACKED_LENGTH } from '../core/cells.js';
 import type { Owner } from '../core/owner.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from './errors.js';
-import { PackedVectors, unpackedText } from './packed-vectors.js';
+import { PackedCells } from './packed-cells.js';
+import { PackedVectors } from './packed-vectors.js';
 import { type ColumnType, isVectorKind } from './types.js';
 import { valueText, WrongValue } from './value-text.js';
+
+export type { PackedCells };
 
 /** An array of values in column order, or an object with one for each column's name. */
 export type InputRow = readonly unknown[] | object;
@@ -22,10 +25,13 @@ export interface PackerSetup {
   /** The length that an array must have, and where each column is in it. The default is one each. */
   positions?: { length: number; of: readonly number[] } | undefined;
   maxRowBytes: number;
+  /** For a caller that stops at the first bad row. Checking a whole batch's text is far cheaper: see `lateProblem`. */
+  checksTextLate?: boolean | undefined;
 }
 
 const BATCH_CHARACTERS = 64 * 1024;
 const BATCH_CELLS = 8192;
+const LONG_CELL = 384;
 const NO_KEY = Symbol('the object lacks the key');
 
 /** A Map or a Date would have no keys, and so read as a row of NULLs. */
@@ -34,118 +40,129 @@ export const isObjectRow = (row: unknown): row is Record<string, unknown> =>
 
 /** Some text that UTF-8 or PostgreSQL cannot hold, unless a pair of surrogates is whole. */
 const SUSPECT = /[\0\ud800-\udfff]/;
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** In long text `includes` is far faster than a pattern, and V8 knows at once of Latin-1 that it has no surrogate. */
+const isSuspect = (text: string): boolean =>
+  text.length < 32 ? SUSPECT.test(text) : text.includes('\0') || SURROGATE.test(text);
 
 export function unstorable(text: string): string | undefined {
   if (text.includes('\0')) return ZERO_BYTE;
   return findLoneSurrogate(text) < 0 ? undefined : 'half of a surrogate pair cannot be stored in text';
 }
 
-export class PackedCells {
-  readonly #text: string;
-  readonly #vectors: Uint8Array;
-  readonly #lengths: Int32Array;
-  readonly #width: number;
-  /** Each is in the text or in the vectors, as its cell is. */
-  #ends: Int32Array | undefined;
-
-  constructor(text: string, vectors: Uint8Array, lengths: Int32Array, width: number) {
-    this.#text = text;
-    this.#vectors = vectors;
-    this.#lengths = lengths;
-    this.#width = width;
-  }
-
-  row(index: number): (string | null)[] {
-    let [textEnd, vectorsEnd] = [0, 0];
-    this.#ends ??= this.#lengths.map((length) => {
-      textEnd += Math.max(length, 0);
-      vectorsEnd += Math.max(PACKED_LENGTH - length, 0);
-      return length < PACKED_LENGTH ? vectorsEnd : textEnd;
-    });
-    const first = index * this.#width;
-    return Array.from(this.#ends.subarray(first, first + this.#width), (end, column) => {
-      const length = this.#lengths[first + column] as number;
-      if (length < PACKED_LENGTH) return unpackedText(this.#vectors.subarray(end - (PACKED_LENGTH - length), end));
-      return length < 0 ? null : this.#text.slice(end - length, end);
-    });
-  }
-}
-
 /** Gathers JavaScript rows as text, to cross into the core together. */
 export class RowPacker {
+  /** With `checksTextLate`: what `take` found wrong with the row after those that it gave. */
+  lateProblem: Problem | undefined;
   readonly #setup: PackerSetup;
+  readonly #width: number;
+  readonly #checksLate: boolean;
   readonly #cells: CellSource;
   readonly #lengths: Int32Array;
   readonly #keySet: ReadonlySet<string>;
   readonly #vectors = new PackedVectors();
-  /** For each column, its type if that is a vector. */
-  readonly #vectorTypes: (ColumnType | undefined)[];
-  #text = '';
+  /** The text is these, and then `#joined`. Short cells cross fastest when joined, and long ones as they are. */
+  #texts: string[] = [];
+  #joined = '';
+  /** The characters of the text, and the bytes of the vectors. */
+  #size = 0;
+  #count = 0;
   #rows = 0;
   #firstLine = 1;
 
   constructor(owner: Owner, setup: PackerSetup) {
+    const { columns } = setup;
     this.#setup = setup;
+    this.#width = columns.length;
+    // Among packed cells, the core would be misled by a zero byte.
+    this.#checksLate = !!setup.checksTextLate && !columns.some(({ type }) => type && isVectorKind(type));
     this.#cells = new CellSource(owner);
-    this.#lengths = new Int32Array(BATCH_CELLS + setup.columns.length);
+    this.#lengths = new Int32Array(BATCH_CELLS + columns.length);
     this.#keySet = new Set(setup.keys);
-    this.#vectorTypes = setup.columns.map(({ type }) => (type && isVectorKind(type) && !type.array ? type : undefined));
   }
 
   get isFull(): boolean {
-    const size = this.#text.length + this.#vectors.length;
-    return size >= BATCH_CHARACTERS || this.#rows * (this.#setup.columns.length || 1) >= BATCH_CELLS;
+    return this.#size >= BATCH_CHARACTERS || this.#count >= BATCH_CELLS || this.#rows >= BATCH_CELLS;
   }
 
   /** Adds the row, or says why not. The rows of a batch must have consecutive numbers. */
   add(row: unknown, line: number): Problem | undefined {
-    const kept = this.#vectors.length;
-    const problem = this.#add(row, line);
-    if (problem) this.#vectors.length = kept;
-    return problem;
-  }
-
-  #add(row: unknown, line: number): Problem | undefined {
-    const { columns, maxRowBytes } = this.#setup;
+    const width = this.#width;
     const values = Array.isArray(row) && !this.#setup.positions ? row : this.#valuesOf(row);
-    if (typeof values === 'string' || values.length !== columns.length) {
-      const reason = typeof values === 'string' ? values : wrongCount(values.length, columns.length);
-      return { code: '22P04', reason, line };
+    if (typeof values === 'string' || values.length !== width) {
+      return { code: '22P04', reason: typeof values === 'string' ? values : wrongCount(values.length, width), line };
     }
 
     const lengths = this.#lengths;
-    const first = this.#rows * columns.length;
-    let text = '';
-    let room = maxRowBytes;
-    let at = 0;
-    try {
-      for (; at < columns.length; at++) {
-        const value = values[at];
-        const vectorType = this.#vectorTypes[at];
-        const packed = vectorType ? this.#vectors.add(value, vectorType) : 0;
-        if (packed) {
-          lengths[first + at] = PACKED_LENGTH - packed;
-          room -= packed;
-          continue;
+    const first = this.#count;
+    const keptTexts = this.#texts.length;
+    const keptVectors = this.#vectors.length;
+    let joined = this.#joined;
+    let size = 0;
+    let problem: Problem | undefined;
+    for (let at = 0; at < width; at++) {
+      const value = values[at];
+      const cell = typeof value === 'string' ? value : value === null ? -1 : this.#cellOf(value, at, line);
+      if (typeof cell === 'string') {
+        problem = this.#checksLate ? undefined : this.#textProblem(cell, at, line);
+        if (problem) break;
+        const { length } = cell;
+        lengths[first + at] = length;
+        size += length;
+        if (length < LONG_CELL) {
+          joined += cell;
+        } else {
+          if (joined !== '') this.#texts.push(joined);
+          this.#texts.push(cell);
+          joined = '';
         }
-        const cell = typeof value === 'string' ? value : value === NO_KEY ? null : valueText(value, columns[at]?.type);
-        lengths[first + at] = cell === null ? (value === NO_KEY ? MISSING : -1) : cell.length;
-        if (cell === null) continue;
-        const reason = SUSPECT.test(cell) ? unstorable(cell) : undefined;
-        if (reason) return { code: '22021', reason, line, column: columns[at]?.name, value: cell };
-        text += cell;
+      } else if (typeof cell === 'number') {
+        lengths[first + at] = cell;
+      } else {
+        problem = cell;
+        break;
       }
-    } catch (error) {
-      if (!(error instanceof WrongValue)) throw error;
-      const value = typeof values[at] === 'object' ? undefined : String(values[at]);
-      return { code: 'INVALID_VALUE', reason: error.message, line, column: columns[at]?.name, value };
     }
-    if (3 * text.length > room && (text.length > room || encodeText(text).length > room)) {
-      return rowTooLarge(maxRowBytes, line);
+    size += this.#vectors.length - keptVectors;
+    if (3 * size > this.#setup.maxRowBytes) problem ??= this.#sizeProblem(size, keptTexts, joined, line);
+    if (problem) {
+      this.#texts.length = keptTexts;
+      this.#vectors.length = keptVectors;
+      return problem;
     }
     if (this.#rows++ === 0) this.#firstLine = line;
-    this.#text += text;
+    this.#count = first + width;
+    this.#size += size;
+    this.#joined = joined;
     return undefined;
+  }
+
+  /** The value's text, or the length to list for one that has none. */
+  #cellOf(value: unknown, at: number, line: number): string | number | Problem {
+    if (value === NO_KEY) return MISSING;
+    const { name, type } = this.#setup.columns[at] as PackerSetup['columns'][number];
+    const packed = type && isVectorKind(type) && !type.array ? this.#vectors.add(value, type) : 0;
+    try {
+      return packed ? PACKED_LENGTH - packed : (valueText(value, type) ?? -1);
+    } catch (error) {
+      if (!(error instanceof WrongValue)) throw error;
+      const shown = typeof value === 'object' ? undefined : String(value);
+      return { code: 'INVALID_VALUE', reason: error.message, line, column: name, value: shown };
+    }
+  }
+
+  #textProblem(value: string, at: number, line: number): Problem | undefined {
+    const reason = isSuspect(value) && unstorable(value);
+    return reason ? { code: '22021', reason, line, column: this.#setup.columns[at]?.name, value } : undefined;
+  }
+
+  /** For the row that is being added, which takes at least `size` bytes. */
+  #sizeProblem(size: number, keptTexts: number, joined: string, line: number): Problem | undefined {
+    const { maxRowBytes } = this.#setup;
+    if (size > maxRowBytes) return rowTooLarge(maxRowBytes, line);
+    const text = [...this.#texts.slice(keptTexts), joined].join('').slice(this.#joined.length);
+    return size - text.length + encodeText(text).length > maxRowBytes ? rowTooLarge(maxRowBytes, line) : undefined;
   }
 
   /** The row's values in column order, or the reason that it has none. */
@@ -172,8 +189,8 @@ export class RowPacker {
 
   /** The text of the rows that `take` will give, for as long as it is needed. */
   cells(): PackedCells {
-    const width = this.#setup.columns.length;
-    return new PackedCells(this.#text, this.#vectors.bytes.slice(), this.#lengths.slice(0, this.#rows * width), width);
+    const lengths = this.#lengths.slice(0, this.#count);
+    return new PackedCells([...this.#texts, this.#joined], this.#vectors.bytes.slice(), lengths, this.#width);
   }
 
   close(): void {
@@ -182,12 +199,34 @@ export class RowPacker {
 
   /** The rows added since the last call, if any. */
   take(): Batch | undefined {
-    if (this.#rows === 0) return undefined;
-    const lengths = this.#lengths.subarray(0, this.#rows * this.#setup.columns.length);
-    const batch = this.#cells.load(this.#text, lengths, this.#rows, this.#firstLine, this.#vectors.bytes);
-    this.#vectors.length = 0;
-    this.#text = '';
-    this.#rows = 0;
+    const texts = this.#texts;
+    texts.push(this.#joined);
+    let batch = this.#load(texts, this.#rows);
+    if (batch && this.#checksLate && !batch.isAscii() && texts.some(isSuspect)) batch = this.#checkLate(batch, texts);
+    this.#texts = [];
+    this.#joined = '';
+    this.#vectors.length = this.#size = this.#count = this.#rows = 0;
+    return batch;
+  }
+
+  #load(texts: readonly string[], rows: number): Batch | undefined {
+    if (rows === 0) return undefined;
+    const lengths = this.#lengths.subarray(0, rows * this.#width);
+    return this.#cells.load(texts, lengths, rows, this.#firstLine, this.#vectors.bytes);
+  }
+
+  /** Gives the rows before the first that has text which cannot be stored. */
+  #checkLate(batch: Batch, texts: readonly string[]): Batch | undefined {
+    const text = texts.join('');
+    for (let row = 0, end = 0; row < this.#rows; row++) {
+      const rowStart = end;
+      for (let at = 0; at < this.#width; at++) {
+        const start = end;
+        end += Math.max(this.#lengths[row * this.#width + at] as number, 0);
+        this.lateProblem = this.#textProblem(text.slice(start, end), at, this.#firstLine + row);
+        if (this.lateProblem) return this.#load([text.slice(0, rowStart)], row);
+      }
+    }
     return batch;
   }
 }

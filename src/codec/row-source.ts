@@ -20,12 +20,18 @@ export function checkRowSource(rows: unknown): void {
 export class RowReader {
   readonly #rows: CallerIterator<unknown>;
   readonly #takeTurn = turnTaker();
+  /** The caller's own array is read by index, which costs a row far less than an iterator does. */
+  #array: readonly unknown[] | undefined;
+  #index = 0;
+  readonly #signal: AbortSignal | undefined;
   #running: Promise<boolean> | undefined;
   #arrived = false;
   #arrival: Deferred<void> | undefined;
 
   constructor(rows: RowSource, signal: AbortSignal | undefined) {
     this.#rows = new CallerIterator<unknown>(rows, signal);
+    this.#signal = signal;
+    if (Array.isArray(rows) && rows[Symbol.iterator] === Array.prototype[Symbol.iterator]) this.#array = rows;
   }
 
   /**
@@ -34,6 +40,7 @@ export class RowReader {
    */
   async gather(accept: (row: unknown) => boolean): Promise<boolean> {
     await this.#takeTurn();
+    if (this.#array) return this.#gatherFrom(this.#array, accept);
     this.#running ??= this.#rows.take((row) => {
       if (!this.#arrived) this.#arrival?.resolve();
       this.#arrived = true;
@@ -50,7 +57,14 @@ export class RowReader {
     return running;
   }
 
+  #gatherFrom(rows: readonly unknown[], accept: (row: unknown) => boolean): boolean {
+    this.#signal?.throwIfAborted();
+    while (this.#index < rows.length) if (!accept(rows[this.#index++])) return true;
+    return false;
+  }
+
   close(): void {
+    this.#array = undefined;
     this.#rows.close();
   }
 }

@@ -36,24 +36,50 @@ export class CallerIterator<T> {
   /** Gives `accept` item after item, until it returns false. Resolves to false at the end. */
   async take(accept: (item: T) => boolean): Promise<boolean> {
     this.#signal?.throwIfAborted();
-    // One listener for the whole run: one for each item would cost more than most items do.
-    return untilAborted(this.#take(accept), this.#signal);
+    const outcome = this.#takeReady(accept);
+    if (typeof outcome !== 'boolean') {
+      // One listener for the whole run: one for each item would cost more than most items do.
+      return untilAborted(this.#takeAwaited(outcome, accept), this.#signal);
+    }
+    this.#signal?.throwIfAborted();
+    return outcome;
   }
 
-  async #take(accept: (item: T) => boolean): Promise<boolean> {
+  /** For as long as the iterator answers at once. Gives the first answer that must be waited for. */
+  #takeReady(accept: (item: T) => boolean): boolean | Promise<IteratorResult<T>> {
     while (!this.#done) {
-      let next: IteratorResult<T>;
+      let next: IteratorResult<T> | Promise<IteratorResult<T>>;
       try {
-        const step = this.#iterator.next();
-        next = 'then' in step ? await step : step;
+        next = this.#iterator.next();
+        if ('then' in next) return next;
       } catch (cause) {
-        this.#done = true;
-        throw callerFailure('the source', 'SOURCE_FAILED', cause);
+        this.#fail(cause);
       }
       if (next.done) this.#done = true;
       else if (this.#done || !accept(next.value)) return true;
     }
     return false;
+  }
+
+  async #takeAwaited(first: Promise<IteratorResult<T>>, accept: (item: T) => boolean): Promise<boolean> {
+    let outcome: boolean | Promise<IteratorResult<T>> = first;
+    while (typeof outcome !== 'boolean') {
+      let next: IteratorResult<T>;
+      try {
+        next = await outcome;
+      } catch (cause) {
+        this.#fail(cause);
+      }
+      if (next.done) this.#done = true;
+      else if (this.#done || !accept(next.value)) return true;
+      outcome = this.#takeReady(accept);
+    }
+    return outcome;
+  }
+
+  #fail(cause: unknown): never {
+    this.#done = true;
+    throw callerFailure('the source', 'SOURCE_FAILED', cause);
   }
 
   /** Does not wait: a stalled source may never answer. */
@@ -157,11 +183,10 @@ export class SourceReader implements Chunks {
   }
 
   async read(): Promise<Uint8Array | null> {
-    while (!this.#rest?.length) {
+    do {
       await this.#takeTurn();
-      if (!(await this.#parts.take((part) => this.#accept(part)))) return null;
-    }
-    await this.#takeTurn();
+      if (!this.#rest?.length && !(await this.#parts.take((part) => this.#accept(part)))) return null;
+    } while (!this.#rest?.length);
     this.#signal?.throwIfAborted();
     const chunk = this.#rest.subarray(0, CHUNK_BYTES);
     this.#rest = this.#rest.subarray(chunk.length);

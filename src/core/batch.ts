@@ -1,5 +1,6 @@
 import { decodeText } from '../base/bytes.js';
-import type { Core, Handle } from './instance.js';
+import { type Core, checked, type Handle } from './instance.js';
+import { decodeAscii } from './strings.js';
 
 const RECORD_BYTES = 16;
 
@@ -38,6 +39,20 @@ export class Origins {
   withoutText(): Origins {
     return new Origins(this.#records, new Uint8Array(), this.#rawStart);
   }
+}
+
+function cutRows(text: string, origin: number, spans: Int32Array, count: number, width: number): (string | null)[][] {
+  const rows = new Array<(string | null)[]>(count);
+  for (let index = 0, at = 0; index < count; index++) {
+    const row = new Array<string | null>(width);
+    for (let column = 0; column < width; column++, at += 2) {
+      const start = ((spans[at] as number) - origin) | 0;
+      const length = spans[at + 1] as number;
+      row[column] = length < 0 ? null : text.substring(start, start + length);
+    }
+    rows[index] = row;
+  }
+  return rows;
 }
 
 /** Rows of cells inside the core. They last until their source is next called. */
@@ -97,6 +112,17 @@ export class Batch {
   /** Each cell's address and length. */
   #spans(): Int32Array {
     return new Int32Array(this.#core.buffer, this.#cells, 2 * this.rows * this.width);
+  }
+
+  /** Whether the cells stand in the input as they are, and that is ASCII with no zero byte. */
+  isAscii(): boolean {
+    return checked(this.#core.call.batch_is_ascii(this.source)) > 0;
+  }
+
+  /** For a batch that `isAscii`: its rows, cut from one string of its input, so that no cell is copied first. */
+  strings(): (string | null)[][] {
+    const start = this.#raw + this.offset(0);
+    return cutRows(decodeAscii(this.#core, start, this.textBytes), start, this.#spans(), this.rows, this.width);
   }
 
   lacks(row: number, column: number): boolean {

@@ -1,7 +1,8 @@
-import { encodeTextInto, NO_BYTES } from '../base/bytes.js';
+import { NO_BYTES } from '../base/bytes.js';
 import { Batch } from './batch.js';
 import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
+import { encodeAll } from './strings.js';
 
 /** A packed cell's length is listed as this, less its bytes. */
 export const PACKED_LENGTH = -16;
@@ -16,16 +17,22 @@ export class CellSource {
     this.#handle = present(owner.core.call.cells_create(owner.handle));
   }
 
-  /** `text` is the cells joined, and must be well formed. A length of -1 is NULL. */
-  load(text: string, lengths: Int32Array, rows: number, firstRow: number, packed: Uint8Array = NO_BYTES): Batch {
+  /** `text` is the cells joined, whole or in parts, and must be well formed. A length of -1 is NULL. */
+  load(
+    text: string | readonly string[],
+    lengths: Int32Array,
+    rows: number,
+    firstRow: number,
+    packed: Uint8Array = NO_BYTES,
+  ): Batch {
     const { core } = this.#owner;
-    const room = 3 * text.length + packed.length;
-    checked(core.call.cells_reserve(this.#handle, room, lengths.length));
-    const into = core.bytes(core.result(0), room);
-    const written = encodeTextInto(text, into);
-    into.set(packed, written);
+    const texts = typeof text === 'string' ? [text] : text;
+    const characters = texts.reduce((sum, { length }) => sum + length, 0);
+    checked(core.call.cells_reserve(this.#handle, 3 * characters + packed.length, lengths.length));
+    const written = encodeAll(core, texts, core.result(0), 3 * characters);
+    if (packed.length) core.bytes(core.result(0) + written, packed.length).set(packed);
     new Int32Array(core.buffer, core.result(1), lengths.length).set(lengths);
-    const [bytes, units] = [written + packed.length, text.length + packed.length];
+    const [bytes, units] = [written + packed.length, characters + packed.length];
     checked(core.call.cells_split(this.#handle, bytes, units, rows, lengths.length / rows, firstRow));
     return new Batch(core, this.#handle);
   }

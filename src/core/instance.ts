@@ -66,6 +66,7 @@ interface Exports {
     nullLength: number,
     verbatim: boolean,
   ): Handle;
+  batch_is_ascii(source: Handle): number;
   writer_write(writer: Handle, source: Handle, row: number, end: number): number;
 }
 

@@ -40,12 +40,14 @@ export class PackedValues {
 
   #list(length: number): unknown[] {
     const list = new Array<unknown>(length);
+    const tags = this.#tags;
+    const text = this.#text;
     for (let i = 0; i < length; i++) {
-      const tag = this.#tags[this.#tagAt++] as number;
+      const tag = tags[this.#tagAt++] as number;
       if (tag >= 0) {
         const start = this.#textAt;
         this.#textAt = start + tag;
-        list[i] = this.#text.substring(start, start + tag);
+        list[i] = text.substring(start, start + tag);
       } else {
         list[i] = this.#other(tag);
       }

@@ -52,7 +52,8 @@ export class Writer {
 
   bytes(): Uint8Array<ArrayBuffer> {
     const { core } = this.#owner;
-    return core.bytes(core.result(2), core.result(3)).slice();
+    // Unlike slice, this does not first fill the copy with zeros.
+    return new Uint8Array(core.bytes(core.result(2), core.result(3)));
   }
 
   /** Where each of the rows just written ends in `bytes()`. */

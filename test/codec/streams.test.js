@@ -220,3 +220,41 @@ test('no chunk is a view of the core', async () => {
   expect(chunks.length).toBeGreaterThan(2);
   expect((await bytesOf(chunks)).toString()).toBe(`${rows.join('\n')}\n`);
 });
+
+test('format gives the rows before text that cannot be stored, whether the cells are short or long', async () => {
+  for (const filler of ['', 'é', 'x'.repeat(500)]) {
+    for (const [left, right, column] of [
+      ['a\0', 'b', 'column1'],
+      ['😀', '\udc00', 'column2'],
+      // Joined, these two would be a whole pair.
+      ['\ud83d', '\ude00', 'column1'],
+    ]) {
+      const rows = [
+        [filler, null],
+        ['😀', filler],
+        [filler + left, right + filler],
+        ['late', {}],
+      ];
+      let text = '';
+      const error = await failure(async () => {
+        for await (const chunk of format(rows, { format: 'text' })) text += Buffer.from(chunk);
+      });
+      expect(error).toMatchObject({ code: '22021', line: 3, column });
+      expect(text).toBe(`${filler}\t\\N\n😀\t${filler}\n`);
+    }
+  }
+});
+
+test('cells of every length come back, with a byte to escape at any place', () => {
+  const cells = Array.from({ length: 150 }, (_, length) => 'x'.repeat(length)).flatMap((plain) => [
+    plain,
+    ...[...'\t"\n\\,é'].flatMap((special) => [plain + special, plain + special + 'y'.repeat(300)]),
+  ]);
+  const rows = cells.map((cell, index) => [cell, index % 5 ? String(index) : null]);
+  for (const dialect of [{ format: 'text' }, { format: 'csv' }]) {
+    const bytes = formatSync(rows, dialect);
+    // With a type to check, the writer takes its general way.
+    expect(Buffer.from(bytes).equals(formatSync(rows, { ...dialect, types: ['varchar', 'varchar'] }))).toBe(true);
+    expect(parseSync(bytes, dialect)).toEqual(rows);
+  }
+});

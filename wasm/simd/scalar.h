@@ -64,6 +64,17 @@ INLINE u32 copy_until_control(u8 *to, const u8 *from, u32 len, u8 a, u8 b) {
   return i;
 }
 
+typedef struct {
+  u8 a, b;
+} control_stops;
+
+INLINE control_stops control_stops_at(u8 a, u8 b) { return (control_stops){a, b}; }
+
+// Whether copy_until_control would copy everything. If so, it has been copied.
+INLINE bool copy_if_clean(u8 *to, const u8 *from, u32 len, const control_stops *stops) {
+  return copy_until_control(to, from, len, stops->a, stops->b) == len;
+}
+
 // The two ranges must not overlap, unless `to` is at least 16 bytes before `from`.
 INLINE void copy_bytes(u8 *to, const u8 *from, u32 len) {
   for (u32 i = 0; i < len; i++) to[i] = from[i];

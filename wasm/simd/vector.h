@@ -88,6 +88,34 @@ INLINE u32 copy_until_control(u8 *to, const u8 *from, u32 len, u8 a, u8 b) {
   }
 }
 
+// It holds the bounds of the controls, for the reason that byte_classes holds the line ends.
+typedef struct {
+  v128_t a, b, shift, limit;
+} control_stops;
+
+INLINE control_stops control_stops_at(u8 a, u8 b) {
+  static volatile u8 shift = 0x80 - '\b', limit = 0x80 + 6;
+  return (control_stops){splat(a), splat(b), splat(shift), splat(limit)};
+}
+
+INLINE v128_t copy_and_find(u8 *to, const u8 *from, const control_stops *k) {
+  v128_t v = load(from);
+  wasm_v128_store(to, v);
+  return wasm_i8x16_eq(v, k->a) | wasm_i8x16_eq(v, k->b) | wasm_i8x16_gt(k->limit, wasm_i8x16_add(v, k->shift));
+}
+
+INLINE bool copy_if_clean(u8 *to, const u8 *from, u32 len, const control_stops *k) {
+  if (unlikely(len > 16)) {
+    for (; len > 64; len -= 64, from += 64, to += 64)
+      if (wasm_v128_any_true(copy_and_find(to, from, k) | copy_and_find(to + 16, from + 16, k) |
+                             copy_and_find(to + 32, from + 32, k) | copy_and_find(to + 48, from + 48, k)))
+        return false;
+    for (; len > 16; len -= 16, from += 16, to += 16)
+      if (bits(copy_and_find(to, from, k))) return false;
+  }
+  return first_bit(bits(copy_and_find(to, from, k)) | 0x10000) >= len;
+}
+
 // memory.copy leaves wasm for the engine's memmove, which only a long copy pays for.
 INLINE void copy_bytes(u8 *to, const u8 *from, u32 len) {
   if (unlikely(len > 256)) {

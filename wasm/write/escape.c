@@ -1,18 +1,17 @@
 #include "escape.h"
 
-OUTLINE u8 *escape_text_rest(u8 *to, const u8 *from, const u8 *end, u8 delimiter) {
-  while (from < end) {
+INLINE u8 *escape_text(u8 *to, const u8 *from, u32 len, u8 delimiter) {
+  for (const u8 *end = from + len;; to += 2) {
+    u32 run = copy_until_control(to, from, (u32)(end - from), '\\', delimiter);
+    to += run;
+    if ((from += run) == end) return to;
     u8 byte = *from++, control = (u8)(byte - '\b');
     to[0] = '\\';
     to[1] = control < 6 ? (u8) "btnvfr"[control] : byte;
-    u32 run = copy_until_control(to + 2, from, (u32)(end - from), '\\', delimiter);
-    to += 2 + run;
-    from += run;
   }
-  return to;
 }
 
-OUTLINE u8 *quote_csv(u8 *to, const u8 *from, u32 len, u8 quote, u8 escape) {
+INLINE u8 *quote_csv(u8 *to, const u8 *from, u32 len, u8 quote, u8 escape) {
   const u8 *end = from + len;
   *to++ = quote;
   for (;;) {
@@ -24,6 +23,21 @@ OUTLINE u8 *quote_csv(u8 *to, const u8 *from, u32 len, u8 quote, u8 escape) {
   }
   *to++ = quote;
   return to;
+}
+
+OUTLINE u8 *write_escaped(const dialect *d, buffer *out, span cell, bool force_quote, bool alone) {
+  const u8 *from = cell.len < 0 ? d->null.data : cell.at;
+  u32 len = cell.len < 0 ? d->null.len : (u32)cell.len;
+  u8 *to = buffer_room(out, 2 * (u64)len + 3);
+  if (cell.len < 0) {
+    copy_bytes(to, from, len);
+    return to + len;
+  }
+  if (d->format == FORMAT_TEXT) return escape_text(to, from, len, d->delimiter);
+  force_quote |= is_null_marker(d, from, len) || (alone && len == 2 && from[0] == '\\' && from[1] == '.');
+  if (!force_quote && copy_until(to, from, len, (stop_bytes){d->delimiter, d->quote, '\n', '\r'}) == len)
+    return to + len;
+  return quote_csv(to, from, len, d->quote, d->escape);
 }
 
 OUTLINE bool is_formula(const u8 *p, u32 len) {

@@ -1,7 +1,10 @@
 #include "writer.h"
 #include "escape.h"
+#include "plain.h"
 
 #define OUTPUT_TARGET (1u << 20)
+// From 128 KiB on, V8 gives a string pages of its own, and making it takes eight times as long.
+#define VALUES_TARGET (96u << 10)
 
 static bool may_be_printed(u8 byte) {
   return is_digit(byte) || is_letter(byte) || byte == '+' || byte == '-' || byte == '.' || byte == ':' || byte == ' ';
@@ -90,21 +93,9 @@ INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u3
     }
     if (unlikely(f)) return w->fault_column = i, f;
 
-    u8 *to;
-    if (printed) {
-      to = buffer_room(out, 1);
-    } else if (cell.len < 0) {
-      to = buffer_room(out, d->null.len + 1);
-      copy_bytes(to, d->null.data, d->null.len);
-      to += d->null.len;
-    } else {
-      if (unlikely(c->flags & COLUMN_ESCAPE_FORMULA) && is_formula(cell.at, (u32)cell.len))
-        cell = behind_apostrophe(w, cell);
-      to = buffer_room(out, 2 * (u64)cell.len + 3);
-      to = d->format == FORMAT_TEXT
-               ? escape_text(d, to, cell.at, (u32)cell.len)
-               : escape_csv(d, to, cell.at, (u32)cell.len, c->flags & COLUMN_FORCE_QUOTE, p->count == 1);
-    }
+    if (unlikely(c->flags & COLUMN_ESCAPE_FORMULA) && cell.len > 0 && is_formula(cell.at, (u32)cell.len))
+      cell = behind_apostrophe(w, cell);
+    u8 *to = printed ? buffer_room(out, 1) : write_escaped(d, out, cell, c->flags & COLUMN_FORCE_QUOTE, p->count == 1);
     *to = d->delimiter;
     buffer_end_at(out, to + 1);
   }
@@ -119,8 +110,10 @@ fault writer_write(writer *w, const batch *b, u32 *row, u32 end) {
   u32 *row_end = (u32 *)(void *)buffer_room(&w->row_ends, 4 * (u64)b->rows);
   buffer_room(&w->out, 0);
   fault f = OK;
-  u32 at = *row;
-  for (; at < end && w->out.len + w->bytes.len < OUTPUT_TARGET; at++) {
+  u32 at = *row, target = d.format == FORMAT_VALUES ? VALUES_TARGET : OUTPUT_TARGET;
+  if (d.format != FORMAT_BINARY && plan_is_plain(w, b))
+    at = (d.format == FORMAT_VALUES ? write_plain_values : write_plain_delimited)(w, b, at, end, target);
+  for (; at < end && w->out.len + w->bytes.len < target; at++) {
     u32 row_start = w->out.len, tags_start = w->tags.len;
     f = d.format == FORMAT_BINARY   ? write_binary_row(w, b, at)
         : d.format == FORMAT_VALUES ? write_values_row(w, b, at)

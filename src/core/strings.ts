@@ -1,0 +1,37 @@
+// Strings into and out of the core's memory. Node's Buffer has shorter ways than the standard's: it
+// need not check ASCII again, and needs no view and no result object for each string.
+import { decodeText, encodeTextInto } from '../base/bytes.js';
+import type { Core } from './instance.js';
+
+interface NativeBuffer {
+  latin1Slice(start: number, end: number): string;
+  utf8Write(text: string, at: number, room: number): number;
+}
+
+const host = globalThis as unknown as {
+  Buffer?: { from(memory: ArrayBuffer): NativeBuffer; prototype: object };
+  Deno?: object;
+};
+// A page's stand-in for Buffer lacks these, and Deno's are slower than its decoder.
+const Native = host.Buffer && !host.Deno && 'latin1Slice' in host.Buffer.prototype ? host.Buffer : undefined;
+const views = new WeakMap<ArrayBuffer, NativeBuffer>();
+
+function nativeView({ buffer }: Core): NativeBuffer | undefined {
+  if (Native && !views.has(buffer)) views.set(buffer, Native.from(buffer));
+  return views.get(buffer);
+}
+
+export const decodeAscii = (core: Core, at: number, length: number): string =>
+  nativeView(core)?.latin1Slice(at, at + length) ?? decodeText(core.bytes(at, length));
+
+/** Writes them end to end as UTF-8, and returns how many bytes that took. */
+export function encodeAll(core: Core, texts: readonly string[], at: number, room: number): number {
+  const view = nativeView(core);
+  let used = 0;
+  for (const text of texts) {
+    used += view
+      ? view.utf8Write(text, at + used, room - used)
+      : encodeTextInto(text, core.bytes(at + used, room - used));
+  }
+  return used;
+}
