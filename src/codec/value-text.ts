@@ -106,7 +106,7 @@ function nullElement({ noNullElements }: ColumnType): string {
 const DEEPEST = 7;
 
 function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number): string {
-  if (depth > DEEPEST) throw new WrongValue('the array has too many dimensions');
+  if (depth > DEEPEST) throw new WrongValue(`an array can have at most ${DEEPEST - 1} dimensions`);
   let text = '{';
   for (let i = 0; i < list.length; i++) {
     const element = list[i];

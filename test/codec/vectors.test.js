@@ -1,18 +1,9 @@
 // pgvector's types, with the real extension as the judge.
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
-import {
-  connect,
-  convert,
-  exportFile,
-  exportRows,
-  formatSync,
-  importFile,
-  importRows,
-  parseSync,
-} from '../../src/index.ts';
+import { convert, exportFile, exportRows, formatSync, importFile, importRows, parseSync } from '../../src/index.ts';
 import { bytesOf, failure, file, onScalarTwin, outcome, textOf } from '../support/bytes.js';
-import { server, useDatabase } from '../support/database.js';
+import { pgvectorVersion, server, useDatabase } from '../support/database.js';
 import { testWith } from '../support/tools.js';
 import { nearMisses, VECTORS } from '../support/values.js';
 
@@ -20,12 +11,9 @@ const pg = useDatabase();
 const SAMPLES = 4 * fc.readConfigureGlobal().numRuns;
 const [TEXT, BINARY] = [{ format: 'text' }, { format: 'binary' }];
 
-const admin = await connect(server.url);
-const version = (await admin.query("SELECT default_version FROM pg_available_extensions WHERE name = 'vector'"))
-  .rows[0];
-await admin.close();
+const version = await pgvectorVersion();
 // Version 0.7 brought halfvec, and the reading of text that the codec follows.
-const isRecent = !!version && !/^0\.[0-6]\./.test(version[0]);
+const isRecent = !!version && !/^0\.[0-6]\./.test(version);
 const KINDS = isRecent || server.version >= 18 ? ['vector', 'halfvec'] : ['vector'];
 const withPgvector = testWith('pgvector', server.version >= 18 ? isRecent : !!version);
 
@@ -200,6 +188,26 @@ describe('with the extension', () => {
 
     const csv = file('n,v\n6,"[1, 2]"\n7,""\n8,"[1,2,3]"\n');
     expect(await failure(importFile(pg.db, 't', csv))).toMatchObject({ code: '22000', line: 4, column: 'v' });
+  });
+
+  withPgvector('NDJSON and transform give vectors too', async () => {
+    await pg.sql('CREATE TABLE t (n int, v vector(2), vs vector[])');
+    const lines = file('{"n":1,"v":[1, 2e-1],"vs":[[3],null,[4, 5]]}\n{"n":2,"v":"[6,7]"}\n');
+    expect(await importFile(pg.db, 't', lines)).toMatchObject({ loaded: 2, wire: 'binary' });
+    const transform = { v: (text) => Float32Array.from(text.split(' ')) };
+    await importFile(pg.db, 't', file('n,v\n3,0.1 8\n'), { transform });
+    // Given numbers, a transform still gets their text.
+    await importRows(pg.db, 't', [{ n: 4, v: [0.1, 9] }], { transform: { v: (text) => JSON.parse(text).reverse() } });
+    expect(await pg.rows('SELECT v, vs FROM t ORDER BY n')).toEqual([
+      ['[1,0.2]', '{[3],NULL,"[4,5]"}'],
+      ['[6,7]', null],
+      ['[0.1,8]', null],
+      ['[9,0.1]', null],
+    ]);
+    expect(await failure(importFile(pg.db, 't', file('{"v":[1,2]}\n{"v":[1]}\n')))).toMatchObject({
+      code: '22000',
+      line: 2,
+    });
   });
 
   withPgvector('the extension may be in any schema, and another type called vector is not it', async () => {
