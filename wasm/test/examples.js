@@ -4,7 +4,7 @@ const UUID = 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11';
 
 /** Texts of each kind. The first of each is valid. */
 export const VALUES = {
-  text: ['a "b", \\ é東😀\t\n', 'z'.repeat(70), '東'.repeat(30), '=1+2', '-1,5', ''],
+  text: ['a "b", \\ é東😀\t\n', 'z'.repeat(70), '東'.repeat(30), '"\\'.repeat(200), '=1+2', '-1,5', ''],
   varchar: ['abc   ', 'é'.repeat(20)],
   bpchar: ['aé', 'a    '],
   name: ['name', `${'n'.repeat(62)}é`],
@@ -12,7 +12,7 @@ export const VALUES = {
   jsonb: ['{"b":[1e3,null],"a":{},"b":"\\ud83d\\ude00\\u001f"}', '{"aa":{"y":1,"x":2},"b":"\\u0000"}'],
   bytea: [`\\x${'00112233445566778899aAbBcCdDeEfF'.repeat(2)}00`, 'a\\\\\\001', '\\x 01 02'],
   vector: ['[1,-2.5e-3, 7.038531e-26]', '[-1.17549435e-38]', '[1e-50, NaN]'],
-  halfvec: ['[65504,6e-8,-0.1]', '[2049, 65520]'],
+  halfvec: ['[65504,6e-8,-0.1]', '[2049, 2051]', '[65520]'],
   bool: ['true', 'off', ' Y ', '0'],
   int2: ['-32768', '32767', '0x1F'],
   int4: ['2147483647', ' +12 ', '1_000'],
