@@ -91,6 +91,7 @@ export function pairs(flag: string, values: string[] | undefined): Record<string
 }
 
 export const FORMATS = ['csv', 'text', 'binary'] as const;
+export const INPUT_FORMATS = [...FORMATS, 'ndjson'] as const;
 
 /** A tab is hard to type. */
 const mark = (value: string | undefined): string | undefined => (value === '\\t' || value === 'tab' ? '\t' : value);

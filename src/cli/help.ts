@@ -36,7 +36,7 @@ Loads a file, gzipped or not, into a table: all of it, or none.
 ${LOADING}
   --columns A,B          The table's columns, in the file's order
   --map HEADER=COL       Match a header to a column. HEADER= leaves it out
-  --format csv|text|binary
+  --format csv|ndjson|text|binary   CSV and NDJSON are detected
 
 ${reading('--no-header')}
 
@@ -44,7 +44,7 @@ ${DATABASE}
 
 Examples:
   pgcopy import orders.csv sales.orders
-  pgcopy import vendor.csv.gz products --create
+  pgcopy import events.ndjson.gz events --create
   pgcopy import prices.csv prices --on-conflict update --key sku --rejects bad.csv`,
 
   export: `Usage: pgcopy export TABLE|--query SQL [flags]
@@ -94,11 +94,11 @@ Examples:
 
 Rewrites a file as clean CSV, or in another COPY format. It needs no database.
 
-  --from auto|csv|text|binary   All but auto read exactly as the server does
+  --from auto|csv|ndjson|text|binary   Named, csv is read exactly as the server does
   --to csv|text|binary   The default is CSV with a header
   --no-header            Write no header, and with --from csv, expect none
   --types A,B            PostgreSQL types, to check and normalise values. Binary needs them
-  --columns A,B          The columns' names
+  --columns A,B          The columns' names, or the keys of NDJSON to keep
   --to-delimiter C, --to-null TEXT
   -o, --output FILE      The default is standard output
 
@@ -112,6 +112,7 @@ Examples:
 
 Shows how a file would be read: its dialect, columns, types and open questions.
 
+  --format csv|ndjson|text
   --json                 Print all of it, with the first rows, as JSON
 
 ${reading('--no-header')}

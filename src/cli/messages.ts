@@ -27,6 +27,7 @@ export function inFlags(message: string): string {
             flagFor,
           )
           .replace(/set format to '(\w+)'/, 'give --format $1')
+          .replace(/Set format to '(\w+)'/, 'Give --format $1')
           .replace('set header to true', 'give --header')
           .replace(/give (\w+) in settings/, 'give --setting $1=VALUE')
           .replace(/give (\w+) in sourceSettings/, 'give --from-setting $1=VALUE')
@@ -62,7 +63,7 @@ export function sayError(error: unknown, formatFlag = '--format'): void {
   }
   say(`pgcopy: ${inFlags(error.message)} [${error.code}]`);
   if (error.detail) say(`detail: ${error.detail}`);
-  if (error.hint) say(`hint: ${inFlags(error.hint).replace('give --format', `give ${formatFlag}`)}`);
+  if (error.hint) say(`hint: ${inFlags(error.hint).replace(/(?<=[Gg]ive )--format/, formatFlag)}`);
 }
 
 export const plural = (count: number, noun: string): string =>
