@@ -37,7 +37,8 @@ export function row(cells, figures = {}) {
 
 /** Whether the filter lets in this row of the current table. A table that lacks a row is not recorded. */
 export function wanted(name) {
-  if (!ONLY_ROWS || ONLY_ROWS.includes(name)) return true;
+  // A name may have commas of its own.
+  if (!ONLY_ROWS || `,${ONLY_ROWS},`.includes(`,${name},`)) return true;
   tables.at(-1).partial = true;
   return false;
 }
