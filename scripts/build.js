@@ -2,6 +2,7 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { coreAsText, fewChunks } from './build-plugins.js';
 import { root, run } from './tools.js';
 
 const common = {
@@ -32,11 +33,20 @@ rmSync(join(root, 'dist'), { recursive: true, force: true });
 await build({
   ...common,
   ...inChunks,
-  entryPoints: ['src/index.ts', 'src/pg/index.ts', 'src/proxy/index.ts', 'src/cli/main.ts', 'src/widget/on-server.ts'],
+  entryPoints: {
+    index: './src/node/index.ts',
+    'pg/index': './src/node/pg.ts',
+    'proxy/index': './src/proxy/index.ts',
+    'cli/main': './src/cli/main.ts',
+  },
   outdir: 'dist/node',
   platform: 'node',
   external: ['pg-protocol', 'ws'],
+  // V8 looks up the characters of a \p{…} in a literal as soon as it reads the file.
+  supported: { 'regexp-unicode-property-escapes': false },
+  plugins: [fewChunks],
 });
+await build({ ...common, entryPoints: ['src/widget/on-server.ts'], outdir: 'dist/node/widget' });
 chmodSync(join(root, 'dist/node/cli/main.js'), 0o755);
 
 const withoutNode = {
@@ -49,9 +59,14 @@ const withoutNode = {
 const { metafile } = await build({
   ...withoutNode,
   ...inChunks,
-  entryPoints: ['src/index.ts', 'src/widget/index.ts'],
+  // Extra entries give the codec chunks of its own, and leave index.js with no code. A page's bundler can then
+  // drop the other chunks whole, with their side effects.
+  entryPoints: ['src/index.ts', 'src/widget/index.ts', 'src/codec/parse.ts', 'src/codec/format.ts'],
+  stdin: { contents: "export * from './src/index.ts';", resolveDir: root },
+  plugins: [coreAsText],
   outdir: 'dist/web',
 });
+for (const extra of ['codec', 'stdin.js']) rmSync(join(root, 'dist/web', extra), { recursive: true });
 await build({
   ...withoutNode,
   ...inChunks,

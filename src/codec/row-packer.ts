@@ -105,7 +105,8 @@ export class RowPacker {
       const value = values[at];
       const cell = typeof value === 'string' ? value : value === null ? -1 : this.#cellOf(value, at, line);
       if (typeof cell === 'string') {
-        problem = this.#checksLate ? undefined : this.#textProblem(cell, at, line);
+        const harmless = this.#checksLate || (cell !== value && (typeof value !== 'object' || value instanceof Date));
+        problem = harmless ? undefined : this.#textProblem(cell, at, line);
         if (problem) break;
         const { length } = cell;
         lengths[first + at] = length;

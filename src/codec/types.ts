@@ -122,6 +122,7 @@ export function noBinaryForm(column: string, type: string, hint: string): CopyEr
 export const isTextKind = ({ kind }: CoreType): boolean =>
   kind === 'text' || kind === 'varchar' || kind === 'bpchar' || kind === 'name';
 
-export const isNumberKind = ({ kind }: CoreType): boolean => /^(int\d|float|numeric)/.test(kind);
+export const isNumberKind = ({ kind }: CoreType): boolean =>
+  kind === 'int4' || kind === 'int8' || kind === 'float8' || kind === 'numeric' || kind === 'int2' || kind === 'float4';
 
 export const isVectorKind = ({ kind }: Pick<CoreType, 'kind'>): boolean => kind === 'vector' || kind === 'halfvec';

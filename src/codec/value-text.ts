@@ -8,7 +8,7 @@ export class WrongValue extends Error {}
 
 const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
 export const isDate = (value: unknown): value is Date =>
-  typeof value === 'object' && !!value && tagOf(value) === 'Date';
+  value instanceof Date || (typeof value === 'object' && !!value && tagOf(value) === 'Date');
 
 function describe(value: unknown): string {
   if (typeof value !== 'object') return `a ${typeof value}`;
@@ -22,8 +22,41 @@ function refuse(value: unknown, type: ColumnType | undefined): never {
   throw new WrongValue(`${describe(value)} ${where}`);
 }
 
+const DAY_MS = 86_400_000;
+const YEAR_10000_MS = 253_402_300_800_000;
+
+const digit = (number: number, unit: number) => 48 + (((number / unit) | 0) % 10);
+
+/** What toISOString gives from 1970 to 9999, in a fraction of its time. Years are counted from March here. */
+function isoText(time: number): string {
+  const sinceYearZero = (Math.floor(time / DAY_MS) | 0) + 719_468;
+  const ofEra = sinceYearZero % 146_097;
+  const years = ((ofEra - ((ofEra / 1460) | 0) + ((ofEra / 36_524) | 0) - ((ofEra / 146_096) | 0)) / 365) | 0;
+  const ofYear = ofEra - 365 * years - (years >> 2) + ((years / 100) | 0);
+  const months = ((5 * ofYear + 2) / 153) | 0;
+  const day = ofYear - (((153 * months + 2) / 5) | 0) + 1;
+  const month = months < 10 ? months + 3 : months - 9;
+  const year = 400 * ((sinceYearZero / 146_097) | 0) + years + (month < 3 ? 1 : 0);
+  const ms = (time - (sinceYearZero - 719_468) * DAY_MS) | 0;
+  const hour = (ms / 3_600_000) | 0;
+  const minute = ((ms / 60_000) | 0) % 60;
+  const second = ((ms / 1000) | 0) % 60;
+  // biome-ignore format: a line for each field and the mark after it
+  return String.fromCharCode(
+    digit(year, 1000), digit(year, 100), digit(year, 10), digit(year, 1), 45,
+    digit(month, 10), digit(month, 1), 45,
+    digit(day, 10), digit(day, 1), 84,
+    digit(hour, 10), digit(hour, 1), 58,
+    digit(minute, 10), digit(minute, 1), 58,
+    digit(second, 10), digit(second, 1), 46,
+    digit(ms, 100), digit(ms, 10), digit(ms, 1), 90,
+  );
+}
+
 function dateText(date: Date): string {
-  if (Number.isNaN(date.getTime())) throw new WrongValue('the Date is invalid');
+  const time = date.getTime();
+  if (time >= 0 && time < YEAR_10000_MS) return isoText(time);
+  if (Number.isNaN(time)) throw new WrongValue('the Date is invalid');
   const iso = date.toISOString();
   if (iso.length === 24 && !iso.startsWith('0000')) return iso;
   const year = date.getUTCFullYear();
@@ -81,7 +114,8 @@ function scalarText(value: NonNullable<unknown>, type: ColumnType | undefined): 
   } else if (isBytes(value) && !(type && isVectorKind(type))) {
     if (!type || type.kind === 'bytea') return `\\x${toHex(value)}`;
   } else if (isDate(value)) {
-    if (!type || type.kind === 'date' || type.kind.startsWith('timestamp')) return dateText(value);
+    if (!type || type.kind === 'date' || type.kind === 'timestamptz' || type.kind === 'timestamp')
+      return dateText(value);
   } else if (type && isVectorKind(type) && isList(value, type)) {
     return vectorText(value, type);
   }

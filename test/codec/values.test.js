@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CopyError, convert, formatSync, parse, parseSync } from '../../src/index.ts';
 import { failure, textOf } from '../support/bytes.js';
@@ -160,4 +161,17 @@ describe('columns', () => {
     expect(await textOf(convert('a,b;c\n', { from: { format: 'csv', header: true }, to }))).toBe('a;"b;c"\n');
     expect(await textOf(convert('', { from: { format: 'csv', header: true }, to }))).toBe('');
   });
+});
+
+test('a Date is written as toISOString spells it', () => {
+  const edges = ['1970-01-01', '2000-02-29', '2100-03-01', '2400-02-29', '2400-03-01', '9999-12-31'].map(Date.parse);
+  const times = fc.sample(fc.noBias(fc.integer({ min: -1e12, max: 253_402_300_799_999 })), 20_000);
+  const dates = [...edges.flatMap((time) => [time - 1, time, time + 86_399_999]), ...times].map(
+    (time) => new Date(time),
+  );
+  const written = formatSync(
+    dates.map((date) => [date]),
+    { format: 'text' },
+  );
+  expect(Buffer.from(written).toString()).toBe(dates.map((date) => `${date.toISOString()}\n`).join(''));
 });

@@ -1,0 +1,8 @@
+// The adapter's entry. It makes Connections too, so the transfers must be ready for them.
+import * as main from '../index.js';
+import { whole } from './whole.js';
+
+export * from '../pg/index.js';
+export { default } from '../pg/index.js';
+
+whole.main = main;
