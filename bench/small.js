@@ -75,7 +75,7 @@ const roundTrips = () =>
 async function sizes() {
   const { measureSizes } = await import('../scripts/sizes.js');
   for (const { name, bytes, target } of await measureSizes()) {
-    reportFigure(`Size: ${name}`, `${(bytes / 1000).toFixed(1)} KB`, `≤ ${target / 1000} KB`, bytes <= target);
+    reportFigure(`${name}: size`, `${(bytes / 1000).toFixed(1)} KB`, `≤ ${target / 1000} KB`, bytes <= target);
   }
 }
 
