@@ -119,8 +119,8 @@ export const INPUTS = {
     file: (count) => around('id,v\n', '5" pipe,"a\n', count),
   },
   'a new NDJSON key in every row': {
-    calls: ['importFile'],
-    options: { columns: { id: 'id', v: 'v' } },
+    calls: ['convert'],
+    options: { columns: ['id', 'v'] },
     size: 100_000,
     unit: 'rows',
     file: newKeys,

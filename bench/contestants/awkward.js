@@ -19,7 +19,8 @@ const rowsIn = (rows) => sum(rows.batches(), (batch) => batch.length);
 
 const CALLS = {
   parse: ({ file }, size) => rowsIn(parse(file(size), { format: 'csv', header: true })),
-  convert: ({ file }, size) => sum(convert(file(size), { from: 'auto', to: { format: 'text' } }), lineFeedsIn),
+  convert: ({ file, options }, size) =>
+    sum(convert(file(size), { ...options, from: 'auto', to: { format: 'text' } }), lineFeedsIn),
   importFile: async ({ file, options }, size, db) => (await importFile(db, 't', file(size), options)).loaded,
   rejects: async ({ file, options }, size, db) =>
     (await importFile(db, 't', file(size), { ...options, onError: 'reject', onReject() {} })).rejected,
