@@ -17,14 +17,17 @@ const UUID_OID = 2950;
 
 function instantiate(path) {
   const module = new WebAssembly.Module(readFileSync(path));
-  const { exports } = new WebAssembly.Instance(module, { env: { emscripten_notify_memory_growth() {} } });
+  // Its imports only pass on news of its memory.
+  const env = Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, () => {}]));
+  const { exports } = new WebAssembly.Instance(module, { env });
   exports._initialize();
   return exports;
 }
 
 function buildPlain() {
   const [{ emcc, env }, path] = [toolchain(), scratchPath('plain.wasm')];
-  run(emcc, [...FLAGS, '-msimd128', 'bench/kernels/plain.c', '-o', path], { cwd: root, env });
+  // The core is built for size, which must not hold its peer back.
+  run(emcc, [...FLAGS, '-O3', '-msimd128', 'bench/kernels/plain.c', '-o', path], { cwd: root, env });
   const plain = instantiate(path);
   plain.prepare();
   return { ...plain, bytes: Buffer.from(plain.memory.buffer) };

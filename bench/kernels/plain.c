@@ -1,5 +1,5 @@
 // The plain way to do each kernel's job, as the server did it before the work that the kernels follow.
-// It is built with the core's compiler and flags. It trusts its input, and does not check UTF-8 as the core does.
+// It is built with the core's compiler, at -O3. It trusts its input, and does not check UTF-8 as the core does.
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
