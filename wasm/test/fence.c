@@ -7,7 +7,14 @@
 
 #include "harness.h"
 
+#define NO_FENCE UINT32_MAX
+
 u8 junk;
+
+void remove_fence(buffer *b) {
+  if (b->data) move_fence(b, b->capacity + PADDING);
+  b->fence = NO_FENCE;
+}
 
 void move_fence(buffer *b, u32 to) {
   if (b->fence == NO_FENCE) return;

@@ -33,8 +33,11 @@ typedef struct {
 // Each target has one. `input` is padded.
 void fuzz(const settings *s, const buffer *input);
 
-// As a buffer's `fence`, leaves all of its capacity open.
-#define NO_FENCE UINT32_MAX
+// For a buffer whose owner counts on its capacity, and not on the room that it asked for.
+void remove_fence(buffer *b);
+
+// writer_write, to the end of the batch.
+fault write_rows(writer *w, const batch *b, u32 *row);
 
 // What fresh room and padding hold. No result may change with it.
 extern u8 junk;

@@ -1,5 +1,6 @@
 #include "pipeline.h"
 #include "../utf8.h"
+#include "../write/plain.h"
 #include "../write/values.h"
 #include "read_back.h"
 
@@ -85,7 +86,7 @@ static writer *writer_from(const settings *s, const batch *b) {
     else c->local = local_from(chosen);
     if (i == b->width) c->source = SOURCE_CONSTANT;
     c->constant = buffer_of("1", 1);
-    c->constant_len = chosen->flags & 32 ? -1 : 1;
+    c->constant_len = chosen->flags & 32 ? 1 : -1;
   }
   dialect d = dialect_from(s->writing & WRITE_SAME_MARKS ? s : &(settings){0}, s->writing & 3);
   return writer_create(d, p, s->writing & WRITE_VERBATIM);
@@ -100,7 +101,7 @@ static void destroy_with_plan(writer *w) {
 static void note_output(buffer *log, writer *w, const batch *b) {
   for (u32 row = 0; row < b->rows;) {
     u32 first = row;
-    fault f = writer_write(w, b, &row, b->rows);
+    fault f = write_rows(w, b, &row);
     CHECK(row <= b->rows && (f ? row < b->rows && w->fault_column < w->plan->count : row > first));
     if (row > first) CHECK(((u32 *)(void *)w->row_ends.data)[row - first - 1] == w->out.len);
     if (w->dialect.format == FORMAT_VALUES) note_values(log, w, row - first);
@@ -109,6 +110,15 @@ static void note_output(buffer *log, writer *w, const batch *b) {
     append_be32(log, f << 16 | w->fault_column);
     row++;
   }
+}
+
+// JavaScript cuts the strings of such a batch from its records, by their offsets in bytes.
+static void check_ascii_claim(const batch *b) {
+  if (!batch_is_ascii(b)) return;
+  const u8 *start = b->raw + b->records[0].start, *end = b->raw + b->records[b->rows - 1].end;
+  for (const u8 *p = start; p < end; p++) CHECK(*p && *p < 0x80);
+  for (const span *cell = b->cells; cell < b->cells + b->rows * b->width; cell++)
+    CHECK(cell->len <= 0 || (cell->at >= start && cell->at + cell->len <= end));
 }
 
 // Two logs, since where a batch ends decides how they would interleave.
@@ -157,6 +167,7 @@ static transcript transcribe(const settings *s, const buffer *input, format_hook
       w = writer_from(s, b);
       width = b->width;
     }
+    check_ascii_claim(b);
     note_output(&t.written, w, b);
     if (!cuts && (b->width || b->binary)) check_reading_back(s, b);
   }

@@ -32,7 +32,7 @@ static void check_format(const settings *given, const batch *b, format f) {
   reader_set_columns(r, b->width, 0, NULL, 0);
   if (f == FORMAT_BINARY) memcpy(reader_add_input(r, 19), "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0", 19);
   for (u32 row = 0; row < b->rows;) {
-    CHECK(writer_write(w, b, &row, b->rows) == OK);
+    CHECK(write_rows(w, b, &row) == OK);
     memcpy(reader_add_input(r, w->out.len), w->out.data, w->out.len);
   }
   if (f == FORMAT_BINARY) store_be16(reader_add_input(r, 2), 0xffff);

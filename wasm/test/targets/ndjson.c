@@ -11,8 +11,8 @@ static reader *make_reader(const settings *s) {
   u8 flags[COLUMN_SETTINGS];
   for (u32 i = 0; i < COLUMN_SETTINGS; i++) flags[i] = flags_of(s, i);
   reader_set_columns(r, width_from(s), 0, flags, min_u32(width_from(s), COLUMN_SETTINGS));
-  // The reader counts on all of its capacity. check_row keeps a value to the room that was taken for it.
-  r->decoded.fence = NO_FENCE;
+  // check_row still keeps each value to the room that was taken for it.
+  remove_fence(&r->decoded);
   return r;
 }
 

@@ -40,9 +40,9 @@ static void check_packed_cells(const settings *s, const buffer *vector, const bu
   writer *w = writer_create(dialect_from(s, s->writing % 3), p, false);
   cell_source_suit(source, p, true);
   u32 row = 0, text_row = 1;
-  fault f = writer_write(w, &source->batch, &row, 2);
+  fault f = write_rows(w, &source->batch, &row);
   u32 half = w->out.len / 2;
-  if (f) CHECK(row == 0 && writer_write(w, &source->batch, &text_row, 2) != OK);
+  if (f) CHECK(row == 0 && write_rows(w, &source->batch, &text_row) != OK);
   else CHECK(row == 1 || (2 * half == w->out.len && !memcmp(w->out.data, w->out.data + half, half)));
   writer_destroy(w);
   plan_destroy(p);
