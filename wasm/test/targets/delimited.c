@@ -1,4 +1,5 @@
 // COPY's text, and CSV under both rules, in any dialect.
+#include "../../utf8.h"
 #include "../pipeline.h"
 
 static reader *make_reader(const settings *s) {
@@ -37,7 +38,22 @@ static void check_copy_csv(const settings *s, const batch *b, u32 row) {
   buffer_free(&d.null);
 }
 
+// A made-up single-byte encoding, with characters of each length.
+static void check_transcoding(const buffer *input) {
+  static u8 table[128][4];
+  for (u32 i = 0; i < 128 && !table[127][3]; i++) memcpy(table[i], (u8[]){(u8)i, 0x81, 0x82, 1 + i % 3}, 4);
+  buffer out = {0};
+  u8 *to = buffer_room(&out, 3 * input->len), *end = to + utf8_from_table(to, input->data, input->len, table);
+  for (const u8 *from = input->data; from < input->data + input->len; from++) {
+    const u8 *expected = *from < 0x80 ? from : table[*from - 0x80];
+    for (u32 left = *from < 0x80 ? 1 : expected[3]; left > 0; left--) CHECK(to < end && *to++ == *expected++);
+  }
+  CHECK(to == end);
+  buffer_free(&out);
+}
+
 void fuzz(const settings *s, const buffer *input) {
   bool copy_csv = (s->reading & (READ_CSV | READ_SPREADSHEET)) == READ_CSV;
+  check_transcoding(input);
   check_pipeline(s, input, (format_hooks){make_reader, copy_csv ? check_copy_csv : NULL, NULL});
 }
