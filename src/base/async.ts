@@ -55,16 +55,19 @@ export function turnTaker(): () => Promise<void> | undefined {
   return () => {
     if (Date.now() - since < LONGEST_TURN_MS) return undefined;
     return new Promise((resolve) => {
-      const resume = () => {
+      inNextTask(() => {
         since = Date.now();
         resolve();
-      };
-      // Browsers slow their timers in a hidden tab, and Node's shortest takes a millisecond.
-      if (typeof setImmediate === 'function') setImmediate(resume);
-      else if (typeof MessageChannel === 'function') nextMessageTask(resume);
-      else setTimeout(resume);
+      });
     });
   };
+}
+
+/** Browsers slow their timers in a hidden tab, and Node's shortest takes a millisecond. */
+export function inNextTask(callback: () => void): void {
+  if (typeof setImmediate === 'function') setImmediate(callback);
+  else if (typeof MessageChannel === 'function') nextMessageTask(callback);
+  else setTimeout(callback);
 }
 
 function nextMessageTask(callback: () => void): void {

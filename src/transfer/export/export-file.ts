@@ -1,6 +1,6 @@
 import { deferred, onAbort } from '../../base/async.js';
 import { checkSwitches, invalidOption } from '../../base/error.js';
-import { type ByteStream, byteStream } from '../../base/stream.js';
+import { type ByteStream, byteStream, oneAhead } from '../../base/stream.js';
 import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../codec/dialect.js';
 import { nonEmpty, Output } from '../../codec/output.js';
 import { isTextKind } from '../../codec/types.js';
@@ -112,7 +112,7 @@ export function exportFile(db: Connection, from: ExportSource, options: ExportFi
     const headerRows = passes && dialect.header ? 1 : 0;
     const chunks = passes
       ? session.copy(copyOptions(dialect, names), [], headerRows)
-      : printHere(session, route, dialect, escapeFormulas);
+      : oneAhead(printHere(session, route, dialect, escapeFormulas));
 
     const report = progressReporter(options, session.lease);
     const count = (chunk: Uint8Array) => {

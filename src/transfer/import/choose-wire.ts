@@ -33,7 +33,7 @@ export function chooseWire(context: LoadContext, layout: Layout, inserts: boolea
     if (!layout.columns.some(({ holds }) => holds)) checkBinaryFile(context, columns, inserts);
     return 'binary';
   }
-  if (options.wire === 'text') return 'text';
+  if (options.wire === 'text' || layout.defaultMarker) return 'text';
 
   const obstacle = columns.find(({ type }) => !type.known || readingDiffersBy(type, settings));
   if (options.wire === 'binary') {

@@ -1,7 +1,7 @@
 import { binaryHeader, binaryTrailer } from '../../codec/output.js';
 import type { CopyInChannel } from '../../wire/driver.js';
 import type { Wire } from '../options.js';
-import { identifiers } from '../sql.js';
+import { identifiers, literal } from '../sql.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './feed.js';
 import type { Layout } from './layout.js';
@@ -21,7 +21,8 @@ export class CopyStatement {
     lease.signal.throwIfAborted();
     this.#context = context;
     const names = identifiers(layout.columns.map(({ column }) => column.name));
-    this.channel = lease.driver.copyIn(`COPY ${table.sql} (${names}) FROM STDIN (FORMAT ${wire})`, table.name);
+    const marker = layout.defaultMarker ? `, DEFAULT ${literal(layout.defaultMarker)}` : '';
+    this.channel = lease.driver.copyIn(`COPY ${table.sql} (${names}) FROM STDIN (FORMAT ${wire}${marker})`, table.name);
   }
 
   async write(bytes: Uint8Array): Promise<void> {

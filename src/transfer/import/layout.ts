@@ -36,6 +36,8 @@ export interface Layout {
   binary: boolean;
   /** A later row may need other columns. */
   mayChange?: boolean;
+  /** A cell with this text gets its column's default, which only text COPY can do. */
+  defaultMarker?: string | undefined;
 }
 
 export function sameColumns({ columns: a }: Layout, { columns: b }: Layout): boolean {

@@ -1,9 +1,14 @@
-// What a row with keys gets for one that it lacks: NULL or a steady default, in the same statement,
-// or else a statement of its own that omits the column.
+// What a row with keys gets for one that it lacks. In the same statement, that is NULL, a steady
+// default, or a marker by which COPY gives the default. Failing those, a new statement omits the column.
+import { toHex } from '../../base/bytes.js';
+import { serverTraits } from '../session-settings.js';
 import { mustNotSplit, type TableColumn } from '../table.js';
 import { readSteadyDefaults } from './defaults.js';
 import type { FeedContext } from './feed.js';
 import type { FilledColumn, Layout } from './layout.js';
+
+// The marker puts all later rows on the text wire, which is slower than a few more statements.
+const STATEMENTS_BEFORE_MARKER = 8;
 
 export class MissingKeys {
   readonly #context: FeedContext;
@@ -11,6 +16,9 @@ export class MissingKeys {
   readonly #valueWillDo: boolean;
   /** For the columns that were asked about. */
   readonly #defaults = new Map<TableColumn, string | null | undefined>();
+  #omissions = 0;
+  /** Random, so that no value can be taken for it. */
+  #marker: string | undefined;
 
   constructor(context: FeedContext) {
     this.#context = context;
@@ -36,28 +44,41 @@ export class MissingKeys {
 
   /** For columns that earlier rows had, and a row now lacks. True if one of them no longer needs its key. */
   async learnDefaults(lacking: readonly TableColumn[]): Promise<boolean> {
-    const columns = lacking.filter(
-      (column) => this.needsKey(column) && !column.generated && !this.#defaults.has(column),
-    );
+    const columns = lacking.filter((column) => this.needsKey(column) && !column.generated);
     if (!this.#valueWillDo || columns.length === 0) return false;
-    await this.#context.pause();
-    const values = await readSteadyDefaults(this.#context, columns);
-    columns.forEach((column, index) => void this.#defaults.set(column, values[index]));
-    return values.some((value) => value !== undefined);
+    const unasked = columns.filter((column) => !this.#defaults.has(column));
+    if (unasked.length > 0) {
+      await this.#context.pause();
+      const values = await readSteadyDefaults(this.#context, unasked);
+      unasked.forEach((column, index) => void this.#defaults.set(column, values[index]));
+    }
+    const unsteady = columns.filter((column) => this.needsKey(column));
+    if (unsteady.length === 0) return true;
+    if (++this.#omissions < STATEMENTS_BEFORE_MARKER || !this.#mayMark) return unsteady.length < columns.length;
+    this.#marker ??= `default_${toHex(crypto.getRandomValues(new Uint8Array(12)))}`;
+    for (const column of unsteady) this.#defaults.set(column, this.#marker);
+    return true;
+  }
+
+  /** Only text COPY has the marker, from version 16. Rows that refer to each other may be joined in an INSERT. */
+  get #mayMark(): boolean {
+    const { options, table, settings } = this.#context;
+    const inserts = !!options.onConflict || table.rowSecurity || !!table.selfReferences;
+    return !inserts && options.wire !== 'binary' && serverTraits(settings).version >= 16;
   }
 
   /** Adds the spare columns, where the statement would have none, or where all rows must share one. */
   layoutOf(named: readonly FilledColumn[]): Layout {
-    const { table } = this.#context;
+    const [{ table }, defaultMarker] = [this.#context, this.#marker];
     const filled = named.map((one) => ({ ...one, fallback: this.#defaults.get(one.column) }));
-    if (filled.length > 0 && !mustNotSplit(table)) return { columns: filled, binary: false };
+    if (filled.length > 0 && !mustNotSplit(table)) return { columns: filled, binary: false, defaultMarker };
     const own = new Map(filled.map((one) => [one.column, one]));
     const columns = table.columns.flatMap(
       (column): FilledColumn | [] =>
         own.get(column) ?? (this.#isSpare(column) ? { column, source: { constant: null } } : []),
     );
     const mayChange = table.columns.some((column) => !column.generated && !this.#isSpare(column));
-    return { columns, binary: false, mayChange };
+    return { columns, binary: false, mayChange, defaultMarker };
   }
 }
 

@@ -30,7 +30,8 @@ export const rowsOf = (piece: Piece): PieceRow[] =>
 
 type Form = Pick<Piece, 'layout' | 'wire'>;
 
-export const shareStatement = (a: Form, b: Form): boolean => a.wire === b.wire && sameColumns(a.layout, b.layout);
+export const shareStatement = (a: Form, b: Form): boolean =>
+  a.wire === b.wire && a.layout.defaultMarker === b.layout.defaultMarker && sameColumns(a.layout, b.layout);
 
 /** One group for each wire and set of columns. */
 export function groupByStatement(rows: readonly PieceRow[]): PieceRow[][] {
