@@ -4,6 +4,7 @@ import type { Fault } from '../core/faults.js';
 import type { RecordFault } from '../core/reader.js';
 import { type Column, MAX_COLUMNS } from './columns.js';
 import { type Encoding, isSingleByte, UNDECODABLE } from './encoding.js';
+import { MAX_ARRAY_DIMENSIONS, MAX_JSON_DEPTH, MAX_VECTOR_LENGTH } from './types.js';
 
 /** What is wrong with a row, and where. Cheaper than an error, where there may be millions. */
 export interface Problem extends CopyErrorFields {
@@ -27,8 +28,14 @@ type Wording = [code: string, reason: string, hint?: string];
 function wordValueFault(fault: Fault, type: string, value: string): Wording {
   switch (fault) {
     case 'UNSURE':
-    case 'NEEDS_ZONE':
-      return ['NEEDS_SERVER', `only a server can read ${value} as ${type}`, 'Write it as PostgreSQL prints it.'];
+    case 'NEEDS_ZONE': {
+      const limit = type.startsWith('json') ? `, or any that nests deeper than ${MAX_JSON_DEPTH} levels` : '';
+      return [
+        'NEEDS_SERVER',
+        `only a server can read ${value} as ${type}${limit}`,
+        'Write it as PostgreSQL prints it.',
+      ];
+    }
     case 'BAD_SYNTAX':
       return ['22P02', `invalid input syntax for type ${type}: ${value}`];
     case 'BAD_DATETIME':
@@ -51,8 +58,13 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
       return ['42804', `the binary array is not of type ${type}`];
     case 'BAD_BOUNDS':
       return ['2202E', `an upper bound is less than its lower bound in ${value}`];
-    case 'OVER_LIMIT':
-      return ['54000', `${value} has too many dimensions or is too large for type ${type}`];
+    case 'OVER_LIMIT': {
+      const dimensions = type.endsWith('[]')
+        ? MAX_ARRAY_DIMENSIONS
+        : /^(vector|halfvec)/.test(type) && MAX_VECTOR_LENGTH;
+      const deep = dimensions ? `has more than ${dimensions} dimensions, or ` : '';
+      return ['54000', `${value} ${deep}is too large for type ${type}`];
+    }
     case 'ZERO_ESCAPE':
       return ['22P05', `\\u0000 cannot be stored in ${type}`];
     case 'BAD_ENCODING':

@@ -5,9 +5,8 @@ import type { RecordFault } from '../core/reader.js';
 import { MAX_COLUMNS } from './columns.js';
 import type { Encoding } from './encoding.js';
 import { type Problem, recordProblem } from './errors.js';
+import { MAX_JSON_DEPTH } from './types.js';
 
-/** That of wasm/types/json.c. */
-const MAX_DEPTH = 1000;
 const SHOWN_BYTES = 24;
 
 function syntaxProblem({ raw, offset, fields: stop }: RecordFault): Problem {
@@ -29,7 +28,7 @@ function word(record: RecordFault): Problem | undefined {
     case 'ZERO_ESCAPE':
       return { code: '22P05', reason: '\\u0000 cannot be stored in text' };
     case 'UNSURE':
-      return { code: '54001', reason: `the line nests deeper than the limit of ${MAX_DEPTH} levels` };
+      return { code: '54001', reason: `the line nests deeper than the limit of ${MAX_JSON_DEPTH} levels` };
     case 'TOO_MANY_FIELDS':
       return { code: '54011', reason: `the line has more than ${MAX_COLUMNS} keys` };
     case 'NULL_ELEMENT':

@@ -123,7 +123,8 @@ export class RowMaker {
   /** The rows before a bad one come first, and then it throws. */
   *rows(batch: Batch): Generator<unknown[]> {
     const { columns, binary } = this.#setup;
-    if (this.#plain && batch.isAscii()) {
+    // A row of no columns is read as one empty cell.
+    if (this.#plain && batch.width === columns.length && batch.isAscii()) {
       yield this.#finish(batch.strings(), batch, 0);
       return;
     }

@@ -13,6 +13,9 @@ export interface ColumnType extends CoreType {
 export const TEXT_TYPE: ColumnType = { ...FREE_TEXT, name: 'text', known: true };
 
 export const MAX_VECTOR_LENGTH = 16000;
+export const MAX_ARRAY_DIMENSIONS = 6;
+/** That of wasm/types/json.c. */
+export const MAX_JSON_DEPTH = 1000;
 
 /** Each kind's OID, that of its array, and its other names, the first as format_type() has it. */
 const BUILT_IN: Record<Kind, [number, number, ...string[]]> = {

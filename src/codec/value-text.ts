@@ -1,7 +1,7 @@
 // JavaScript values to PostgreSQL's text forms. A string is that form already.
 import { isBytes, toHex } from '../base/bytes.js';
 import { messageOf } from '../base/error.js';
-import { type ColumnType, isNumberKind, isTextKind, isVectorKind } from './types.js';
+import { type ColumnType, isNumberKind, isTextKind, isVectorKind, MAX_ARRAY_DIMENSIONS } from './types.js';
 
 /** Says why a value cannot go in its column. The caller knows the place. */
 export class WrongValue extends Error {}
@@ -137,10 +137,10 @@ function nullElement({ noNullElements }: ColumnType): string {
 }
 
 // One more than PostgreSQL allows, so that it words the refusal, and a cycle still ends.
-const DEEPEST = 7;
+const DEEPEST = MAX_ARRAY_DIMENSIONS + 1;
 
 function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number): string {
-  if (depth > DEEPEST) throw new WrongValue(`an array can have at most ${DEEPEST - 1} dimensions`);
+  if (depth > DEEPEST) throw new WrongValue(`an array can have at most ${MAX_ARRAY_DIMENSIONS} dimensions`);
   let text = '{';
   for (let i = 0; i < list.length; i++) {
     const element = list[i];

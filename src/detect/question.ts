@@ -1,5 +1,6 @@
 import { type CopyError, quoted } from '../base/error.js';
 import { problemError } from '../codec/errors.js';
+import { MAX_LOOKAHEAD_BYTES } from './lookahead.js';
 
 /** Something that the file leaves open, and that one option settles. */
 export interface Question {
@@ -9,9 +10,10 @@ export interface Question {
   example: string;
 }
 
-function wordQuestion({ option, choices, example }: Question): string {
+function wordQuestion({ option, choices, example }: Question, seenWhole: boolean): string {
   const set = `set ${option} to ${choices.map((choice) => JSON.stringify(choice).replaceAll('"', "'")).join(' or ')}`;
-  const unshown = `nothing in the file shows whether ${quoted(example)} has`;
+  const seen = seenWhole ? 'the file' : `the next ${MAX_LOOKAHEAD_BYTES / 2 ** 20} MiB of the file`;
+  const unshown = `nothing in ${seen} shows whether ${quoted(example)} has`;
   switch (option) {
     case 'header':
       return `the first row, ${quoted(example)}, names no column, and may be a header or data: ${set}, and for a header give columns`;
@@ -27,7 +29,7 @@ function wordQuestion({ option, choices, example }: Question): string {
 }
 
 /** The error of a caller that cannot be asked. */
-export function ambiguous(question: Question, line?: number, column?: string): CopyError {
+export function ambiguous(question: Question, line?: number, column?: string, seenWhole = true): CopyError {
   const value = column === undefined ? undefined : question.example;
-  return problemError({ code: 'AMBIGUOUS_FILE', reason: wordQuestion(question), line, column, value });
+  return problemError({ code: 'AMBIGUOUS_FILE', reason: wordQuestion(question, seenWhole), line, column, value });
 }

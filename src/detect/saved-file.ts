@@ -117,9 +117,9 @@ export class SavedFileRows extends FileRows {
       dialect: { ...this.#setup.dialect, header: false },
       firstLine: line,
     });
-    await lookFurther(this.#shape, this.#columns, () => isOpen(column), line, false);
+    const seenWhole = await lookFurther(this.#shape, this.#columns, () => isOpen(column), line, false);
     const question = settleByContext(column, this.#columns, this.#shape.dialect.delimiter);
-    if (question) throw ambiguous(question, column.evidence.doubt?.line, column.name);
+    if (question) throw ambiguous(question, column.evidence.doubt?.line, column.name, seenWhole);
     return true;
   }
 
@@ -149,14 +149,14 @@ function observeSample(shape: FileShape, columns: readonly StyledColumn[]): void
   settleByOwnValues(columns);
 }
 
-/** Reads ahead, further each time, for as long as `needed` and the limit allow. */
+/** Reads ahead, further each time, for as long as `needed` and the limit allow. Returns whether it saw the end. */
 export async function lookFurther(
   shape: FileShape,
   columns: readonly StyledColumn[],
   needed: () => boolean,
   firstLine: number,
   header: boolean,
-): Promise<void> {
+): Promise<boolean> {
   let seen = header ? firstLine : 0;
   for (let length = 2 * SAMPLE_BYTES; needed() && length <= MAX_LOOKAHEAD_BYTES; length *= 8) {
     const glimpse = await shape.input.peek(length);
@@ -170,8 +170,9 @@ export async function lookFurther(
       return true;
     });
     settleByOwnValues(columns);
-    if (glimpse.whole) return;
+    if (glimpse.whole) return true;
   }
+  return false;
 }
 
 function warnOfStyles(columns: readonly StyledColumn[], warnings: Warnings): void {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, inject, test } from 'vitest';
 import { importFile, importRows } from '../../src/index.ts';
 import { failure, file } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
@@ -206,7 +206,10 @@ test.each([
   }
 });
 
-test('the last row wins among keys that a collation makes equal', async () => {
+test('the last row wins among keys that a collation makes equal', async ({ skip }) => {
+  const withIcu = await pg.rows("SELECT FROM pg_collation WHERE collprovider = 'i' LIMIT 1");
+  // conda-forge builds only later versions with ICU.
+  skip(!withIcu.length && inject('server').version < 16, 'SKIPPED: this PostgreSQL has no ICU');
   await pg.sql(`CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
     CREATE TABLE t (k text COLLATE caseless PRIMARY KEY, v text, n int NOT NULL); INSERT INTO t VALUES ('a', 'old', 1)`);
   const result = await load(
