@@ -12,7 +12,7 @@ const MIB = 1024 * 1024;
 
 /** One short row from a long record. */
 function widePiece(line, textBytes) {
-  return { bytes: new Uint8Array(8), rows: 1, origins: { ...linesOnly(() => line), textBytes } };
+  return { layout: {}, bytes: new Uint8Array(8), rows: 1, origins: { ...linesOnly(() => line), textBytes } };
 }
 
 function* wideFile(onChunk) {
