@@ -1,4 +1,4 @@
-import { Writable, type WritableOptions } from 'node:stream';
+import { addAbortSignal, Writable, type WritableOptions } from 'node:stream';
 import { deferred } from '../base/async.js';
 import type { CopyInChannel } from '../wire/driver.js';
 import { type CopyQuery, StreamTurn, streamError } from './stream-turn.js';
@@ -15,13 +15,15 @@ class CopyFromStream extends Writable implements CopyQuery {
   readonly #channel = deferred<CopyInChannel>();
 
   constructor(sql: string, options: WritableOptions | undefined) {
-    super(options);
+    // Node would act on a signal that has already fired before there is a turn to give up.
+    super({ ...options, signal: undefined });
     this.text = sql;
     this.#turn = new StreamTurn(this, sql, async (driver) => {
       const channel = driver.copyIn(sql);
       channel.onRefusal((error) => this.destroy(streamError(error)));
       this.#channel.resolve(channel);
     });
+    if (options?.signal) addAbortSignal(options.signal, this);
   }
 
   #use(work: (channel: CopyInChannel) => Promise<void>, done: Done): void {

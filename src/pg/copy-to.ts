@@ -1,4 +1,4 @@
-import { Readable, type ReadableOptions } from 'node:stream';
+import { addAbortSignal, Readable, type ReadableOptions } from 'node:stream';
 import { type Deferred, deferred, ignore, onAbort, untilAborted } from '../base/async.js';
 import type { Driver } from '../wire/driver.js';
 import { type CopyQuery, StreamTurn, streamError } from './stream-turn.js';
@@ -15,9 +15,11 @@ class CopyToStream extends Readable implements CopyQuery {
   #wanted: Deferred<void> | undefined;
 
   constructor(sql: string, options: ReadableOptions | undefined) {
-    super(options);
+    // Node would act on a signal that has already fired before there is a turn to give up.
+    super({ ...options, signal: undefined });
     this.text = sql;
     this.#turn = new StreamTurn(this, sql, (driver, stopped) => this.#run(driver, stopped));
+    if (options?.signal) addAbortSignal(options.signal, this);
   }
 
   /** A cancel would fail the caller's transaction, so a reader that stops early has a savepoint to go back to. */

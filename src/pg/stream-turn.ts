@@ -47,6 +47,7 @@ export class StreamTurn {
         this.#working = work(driver, this.#stop.signal).catch(fail);
       },
       recall: fail,
+      anyEncoding: true,
     });
     this.#turn = turn;
     // To the client, the stream is the query.

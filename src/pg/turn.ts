@@ -28,13 +28,20 @@ class Tenancy {
   readonly #stopListening: () => void;
   #clientKnows = false;
 
-  constructor(connection: PgConnection, parameters: Map<string, string>) {
+  constructor(connection: PgConnection, holder: TurnHolder) {
     this.#connection = connection;
     this.#socket = new BorrowedSocket(connection);
     const reader = new MessageReader();
     reader.authenticated = true;
-    const cancel = cancellerFor(connection);
-    this.session = new Session({ transport: this.#socket, reader, parameters, cancel, onNotice: ignore });
+    this.session = new Session({
+      transport: this.#socket,
+      reader,
+      parameters: new Map(holder.parameters),
+      anyEncoding: holder.anyEncoding ?? false,
+      cancel: cancellerFor(connection),
+      onNotice: ignore,
+    });
+    this.session.status = holder.status ?? UNKNOWN;
     connection.prependListener('error', this.#onEnd).prependListener('end', this.#onEnd);
     this.#stopListening = onAbort(this.session.lost, this.#onLoss);
   }
@@ -76,6 +83,8 @@ export interface TurnHolder {
   /** What is known of the session. */
   status?: string | undefined;
   parameters?: Map<string, string>;
+  /** A stream's bytes pass as they are, so its statement may set `client_encoding`. */
+  anyEncoding?: boolean;
 }
 
 export class Turn {
@@ -97,12 +106,14 @@ export class Turn {
 
   /** An error makes the client go on to its next query. */
   submit(connection: PgConnection): Error | undefined {
-    if (this.#ending) return new Error('the call was withdrawn');
+    if (this.#ending) {
+      // It may have ended before the client started its timer.
+      this.callback();
+      return new Error('the call was withdrawn');
+    }
     this.#connection = connection;
-    this.#tenancy = new Tenancy(connection, new Map(this.#holder.parameters));
-    const { session } = this.#tenancy;
-    session.status = this.#holder.status ?? UNKNOWN;
-    this.#holder.begin(new SessionDriver(session), connection);
+    this.#tenancy = new Tenancy(connection, this.#holder);
+    this.#holder.begin(new SessionDriver(this.#tenancy.session), connection);
     return undefined;
   }
 

@@ -80,7 +80,14 @@ export class Statement implements Exchange {
   }
 }
 
-export class CopyIn extends Statement implements CopyInChannel {
+/** Other statements may stand around a COPY, as in `TRUNCATE t; COPY t FROM STDIN; ANALYZE t`. Their counts are not its own. */
+class Copy extends Statement {
+  override receive(message: Message): Promise<void> | undefined | void {
+    if (message.name !== 'commandComplete' || message.text.startsWith('COPY ')) super.receive(message);
+  }
+}
+
+export class CopyIn extends Copy implements CopyInChannel {
   readonly #started = deferred();
   #state: 'waiting' | 'sending' | 'closed' = 'waiting';
   #givenUp = false;
@@ -165,7 +172,7 @@ export class CopyIn extends Statement implements CopyInChannel {
   }
 }
 
-export class CopyOut extends Statement implements CopyOutChannel {
+export class CopyOut extends Copy implements CopyOutChannel {
   rows = 0;
   tooLong: number | undefined;
   readonly #inbox = new Inbox(READ_AHEAD_BYTES);

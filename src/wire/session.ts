@@ -12,6 +12,8 @@ export interface Greeting {
   transport: Transport;
   reader: MessageReader;
   parameters: Map<string, string>;
+  /** No text is read from this session, so `client_encoding` may change. */
+  anyEncoding?: boolean;
   /** Resolves once the backend has been signalled. `needless`, which fires no later, stops only one that is not yet sent. */
   cancel(deadline: AbortSignal, needless?: AbortSignal): Promise<void>;
   onNotice(report: ServerReport): void;
@@ -115,6 +117,7 @@ export class Session {
         return this.#greeting.onNotice(message);
       case 'parameterStatus':
         this.parameters.set(message.parameterName, message.parameterValue);
+        if (this.#greeting.anyEncoding) return undefined;
         if (message.parameterName !== 'client_encoding' || message.parameterValue === 'UTF8') return undefined;
         throw new CopyError('client_encoding must stay UTF8, so the connection was closed', {
           code: 'UNSUPPORTED_SETTING',

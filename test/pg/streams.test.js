@@ -3,7 +3,7 @@ import { Readable, Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { finished, pipeline } from 'node:stream/promises';
 import postgres from 'pg';
-import { beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { from, to, wrap } from '../../src/pg/index.ts';
 import { eventually, useDatabase } from '../support/database.js';
 import { ENDLESS, failureOf, firstValue, listenersOn, lockTable, openClient } from './clients.js';
@@ -67,6 +67,40 @@ test("bytes pass as they are under the client's encoding", async () => {
   const bytes = Buffer.from('1\té\n', 'latin1');
   await finished(client.query(from(IN)).end(bytes));
   expect([await pg.value('SELECT v FROM t'), await buffer(client.query(to(OUT)))]).toEqual(['é', bytes]);
+});
+
+test('rowCount is that of the COPY, whatever statements stand around it', async () => {
+  const into = client.query(from(`BEGIN; TRUNCATE t; ${IN}; UPDATE t SET v = 'c' WHERE id = 1; COMMIT`));
+  await finished(into.end('1\ta\n2\tb\n'));
+  const out = client.query(to(`SELECT 1; ${OUT}; SELECT 1`));
+  await text(out);
+  expect([into.rowCount, out.rowCount]).toEqual([2, 2]);
+  expect(await wrap(client).copyIn(`${IN}; ANALYZE t`, '3\tc\n')).toEqual({ rowCount: 1 });
+});
+
+test("a stream's own statement may set the client's encoding", async () => {
+  const bytes = Buffer.from('1\té\n', 'latin1');
+  await finished(client.query(from(`SET client_encoding = 'LATIN1'; ${IN}`)).end(bytes));
+  expect(await buffer(client.query(to(`SET client_encoding = 'WIN1252'; ${OUT}`)))).toEqual(bytes);
+  expect([await pg.value('SELECT v FROM t'), await count()]).toEqual(['é', 1]);
+});
+
+test.each([
+  [from, IN],
+  [to, ENDLESS],
+])('%o with a signal that has already fired never runs, and the client goes on', async (make, sql) => {
+  const stream = client.query(make(sql, { signal: AbortSignal.abort() }));
+  const failure = failureOf(finished(stream));
+  expect(await count()).toBe(0);
+  expect(await failure).toMatchObject({ name: 'AbortError' });
+});
+
+test('a stream that was destroyed before it was queued leaves no query_timeout running', async () => {
+  const impatient = await openClient(pg.url, { query_timeout: 60_000 });
+  const [set, clear] = [vi.spyOn(globalThis, 'setTimeout'), vi.spyOn(globalThis, 'clearTimeout')];
+  onTestFinished(() => void vi.restoreAllMocks());
+  impatient.query(to(OUT).destroy());
+  expect(clear).toHaveBeenCalledWith(set.mock.results[0].value);
 });
 
 describe.each(BOTH)('%s', (_, make) => {
