@@ -1,3 +1,5 @@
+import { withoutUndefined } from './objects.js';
+
 export interface CopyErrorFields {
   /** The SQLSTATE that the server gives or would give, else a name from docs/errors.md. */
   code: string;
@@ -26,7 +28,7 @@ export class CopyError extends Error {
     this.name = 'CopyError';
     // In Bun and Safari, every error has these two, for its place in the program.
     for (const name of ['line', 'column']) Reflect.deleteProperty(this, name);
-    Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
+    Object.assign(this, withoutUndefined(fields));
   }
 }
 

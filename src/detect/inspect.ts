@@ -1,5 +1,6 @@
 // Says how a file would be read, and what it leaves open, without reading all of it.
 import { type CopyError, quoted } from '../base/error.js';
+import { withoutUndefined } from '../base/objects.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { rowLimit } from '../codec/dialect.js';
 import { type Problem, problemError } from '../codec/errors.js';
@@ -71,9 +72,6 @@ const COMMON_ENCODINGS = [
   'big5',
   'euc-kr',
 ];
-
-const withoutUndefined = <T extends object>(object: T) =>
-  Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 
 function listed({ code, message, line, column, value }: CopyError): InspectionProblem {
   return withoutUndefined({ code, message, line, column, value }) as InspectionProblem;

@@ -8,7 +8,6 @@ import type { ServerReport } from './server-error.js';
 
 export interface Field {
   name: string;
-  tableID: number;
   columnID: number;
   dataTypeID: number;
   dataTypeModifier: number;

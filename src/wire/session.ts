@@ -34,7 +34,7 @@ export interface Exchange {
 const FIRST_CANCEL_MS = 10;
 // A cancel that arrives between two statements is lost, so it is repeated.
 const NEXT_CANCEL_MS = 250;
-export const INTERRUPT_DEADLINE_MS = 3000;
+const INTERRUPT_DEADLINE_MS = 3000;
 const GOODBYE_MS = 1000;
 
 export class Session {
