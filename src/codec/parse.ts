@@ -22,7 +22,7 @@ export type ParsedRow<O> = O extends unknown
     : RowOf<O>
   : never;
 
-export function recordSetup(options: CodecOptions, input: unknown): RecordSetup {
+function recordSetup(options: CodecOptions, input: unknown): RecordSetup {
   const dialect = resolveDialect(options, 'read');
   // A string is characters already, whatever its bytes once were.
   if (typeof input === 'string') dialect.encoding = undefined;
