@@ -76,12 +76,30 @@ export interface Match {
 
 type Mapping = Readonly<Record<string, string | null>>;
 
+const leadingMarks = (name: string) => /^[^\p{L}\p{N}]*/u.exec(name.trim())?.[0];
+
+/**
+ * Returns a function that gives the entry of `mapping` that means a name. An entry may be spelled loosely only
+ * if `header` shows that it means no other name, so the keys of rows, which come one by one, must be exact.
+ */
+export function entryFinder(mapping: Mapping, header?: readonly string[]): (name: string) => string | undefined {
+  const spelled = new Set(header?.flatMap((name) => [name, name.trim()]));
+  const findLoosely = nameFinder(header ? Object.keys(mapping).filter((entry) => !spelled.has(entry)) : []);
+  return (name) => {
+    if (Object.hasOwn(mapping, name)) return name;
+    if (header && Object.hasOwn(mapping, name.trim())) return name.trim();
+    const entry = findLoosely(name);
+    // `_id` is not `id`, even in a file that has only one of them.
+    return entry !== undefined && leadingMarks(entry) === leadingMarks(name) ? entry : undefined;
+  };
+}
+
 /** Returns a function that gives a name's column as `mapping` has it, or else by name. It may not exist. */
-export function columnChooser(columns: readonly string[], mapping: Mapping = {}) {
-  const [findKey, findColumn] = [nameFinder(Object.keys(mapping)), nameFinder(columns)];
+export function columnChooser(columns: readonly string[], mapping: Mapping = {}, header?: readonly string[]) {
+  const [findEntry, findColumn] = [entryFinder(mapping, header), nameFinder(columns)];
   return (name: string): string | null | undefined => {
-    const key = findKey(name);
-    return key === undefined ? findColumn(name) : mapping[key];
+    const entry = findEntry(name);
+    return entry === undefined ? findColumn(name) : mapping[entry];
   };
 }
 
@@ -92,7 +110,20 @@ export function matchNames(
   mapping?: Mapping,
   line?: number,
 ): Match {
-  const chosen = names.map(columnChooser(columns, mapping));
+  return checkChosen(names, names.map(columnChooser(columns, mapping, names)), columns, line);
+}
+
+/** The same for the keys of one row. */
+export function matchKeys(keys: readonly string[], columns: readonly string[], mapping?: Mapping): Match {
+  return checkChosen(keys, keys.map(columnChooser(columns, mapping)), columns);
+}
+
+function checkChosen(
+  names: readonly string[],
+  chosen: readonly (string | null | undefined)[],
+  columns: readonly string[],
+  line?: number,
+): Match {
   const free = columns.filter((column) => !chosen.includes(column));
   const errors: CopyError[] = [];
   const result = chosen.map((column, index) => {

@@ -16,6 +16,14 @@ const typesOf = async (table) =>
   ).flat();
 
 describe('columns', () => {
+  test('that are alike are told apart by columns', async () => {
+    await source.sql(`CREATE TABLE s ("ID" text, id int); INSERT INTO s VALUES ('x', 1)`);
+    for (const create of [true, false]) {
+      await copy({ create, truncate: true, columns: { ID: null } });
+      expect(await stored()).toEqual([['1']]);
+    }
+  });
+
   test('are matched by name, and the result describes what the source sent', async () => {
     await source.sql(`CREATE TABLE s (id int, "Full Name" text); INSERT INTO s VALUES (1, 'a'), (2, NULL)`);
     await target.sql("CREATE TABLE t (note text DEFAULT 'new', full_name text, id int)");

@@ -92,6 +92,44 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
     },
   );
 
+  test.each([
+    ['_id', 'id'],
+    ['userId', 'user_id'],
+  ])('columns tells the key %s from %s', async (other, key) => {
+    const rows = [{ [key]: 1 }, { [other]: 'x', [key]: 2 }, { [key]: 3 }];
+    for (const create of [true, false]) {
+      await load(rows, { create, truncate: true, columns: { [other]: null } });
+      expect(await table()).toEqual([['1'], ['2'], ['3']]);
+    }
+    await pg.sql('ALTER TABLE t ADD extra text');
+    await load(rows, { truncate: true, columns: { [other]: 'extra' } });
+    expect(await table()).toEqual([
+      ['1', null],
+      ['2', 'x'],
+      ['3', null],
+    ]);
+  });
+
+  test('create gives a late key its own column, though an earlier one is like it', async () => {
+    const rows = [
+      ...range(9000, () => ({ type: 'a', xmin: 1 })),
+      { '@type': 'b', xmin_2: 2 },
+      { type: 'c', Type: 'd' },
+    ];
+    await load(rows, { create: true });
+    expect((await describeTable(pg.db, 't')).map(({ name }) => name)).toEqual([
+      'type',
+      'xmin_2',
+      '@type',
+      'xmin_2_2',
+      'Type',
+    ]);
+    expect((await table()).slice(-2)).toEqual([
+      ['c', null, null, null, 'd'],
+      [null, null, 'b', '2', null],
+    ]);
+  });
+
   test('a default is not read back under settings that would change it', async () => {
     await pg.sql('CREATE TABLE t (id int, v float8 DEFAULT 0.1::float8 + 0.2)');
     await load([{ id: 1, v: 1 }, { id: 2 }, { id: 3, v: 1 }, { id: 4 }], { settings: { extra_float_digits: -5 } });
@@ -104,7 +142,7 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
       const rows = [
         ...range(9000, (id) => ({ id })),
         { id: 9000, Late: true, skipped: 1, renamed: 2 },
-        { id: 9001, late: false },
+        { id: 9001, Late: false },
       ];
       await load(rows, { create: true, columns: { skipped: null, renamed: 'other' }, ...options });
       expect((await describeTable(pg.db, 't')).map(({ name, type }) => `${name} ${type}`)).toEqual([
@@ -119,4 +157,16 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
       ]);
     },
   );
+});
+
+test.each([
+  ['_id,id\nx,1\n', { _id: null }],
+  ['ID,id\nx,1\n', { ID: null }],
+  ['id\n1\n', { _id: null }],
+  ['Item No,id\nx,1\n', { item_no: null }],
+])("columns leaves out only the header's name that it means: %j", async (text, columns) => {
+  for (const create of [true, false]) {
+    await importFile(pg.db, 't', file(text), { create, truncate: true, columns });
+    expect(await table()).toEqual([['1']]);
+  }
 });

@@ -34,10 +34,9 @@ export function matchColumns(selection: Selection, table: Table, { options }: Im
     throw invalidOption(`the source has ${selection.columns.length} columns, and columns lists ${mapping.length}`);
   }
   const match = (columns: readonly SelectedColumn[]) => matchNames(namesOf(columns), namesOf(theirs), mapping);
-  const taken = match(selection.columns).columns;
   const isWanted = (column: SelectedColumn) => {
-    const [name] = match([column]).columns;
-    return !!name && !taken.includes(name) && !findColumn(table.columns, name).generated;
+    const name = match([...selection.columns, column]).columns.at(-1);
+    return !!name && !findColumn(table.columns, name).generated;
   };
   const columns = withGenerated(selection, selection.table?.generated.filter(isWanted) ?? []);
   const { columns: targets, errors } = match(columns);

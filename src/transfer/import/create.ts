@@ -2,7 +2,7 @@
 // does not fit a guess costs nothing, and every cell is still as the source had it.
 import { encodeText } from '../../base/bytes.js';
 import { CopyError, invalidOption, quoted } from '../../base/error.js';
-import { isList, nameFinder } from '../../detect/names.js';
+import { entryFinder, isList } from '../../detect/names.js';
 import { NULL_SPELLINGS } from '../../detect/spelling.js';
 import type { Guess } from '../../detect/type-guess.js';
 import { identifier, identifiers, literal } from '../sql.js';
@@ -24,24 +24,24 @@ function fitName(name: string, suffix: string): string {
 
 /**
  * A column's name, or `null`, for each of the source's. The server would cut a long one unasked.
- * A name that is among `existing` means that column.
+ * `keyed` is for the keys of rows. It has the columns so far, and those of them that a later key may mean.
  */
 export function newColumnNames(
   names: readonly string[],
   { options: { columns }, warnings }: ImportContext,
-  existing: readonly string[] = [],
+  keyed?: { existing: readonly string[]; shared: readonly string[] },
 ): (string | null)[] {
   if (isList(columns) && names.length > 0 && names.length !== columns.length) {
     throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
   }
-  const findKey = nameFinder(isList(columns) ? [] : Object.keys(columns ?? {}));
+  const findKey = entryFinder(isList(columns) ? {} : (columns ?? {}), keyed ? undefined : names);
   const wanted = isList(columns)
     ? columns
     : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
-  const taken = new Set([...SYSTEM_COLUMNS, ...existing]);
+  const taken = new Set([...SYSTEM_COLUMNS, ...(keyed?.existing ?? [])]);
   return wanted.map((name) => {
     if (name === null || name === undefined) return null;
-    if (existing.includes(name)) return name;
+    if (keyed?.shared.includes(name)) return name;
     let chosen = fitName(name || 'column', '');
     for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
       chosen = fitName(name, `_${number}`);

@@ -1,5 +1,5 @@
 // The columns of a table that is being created from rows with keys. A key that comes late adds one.
-import { isList, nameFinder } from '../../detect/names.js';
+import { isList } from '../../detect/names.js';
 import { confinementOf } from '../confinement.js';
 import { identifier } from '../sql.js';
 import { readTable } from '../table.js';
@@ -12,13 +12,11 @@ export class NewTable {
   readonly #options: ImportOptions;
   /** By key. */
   readonly #columns: Map<string, string | null>;
-  #findKey: (key: string) => string | undefined;
 
   constructor(context: ImportContext, keys: readonly string[]) {
-    const targets = newColumnNames(keys, context);
+    const targets = newColumnNames(keys, context, { existing: [], shared: [] });
     this.#options = context.options;
     this.#columns = new Map(keys.map((key, index) => [key, targets[index] ?? null]));
-    this.#findKey = nameFinder(keys);
   }
 
   get names(): string[] {
@@ -35,15 +33,17 @@ export class NewTable {
   lateKeys(keys: readonly string[]): string[] {
     if (isList(this.#options.columns)) return [];
     const confinement = confinementOf(this.#options);
-    return keys.filter((key) => this.#findKey(key) === undefined && (confinement?.sees(key) ?? true));
+    return keys.filter((key) => !this.#columns.has(key) && (confinement?.sees(key) ?? true));
   }
 
   async addKeys(context: FeedContext, keys: readonly string[]): Promise<void> {
     const { lease, table } = context;
     const existing = table.columns.map(({ name }) => name);
-    const targets = newColumnNames(keys, context, existing);
+    // Any other name is another key's own, or was made up for it.
+    const named = [...Object.values(this.#options.columns ?? {}), ...Object.keys(this.#options.set ?? {})];
+    const shared = existing.filter((name) => named.includes(name));
+    const targets = newColumnNames(keys, context, { existing, shared });
     keys.forEach((key, index) => void this.#columns.set(key, targets[index] ?? null));
-    this.#findKey = nameFinder([...this.#columns.keys()]);
     const added = targets.filter((name): name is string => name !== null && !existing.includes(name));
     if (added.length === 0) return;
 

@@ -1,7 +1,7 @@
 // Which column each value of a JavaScript row fills.
 import type { Problem } from '../../codec/errors.js';
 import { isObjectRow } from '../../codec/row-packer.js';
-import { isList, matchNames, namesOf } from '../../detect/names.js';
+import { isList, matchKeys, namesOf } from '../../detect/names.js';
 import { columnsByPosition, type Target } from '../../detect/target.js';
 import type { Table, TableColumn } from '../table.js';
 import { targetOf } from './layout.js';
@@ -66,7 +66,7 @@ export class RowShapes {
     let shape = this.#byKeys.get(id);
     if (shape) return shape;
     const { columns, mapping } = this.#target;
-    const { columns: targets, errors } = matchNames(
+    const { columns: targets, errors } = matchKeys(
       keys,
       columns.map(({ name }) => name),
       isList(mapping) ? {} : mapping,
