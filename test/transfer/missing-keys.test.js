@@ -130,6 +130,32 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
     ]);
   });
 
+  test('a row without the key or the match of an update is bad', async () => {
+    await pg.sql("CREATE TABLE t (id int PRIMARY KEY, tenant int, v text); INSERT INTO t VALUES (1, 7, 'old')");
+    const rows = [
+      { v: 'a', tenant: 7 },
+      { id: 1, tenant: 7, v: 'b' },
+      { id: 1, v: 'c' },
+      { id: 2, tenant: 7 },
+    ];
+    const onConflict = { action: 'update', match: ['tenant'] };
+    expect(await failure(load(rows, { onConflict }))).toMatchObject({ code: '22P04', line: 1, column: 'id' });
+    const rejects = [];
+    await load(rows, { onConflict, onError: 'reject', onReject: (reject) => rejects.push(reject) });
+    expect(rejects).toMatchObject([
+      { line: 1, column: 'id' },
+      { line: 3, column: 'tenant', text: '{"id":1,"v":"c"}' },
+    ]);
+    expect(await table()).toEqual([
+      ['1', '7', 'b'],
+      ['2', '7', null],
+    ]);
+    expect(await load(rows, { onConflict, onError: 'reject', set: { tenant: 7 } })).toMatchObject({
+      loaded: 2,
+      rejected: 1,
+    });
+  });
+
   test('a default is not read back under settings that would change it', async () => {
     await pg.sql('CREATE TABLE t (id int, v float8 DEFAULT 0.1::float8 + 0.2)');
     await load([{ id: 1, v: 1 }, { id: 2 }, { id: 3, v: 1 }, { id: 4 }], { settings: { extra_float_digits: -5 } });

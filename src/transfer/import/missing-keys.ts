@@ -1,6 +1,8 @@
 // What a row with keys gets for one that it lacks. In the same statement, that is NULL, a steady
 // default, or a marker by which COPY gives the default. Failing those, a new statement omits the column.
 import { toHex } from '../../base/bytes.js';
+import { quoted } from '../../base/error.js';
+import type { Problem } from '../../codec/errors.js';
 import { serverTraits } from '../session-settings.js';
 import { mustNotSplit, type TableColumn } from '../table.js';
 import { readSteadyDefaults } from './defaults.js';
@@ -40,6 +42,20 @@ export class MissingKeys {
   get fillsEmptyRow(): boolean {
     const { table, options } = this.#context;
     return Object.keys(options.set ?? {}).length > 0 || table.columns.some((column) => this.#isSpare(column));
+  }
+
+  /** Why a row that fills these columns is bad, if an update cannot tell which stored row it means. */
+  unidentified(filled: readonly (string | null)[]): Problem | undefined {
+    const { table, options } = this.#context;
+    if (options.onConflict?.action !== 'update') return undefined;
+    const { keys = table.primaryKey ?? [], match = [] } = options.onConflict;
+    const isSupplied = (name: string) =>
+      filled.includes(name) ||
+      Object.hasOwn(options.set ?? {}, name) ||
+      table.columns.some((column) => column.name === name && column.generated);
+    const column = [...keys, ...match].find((name) => !isSupplied(name));
+    if (column === undefined) return undefined;
+    return { code: '22P04', reason: `the row has no key for ${quoted(column)}, which onConflict needs`, column };
   }
 
   /** For columns that earlier rows had, and a row now lacks. True if one of them no longer needs its key. */

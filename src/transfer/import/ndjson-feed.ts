@@ -105,9 +105,11 @@ export class NdjsonFeed implements FormatFeed {
       ({ column, source }) => typeof source === 'number' && missing.needsKey(column) && next.lacks(0, source),
     );
     this.layout = this.#layoutWithout(lacking, missing);
-    if (this.layout.columns.length === 0) {
+    const names = this.layout.columns.map(({ column }) => column.name);
+    const problem = names.length === 0 ? NO_COLUMN : missing.unidentified(names);
+    if (problem) {
       const origins = next.origins(0, next.rows, true);
-      const refuse = (row: number) => ({ problem: { ...NO_COLUMN, line: origins.line(row) }, text: origins.text(row) });
+      const refuse = (row: number) => ({ problem: { ...problem, line: origins.line(row) }, text: origins.text(row) });
       this.#bad = Array.from({ length: next.rows }, (_, row) => refuse(row)).reverse();
       return this.next();
     }

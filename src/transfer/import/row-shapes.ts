@@ -75,7 +75,7 @@ export class RowShapes {
     const fillsColumn =
       this.#missing.fillsEmptyRow || targets.some((name) => name !== null && !this.#column(name).generated);
     if (error) shape = { code: error.code, reason: error.message, column: error.column, hint: error.hint };
-    else shape = fillsColumn ? { targets, keys } : NO_COLUMN;
+    else shape = fillsColumn ? (this.#missing.unidentified(targets) ?? { targets, keys }) : NO_COLUMN;
     if (this.#byKeys.size >= MAX_REMEMBERED) this.#byKeys.clear();
     this.#byKeys.set(id, shape);
     return shape;
