@@ -156,6 +156,20 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
     });
   });
 
+  test("a reject's text has the row's keys, and only those", async () => {
+    await pg.sql('CREATE TABLE t (id int CHECK (id > 0), a text, b text)');
+    const bad = [
+      { id: '-1', b: 'y' },
+      { b: null, id: 'q' },
+      { a: 'throw', id: '3' },
+    ];
+    const a = (text) => (text === 'throw' ? JSON.parse('') : text);
+    const texts = [];
+    const onReject = ({ text }) => texts.push(text);
+    await load([{ id: 1, a: 'x', b: 'x' }, ...bad], { onError: 'reject', onReject, transform: { a } });
+    expect(texts).toEqual(bad.map((row) => JSON.stringify(row)));
+  });
+
   test('a default is not read back under settings that would change it', async () => {
     await pg.sql('CREATE TABLE t (id int, v float8 DEFAULT 0.1::float8 + 0.2)');
     await load([{ id: 1, v: 1 }, { id: 2 }, { id: 3, v: 1 }, { id: 4 }], { settings: { extra_float_digits: -5 } });

@@ -51,6 +51,21 @@ function respell(row: unknown, keys: readonly string[], spellers: Spellers): unk
   return Object.fromEntries(keys.flatMap((key, index) => (hasKey(row, key) ? [[key, spell(row[key], index)]] : [])));
 }
 
+/** What is kept of a batch's rows, since the caller may reuse its objects. */
+interface KeptRows {
+  cells: PackedCells;
+  /** For objects: the key of each cell, and the keys that each row had. */
+  cellKeys: readonly string[];
+  rowKeys: readonly (readonly string[])[];
+}
+
+function keptText({ cells, cellKeys, rowKeys }: KeptRows, row: number): string {
+  const [values, keys] = [cells.row(row), rowKeys[row]];
+  if (!keys) return JSON.stringify(values);
+  const byKey = new Map(cellKeys.map((key, index) => [key, values[index]]));
+  return JSON.stringify(Object.fromEntries(keys.map((key) => [key, byKey.get(key)])));
+}
+
 const NOTHING = Symbol('no row');
 const NO_NAMES = { code: '22P04', reason: 'the row has no values to create the table from' };
 // Bad rows wait in memory until there is a table.
@@ -61,6 +76,14 @@ interface Opened {
   missing: MissingKeys;
 }
 
+interface Packing {
+  shape: RowShape;
+  packer: RowPacker;
+  cellKeys: readonly string[];
+  layout: Layout;
+  spellers: Spellers | undefined;
+}
+
 export class RowFeed implements Feed {
   readonly totalBytes = undefined;
   bytes = 0;
@@ -69,9 +92,11 @@ export class RowFeed implements Feed {
   readonly #context: ImportContext;
   readonly #reader: RowReader;
   #shapes: RowShapes | undefined;
-  #current: { shape: RowShape; packer: RowPacker; layout: Layout; spellers: Spellers | undefined } | undefined;
+  #current: Packing | undefined;
   #opened: Opened | undefined;
-  #cells: PackedCells | undefined;
+  #kept: KeptRows | undefined;
+  /** Of the objects in the packer. */
+  #rowKeys: (readonly string[])[] = [];
   #line = 0;
   #more = true;
   /** The source is not read while one of these waits: a row of another shape, or a bad one. */
@@ -150,7 +175,9 @@ export class RowFeed implements Feed {
     }
     const { packer, spellers } = this.#current;
     const problem = packer.add(spellers ? respell(row, shape.keys, spellers) : row, ++this.#line);
-    return problem ? this.#refuse(row, problem) : !packer.isFull;
+    if (problem) return this.#refuse(row, problem);
+    if (this.#shapes && shape !== this.#shapes.positional) this.#rowKeys.push(this.#shapes.lastKeys);
+    return !packer.isFull;
   }
 
   #refuse(row: unknown, problem: Problem): false {
@@ -196,9 +223,11 @@ export class RowFeed implements Feed {
     const renumbered = whole.columns.map((filled, index) =>
       typeof filled.source === 'number' ? { ...filled, source: index } : filled,
     );
+    const cellKeys = used.map(({ source }) => shape.keys[source] as string);
     this.#current?.packer.close();
     this.#current = {
       shape,
+      cellKeys,
       layout: positional ? { columns: renumbered, binary: false } : missing.layoutOf(renumbered),
       spellers: spellers.some(Boolean) ? spellers : undefined,
       packer: new RowPacker(owner, {
@@ -206,7 +235,7 @@ export class RowFeed implements Feed {
           name: column.name,
           type: spellers[source] ? TEXT_TYPE : column.type,
         })),
-        keys: used.map(({ source }) => shape.keys[source] as string),
+        keys: cellKeys,
         refuseOtherKeys: false,
         positions: direct ? undefined : { length: shape.targets.length, of: used.map(({ source }) => source) },
         maxRowBytes: rowLimit(options.maxRowBytes),
@@ -219,7 +248,7 @@ export class RowFeed implements Feed {
       const current = this.#current;
       const [cells, waiting] = [current?.packer.cells(), this.#waiting];
       const batch = current?.packer.take();
-      if (batch) return this.#count(batch, cells, current?.layout);
+      if (batch) return this.#count(batch, cells as PackedCells, current as Packing);
       const bad = this.#bad.shift();
       if (bad) return bad;
       this.#waiting = NOTHING;
@@ -232,22 +261,23 @@ export class RowFeed implements Feed {
     }
   }
 
-  #count(batch: Batch, cells: PackedCells | undefined, layout: Layout | undefined): Batch {
+  #count(batch: Batch, cells: PackedCells, { cellKeys, layout }: Packing): Batch {
     const text = batch.inputFrom(0);
     this.bytes += text.length;
     this.crc32c = checksum(text, this.crc32c);
-    this.#cells = cells;
+    this.#kept = { cells, cellKeys, rowKeys: this.#rowKeys };
+    this.#rowKeys = [];
     this.layout = layout;
     return batch;
   }
 
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
-    const [lines, cells] = [linesFrom(batch.line(from)), this.#cells];
-    if (!withText || !cells) return lines;
+    const [lines, kept] = [linesFrom(batch.line(from)), this.#kept];
+    if (!withText || !kept) return lines;
     return {
       line: lines.line,
-      text: (row) => JSON.stringify(cells.row(from + row)),
-      cell: (row, source) => cells.row(from + row)[source],
+      text: (row) => keptText(kept, from + row),
+      cell: (row, source) => kept.cells.row(from + row)[source],
       // The pieces of a batch share its cells.
       textBytes: Math.ceil((batch.textBytes * (to - from)) / batch.rows),
       withoutText: () => lines,

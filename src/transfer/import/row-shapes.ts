@@ -35,6 +35,11 @@ export class RowShapes {
     this.#missing = missing;
   }
 
+  /** The keys of the last object that was given a shape. */
+  get lastKeys(): readonly string[] {
+    return this.#lastKeys ?? [];
+  }
+
   /** The columns that objects of one shape fill, and those of the next do not. */
   lost(from: RowShape | undefined, to: RowShape): TableColumn[] {
     if (!from || from === this.positional || to === this.positional) return [];
@@ -56,7 +61,7 @@ export class RowShapes {
 
     const exact = this.#shapeOf(keys);
     if ('code' in exact) return exact;
-    this.#lastKeys = keys;
+    this.#lastKeys = exact.keys;
     this.#lastShape = current && current !== this.positional ? this.#merge(current, exact) : exact;
     return this.#lastShape;
   }
