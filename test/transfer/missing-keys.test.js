@@ -170,6 +170,13 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
     expect(texts).toEqual(bad.map((row) => JSON.stringify(row)));
   });
 
+  test('create fails if no key gives a transform its column', async () => {
+    const options = { create: true, transform: { emial: () => 'hidden' } };
+    expect(await failure(load([{ email: 'a@b' }], options))).toMatchObject({ code: '42703', column: 'emial' });
+    await load([...range(9000, (id) => ({ id })), { id: 9000, emial: 'a@b' }], options);
+    expect((await table()).at(-1)).toEqual(['9000', 'hidden']);
+  });
+
   test('a default is not read back under settings that would change it', async () => {
     await pg.sql('CREATE TABLE t (id int, v float8 DEFAULT 0.1::float8 + 0.2)');
     await load([{ id: 1, v: 1 }, { id: 2 }, { id: 3, v: 1 }, { id: 4 }], { settings: { extra_float_digits: -5 } });

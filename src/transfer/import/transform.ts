@@ -65,18 +65,23 @@ export class Transformer {
   #ahead: (Results | Problem)[] = [];
 
   constructor(context: LoadContext, created: boolean) {
-    const { owner, options, table } = context;
-    const names = Object.keys(options.transform ?? {});
-    // A new table may get the column later.
-    if (!created) for (const name of names) findColumn(visibleColumns(table, options), name);
+    const { owner, options } = context;
     this.#context = context;
+    // A new table may get the column later.
+    if (!created) this.#checkNames();
     this.#cells = new CellSource(owner);
     this.#maxRowBytes = rowLimit(options.maxRowBytes);
     this.#guesses = created ? new Map() : undefined;
   }
 
+  #checkNames(): void {
+    const { options, table } = this.#context;
+    for (const name of Object.keys(options.transform ?? {})) findColumn(visibleColumns(table, options), name);
+  }
+
   /** For a new table: the types of the results, in place of those that the source suggested. */
   retype(columns: readonly NewColumn[]): NewColumn[] {
+    if (this.#guesses) this.#checkNames();
     return columns.map((column) => {
       const guess = this.#guesses?.get(column.name);
       return guess ? { name: column.name, type: guess.type } : column;
