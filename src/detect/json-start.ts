@@ -41,6 +41,13 @@ export async function sortOfJson(input: Lookahead, named: boolean): Promise<Json
     if (opensArray || (whole ? parses(text) : named && alone)) return 'array';
   }
   if (/^\s*\{\s*\n\s*"[^"\n]*"\s*:/.test(text)) return 'spread object';
+  // With a comma after each object, the lines are bad rows that say so.
+  if (MEMBER.test(first) && parses(first.replace(/,\s*$/, ''))) return 'lines';
+  if (MEMBER.test(first) && /[,:[{]\s*$/.test(first) && second !== undefined) {
+    // A line that was cut short may end in the same way, but then an object starts the next, and stands alone.
+    const goesOn = !/^\s*\{/.test(second) || /[,[{]\s*$/.test(second);
+    if (goesOn || (whole && parses(text))) return 'spread object';
+  }
   // The first line may be broken, or longer than the sample.
   const objects = lines.filter((line) => OBJECT_LINE.test(line)).length;
   const starts = MEMBER.test(first) && (second === undefined ? !first.includes('}\t') : objects > 0);

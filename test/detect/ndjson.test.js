@@ -53,6 +53,17 @@ describe('a file', () => {
     expect(await withRejects(lines(`{"v":"${'x'.repeat(200_000)}"}`, '{"v":"b"}'))).toMatchObject({ loaded: 2 });
   });
 
+  test('is detected with tabs in its lines, or a first line that is cut after a comma', async () => {
+    await importFile(pg.db, 't', lines('{"v":\t1}', '{"v":\t2}'), { create: true });
+    expect(await table()).toEqual([['1'], ['2']]);
+    expect(await withRejects(lines('{"v":1,', '{"v":3}'))).toMatchObject({ loaded: 1, rejects: [{ line: 1 }] });
+  });
+
+  test('of only bad lines creates no table, and says why', async () => {
+    const error = await failure(withRejects(lines('{"v":1},', '{"v":2},'), { create: true }));
+    expect(error).toMatchObject({ code: '22P02', line: 1 });
+  });
+
   test('of text with JSON in it is not taken for NDJSON', async () => {
     await pg.sql('CREATE TABLE t (doc jsonb, more jsonb); CREATE TABLE one (doc jsonb)');
     await importFile(pg.db, 't', lines('{"a":1}\t{"b":2}', '{"a":3}\t{"b":4}'));
@@ -69,6 +80,9 @@ describe('a file', () => {
     [`[${'{"v":1},'.repeat(20_000)}{"v":2}]`, /one JSON array/],
     ['[1, 2]', /one JSON array/],
     ['{\n  "v": 1\n}\n', /several lines/],
+    ['{ "v": 1,\n  "w": 2 }\n{ "v": 3,\n  "w": 4 }\n', /several lines/],
+    ['{"data": [\n{"v":1}\n]}', /several lines/],
+    [`{"data": [\n${'{"v":1},\n'.repeat(20_000)}{"v":2}\n]}`, /several lines/],
   ])('of other JSON is named as such: %#', async (text, message) => {
     await pg.sql('CREATE TABLE t (v int)');
     for (const [options, code] of [

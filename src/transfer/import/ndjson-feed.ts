@@ -1,5 +1,6 @@
 // Gives an import the rows of an NDJSON file, with each key matched to a column as it first appears.
 import { encodeText } from '../../base/bytes.js';
+import { problemError } from '../../codec/errors.js';
 import { Batch } from '../../core/batch.js';
 import type { FileDialect } from '../../detect/dialect.js';
 import type { BadRow } from '../../detect/file.js';
@@ -13,6 +14,7 @@ import {
   NdjsonRows,
   ndjsonStyle,
   type Placement,
+  rowsByKey,
   valueInLine,
 } from '../../detect/ndjson.js';
 import { keyMatcher } from '../../detect/target.js';
@@ -54,7 +56,13 @@ export class NdjsonFeed implements FormatFeed {
 
   async proposeColumns(): Promise<string[]> {
     const { columns } = this.#base.options;
-    const table = new NewTable(this.#base, isList(columns) ? namesOf(columns) : await firstKeys(this.#file));
+    const keys = isList(columns) ? namesOf(columns) : await firstKeys(this.#file);
+    if (keys.length === 0) {
+      // A file of only bad lines is not empty.
+      const first = await rowsByKey(this.#base.owner, this.#file, this.#base.warnings, new Map()).next();
+      if (first && !(first instanceof Batch)) throw problemError(first.problem);
+    }
+    const table = new NewTable(this.#base, keys);
     this.#created = { table, guesses: [] };
     return table.names;
   }
