@@ -127,3 +127,21 @@ test.each([
   const error = await failure(importFile(pg.db, 't', file('v\na\n'), options));
   expect(error).toMatchObject({ code, message: expect.stringMatching(message) });
 });
+
+test('a typed array is a JSON array to a transform, to create and in a reject', async () => {
+  const rows = [
+    { v: new Float32Array([0.5, 2]) },
+    { v: new BigInt64Array([2n ** 60n]) },
+    { v: new Float64Array([1, NaN]) },
+  ];
+  const texts = [];
+  const options = { onError: 'reject', onReject: ({ text }) => texts.push(text) };
+  await importRows(pg.db, 't', rows, { ...options, create: true });
+  expect(await table()).toEqual([['[1152921504606846976]'], ['[0.5, 2]']]);
+  expect(texts).toEqual(['{"v":[1,null]}']);
+  await importRows(pg.db, 't', rows.slice(0, 1), {
+    truncate: true,
+    transform: { v: (text) => JSON.parse(text).reverse() },
+  });
+  expect(await table()).toEqual([['[2, 0.5]']]);
+});

@@ -1,4 +1,3 @@
-import { isBytes } from '../../base/bytes.js';
 import { CopyError, messageOf } from '../../base/error.js';
 import { defaultName } from '../../codec/columns.js';
 import { rowLimit } from '../../codec/dialect.js';
@@ -17,11 +16,11 @@ import { MissingKeys } from './missing-keys.js';
 import { NewTable } from './new-table.js';
 import { hasKey, type RowShape, RowShapes } from './row-shapes.js';
 import { checkTransformed, isTransformed } from './transform.js';
-import { plainText, ValueGuess } from './value-guess.js';
+import { isTypedArray, plainText, ValueGuess } from './value-guess.js';
 
 function rowText(row: unknown): string {
   const readable = (_: string, value: unknown) =>
-    typeof value === 'bigint' ? String(value) : isBytes(value) ? [...value] : value;
+    typeof value === 'bigint' ? String(value) : isTypedArray(value) ? [...value] : value;
   try {
     return JSON.stringify(row, readable) ?? String(row);
   } catch {

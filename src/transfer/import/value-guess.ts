@@ -26,9 +26,16 @@ function commonType(a: string, b: string): string {
   return rankOfA > rankOfB ? a : b;
 }
 
+export const isTypedArray = (value: unknown): value is Float64Array | BigInt64Array =>
+  ArrayBuffer.isView(value) && 'length' in value;
+
 function textOf(value: unknown, type: string): string | null {
   // The column may end up as text, where `t` would not be what the caller gave.
   if (type === 'boolean') return String(value);
+  if (type === 'jsonb' && isTypedArray(value)) {
+    const text = `[${value.join()}]`;
+    if (!/NaN|Infinity/.test(text)) return text;
+  }
   return valueText(value, type === 'jsonb' ? JSON_TYPE : undefined);
 }
 
