@@ -217,3 +217,18 @@ test.each([
     expect(await table()).toEqual([['1']]);
   }
 });
+
+test('an object that has only getters is not taken for an empty row', async () => {
+  await pg.sql('CREATE TABLE t (id int)');
+  const row = new (class {
+    get id() {
+      return 1;
+    }
+  })();
+  expect(await failure(importRows(pg.db, 't', [{}, Object.create(null), row]))).toMatchObject({
+    code: '22P04',
+    line: 3,
+  });
+  await importRows(pg.db, 't', [row], { columns: ['id'] });
+  expect(await table()).toEqual([['1']]);
+});

@@ -17,6 +17,16 @@ export interface RowShape {
 
 const MAX_REMEMBERED = 256;
 
+// Its values may all be behind getters, and it would load as a row of defaults.
+const NO_OWN_KEYS = {
+  code: '22P04',
+  reason: 'the row is an instance of a class, with no keys of its own',
+  hint: 'To read its getters, list them in columns.',
+};
+
+/** The prototype of a plain object, from any realm, has none. */
+const isInstance = (row: object): boolean => !!Object.getPrototypeOf(Object.getPrototypeOf(row) ?? Object.prototype);
+
 /** Objects keep one shape for as long as the keys that they lack need no statement of their own. */
 export class RowShapes {
   readonly positional: RowShape;
@@ -57,6 +67,7 @@ export class RowShapes {
     const keys = isList(mapping)
       ? mapping.filter((key): key is string => key !== null && hasKey(row, key))
       : Object.keys(row);
+    if (keys.length === 0 && !isList(mapping) && isInstance(row)) return NO_OWN_KEYS;
     if (current && current === this.#lastShape && sameList(keys, this.#lastKeys)) return current;
 
     const exact = this.#shapeOf(keys);
