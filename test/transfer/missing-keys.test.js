@@ -177,6 +177,11 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
     expect((await table()).at(-1)).toEqual(['9000', 'hidden']);
   });
 
+  test('create makes one column of keys that columns sends to one', async () => {
+    await load([{ a: 1 }, { b: 2 }, { c: 3 }], { create: true, columns: { a: 'c', b: 'c' } });
+    expect(await table()).toEqual([['1'], ['2'], ['3']]);
+  });
+
   test('a default is not read back under settings that would change it', async () => {
     await pg.sql('CREATE TABLE t (id int, v float8 DEFAULT 0.1::float8 + 0.2)');
     await load([{ id: 1, v: 1 }, { id: 2 }, { id: 3, v: 1 }, { id: 4 }], { settings: { extra_float_digits: -5 } });

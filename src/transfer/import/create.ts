@@ -39,13 +39,17 @@ export function newColumnNames(
     ? columns
     : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
   const taken = new Set([...SYSTEM_COLUMNS, ...(keyed?.existing ?? [])]);
+  const given = new Map<string, string>();
   return wanted.map((name) => {
     if (name === null || name === undefined) return null;
     if (keyed?.shared.includes(name)) return name;
+    // Keys that `columns` sends to one column share it, since each row may have only one of them.
+    if (keyed && !isList(columns) && given.has(name)) return given.get(name) as string;
     let chosen = fitName(name || 'column', '');
     for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
       chosen = fitName(name, `_${number}`);
     taken.add(chosen);
+    given.set(name, chosen);
     if (chosen !== name)
       warnings.add(
         'COLUMN_RENAMED',

@@ -44,7 +44,7 @@ export class NewTable {
     const shared = existing.filter((name) => named.includes(name));
     const targets = newColumnNames(keys, context, { existing, shared });
     keys.forEach((key, index) => void this.#columns.set(key, targets[index] ?? null));
-    const added = targets.filter((name): name is string => name !== null && !existing.includes(name));
+    const added = [...new Set(targets)].filter((name): name is string => name !== null && !existing.includes(name));
     if (added.length === 0) return;
 
     await context.pause();
