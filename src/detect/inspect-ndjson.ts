@@ -6,7 +6,15 @@ import { Batch } from '../core/batch.js';
 import type { Findings, Job } from './inspect.js';
 import { JsonGuess } from './json-guess.js';
 import { Lookahead, SAMPLE_BYTES } from './lookahead.js';
-import { firstKeys, intakeOf, type NdjsonFile, ndjsonStyle, openNdjson, rowsByKey } from './ndjson.js';
+import {
+  firstKeys,
+  intakeOf,
+  type NdjsonColumn,
+  type NdjsonFile,
+  ndjsonStyle,
+  openNdjson,
+  rowsByKey,
+} from './ndjson.js';
 import { PREVIEW_ROWS, readPreview } from './preview.js';
 import { cellsOf } from './sample.js';
 import { styledColumn } from './styles.js';
@@ -41,11 +49,18 @@ async function sample({ owner, given }: Job, file: NdjsonFile, keys: readonly st
 
 async function tryTarget({ owner, given }: Job, file: NdjsonFile, keys: readonly string[], target: Target) {
   const placements = keys.map(keyMatcher(target));
-  const matched = keys.flatMap((key, index) => {
-    const column = target.columns.find(({ name }) => name === placements[index]);
-    return column ? { key, ...column } : [];
+  const matched = [...new Set(placements)].flatMap(
+    (placement) => target.columns.find(({ name }) => name === placement) ?? [],
+  );
+  // Keys that mean one column share its cell, so that a line with both is found bad.
+  const byName = new Map<unknown, NdjsonColumn>(
+    matched.map(({ name, type }) => [name, { name, intake: intakeOf(type) }]),
+  );
+  const cells = new Map<string, NdjsonColumn>();
+  keys.forEach((key, index) => {
+    const cell = byName.get(placements[index]);
+    if (cell) cells.set(key, cell);
   });
-  const cells = new Map(matched.map(({ key, name, type }) => [key, { name, intake: intakeOf(type) }]));
   const styled = matched.map(({ name, type }, source) => ({
     ...styledColumn(source, name, type, given),
     style: ndjsonStyle(type, given) ?? ({ kind: 'none' } as const),

@@ -248,6 +248,16 @@ describe('inspect', () => {
     expect(await importFile(pg.db, 't', lines(...SAMPLER), { dialect, create: true })).toMatchObject({ loaded: 2 });
   });
 
+  test('finds a line with two keys for one column', async () => {
+    await pg.sql('CREATE TABLE t (id int, n int)');
+    const source = lines('{"_id":1}', '{"_id":1,"id":2}', '{"id":3,"n":"x"}');
+    const { problems } = await inspect(source, { target: await describeTable(pg.db, 't') });
+    expect(problems).toMatchObject([
+      { code: '42701', line: 2, column: 'id' },
+      { code: '22P02', line: 3, column: 'n' },
+    ]);
+  });
+
   test('says what would fail in a table', async () => {
     await pg.sql('CREATE TABLE t (id int, tags int[], needed text NOT NULL)');
     const source = lines('{"ID":1,"tags":[1]}', '{"id":"x","other":1}', '{');
