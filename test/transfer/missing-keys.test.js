@@ -84,11 +84,12 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
         options,
       );
       if (server.version >= 16 && !options.wire) expect(await statements()).toBeLessThan(20);
-      expect(
-        await pg.rows(
-          'SELECT max(made), count(DISTINCT a), count(DISTINCT b), bool_and(id = 999 + 2 * made) FROM t WHERE id > 0',
-        ),
-      ).toEqual([['100', '100', '100', 't']]);
+      const [[last, ...counts]] =
+        await pg.rows(`SELECT max(made), count(DISTINCT a), count(DISTINCT b), count(*) FILTER (WHERE made = sorted)
+        FROM (SELECT *, (ARRAY(SELECT made FROM t WHERE id > 0 ORDER BY 1))[(id - 999) / 2] AS sorted FROM t WHERE id > 0) numbered`);
+      expect(counts).toEqual(['100', '100', '100']);
+      // With no marker, the statements outnumber the savepoints, and each trial uses up a value.
+      if (server.version >= 16 || !options.onError) expect(last).toBe('100');
     },
   );
 
