@@ -78,16 +78,13 @@ type Mapping = Readonly<Record<string, string | null>>;
 
 const leadingMarks = (name: string) => /^[^\p{L}\p{N}]*/u.exec(name.trim())?.[0];
 
-/**
- * Returns a function that gives the entry of `mapping` that means a name. An entry may be spelled loosely only
- * if `header` shows that it means no other name, so the keys of rows, which come one by one, must be exact.
- */
-export function entryFinder(mapping: Mapping, header?: readonly string[]): (name: string) => string | undefined {
-  const spelled = new Set(header?.flatMap((name) => [name, name.trim()]));
-  const findLoosely = nameFinder(header ? Object.keys(mapping).filter((entry) => !spelled.has(entry)) : []);
+/** Returns a function that gives the entry of `mapping` that means a name. One that `header` spells means only that. */
+export function entryFinder(mapping: Mapping, header: readonly string[] = []): (name: string) => string | undefined {
+  const spelled = new Set(header.flatMap((name) => [name, name.trim()]));
+  const findLoosely = nameFinder(Object.keys(mapping).filter((entry) => !spelled.has(entry)));
   return (name) => {
     if (Object.hasOwn(mapping, name)) return name;
-    if (header && Object.hasOwn(mapping, name.trim())) return name.trim();
+    if (Object.hasOwn(mapping, name.trim())) return name.trim();
     const entry = findLoosely(name);
     // `_id` is not `id`, even in a file that has only one of them.
     return entry !== undefined && leadingMarks(entry) === leadingMarks(name) ? entry : undefined;
@@ -99,7 +96,9 @@ export function columnChooser(columns: readonly string[], mapping: Mapping = {},
   const [findEntry, findColumn] = [entryFinder(mapping, header), nameFinder(columns)];
   return (name: string): string | null | undefined => {
     const entry = findEntry(name);
-    return entry === undefined ? findColumn(name) : mapping[entry];
+    if (entry === undefined) return findColumn(name);
+    // Keys come one by one, and a later row may spell this entry. So a key's own column comes first.
+    return (header || entry === name ? undefined : findColumn(name)) ?? mapping[entry];
   };
 }
 

@@ -111,6 +111,13 @@ describe.each(Object.entries(LOADERS))('in %s', (_, load) => {
     ]);
   });
 
+  test('a name in columns may spell a key loosely, where that key names no column', async () => {
+    for (const create of [true, false]) {
+      await load([{ 'unit price': 1 }], { create, truncate: true, columns: { 'Unit Price': 'cost' } });
+      expect(await pg.rows('SELECT cost FROM t')).toEqual([['1']]);
+    }
+  });
+
   test('create gives a late key its own column, though an earlier one is like it', async () => {
     const rows = [
       ...range(9000, () => ({ type: 'a', xmin: 1 })),

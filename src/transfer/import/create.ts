@@ -34,7 +34,10 @@ export function newColumnNames(
   if (isList(columns) && names.length > 0 && names.length !== columns.length) {
     throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
   }
-  const findKey = entryFinder(isList(columns) ? {} : (columns ?? {}), keyed ? undefined : names);
+  const mapping = isList(columns) ? {} : (columns ?? {});
+  // Another row may have the key that an entry spells. So only an exact one drops a key, or renames a late one.
+  const exact = Object.keys(mapping).filter((entry) => keyed && (keyed.existing.length || mapping[entry] === null));
+  const findKey = entryFinder(mapping, [...names, ...exact]);
   const wanted = isList(columns)
     ? columns
     : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
