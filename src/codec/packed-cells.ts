@@ -1,18 +1,18 @@
 import { PACKED_LENGTH } from '../core/cells.js';
-import { unpackedText } from './packed-vectors.js';
+import { unpackedText } from './packed-numbers.js';
 
 /** The cells of a batch of JavaScript rows, kept for reports on rows that turn out bad. */
 export class PackedCells {
   #texts: readonly string[];
-  readonly #vectors: Uint8Array;
+  readonly #numbers: Uint8Array;
   readonly #lengths: Int32Array;
   readonly #width: number;
-  /** Each is in the text or in the vectors, as its cell is. */
+  /** Each is in the text or in the numbers, as its cell is. */
   #ends: Int32Array | undefined;
 
-  constructor(texts: readonly string[], vectors: Uint8Array, lengths: Int32Array, width: number) {
+  constructor(texts: readonly string[], numbers: Uint8Array, lengths: Int32Array, width: number) {
     this.#texts = texts;
-    this.#vectors = vectors;
+    this.#numbers = numbers;
     this.#lengths = lengths;
     this.#width = width;
   }
@@ -20,16 +20,16 @@ export class PackedCells {
   row(index: number): (string | null)[] {
     if (this.#texts.length !== 1) this.#texts = [this.#texts.join('')];
     const text = this.#texts[0] as string;
-    let [textEnd, vectorsEnd] = [0, 0];
+    let [textEnd, numbersEnd] = [0, 0];
     this.#ends ??= this.#lengths.map((length) => {
       textEnd += Math.max(length, 0);
-      vectorsEnd += Math.max(PACKED_LENGTH - length, 0);
-      return length < PACKED_LENGTH ? vectorsEnd : textEnd;
+      numbersEnd += Math.max(PACKED_LENGTH - length, 0);
+      return length < PACKED_LENGTH ? numbersEnd : textEnd;
     });
     const first = index * this.#width;
     return Array.from(this.#ends.subarray(first, first + this.#width), (end, column) => {
       const length = this.#lengths[first + column] as number;
-      if (length < PACKED_LENGTH) return unpackedText(this.#vectors.subarray(end - (PACKED_LENGTH - length), end));
+      if (length < PACKED_LENGTH) return unpackedText(this.#numbers.subarray(end - (PACKED_LENGTH - length), end));
       return length < 0 ? null : text.slice(end - length, end);
     });
   }

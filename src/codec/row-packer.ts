@@ -5,8 +5,8 @@ import { CellSource, PACKED_LENGTH } from '../core/cells.js';
 import type { Owner } from '../core/owner.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from './errors.js';
 import { PackedCells } from './packed-cells.js';
-import { PackedVectors } from './packed-vectors.js';
-import { type ColumnType, isVectorKind } from './types.js';
+import { PackedNumbers } from './packed-numbers.js';
+import type { ColumnType } from './types.js';
 import { valueText, WrongValue } from './value-text.js';
 
 export type { PackedCells };
@@ -36,7 +36,7 @@ const NO_KEY = Symbol('the object lacks the key');
 
 /** A Map or a Date would have no keys, and so read as a row of NULLs. */
 export const isObjectRow = (row: unknown): row is Record<string, unknown> =>
-  Object.prototype.toString.call(row) === '[object Object]';
+  !Array.isArray(row) && Object.prototype.toString.call(row) === '[object Object]';
 
 /** Some text that UTF-8 or PostgreSQL cannot hold, unless a pair of surrogates is whole. */
 const SUSPECT = /[\0\ud800-\udfff]/;
@@ -61,11 +61,11 @@ export class RowPacker {
   readonly #cells: CellSource;
   readonly #lengths: Int32Array;
   readonly #keySet: ReadonlySet<string>;
-  readonly #vectors = new PackedVectors();
+  readonly #numbers = new PackedNumbers();
   /** The text is these, and then `#joined`. Short cells cross fastest when joined, and long ones as they are. */
   #texts: string[] = [];
   #joined = '';
-  /** The characters of the text, and the bytes of the vectors. */
+  /** The characters of the text, and the bytes of the packed numbers. */
   #size = 0;
   #count = 0;
   #rows = 0;
@@ -75,8 +75,7 @@ export class RowPacker {
     const { columns } = setup;
     this.#setup = setup;
     this.#width = columns.length;
-    // Among packed cells, the core would be misled by a zero byte.
-    this.#checksLate = !!setup.checksTextLate && !columns.some(({ type }) => type && isVectorKind(type));
+    this.#checksLate = !!setup.checksTextLate;
     this.#cells = new CellSource(owner);
     this.#lengths = new Int32Array(BATCH_CELLS + columns.length);
     this.#keySet = new Set(setup.keys);
@@ -97,7 +96,7 @@ export class RowPacker {
     const lengths = this.#lengths;
     const first = this.#count;
     const keptTexts = this.#texts.length;
-    const keptVectors = this.#vectors.length;
+    const keptNumbers = this.#numbers.length;
     let joined = this.#joined;
     let size = 0;
     let problem: Problem | undefined;
@@ -125,11 +124,11 @@ export class RowPacker {
         break;
       }
     }
-    size += this.#vectors.length - keptVectors;
+    size += this.#numbers.length - keptNumbers;
     if (3 * size > this.#setup.maxRowBytes) problem ??= this.#sizeProblem(size, keptTexts, joined, line);
     if (problem) {
       this.#texts.length = keptTexts;
-      this.#vectors.length = keptVectors;
+      this.#numbers.length = keptNumbers;
       return problem;
     }
     if (this.#rows++ === 0) this.#firstLine = line;
@@ -143,7 +142,7 @@ export class RowPacker {
   #cellOf(value: unknown, at: number, line: number): string | number | Problem {
     if (value === NO_KEY) return MISSING;
     const { name, type } = this.#setup.columns[at] as PackerSetup['columns'][number];
-    const packed = type && isVectorKind(type) && !type.array ? this.#vectors.add(value, type) : 0;
+    const packed = type ? this.#numbers.add(value, type) : 0;
     try {
       return packed ? PACKED_LENGTH - packed : (valueText(value, type) ?? -1);
     } catch (error) {
@@ -191,7 +190,7 @@ export class RowPacker {
   /** The text of the rows that `take` will give, for as long as it is needed. */
   cells(): PackedCells {
     const lengths = this.#lengths.slice(0, this.#count);
-    return new PackedCells([...this.#texts, this.#joined], this.#vectors.bytes.slice(), lengths, this.#width);
+    return new PackedCells([...this.#texts, this.#joined], this.#numbers.bytes.slice(), lengths, this.#width);
   }
 
   close(): void {
@@ -203,17 +202,19 @@ export class RowPacker {
     const texts = this.#texts;
     texts.push(this.#joined);
     let batch = this.#load(texts, this.#rows);
-    if (batch && this.#checksLate && !batch.isAscii() && texts.some(isSuspect)) batch = this.#checkLate(batch, texts);
+    // A zero byte would have misled the core about the packed cells, so then the batch is never used.
+    const doubtful = this.#checksLate && (this.#numbers.length > 0 || !batch?.isAscii());
+    if (batch && doubtful && texts.some(isSuspect)) batch = this.#checkLate(batch, texts);
     this.#texts = [];
     this.#joined = '';
-    this.#vectors.length = this.#size = this.#count = this.#rows = 0;
+    this.#numbers.length = this.#size = this.#count = this.#rows = 0;
     return batch;
   }
 
   #load(texts: readonly string[], rows: number): Batch | undefined {
     if (rows === 0) return undefined;
     const lengths = this.#lengths.subarray(0, rows * this.#width);
-    return this.#cells.load(texts, lengths, rows, this.#firstLine, this.#vectors.bytes);
+    return this.#cells.load(texts, lengths, rows, this.#firstLine, this.#numbers.bytes);
   }
 
   /** Gives the rows before the first that has text which cannot be stored. */

@@ -16,6 +16,10 @@ export interface Chunks {
 
 // What the core takes at once. A larger chunk would only grow its memory.
 export const CHUNK_BYTES = 128 * 1024;
+// Where every row is kept, so are the strings that they were cut from, and V8's collector never moves one this large.
+const KEPT_CHUNK_BYTES = 1024 * 1024;
+// A read of a file wakes another thread, which at Node's 64 KiB takes a tenth of an import's time.
+const FILE_READ_BYTES = 256 * 1024;
 const BLOB_SLICE_BYTES = 1024 * 1024;
 
 /** An iterator of the caller's: its failures are named, and a wait on it ends with the signal. */
@@ -100,11 +104,22 @@ function iteratorOf<T>(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T
   const iterator = source[Symbol.asyncIterator]();
   if (!isNodeStream(source)) return iterator;
   ignoreEarlyErrors(source);
+  // Asking an empty stream for more than its buffer holds gives nothing, and raises that size.
+  if (
+    'bytesRead' in source &&
+    'path' in source &&
+    source.readableHighWaterMark === 65_536 &&
+    source.readableLength === 0
+  )
+    source.read(FILE_READ_BYTES);
   // Its iterator cannot end it before the first read, or during one.
   return { next: () => iterator.next(), return: async () => ({ done: true, value: source.destroy() }) };
 }
 
 interface NodeStream {
+  readableHighWaterMark: number;
+  readableLength: number;
+  read(size: number): unknown;
   destroy(): unknown;
   on(event: 'error', listener: () => void): unknown;
 }
@@ -125,10 +140,10 @@ export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIt
 const isBlob = (value: object): value is Blob => 'size' in value && 'slice' in value && 'arrayBuffer' in value;
 const isResponse = (value: object): value is Response => 'body' in value && 'bodyUsed' in value;
 
-function* textChunks(text: string): Generator<Uint8Array> {
+function* textChunks(text: string, size = CHUNK_BYTES): Generator<Uint8Array> {
   for (let at = 0; at < text.length; ) {
-    const cutsPair = (text.codePointAt(at + CHUNK_BYTES - 1) ?? 0) > 0xffff;
-    const part = text.slice(at, at + CHUNK_BYTES - (cutsPair ? 1 : 0));
+    const cutsPair = (text.codePointAt(at + size - 1) ?? 0) > 0xffff;
+    const part = text.slice(at, at + size - (cutsPair ? 1 : 0));
     const lone = findLoneSurrogate(part);
     yield encodeText(lone < 0 ? part : part.slice(0, lone));
     // TextEncoder would put U+FFFD here. The surrogate's own first byte gets it refused, with its line.
@@ -164,8 +179,8 @@ function partsOf(source: Source): Iterable<unknown> | AsyncIterable<unknown> | R
 
 export function* syncChunks(input: string | Uint8Array): Generator<Uint8Array> {
   if (typeof input !== 'string' && !isBytes(input)) throw invalidOption('the input must be a string or a Uint8Array');
-  if (typeof input === 'string') yield* textChunks(input);
-  else for (let at = 0; at < input.length; at += CHUNK_BYTES) yield input.subarray(at, at + CHUNK_BYTES);
+  if (typeof input === 'string') yield* textChunks(input, KEPT_CHUNK_BYTES);
+  else for (let at = 0; at < input.length; at += KEPT_CHUNK_BYTES) yield input.subarray(at, at + KEPT_CHUNK_BYTES);
 }
 
 export class SourceReader implements Chunks {

@@ -1,6 +1,6 @@
 import { decodeText } from '../base/bytes.js';
 import { type Core, checked, type Handle } from './instance.js';
-import { decodeAscii } from './strings.js';
+import { decodeAscii, decodeBytewise } from './strings.js';
 
 const RECORD_BYTES = 16;
 
@@ -55,6 +55,15 @@ function cutRows(text: string, origin: number, spans: Int32Array, count: number,
   return rows;
 }
 
+// Only parseSync gives the reader this much at once, unless a row is long.
+const LARGE_STRING_BYTES = 256 * 1024;
+
+/** A reader's input from `start` on, as one string for all the batches of a large chunk. */
+export interface SharedText {
+  text?: string | undefined;
+  start: number;
+}
+
 /** Rows of cells inside the core. They last until their source is next called. */
 export class Batch {
   readonly source: Handle;
@@ -65,9 +74,11 @@ export class Batch {
   readonly #records: number;
   readonly #cells: number;
   readonly #inputBytes: number;
+  readonly #shared: SharedText;
 
   /** Takes the answers of the call that made the batch. */
-  constructor(core: Core, source: Handle) {
+  constructor(core: Core, source: Handle, shared: SharedText = { start: 0 }) {
+    this.#shared = shared;
     this.#core = core;
     this.source = source;
     this.rows = core.result(0);
@@ -121,8 +132,13 @@ export class Batch {
 
   /** For a batch that `isAscii`: its rows, cut from one string of its input, so that no cell is copied first. */
   strings(): (string | null)[][] {
-    const start = this.#raw + this.offset(0);
-    return cutRows(decodeAscii(this.#core, start, this.textBytes), start, this.#spans(), this.rows, this.width);
+    const [core, shared, first] = [this.#core, this.#shared, this.offset(0)];
+    if (shared.text === undefined && this.#inputBytes - first >= LARGE_STRING_BYTES) {
+      shared.text = decodeBytewise(core, this.#raw + first, this.#inputBytes - first);
+      shared.start = first;
+    }
+    const text = shared.text ?? decodeAscii(core, this.#raw + first, this.textBytes);
+    return cutRows(text, this.#raw + (shared.text ? shared.start : first), this.#spans(), this.rows, this.width);
   }
 
   lacks(row: number, column: number): boolean {

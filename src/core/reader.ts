@@ -1,5 +1,5 @@
 import { NO_BYTES } from '../base/bytes.js';
-import { Batch } from './batch.js';
+import { Batch, type SharedText } from './batch.js';
 import { FAULTS, type Fault } from './faults.js';
 import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
@@ -48,6 +48,7 @@ export type ReadResult = Batch | RecordFault | 'needs input' | 'done';
 export class Reader {
   readonly handle: Handle;
   protected readonly owner: Owner;
+  readonly #shared: SharedText = { start: 0 };
 
   constructor(owner: Owner, setup: ReaderSetup) {
     this.owner = owner;
@@ -75,6 +76,7 @@ export class Reader {
   push(chunk: Uint8Array | null): void {
     const { core } = this.owner;
     const bytes = chunk ?? NO_BYTES;
+    this.#shared.text = undefined;
     core.bytes(present(core.call.reader_add_input(this.handle, bytes.length, !chunk)), bytes.length).set(bytes);
   }
 
@@ -89,7 +91,7 @@ export class Reader {
 
   protected outcome(status: Status): ReadResult {
     const { core } = this.owner;
-    if (status === 'batch') return new Batch(core, this.handle);
+    if (status === 'batch') return new Batch(core, this.handle, this.#shared);
     if (status === 'needs input' || status === 'done') return status;
 
     const fault = FAULTS[core.result(5)] as Fault;

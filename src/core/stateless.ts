@@ -67,7 +67,7 @@ export function stripFrames(bytes: Uint8Array, frameLeft: number, limit: number)
   const instance = core();
   const at = instance.call.strip_frames(instance.setScratch(bytes), frameLeft, limit);
   return {
-    payload: instance.bytes(at, instance.result(1)).slice(),
+    payload: new Uint8Array(instance.bytes(at, instance.result(1))),
     used: instance.result(0),
     frameLeft: instance.result(2),
     frames: instance.result(3),

@@ -21,8 +21,12 @@ function nativeView({ buffer }: Core): NativeBuffer | undefined {
   return views.get(buffer);
 }
 
+/** A character for each byte, where the runtime can do that quickly. */
+export const decodeBytewise = (core: Core, at: number, length: number): string | undefined =>
+  nativeView(core)?.latin1Slice(at, at + length);
+
 export const decodeAscii = (core: Core, at: number, length: number): string =>
-  nativeView(core)?.latin1Slice(at, at + length) ?? decodeText(core.bytes(at, length));
+  decodeBytewise(core, at, length) ?? decodeText(core.bytes(at, length));
 
 /** Writes them end to end as UTF-8, and returns how many bytes that took. */
 export function encodeAll(core: Core, texts: readonly string[], at: number, room: number): number {

@@ -21,9 +21,12 @@ export function checkMapping(mapping: ColumnMapping | undefined): void {
   );
 }
 
-/** Without case, spaces and punctuation. */
+// Any cell of the sample may be tried as a name, and some have megabytes.
+const LONGEST_LOOSE_NAME = 1024;
+
+/** Without case, spaces and punctuation. Empty for text that is too long to be a name. */
 export const simplify = (name: string): string =>
-  name
+  (name.length > LONGEST_LOOSE_NAME ? '' : name)
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}]/gu, '');

@@ -49,6 +49,8 @@ interface ShapeHints {
 }
 
 const ENOUGH_ROWS = 20;
+/** From here on a few long rows are enough. */
+const LARGE_SAMPLE_BYTES = 1024 * 1024;
 
 /** Excel reads a first line such as sep=; as naming the delimiter. */
 async function announcedDelimiter(input: Lookahead): Promise<string | undefined> {
@@ -62,7 +64,8 @@ async function readSyntax(input: Lookahead, hints: SyntaxHints) {
     const reading = detectSyntax(glimpse, hints);
     const { rows, faults } = reading.sample;
     const enough = rows.length + faults.length >= (length < MAX_LOOKAHEAD_BYTES ? ENOUGH_ROWS : 1);
-    if (enough || glimpse.whole || length > hints.maxRowBytes) return { ...reading, seen: glimpse.bytes };
+    const longRows = length >= LARGE_SAMPLE_BYTES && rows.length > 2 && (rows.at(-1) as SampleRow).offset > length / 4;
+    if (enough || longRows || glimpse.whole || length > hints.maxRowBytes) return { ...reading, seen: glimpse.bytes };
   }
 }
 

@@ -32,6 +32,8 @@ export function splitCurrency(trimmed: string): { number: string; currency: stri
 }
 
 export function isNumber(trimmed: string): boolean {
+  // Spares a long text the search for a sign at its end.
+  if (!/\d/.test(trimmed.slice(0, 64)) || /^[{[]/.test(trimmed)) return false;
   const { number } = splitCurrency(trimmed);
   return NUMBER_WITH['.'].test(number) || NUMBER_WITH[','].test(number);
 }

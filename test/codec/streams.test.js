@@ -258,3 +258,11 @@ test('cells of every length come back, with a byte to escape at any place', () =
     expect(parseSync(bytes, dialect)).toEqual(rows);
   }
 });
+
+test('parseSync reads a large input whose rows of ASCII lie between others', () => {
+  const rows = Array.from({ length: 90_000 }, (_, i) => [`row ${i} of many`, i % 20_000 ? `v${i}` : 'é"😀', null]);
+  const bytes = formatSync(rows, { format: 'csv' });
+  expect(bytes.length).toBeGreaterThan(2 ** 21);
+  for (const input of [bytes, new TextDecoder().decode(bytes)])
+    expect(JSON.stringify(parseSync(input, { format: 'csv' })) === JSON.stringify(rows)).toBe(true);
+});

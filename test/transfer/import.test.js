@@ -328,3 +328,39 @@ test.each([
 ])('%j is refused', async (options) => {
   expect(await failure(importFile(pg.db, 't', file('1\n'), options))).toMatchObject({ code: 'INVALID_OPTION' });
 });
+
+describe('fractions, which cross into the core unprinted', () => {
+  const fractions = [0.1, -1.5e-300, 5e-324, 1 / 3, 4503599627370495.5, Number.NaN, -0, 7];
+
+  test.each([{}, { wire: 'text' }, { onError: 'reject' }, { onConflict: { action: 'ignore' } }])(
+    'are stored as their text would be: %j',
+    async (options) => {
+      await pg.sql('CREATE TABLE t (id int PRIMARY KEY, v float8, note text, w float8); CREATE TABLE printed (LIKE t)');
+      const rows = fractions.map((v, id) => [id, v, 'é😀', v / 7]);
+      const print = (value) => (Object.is(value, -0) ? '-0' : String(value));
+      await importRows(pg.db, 't', rows, options);
+      await pg.db.copyIn('COPY printed FROM STDIN', rows.map((row) => `${row.map(print).join('\t')}\n`).join(''));
+      expect(await pg.rows('TABLE t ORDER BY id')).toEqual(await pg.rows('TABLE printed ORDER BY id'));
+    },
+  );
+
+  test('have their text in a reject', async () => {
+    await pg.sql('CREATE TABLE t (v float8 CHECK (v > 0), note text)');
+    const texts = [];
+    await importRows(pg.db, 't', [[-0.1, 'a']], { onError: 'reject', onReject: ({ text }) => texts.push(text) });
+    expect(texts).toEqual(['["-0.1","a"]']);
+  });
+
+  test.each(['a\0b', '\0'.repeat(10), '\ud800'])('do not hide the text %j from its check', async (note) => {
+    await pg.sql('CREATE TABLE t (v float8, note text)');
+    for (const good of [0, 2]) {
+      const rows = [...Array.from({ length: good }, () => [0.5, 'é']), [0.25, note], ['no number', 'x']];
+      expect(await failure(importRows(pg.db, 't', rows))).toMatchObject({
+        code: '22021',
+        line: good + 1,
+        column: 'note',
+      });
+    }
+    expect(await pg.rows('TABLE t')).toEqual([]);
+  });
+});

@@ -57,14 +57,15 @@ INLINE bool holds_packed(span cell) { return cell.len > 0 && is_packed(cell.at);
 
 COLD static void print_packed(cell_source *s) {
   span *first = (span *)(void *)s->cells.data, *end = first + s->batch.rows * s->batch.width;
-  const type vector = {.kind = KIND_VECTOR, .modifier = -1};
+  const type vector = {.kind = KIND_VECTOR, .modifier = -1}, float8 = {.kind = KIND_FLOAT8};
   // An element of four bytes prints as at most sixteen. The buffer must not move once cells point into it.
   s->printed.len = 0;
   buffer_room(&s->printed, 4 * (u64)s->batch.records[s->batch.rows - 1].end + 64);
   for (span *cell = first; cell < end; cell++) {
     if (!holds_packed(*cell)) continue;
     u32 start = s->printed.len;
-    print_vector(&vector, cell->at + PACKED_MARK_BYTES, (u32)cell->len - PACKED_MARK_BYTES, &s->printed);
+    if (cell->len == PACKED_FLOAT_BYTES) print_float(&float8, cell->at + PACKED_FLOAT_BYTES - 8, 8, &s->printed);
+    else print_vector(&vector, cell->at + PACKED_MARK_BYTES, (u32)cell->len - PACKED_MARK_BYTES, &s->printed);
     *cell = (span){s->printed.data + start, (i32)(s->printed.len - start)};
   }
   s->has_packed = false;
@@ -73,9 +74,13 @@ COLD static void print_packed(cell_source *s) {
 void cell_source_suit(cell_source *s, const plan *p, bool parsed) {
   const batch *b = &s->batch;
   for (const column *c = p->columns; s->has_packed && c < p->columns + p->count; c++) {
-    if (c->source == SOURCE_CONSTANT || (parsed && is_vector(c->type.kind) && !c->type.array && !c->local.kind))
-      continue;
-    for (u32 row = 0; row < b->rows; row++)
-      if (holds_packed(b->cells[row * b->width + (u32)c->source])) print_packed(s);
+    if (c->source == SOURCE_CONSTANT) continue;
+    bool reads = parsed && !c->type.array && !c->local.kind;
+    for (u32 row = 0; row < b->rows; row++) {
+      span cell = b->cells[row * b->width + (u32)c->source];
+      if (!holds_packed(cell)) continue;
+      bool fits = cell.len == PACKED_FLOAT_BYTES ? c->type.kind == KIND_FLOAT8 : is_vector(c->type.kind);
+      if (!reads || !fits) print_packed(s);
+    }
   }
 }

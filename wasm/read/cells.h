@@ -2,7 +2,8 @@
 // and lists their lengths as JavaScript counts them, in UTF-16 units, with -1 for NULL.
 //
 // A vector is not made into text. It is packed, as a zero byte and then the binary form of a
-// `vector`, and the packed cells follow all of the text. The wrapper packs only valid values.
+// `vector`. So is a fraction for a float8, as two zero bytes and its binary form. The packed cells
+// follow all of the text. The wrapper packs only valid values.
 #pragma once
 
 #include "../batch.h"

@@ -98,6 +98,8 @@ INLINE fault print_value(const type *t, const u8 *in, u32 len, buffer *out) {
 // Text has no zero byte, so one marks a value that JavaScript packed instead: see read/cells.h.
 #define PACKED_MARK_BYTES 1
 INLINE bool is_packed(const u8 *in) { return !*in; }
+#define PACKED_FLOAT_BYTES 10
+INLINE bool is_packed_float(const u8 *in, u32 len) { return len == PACKED_FLOAT_BYTES && is_packed(in); }
 
 // Printed values of these kinds hold only letters, digits, spaces and + - . :
 INLINE bool prints_plainly(kind k) { return k >= KIND_BOOL; }

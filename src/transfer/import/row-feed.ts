@@ -238,6 +238,7 @@ export class RowFeed implements Feed {
         refuseOtherKeys: false,
         positions: direct ? undefined : { length: shape.targets.length, of: used.map(({ source }) => source) },
         maxRowBytes: rowLimit(options.maxRowBytes),
+        checksTextLate: options.onError !== 'reject',
       }),
     };
   }
@@ -247,6 +248,8 @@ export class RowFeed implements Feed {
       const current = this.#current;
       const [cells, waiting] = [current?.packer.cells(), this.#waiting];
       const batch = current?.packer.take();
+      const late = current?.packer.lateProblem;
+      if (late) this.#bad.unshift({ problem: late, text: '', fatal: true });
       if (batch) return this.#count(batch, cells as PackedCells, current as Packing);
       const bad = this.#bad.shift();
       if (bad) return bad;

@@ -1,10 +1,12 @@
-// Vectors on their way into the core, as wasm/read/cells.h describes. Printing a number, and
+// Vectors and fractions on their way into the core, as wasm/read/cells.h describes. Printing a number, and
 // reading it back, costs a hundred times what copying it does.
 import { NO_BYTES, viewOf } from '../base/bytes.js';
-import { type ColumnType, MAX_VECTOR_LENGTH } from './types.js';
+import { type ColumnType, isVectorKind, MAX_VECTOR_LENGTH } from './types.js';
 
 /** The zero byte, the count, and two more zero bytes. */
 const HEADER_BYTES = 5;
+/** Two zero bytes and the float8. No vector has this length. */
+const FLOAT_BYTES = 10;
 /** The least magnitude that rounds to a halfvec's infinity. */
 const HALF_OVERFLOW = 65520;
 
@@ -25,7 +27,7 @@ function writeElements(list: ArrayLike<unknown>, view: DataView, at: number, lim
   return true;
 }
 
-export class PackedVectors {
+export class PackedNumbers {
   /** Set it back to drop the last ones. */
   length = 0;
   #bytes: Uint8Array = NO_BYTES;
@@ -36,7 +38,23 @@ export class PackedVectors {
   }
 
   /** Returns the bytes that it took, or 0 if the value must go as text, as any invalid one does. */
-  add(value: unknown, { kind, modifier }: ColumnType): number {
+  add(value: unknown, type: ColumnType): number {
+    if (type.array) return 0;
+    if (typeof value === 'number') return type.kind === 'float8' ? this.#addFraction(value) : 0;
+    return isVectorKind(type) ? this.#addVector(value, type) : 0;
+  }
+
+  #addFraction(value: number): number {
+    if (!Number.isFinite(value) || Number.isInteger(value)) return 0;
+    const at = this.length;
+    if (at + FLOAT_BYTES > this.#bytes.length) this.#grow(2 * (at + FLOAT_BYTES));
+    this.#view.setUint16(at, 0);
+    this.#view.setFloat64(at + 2, value);
+    this.length += FLOAT_BYTES;
+    return FLOAT_BYTES;
+  }
+
+  #addVector(value: unknown, { kind, modifier }: ColumnType): number {
     if (!Array.isArray(value) && !ArrayBuffer.isView(value)) return 0;
     const list = value as ArrayLike<unknown>;
     const count = list.length;
@@ -69,6 +87,7 @@ function floatText(single: number): string {
 
 /** The text of a packed cell, for a report. */
 export function unpackedText(cell: Uint8Array): string {
+  if (cell.length === FLOAT_BYTES) return String(viewOf(cell).getFloat64(2));
   const [view, length] = [viewOf(cell), (cell.length - HEADER_BYTES) / 4];
   return `[${Array.from({ length }, (_, i) => floatText(view.getFloat32(HEADER_BYTES + 4 * i))).join()}]`;
 }
