@@ -18,8 +18,6 @@ export interface Chunks {
 export const CHUNK_BYTES = 128 * 1024;
 // Where every row is kept, so are the strings that they were cut from, and V8's collector never moves one this large.
 const KEPT_CHUNK_BYTES = 1024 * 1024;
-// A read of a file wakes another thread, which at Node's 64 KiB takes a tenth of an import's time.
-const FILE_READ_BYTES = 256 * 1024;
 const BLOB_SLICE_BYTES = 1024 * 1024;
 
 /** An iterator of the caller's: its failures are named, and a wait on it ends with the signal. */
@@ -104,22 +102,11 @@ function iteratorOf<T>(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T
   const iterator = source[Symbol.asyncIterator]();
   if (!isNodeStream(source)) return iterator;
   ignoreEarlyErrors(source);
-  // Asking an empty stream for more than its buffer holds gives nothing, and raises that size.
-  if (
-    'bytesRead' in source &&
-    'path' in source &&
-    source.readableHighWaterMark === 65_536 &&
-    source.readableLength === 0
-  )
-    source.read(FILE_READ_BYTES);
   // Its iterator cannot end it before the first read, or during one.
   return { next: () => iterator.next(), return: async () => ({ done: true, value: source.destroy() }) };
 }
 
 interface NodeStream {
-  readableHighWaterMark: number;
-  readableLength: number;
-  read(size: number): unknown;
   destroy(): unknown;
   on(event: 'error', listener: () => void): unknown;
 }
