@@ -4,7 +4,8 @@ import { unpackedText } from './packed-numbers.js';
 /** The cells of a batch of JavaScript rows, kept for reports on rows that turn out bad. */
 export class PackedCells {
   #texts: readonly string[];
-  readonly #numbers: Uint8Array;
+  #numbers: Uint8Array;
+  #borrowed = true;
   readonly #lengths: Int32Array;
   readonly #width: number;
   /** Each is in the text or in the numbers, as its cell is. */
@@ -15,6 +16,12 @@ export class PackedCells {
     this.#numbers = numbers;
     this.#lengths = lengths;
     this.#width = width;
+  }
+
+  /** Until this is called, the numbers last only as long as the batch. */
+  keep(): void {
+    if (this.#borrowed) this.#numbers = this.#numbers.slice();
+    this.#borrowed = false;
   }
 
   row(index: number): (string | null)[] {

@@ -187,10 +187,10 @@ export class RowPacker {
     });
   }
 
-  /** The text of the rows that `take` will give, for as long as it is needed. */
+  /** The text of the rows that `take` will give. */
   cells(): PackedCells {
     const lengths = this.#lengths.slice(0, this.#count);
-    return new PackedCells([...this.#texts, this.#joined], this.#numbers.bytes.slice(), lengths, this.#width);
+    return new PackedCells([...this.#texts, this.#joined], this.#numbers.bytes, lengths, this.#width);
   }
 
   close(): void {

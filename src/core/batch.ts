@@ -1,5 +1,6 @@
 import { decodeText } from '../base/bytes.js';
 import { type Core, checked, type Handle } from './instance.js';
+import { checksumInside } from './stateless.js';
 import { decodeAscii, decodeBytewise } from './strings.js';
 
 const RECORD_BYTES = 16;
@@ -112,6 +113,11 @@ export class Batch {
   /** A copy of the source's input from this row on. */
   inputFrom(row: number): Uint8Array {
     return this.#core.bytes(this.#raw, this.#inputBytes).slice(this.offset(row));
+  }
+
+  /** Adds the rows' input to a checksum. */
+  checksum(previous: number): number {
+    return checksumInside(this.#core, this.#raw + this.offset(0), this.textBytes, previous);
   }
 
   /** For a batch of text. */

@@ -1,5 +1,5 @@
 // The kernels that keep no state, and so need no handle.
-import { core } from './instance.js';
+import { type Core, core } from './instance.js';
 
 // Bounds the scratch space, and keeps it in the processor's cache.
 const CRC_STEP = 128 * 1024;
@@ -10,6 +10,17 @@ export function checksum(bytes: Uint8Array, previous: number): number {
   for (let at = 0; at < bytes.length; at += CRC_STEP) {
     const part = bytes.length <= CRC_STEP ? bytes : bytes.subarray(at, at + CRC_STEP);
     crc = instance.call.crc32c(instance.setScratch(part), crc);
+  }
+  return crc >>> 0;
+}
+
+/** The same for bytes that are in the core's memory. */
+export function checksumInside(instance: Core, at: number, length: number, previous: number): number {
+  let crc = previous;
+  for (let done = 0; done < length; done += CRC_STEP) {
+    const step = Math.min(CRC_STEP, length - done);
+    instance.bytes(instance.call.scratch(step), step).set(instance.bytes(at + done, step));
+    crc = instance.call.crc32c(step, crc);
   }
   return crc >>> 0;
 }

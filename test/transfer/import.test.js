@@ -347,7 +347,9 @@ describe('fractions, which cross into the core unprinted', () => {
   test('have their text in a reject', async () => {
     await pg.sql('CREATE TABLE t (v float8 CHECK (v > 0), note text)');
     const texts = [];
-    await importRows(pg.db, 't', [[-0.1, 'a']], { onError: 'reject', onReject: ({ text }) => texts.push(text) });
+    // The server refuses the first row only after later batches have been packed.
+    const rows = [[-0.1, 'a'], ...Array.from({ length: 20_000 }, () => [0.5, 'b'])];
+    await importRows(pg.db, 't', rows, { onError: 'reject', onReject: ({ text }) => texts.push(text) });
     expect(texts).toEqual(['["-0.1","a"]']);
   });
 

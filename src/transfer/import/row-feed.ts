@@ -6,7 +6,6 @@ import { isObjectRow, type PackedCells, RowPacker, type RowSource } from '../../
 import { RowReader } from '../../codec/row-source.js';
 import { TEXT_TYPE } from '../../codec/types.js';
 import type { Batch } from '../../core/batch.js';
-import { checksum } from '../../core/stateless.js';
 import type { BadRow } from '../../detect/file.js';
 import { isList, namesOf } from '../../detect/names.js';
 import type { NewColumn } from './create.js';
@@ -264,9 +263,8 @@ export class RowFeed implements Feed {
   }
 
   #count(batch: Batch, cells: PackedCells, { cellKeys, layout }: Packing): Batch {
-    const text = batch.inputFrom(0);
-    this.bytes += text.length;
-    this.crc32c = checksum(text, this.crc32c);
+    this.bytes += batch.textBytes;
+    this.crc32c = batch.checksum(this.crc32c);
     this.#kept = { cells, cellKeys, rowKeys: this.#rowKeys };
     this.#rowKeys = [];
     this.layout = layout;
@@ -276,6 +274,7 @@ export class RowFeed implements Feed {
   origins(batch: Batch, from: number, to: number, withText: boolean): RowOrigins {
     const [lines, kept] = [linesFrom(batch.line(from)), this.#kept];
     if (!withText || !kept) return lines;
+    kept.cells.keep();
     return {
       line: lines.line,
       text: (row) => keptText(kept, from + row),
