@@ -8,6 +8,8 @@ type JsonSort = 'lines' | 'array' | 'spread object';
 // A tab after the brace makes it the first field of tab-separated text.
 const OBJECT_LINE = /^\s*\{\s*("[^\t]*|)\}\s*$/;
 const MEMBER = /^\s*\{\s*"[^"\n]*"\s*:/;
+// No header looks like this, and as CSV the first object would be taken for one.
+const REMARK = /^\s*(#|\/\/|```|null\s*$)/;
 const LINES_SEEN = 20;
 
 function parses(text: string): boolean {
@@ -41,6 +43,8 @@ export async function sortOfJson(input: Lookahead, named: boolean): Promise<Json
     if (opensArray || (whole ? parses(text) : named && alone)) return 'array';
   }
   if (/^\s*\{\s*\n\s*"[^"\n]*"\s*:/.test(text)) return 'spread object';
+  const pastRemarks = lines.find((line) => !REMARK.test(line)) ?? '';
+  if (MEMBER.test(pastRemarks) && parses(pastRemarks)) return 'lines';
   // With a comma after each object, the lines are bad rows that say so.
   if (MEMBER.test(first) && parses(first.replace(/,\s*$/, ''))) return 'lines';
   if (MEMBER.test(first) && /[,:[{]\s*$/.test(first) && second !== undefined) {

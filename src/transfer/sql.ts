@@ -5,6 +5,8 @@ import { CopyError, invalidOption, quoted } from '../base/error.js';
 /** A name as SQL spells it, such as `'sales.orders'` or `'"Mixed Case"'`, or its parts taken literally. */
 export type TableName = string | { schema?: string | undefined; name: string };
 
+export const MAX_NAME_BYTES = 63;
+
 export const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 export const identifiers = (names: readonly string[]): string => names.map(identifier).join(', ');

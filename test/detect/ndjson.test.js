@@ -59,6 +59,14 @@ describe('a file', () => {
     expect(await withRejects(lines('{"v":1,', '{"v":3}'))).toMatchObject({ loaded: 1, rejects: [{ line: 1 }] });
   });
 
+  test.each(['# from the shop', '// v1', '```ndjson', 'null'])(
+    'is detected below %j, which is a bad row',
+    async (top) => {
+      const outcome = await withRejects(lines(top, '{"v":1,"w":2}', '{"v":3,"w":4}'), { create: true });
+      expect(outcome).toMatchObject({ loaded: 2, rejects: [{ line: 1 }] });
+    },
+  );
+
   test('of only bad lines creates no table, and says why', async () => {
     const error = await failure(withRejects(lines('{"v":1},', '{"v":2},'), { create: true }));
     expect(error).toMatchObject({ code: '22P02', line: 1 });

@@ -1,10 +1,10 @@
-// The parts of src that the fuzzers drive, bundled so that Node can load them.
+// The parts of src that the fuzzers and the kernels' benchmarks drive, bundled so that Node can load them.
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { root } from '../../scripts/tools.js';
 
-const outfile = join(root, 'build/fuzz/internals.js');
+const outfile = join(root, 'build/internals.js');
 const modules = ['instance', 'owner', 'reader', 'writer', 'batch', 'cells', 'kinds', 'ndjson', 'stateless']
   .map((name) => `core/${name}`)
   .concat('codec/format', 'codec/types');

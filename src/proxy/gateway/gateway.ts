@@ -1,7 +1,7 @@
 import { host } from '#host';
 import { encodeText } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';
-import { tableSql } from '../../transfer/sql.js';
+import { MAX_NAME_BYTES, tableSql } from '../../transfer/sql.js';
 import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
 import { PROTOCOL_VERSION } from '../../upload/protocol.js';
 import { type Acceptance, asksForWebSocket, isAcceptance, type Served } from '../host/host.js';
@@ -39,8 +39,6 @@ export interface GatewayOptions {
 export type Gateway = Served;
 
 const DEFAULT_LIMITS = { maxBytes: Infinity, maxExpansion: 250, idleTimeoutMs: 60_000, totalTimeoutMs: 3_600_000 };
-// The server would cut a longer name, and so reach a table that `authorize` was not asked about.
-const MAX_NAME_BYTES = 63;
 
 const ROUTES = { describe: describeRoute, import: importRoute, export: exportRoute };
 
@@ -51,6 +49,7 @@ function findRoute({ pathname }: URL, basePath: string): { table: string; column
     (pathname.startsWith(basePath) && /^\/tables\/([^/]+)(\/columns)?$/.exec(pathname.slice(basePath.length))) || [];
   try {
     const table = decodeURIComponent(name ?? '');
+    // The server would cut a longer name, and so reach a table that `authorize` was not asked about.
     const isName = table !== '' && !table.includes('\0') && encodeText(table).length <= MAX_NAME_BYTES;
     return isName ? { table, columns: !!columns } : undefined;
   } catch {

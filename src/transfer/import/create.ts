@@ -5,7 +5,7 @@ import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { entryFinder, isList } from '../../detect/names.js';
 import { NULL_SPELLINGS } from '../../detect/spelling.js';
 import type { Guess } from '../../detect/type-guess.js';
-import { identifier, identifiers, literal } from '../sql.js';
+import { identifier, identifiers, literal, MAX_NAME_BYTES } from '../sql.js';
 import type { ImportContext } from './feed.js';
 import { ValueGuess } from './value-guess.js';
 
@@ -13,7 +13,6 @@ export interface NewColumn extends Guess {
   name: string;
 }
 
-const MAX_NAME_BYTES = 63;
 const SYSTEM_COLUMNS = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
 
 function fitName(name: string, suffix: string): string {
