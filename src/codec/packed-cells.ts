@@ -18,7 +18,7 @@ export class PackedCells {
     this.#width = width;
   }
 
-  /** Until this is called, the numbers last only as long as the batch. */
+  /** Until this is called, the numbers last only until the packer gets another row. */
   keep(): void {
     if (this.#borrowed) this.#numbers = this.#numbers.slice();
     this.#borrowed = false;

@@ -34,6 +34,11 @@ export class RowReader {
     if (Array.isArray(rows) && rows[Symbol.iterator] === Array.prototype[Symbol.iterator]) this.#array = rows;
   }
 
+  /** Whether rows may arrive before the next call of `gather`. */
+  get isGathering(): boolean {
+    return !!this.#running;
+  }
+
   /**
    * Gives rows to `accept` until it returns false, or some have waited on a slow source. In that
    * case rows keep arriving before the next call. Resolves to false at the end.

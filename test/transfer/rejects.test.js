@@ -246,3 +246,18 @@ test('under row-level security the policies apply, also to truncate, with no tem
   ]);
   expect(await pg.value('SELECT current_user')).toBe('postgres');
 });
+
+test('a reject keeps its own numbers while a slow source goes on giving rows', async () => {
+  await pg.sql('CREATE TABLE t (at timestamptz, f float8 CHECK (f > 0))');
+  // The rules of the zone are fetched between the making of the first batch and its sending.
+  async function* trickle() {
+    for (let n = 1; n <= 100; n++) {
+      yield ['2024-02-03 12:00', n <= 2 ? -n - 0.5 : n + 0.5];
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+  }
+  const rejects = [];
+  const options = { wire: 'binary', settings: { TimeZone: 'Europe/Paris' }, onError: 'reject' };
+  await importRows(pg.db, 't', trickle(), { ...options, onReject: ({ text }) => rejects.push(text) });
+  expect(rejects).toEqual(['["2024-02-03 12:00","-1.5"]', '["2024-02-03 12:00","-2.5"]']);
+});

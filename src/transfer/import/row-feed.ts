@@ -265,6 +265,7 @@ export class RowFeed implements Feed {
   #count(batch: Batch, cells: PackedCells, { cellKeys, layout }: Packing): Batch {
     this.bytes += batch.textBytes;
     this.crc32c = batch.checksum(this.crc32c);
+    if (this.#reader.isGathering) cells.keep();
     this.#kept = { cells, cellKeys, rowKeys: this.#rowKeys };
     this.#rowKeys = [];
     this.layout = layout;
