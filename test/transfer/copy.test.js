@@ -296,6 +296,17 @@ describe('settings', () => {
     expect(await stored()).toEqual([['2024-02-03 21:00:00', '2024-02-03 11:00:00+00', '2024-02-01']]);
   });
 
+  test('of the target do not decide what a transform’s text means', async () => {
+    await target.sql(
+      "CREATE TABLE t (at timestamptz, day date); SET TimeZone = 'Asia/Tokyo'; SET DateStyle = 'ISO, DMY'",
+    );
+    const query = "SELECT timestamptz '2024-02-03 23:05+00' AS at, date '2024-01-02' AS day";
+    const transform = { at: (text) => text.slice(0, 10), day: () => '01/02/2024' };
+    expect((await copy({ transform }, { query })).warnings).toMatchObject([{ code: 'SETTING_IGNORED' }]);
+    await target.sql('RESET ALL');
+    expect(await stored()).toEqual([['2024-02-03 00:00:00+00', '2024-01-02']]);
+  });
+
   test('of the target are left alone where no column needs it', async () => {
     await target.sql(
       `CREATE TABLE t (at timestamptz, zone text DEFAULT current_setting('TimeZone')); ${OTHER_ODD_SETTINGS}`,

@@ -21,6 +21,7 @@ interface TextColumn {
   to: string[];
   /** Its text is read as another type than printed it, or the caller's `transform` sees it. */
   changes: boolean;
+  transformed: boolean;
 }
 
 const has = (parts: readonly string[], pattern: RegExp) => parts.some((part) => pattern.test(part));
@@ -42,7 +43,7 @@ async function checkMoney(columns: readonly TextColumn[], source: Side, target: 
   throw new CopyError(`the target's lc_monetary would misread the amounts of column ${quoted(misread.name)}`, {
     code: 'UNSUPPORTED_SETTING',
     column: misread.name,
-    hint: 'Give both sides the same lc_monetary, or copy the amounts into a numeric column.',
+    hint: 'Give both sides the same lc_monetary, or select the amounts as numeric, into a numeric column.',
   });
 }
 
@@ -75,11 +76,14 @@ function forReading(columns: readonly TextColumn[], { side, settings }: Session,
   if (settings.array_nulls === 'off' && columns.length > 0) wanted.array_nulls = 'on';
   if (columns.some(({ to }) => to.includes('xml'))) wanted.xmloption = 'content';
 
-  // What a date, a time with its zone or an interval prints is read alike under any of these.
+  // What a date, a time with its zone or an interval prints is read alike under any of these. A transform may
+  // return any text.
   const choose = (setting: keyof SessionSettings, value: string, reads: RegExp, settles: RegExp) => {
     if (side.chose(setting)) return;
-    const isOpen = ({ from, to }: TextColumn) =>
-      to.some((part, at) => reads.test(part) && !(from.length === to.length && settles.test(from[at] as string)));
+    const isOpen = ({ from, to, transformed }: TextColumn) => {
+      const paired = !transformed && from.length === to.length;
+      return to.some((part, at) => reads.test(part) && !(paired && settles.test(from[at] as string)));
+    };
     for (const { name } of columns.filter(isOpen)) {
       wanted[setting] = value;
       const both = `${setting} ${value}, not the target session's ${settings[setting]}`;
@@ -111,7 +115,7 @@ export async function neutralize(
   ]);
   const columns = pairs.map(({ to: { name }, transformed }, index): TextColumn => {
     const [from = [], to = []] = [printed[index], read[index]];
-    return { name, from, to, changes: transformed || from.join() !== to.join() };
+    return { name, from, to, transformed, changes: transformed || from.join() !== to.join() };
   });
   await checkMoney(columns, source.side, target.side);
 
