@@ -9,7 +9,7 @@ type JsonSort = 'lines' | 'array' | 'spread object';
 const OBJECT_LINE = /^\s*\{\s*("[^\t]*|)\}\s*$/;
 const MEMBER = /^\s*\{\s*"[^"\n]*"\s*:/;
 // No header looks like this, and as CSV the first object would be taken for one.
-const REMARK = /^\s*(#|\/\/|```|null\s*$)/;
+const REMARK = /^\s*(#|\/[/*]|--|```|null\s*$)/;
 const LINES_SEEN = 20;
 
 function parses(text: string): boolean {
@@ -32,6 +32,17 @@ async function readStart(input: Lookahead): Promise<{ text: string; whole: boole
 export async function sortOfJson(input: Lookahead, named: boolean): Promise<JsonSort | undefined> {
   const { text, whole } = await readStart(input);
   if (!/[[{]/.test(text)) return undefined;
+  const sort = sortOfText(text, whole, named);
+  if (sort || named || !REMARK.test(/\S.*/.exec(text)?.[0] ?? '')) return sort;
+  const rest = text
+    .split('\n')
+    .filter((line) => !REMARK.test(line))
+    .join('\n');
+  // A list with no objects may be a value, below a header such as #embedding.
+  return /^\s*(\[\s*)?\{/.test(rest) ? sortOfText(rest, whole, named) : undefined;
+}
+
+function sortOfText(text: string, whole: boolean, named: boolean): JsonSort | undefined {
   const lines = text
     .split('\n', 4 * LINES_SEEN)
     .filter((line) => line.trim())
@@ -43,8 +54,6 @@ export async function sortOfJson(input: Lookahead, named: boolean): Promise<Json
     if (opensArray || (whole ? parses(text) : named && alone)) return 'array';
   }
   if (/^\s*\{\s*\n\s*"[^"\n]*"\s*:/.test(text)) return 'spread object';
-  const pastRemarks = lines.find((line) => !REMARK.test(line)) ?? '';
-  if (MEMBER.test(pastRemarks) && parses(pastRemarks)) return 'lines';
   // With a comma after each object, the lines are bad rows that say so.
   if (MEMBER.test(first) && parses(first.replace(/,\s*$/, ''))) return 'lines';
   if (MEMBER.test(first) && /[,:[{]\s*$/.test(first) && second !== undefined) {

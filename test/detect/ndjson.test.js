@@ -59,13 +59,37 @@ describe('a file', () => {
     expect(await withRejects(lines('{"v":1,', '{"v":3}'))).toMatchObject({ loaded: 1, rejects: [{ line: 1 }] });
   });
 
-  test.each(['# from the shop', '// v1', '```ndjson', 'null'])(
+  test.each(['# from the shop', '// v1', '-- v1', '/* v1 */', '```ndjson', 'null'])(
     'is detected below %j, which is a bad row',
     async (top) => {
       const outcome = await withRejects(lines(top, '{"v":1,"w":2}', '{"v":3,"w":4}'), { create: true });
       expect(outcome).toMatchObject({ loaded: 2, rejects: [{ line: 1 }] });
     },
   );
+
+  test.each([
+    ['many comments', [...Array(100).fill('# note'), '{"v":"a"}'], 2, 100],
+    ['a comment and a broken line', ['# note', '{"v":"cut', '{"v":"a"}'], 2, 2],
+    ['a comment and a line longer than the sample', ['# note', `{"v":"${'x'.repeat(200_000)}"}`], 2, 1],
+  ])('is detected when it starts with %s', async (_, top, loaded, rejected) => {
+    expect(await withRejects(lines(...top, '{"v":"b"}'), { create: true })).toMatchObject({ loaded, rejected });
+    expect(await pg.value("SELECT count(*) FROM t WHERE v = 'b'")).toBe('1');
+  });
+
+  test.each([
+    ['one JSON array', ['// note', '[', '{"v":1},', '{"v":2}', ']']],
+    ['one JSON array', ['```json', '[{"v":1},{"v":2}]', '```']],
+    ['several lines', ['// note', '{', '"v": 1', '}']],
+  ])('of other JSON below a comment is named: %s', async (what, all) => {
+    const error = await failure(withRejects(lines(...all), { create: true }));
+    expect(error).toMatchObject({ code: 'NOT_CSV', message: expect.stringContaining(what) });
+  });
+
+  test('of one list below a header that looks like a comment is CSV', async () => {
+    await pg.sql('CREATE TABLE t (v jsonb)');
+    await importFile(pg.db, 't', lines('#v', '[1]'));
+    expect(await table()).toEqual([['[1]']]);
+  });
 
   test('of only bad lines creates no table, and says why', async () => {
     const error = await failure(withRejects(lines('{"v":1},', '{"v":2},'), { create: true }));
