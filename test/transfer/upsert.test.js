@@ -1,4 +1,4 @@
-import { describe, expect, inject, test } from 'vitest';
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { importFile, importRows } from '../../src/index.ts';
 import { failure, file } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
@@ -220,4 +220,15 @@ test('the last row wins among keys that a collation makes equal', async ({ skip 
     { columns: ['k', 'v'] },
   );
   expect([result.updated, result.skipped, await table()]).toEqual([1, 1, ['a,last,1']]);
+});
+
+test("a key is compared by its index's operator, though the search path lacks it", async () => {
+  await pg.sql('CREATE SCHEMA ext; CREATE EXTENSION citext SCHEMA ext');
+  onTestFinished(() => pg.sql('DROP SCHEMA ext CASCADE'));
+  await pg.sql(
+    "CREATE TABLE t (email ext.citext PRIMARY KEY, n int, name text NOT NULL); INSERT INTO t VALUES ('A@b', 1, 'Ann')",
+  );
+  const result = await importRows(pg.db, 't', [{ email: 'a@B', n: 2 }], { onConflict: { action: 'update' } });
+  expect(result).toMatchObject({ loaded: 1, updated: 1 });
+  expect(await pg.rows('TABLE t')).toEqual([['A@b', '2', 'Ann']]);
 });

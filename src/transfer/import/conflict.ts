@@ -13,13 +13,22 @@ interface UpdateFacts {
   indexes: { columns: string[]; nullsEqual: boolean }[];
   /** For each column under whose collation different strings can be equal, that collation. */
   collations: [column: string, collation: string][];
+  /** For each column whose unique index compares by an operator outside pg_catalog, that operator. */
+  operators: [column: string, operator: string][];
   /** A BEFORE trigger may change a row's key. */
   changesRows: boolean;
 }
 
-const NO_FACTS: UpdateFacts = { notNull: [], consulted: [], indexes: [], collations: [], changesRows: false };
+const NO_FACTS: UpdateFacts = {
+  notNull: [],
+  consulted: [],
+  indexes: [],
+  collations: [],
+  operators: [],
+  changesRows: false,
+};
 
-// The lowest three bits of tgtype are ROW, BEFORE and INSERT.
+// The lowest three bits of tgtype are ROW, BEFORE and INSERT. A B-tree's third strategy is equality.
 const FACTS_SQL = `
 SELECT pg_catalog.row_to_json(facts) FROM (SELECT
   ARRAY(SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = ANY (tree) AND attnum > 0 AND attnotnull) AS "notNull",
@@ -35,6 +44,13 @@ SELECT pg_catalog.row_to_json(facts) FROM (SELECT
   ARRAY(SELECT pg_catalog.json_build_array(attname, attcollation::pg_catalog.regcollation)
     FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_collation c ON c.oid = attcollation
     WHERE attrelid = $1::pg_catalog.regclass AND NOT collisdeterministic) AS collations,
+  ARRAY(SELECT pg_catalog.json_build_array(attname, pg_catalog.format('OPERATOR(%s.%s)', oprnamespace::pg_catalog.regnamespace, oprname))
+    FROM pg_catalog.pg_index, pg_catalog.generate_series(0, indnkeyatts - 1) place, pg_catalog.pg_attribute, pg_catalog.pg_opclass c,
+      pg_catalog.pg_amop, pg_catalog.pg_operator o
+    WHERE indrelid = $1::pg_catalog.regclass AND indisunique AND attrelid = indrelid AND attnum = indkey[place] AND c.oid = indclass[place]
+      AND amopfamily = opcfamily AND amoplefttype = opcintype AND amoprighttype = opcintype AND amopstrategy = 3 AND o.oid = amopopr
+      AND oprname = '=' AND oprnamespace <> 'pg_catalog'::pg_catalog.regnamespace
+      AND pg_catalog.has_schema_privilege(oprnamespace, 'USAGE')) AS operators,
   EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND tgtype & 7 = 7) AS "changesRows"
 FROM (SELECT ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass))
   || $1::pg_catalog.regclass::pg_catalog.oid AS tree OFFSET 0) parts) facts`;
@@ -79,6 +95,11 @@ export class Conflict {
 
   collationOf(name: string): string | undefined {
     return this.#facts.collations.find(([column]) => column === name)?.[1];
+  }
+
+  /** An extension's own may be off the search path, where a plain = would fail, or compare citext as text. */
+  equalsOf(name: string): string {
+    return this.#facts.operators.find(([column]) => column === name)?.[1] ?? '=';
   }
 
   /** Whether the source has the columns that pick the stored row. It cannot have generated ones. */

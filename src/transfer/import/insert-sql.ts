@@ -83,10 +83,9 @@ class Upsert {
   #sameKey(other: (name: string) => string): string {
     const tests = this.conflict.keys.map((key) => {
       const [left, right] = [`stored.${identifier(key)}`, other(key)];
+      const equal = `${left} ${this.conflict.equalsOf(key)} ${right}`;
       // IS NOT DISTINCT FROM could use no index.
-      return this.conflict.nullsEqual
-        ? `(${left} = ${right} OR ${left} IS NULL AND ${right} IS NULL)`
-        : `${left} = ${right}`;
+      return this.conflict.nullsEqual ? `(${equal} OR ${left} IS NULL AND ${right} IS NULL)` : equal;
     });
     return tests.join(' AND ');
   }
