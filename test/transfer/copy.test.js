@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { copyTable, crc32c } from '../../src/index.ts';
 import { wrap } from '../../src/pg/index.ts';
 import { failure, ODD_SETTINGS, OTHER_ODD_SETTINGS, useTwoDatabases } from '../support/copying.js';
@@ -147,6 +147,14 @@ describe('create', () => {
     expect(warnings).toEqual([
       { code: 'TYPE_REPLACED', count: 6, message: '"m" became text, since the target lacks mood' },
     ]);
+  });
+
+  test('finds an extension’s type in any schema', async () => {
+    await source.sql("CREATE EXTENSION citext; CREATE TABLE s AS SELECT 'a'::citext AS one, '{b}'::citext[] AS many");
+    await target.sql('CREATE SCHEMA ext; CREATE EXTENSION citext SCHEMA ext');
+    onTestFinished(() => target.sql('DROP SCHEMA ext CASCADE'));
+    expect((await copy({ create: true })).warnings).toEqual([]);
+    expect(await typesOf('t')).toEqual(['one ext.citext', 'many ext.citext[]']);
   });
 
   test('needs no rows, while truncate does', async () => {
