@@ -333,6 +333,15 @@ describe('settings', () => {
     await both('ROLLBACK');
   });
 
+  test('are changed after a query with one WITH inside another, unless that writes', async () => {
+    await source.sql(`CREATE TABLE s AS SELECT date '2024-02-03' AS day; ${ODD_SETTINGS}`);
+    await target.sql('CREATE TABLE t (day text)');
+    const from = (step) => ({ query: `WITH a AS (WITH b AS (TABLE s) ${step}) TABLE a` });
+    await copy({}, from('TABLE b'));
+    expect(await stored()).toEqual([['2024-02-03']]);
+    expect(await failure(copy({}, from('DELETE FROM s RETURNING *')))).toMatchObject({ code: 'UNSUPPORTED_SETTING' });
+  });
+
   test('cannot be changed after a query that writes in its WITH, which is then refused', async () => {
     await source.sql(`CREATE TABLE s AS SELECT date '2024-02-03' AS day; ${ODD_SETTINGS}`);
     await target.sql('CREATE TABLE t (day text)');

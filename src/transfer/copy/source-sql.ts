@@ -5,10 +5,10 @@ import { literal } from '../sql.js';
 import type { SourceFacts } from './source-side.js';
 
 const GAP = String.raw`(?:\s|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*`;
-// A step that begins with a WITH of its own may go on to write. A false match costs only the wrapping.
+// A step that begins with a WITH of its own may go on to write.
 const WRITING_STEP = new RegExp(
-  String.raw`\b(?:as|materialized)${GAP}\(${GAP}(?:insert|update|delete|merge|with)\b`,
-  'i',
+  String.raw`\b(?:as|materialized)${GAP}\(${GAP}(?:with\b.*\b)?(?:insert|update|delete|merge)\b`,
+  'is',
 );
 
 /** A WITH clause that writes must be the outermost. */
