@@ -353,6 +353,19 @@ describe('fractions, which cross into the core unprinted', () => {
     expect(texts).toEqual(['["-0.1","a"]']);
   });
 
+  test('bad text is the first fault, though a slow source goes on', async () => {
+    await pg.sql('CREATE TABLE t (at timestamptz, v float8, note text)');
+    // The rules of the zone are fetched while the later rows come.
+    async function* trickle() {
+      for (let n = 1; n <= 100; n++) {
+        yield ['2024-02-03 12:00', n > 2 ? 'no number' : 0.5, n === 2 ? 'a\0' : 'a'];
+        if (n > 1) await new Promise((resolve) => setTimeout(resolve, 1));
+      }
+    }
+    const options = { wire: 'binary', settings: { TimeZone: 'Europe/Paris' } };
+    expect(await failure(importRows(pg.db, 't', trickle(), options))).toMatchObject({ code: '22021', line: 2 });
+  });
+
   test.each(['a\0b', '\0'.repeat(10), '\ud800'])('do not hide the text %j from its check', async (note) => {
     await pg.sql('CREATE TABLE t (v float8, note text)');
     for (const good of [0, 2]) {

@@ -245,11 +245,12 @@ export class RowFeed implements Feed {
   async next(): Promise<Batch | BadRow | null> {
     for (;;) {
       const current = this.#current;
+      // Rows from a slow source may have come since, and must not go first.
+      if (current?.packer.lateProblem) return { problem: current.packer.lateProblem, text: '', fatal: true };
       const [cells, waiting] = [current?.packer.cells(), this.#waiting];
       const batch = current?.packer.take();
-      const late = current?.packer.lateProblem;
-      if (late) this.#bad.unshift({ problem: late, text: '', fatal: true });
       if (batch) return this.#count(batch, cells as PackedCells, current as Packing);
+      if (current?.packer.lateProblem) continue;
       const bad = this.#bad.shift();
       if (bad) return bad;
       this.#waiting = NOTHING;
