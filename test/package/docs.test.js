@@ -6,8 +6,6 @@ import { root } from '../../scripts/tools.js';
 const PAGES = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
   name.endsWith('.md'),
 );
-// `npm run bench` draws it.
-const GENERATED = ['docs/chart.svg'].map((path) => join(root, path));
 
 const read = (path) => readFileSync(join(root, path), 'utf8');
 const proseOf = (page) => read(page).replace(/^```.*?^```/gms, '');
@@ -26,7 +24,7 @@ test.each(PAGES)('the relative links of %s lead somewhere', (page) => {
   const isBroken = (link) => {
     const [path, anchor] = link.split('#');
     const target = path ? join(dirname(page), path) : page;
-    if (!existsSync(join(root, target))) return !GENERATED.includes(join(root, target));
+    if (!existsSync(join(root, target))) return true;
     return anchor !== undefined && !anchorsOf(target).includes(anchor);
   };
   const links = captures(proseOf(page), /(?:\]\(|(?:src|href)=")(?![a-z]+:)([^)"\s]+)/g);
