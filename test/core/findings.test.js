@@ -1,6 +1,6 @@
 // What the fuzzers have found.
 import { expect, test } from 'vitest';
-import { parse, parseSync } from '../../src/index.ts';
+import { importFile, parse, parseSync } from '../../src/index.ts';
 import { failure, inChunks } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
 
@@ -52,4 +52,16 @@ test('the rows before one that is too long are the same however the input is cut
     expect(await failure(reading)).toMatchObject({ code: '54000', line: 4 });
     expect(rows).toEqual([['a']]);
   }
+});
+
+test.each([
+  ['delimiter', { delimiter: ' ', quote: '"' }, (a, b) => `${a} "${b}"\n`],
+  ['quote', { delimiter: ',', quote: ' ' }, (a, b) => `${a}, ${b} \n`],
+])('spaceAfterDelimiter skips no space that is the %s, wherever a block ends', async (name, marks, line) => {
+  const rows = Array.from({ length: 130 }, (_, n) => [`x${'x'.repeat(n)}"`, 'y,\nz']);
+  const file = rows.map((row) => line(...row)).join('');
+  await pg.sql(`CREATE TABLE spaced_${name} (a text, b text)`);
+  const dialect = { ...marks, header: false, spaceAfterDelimiter: true };
+  await importFile(pg.db, `spaced_${name}`, Buffer.from(file), { dialect });
+  expect(await pg.rows(`TABLE spaced_${name} ORDER BY length(a)`)).toEqual(rows);
 });

@@ -2,6 +2,8 @@
 
 COLD reader *reader_create(dialect d, u32 max_row_bytes, double first_line) {
   reader *r = allocate_zeroed(sizeof *r);
+  // A space that has a meaning of its own is never skipped.
+  d.space_after_delimiter &= d.delimiter != ' ' && d.quote != ' ';
   r->dialect = d;
   r->max_row_bytes = max_row_bytes;
   r->line = first_line;
