@@ -39,7 +39,12 @@ export abstract class Channel {
   /** The listener also hears of what came before it. */
   listen(listener: ChannelListener): void {
     this.#listener = listener;
-    for (const event of this.#early.splice(0)) event(listener);
+    for (const event of this.#early.splice(0)) this.#tell(event);
+  }
+
+  /** What comes from now on waits for the next listener. */
+  stopListening(): void {
+    this.#listener = undefined;
   }
 
   #tell(event: (listener: ChannelListener) => void): void {

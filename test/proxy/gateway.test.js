@@ -251,6 +251,15 @@ onEachHost(
       expect(await count()).toBe(0);
     });
 
+    test('an abort in the same packet as the start is heard', async () => {
+      const { socket, say, next } = await as(ALL).socket('t', false);
+      socket._socket.cork();
+      say({ type: 'start', version: 1, headers: { 'x-grant': encodeURI(JSON.stringify(ALL)) } });
+      say({ type: 'abort' });
+      socket._socket.uncork();
+      expect(await next('ready')).toMatchObject({ status: 400, error: { code: 'UPLOAD_INCOMPLETE' } });
+    });
+
     test('an upload commits only when told to', async () => {
       for (const [ending, stored] of [
         ['terminate', 0],

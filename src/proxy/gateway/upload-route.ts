@@ -1,5 +1,5 @@
 // The gateway's side of an upload over a WebSocket.
-import { deferred } from '../../base/async.js';
+import { deferred, ignore } from '../../base/async.js';
 import { encodeText, viewOf } from '../../base/bytes.js';
 import { Inbox } from '../../base/inbox.js';
 import { Watchdog } from '../../base/watchdog.js';
@@ -48,7 +48,14 @@ function requestWith(handshake: Request, { headers: claimed }: Opening): Request
 async function readOpening(channel: Channel, limitMs: number): Promise<Opening> {
   const first = deferred<string | Uint8Array>();
   const timer = setTimeout(() => first.reject(refusal(408, 'TIMEOUT', 'the upload did not begin')), limitMs);
-  channel.listen({ message: first.resolve, close: () => first.reject(stoppedShort()) });
+  channel.listen({
+    message(data) {
+      // An abort may be in the same packet.
+      channel.stopListening();
+      first.resolve(data);
+    },
+    close: () => first.reject(stoppedShort()),
+  });
   const data = await first.promise.finally(() => clearTimeout(timer));
   const message =
     typeof data === 'string' && data.length <= MAX_MESSAGE_BYTES ? parseMessage<ClientMessage>(data) : undefined;
@@ -76,7 +83,7 @@ class SocketSender implements Sender {
     this.#call = call;
     this.#channel = channel;
     this.#rejects = new ChunkSender(channel, call.signal);
-    channel.listen({ message: (data) => this.#receive(data), close: () => {} });
+    channel.listen({ message: (data) => this.#receive(data), close: ignore });
     channel.closed.then(() => this.#giveUp(stoppedShort()));
   }
 
@@ -193,6 +200,7 @@ export async function uploadRoute(
     const { status, body } = call?.refusalFor(error) ?? asRefusal(error);
     last = { type: 'error', status, error: body };
   }
+  channel.listen({ message: ignore, close: ignore });
   sender?.close();
   await call?.end();
   send(channel, last);
