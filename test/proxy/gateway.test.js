@@ -252,9 +252,9 @@ onEachHost(
     });
 
     test('an abort in the same packet as the start is heard', async () => {
-      const { socket, say, next } = await as(ALL).socket('t', false);
+      const { socket, start, say, next } = await as(ALL).socket('t', false);
       socket._socket.cork();
-      say({ type: 'start', version: 1, headers: { 'x-grant': encodeURI(JSON.stringify(ALL)) } });
+      start();
       say({ type: 'abort' });
       socket._socket.uncork();
       expect(await next('ready')).toMatchObject({ status: 400, error: { code: 'UPLOAD_INCOMPLETE' } });

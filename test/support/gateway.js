@@ -35,7 +35,8 @@ export function caller(base, grant) {
       socket.on('message', (data, isBinary) => isBinary || messages.push(JSON.parse(data)));
       await once(socket, 'open');
       const say = (message) => socket.send(JSON.stringify(message));
-      if (opening) say({ type: 'start', version: 1, headers, ...opening });
+      const start = () => say({ type: 'start', version: 1, headers, ...opening });
+      if (opening) start();
       async function next(type) {
         for (;;) {
           const message = messages.shift();
@@ -43,7 +44,7 @@ export function caller(base, grant) {
           if (!message) await once(socket, 'message');
         }
       }
-      return { socket, say, next };
+      return { socket, start, say, next };
     },
   };
 }
