@@ -200,6 +200,7 @@ export async function uploadRoute(
     const { status, body } = call?.refusalFor(error) ?? asRefusal(error);
     last = { type: 'error', status, error: body };
   }
+  // After a refused opening nobody listens, and what a stranger sends would pile up.
   channel.listen({ message: ignore, close: ignore });
   sender?.close();
   await call?.end();
