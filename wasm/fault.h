@@ -1,5 +1,5 @@
 // What can be wrong with a record or a value. src/core/faults.ts lists the same names in the
-// same order, and src/codec/errors.ts words them.
+// same order, and src/schema/value-faults.ts and each format's faults.ts word them.
 #pragma once
 
 typedef enum {

@@ -1,5 +1,5 @@
-import { convert } from '../convert.js';
-import type { FileDialect } from '../detect/dialect.js';
+import { convert } from '../codec/convert.js';
+import type { FileDialect } from '../formats/file-dialect.js';
 import { openInput, openOutput, writeAll } from './files.js';
 import * as flag from './flags.js';
 import { sayWarning } from './messages.js';

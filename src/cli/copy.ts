@@ -1,9 +1,9 @@
 import { decodeText } from '../base/bytes.js';
 import { formatSync } from '../codec/format.js';
+import type { Connection } from '../drivers/connection.js';
 import { runCopy } from '../transfer/copy/copy-table.js';
 import { inSource } from '../transfer/copy/source-side.js';
 import type { Reject } from '../transfer/import/options.js';
-import type { Connection } from '../wire/connection.js';
 import { withDatabase } from './database.js';
 import { openOutput } from './files.js';
 import * as flag from './flags.js';

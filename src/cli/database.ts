@@ -1,4 +1,4 @@
-import { type Connection, connect } from '../wire/connection.js';
+import { type Connection, connect } from '../drivers/connection.js';
 import { say } from './messages.js';
 
 interface Address {

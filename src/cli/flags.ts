@@ -1,8 +1,8 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../base/error.js';
-import type { Dialect } from '../codec/dialect.js';
-import { findEncoding } from '../codec/encoding.js';
-import { checkFileDialect, type FileDialect } from '../detect/dialect.js';
+import type { Dialect } from '../formats/copy/dialect.js';
+import { checkFileDialect, type FileDialect } from '../formats/file-dialect.js';
+import { findEncoding } from '../input/encodings.js';
 import type { ExportSource } from '../transfer/export/selection.js';
 import type { TransferOptions } from '../transfer/options.js';
 

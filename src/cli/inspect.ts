@@ -1,5 +1,5 @@
-import { type Inspection, inspect } from '../detect/inspect.js';
-import { ambiguous } from '../detect/question.js';
+import { type Inspection, inspect } from '../codec/inspect.js';
+import { ambiguous } from '../schema/question.js';
 import { openInput, openOutput } from './files.js';
 import * as flag from './flags.js';
 import { inFlags, printable, sayWarning } from './messages.js';

@@ -1,6 +1,6 @@
 // The --rejects file, and the command that imports it once it is corrected.
-import { describeProblem } from '../codec/errors.js';
-import type { FileDialect } from '../detect/dialect.js';
+import { describeProblem } from '../base/problem.js';
+import type { FileDialect } from '../formats/file-dialect.js';
 import type { Reject } from '../transfer/import/options.js';
 import type { Output } from './files.js';
 import { flagFor, inFlags, plural, say } from './messages.js';

@@ -1,14 +1,14 @@
 import { concatBytes } from '../base/bytes.js';
 import { invalidOption } from '../base/error.js';
+import { type Problem, problemError } from '../base/problem.js';
 import { type ByteStream, byteStream } from '../base/stream.js';
 import { Owner, withOwner } from '../core/owner.js';
-import { checkWidth, knownColumns, listColumns } from './columns.js';
-import { rowLimit } from './dialect.js';
-import { type Problem, problemError } from './errors.js';
-import { nonEmpty, Output, outputDialect } from './output.js';
+import { rowLimit } from '../formats/copy/dialect.js';
+import { nonEmpty, Output, outputDialect } from '../formats/copy/output.js';
+import { type InputRow, isObjectRow, RowPacker, type RowSource } from '../formats/rows/row-packer.js';
+import { checkRowSource, RowReader } from '../formats/rows/row-source.js';
+import { checkWidth, knownColumns, listColumns } from '../schema/columns.js';
 import type { CodecOptions } from './parse.js';
-import { type InputRow, isObjectRow, RowPacker, type RowSource } from './row-packer.js';
-import { checkRowSource, RowReader } from './row-source.js';
 
 export interface FormatOptions extends CodecOptions {}
 

@@ -1,11 +1,11 @@
 import { invalidOption } from '../base/error.js';
 import { Owner, withOwner } from '../core/owner.js';
-import { type Column, type ColumnOptions, knownColumns } from './columns.js';
-import { type Dialect, resolveDialect, rowLimit } from './dialect.js';
-import { RecordReader, type RecordSetup } from './records.js';
-import { checkRowOptions, RowMaker, type RowOf, type RowOptions } from './row-maker.js';
-import { type ColumnInfo, ProducedRows, type Rows, type RowsEvent } from './rows.js';
-import { ignoreEarlyErrors, type Source, SourceReader, syncChunks } from './source.js';
+import { type Dialect, resolveDialect, rowLimit } from '../formats/copy/dialect.js';
+import { RecordReader, type RecordSetup } from '../formats/copy/records.js';
+import { checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../formats/rows/row-maker.js';
+import { type ColumnInfo, ProducedRows, type Rows, type RowsEvent } from '../formats/rows/rows.js';
+import { ignoreEarlyErrors, type Source, SourceReader, syncChunks } from '../input/source.js';
+import { type Column, type ColumnOptions, knownColumns } from '../schema/columns.js';
 
 export interface CodecOptions extends Dialect, ColumnOptions {
   /** A longer row is refused. The default is 64 MiB. */

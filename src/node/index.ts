@@ -1,14 +1,14 @@
 // The main entry as Node gets it: src/index.ts, with all but the codec loaded on first use. Compiling the
 // rest takes twice as long as the codec does, and a program that only parses should not wait for that.
 import { invalidOption } from '../base/error.js';
-import { ignoreEarlyErrors } from '../codec/source.js';
+import { ignoreEarlyErrors } from '../input/source.js';
 import { type Main, whole } from './whole.js';
 
 export { CopyError } from '../base/error.js';
+export { convert } from '../codec/convert.js';
 export { crc32c } from '../codec/crc32c.js';
 export { format, formatSync } from '../codec/format.js';
 export { parse, parseSync } from '../codec/parse.js';
-export { convert } from '../convert.js';
 export { coreStats } from '../core/instance.js';
 
 type Call = (...given: unknown[]) => unknown;

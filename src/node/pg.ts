@@ -2,7 +2,7 @@
 import * as main from '../index.js';
 import { whole } from './whole.js';
 
-export * from '../pg/index.js';
-export { default } from '../pg/index.js';
+export * from '../drivers/pg/index.js';
+export { default } from '../drivers/pg/index.js';
 
 whole.main = main;

@@ -1,8 +1,8 @@
 // How the gateway keeps a stranger's transfer in bounds. It travels in the options under a symbol,
 // so it is no part of the public API.
-import type { Problem } from '../codec/errors.js';
-import type { ExpansionCheck } from '../codec/gzip.js';
-import type { Table, TableColumn } from './table.js';
+import type { Problem } from '../base/problem.js';
+import type { ExpansionCheck } from '../input/gzip.js';
+import type { Table, TableColumn } from './catalog/table.js';
 
 export interface Confinement {
   /** Called as soon as the table has been read. */

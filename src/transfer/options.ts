@@ -1,7 +1,7 @@
 import { ignore } from '../base/async.js';
 import { CopyError, callerFailure, checkChoice, checkCount, checkRecord, invalidOption } from '../base/error.js';
-import { rowLimit } from '../codec/dialect.js';
-import type { Lease } from '../wire/lease.js';
+import type { Lease } from '../drivers/lease.js';
+import { rowLimit } from '../formats/copy/dialect.js';
 
 export interface Progress {
   /** Of the source for an import, and of the output for an export. */

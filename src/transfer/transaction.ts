@@ -1,7 +1,7 @@
 // A transfer is one transaction, or one savepoint inside the caller's.
 import { ignore, settlesWithin } from '../base/async.js';
 import { CopyError } from '../base/error.js';
-import type { Lease } from '../wire/lease.js';
+import type { Lease } from '../drivers/lease.js';
 import type { TransferOptions } from './options.js';
 
 const SAVEPOINT = 'pg_copy_wasm';

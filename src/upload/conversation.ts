@@ -2,8 +2,8 @@
 import { deferred, ignore, onAbort, settlesWithin, untilAborted } from '../base/async.js';
 import { CopyError, callerFailure, messageOf } from '../base/error.js';
 import { Heartbeat } from '../base/heartbeat.js';
-import type { Chunks } from '../codec/source.js';
 import { checksum } from '../core/stateless.js';
+import type { Chunks } from '../input/source.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
 import { progressReporter } from '../transfer/options.js';
 import type { Channel } from '../transport/channel.js';

@@ -1,5 +1,5 @@
 import { CopyError, messageOf } from '../base/error.js';
-import type { TableColumn } from '../detect/inspect.js';
+import type { TableColumn } from '../codec/inspect.js';
 import { type GatewayHeaders, headersOf, tableUrl } from './address.js';
 import { errorFrom } from './protocol.js';
 

@@ -1,8 +1,8 @@
 import { platform } from '#platform';
 import { onAbort, untilAborted } from '../base/async.js';
 import { CopyError, checkCount, checkRecord, messageOf, refuseMisplaced } from '../base/error.js';
-import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../codec/source.js';
-import { DIALECT_FIELDS } from '../detect/dialect.js';
+import { DIALECT_FIELDS } from '../formats/file-dialect.js';
+import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../input/source.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
 import type { Channel } from '../transport/channel.js';
 import { type GatewayHeaders, headersOf, tableUrl } from './address.js';

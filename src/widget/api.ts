@@ -1,8 +1,8 @@
 import type { CopyError } from '../base/error.js';
+import type { Connection } from '../drivers/connection.js';
 import type { ImportResult } from '../transfer/import/options.js';
 import type { Progress } from '../transfer/options.js';
 import type { GatewayHeaders } from '../upload/address.js';
-import type { Connection } from '../wire/connection.js';
 import type { Words } from './words.js';
 
 /** How a table's column is shown to a person. */

@@ -1,6 +1,6 @@
 import { decodeText } from '../base/bytes.js';
-import { defaultName } from '../codec/columns.js';
 import { formatSync } from '../codec/format.js';
+import { defaultName } from '../schema/columns.js';
 import type { Reject } from '../transfer/import/options.js';
 import type { Column } from './destination.js';
 import type { Reading } from './reading.js';

@@ -1,8 +1,8 @@
 // The table that the widget fills, behind a gateway or a connection.
 import { invalidOption } from '../base/error.js';
 import { formatSync } from '../codec/format.js';
-import type { TableColumn } from '../detect/inspect.js';
-import { describeTable } from '../transfer/describe-table.js';
+import type { TableColumn } from '../codec/inspect.js';
+import { describeTable } from '../transfer/catalog/describe-table.js';
 import { importFile } from '../transfer/import/import.js';
 import type { ImportResult } from '../transfer/import/options.js';
 import { describeThrough } from '../upload/describe.js';

@@ -1,7 +1,7 @@
 // The steps that a person takes, and the state between them. It knows nothing of how that is drawn.
 import { untilAborted } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
-import type { Question } from '../detect/question.js';
+import type { Question } from '../schema/question.js';
 import type { ImportResult } from '../transfer/import/options.js';
 import type { Progress } from '../transfer/options.js';
 import type { Completion, UploadSettings } from './api.js';

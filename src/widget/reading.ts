@@ -1,9 +1,9 @@
 // How a file will be read into the table, given what the person has chosen so far.
 import { CopyError } from '../base/error.js';
-import type { FileDialect } from '../detect/dialect.js';
-import { type Inspection, type InspectionProblem, inspect, inspectFile } from '../detect/inspect.js';
-import { nameFinder } from '../detect/names.js';
-import type { Question } from '../detect/question.js';
+import { type Inspection, type InspectionProblem, inspect, inspectFile } from '../codec/inspect.js';
+import type { FileDialect } from '../formats/file-dialect.js';
+import { nameFinder } from '../schema/names.js';
+import type { Question } from '../schema/question.js';
 import type { Column } from './destination.js';
 
 export type Option = Question['option'];

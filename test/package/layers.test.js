@@ -4,7 +4,19 @@ import { expect, test } from 'vitest';
 import { root } from '../../scripts/tools.js';
 
 /** From the bottom up. Whatever is not listed (cli, pg, proxy, widget) is a front door, and stands on top. */
-const LAYERS = ['base', 'core', 'codec', 'detect', 'transport', 'wire', 'transfer', 'upload'];
+const LAYERS = [
+  'base',
+  'core',
+  'schema',
+  'input',
+  'formats',
+  'codec',
+  'transport',
+  'wire',
+  'drivers',
+  'transfer',
+  'upload',
+];
 
 test('imports point down the layers, and only the transport and the front doors use Node', () => {
   const source = join(root, 'src');

@@ -4,7 +4,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { finished, pipeline } from 'node:stream/promises';
 import postgres from 'pg';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { from, to, wrap } from '../../src/pg/index.ts';
+import { from, to, wrap } from '../../src/drivers/pg/index.ts';
 import { eventually, useDatabase } from '../support/database.js';
 import { ENDLESS, failureOf, firstValue, listenersOn, lockTable, openClient } from './clients.js';
 

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { wrap } from '../../src/drivers/pg/index.ts';
 import { copyTable, crc32c } from '../../src/index.ts';
-import { wrap } from '../../src/pg/index.ts';
 import { failure, ODD_SETTINGS, OTHER_ODD_SETTINGS, useTwoDatabases } from '../support/copying.js';
 import { eventually } from '../support/database.js';
 

@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { importFile } from '../../src/index.ts';
 import { linesOnly } from '../../src/transfer/import/feed.ts';
-import { HeldRows } from '../../src/transfer/import/held-rows.ts';
-import { SentRows } from '../../src/transfer/import/sent-rows.ts';
+import { HeldRows } from '../../src/transfer/import/merge/held-rows.ts';
+import { SentRows } from '../../src/transfer/import/stream/sent-rows.ts';
 import { failure } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
 

@@ -7,7 +7,7 @@ import { root } from '../../scripts/tools.js';
 const outfile = join(root, 'build/internals.js');
 const modules = ['instance', 'owner', 'reader', 'writer', 'batch', 'cells', 'kinds', 'ndjson', 'stateless']
   .map((name) => `core/${name}`)
-  .concat('codec/format', 'codec/types');
+  .concat('codec/format', 'schema/types');
 await build({
   stdin: { contents: modules.map((name) => `export * from './src/${name}.ts';`).join('\n'), resolveDir: root },
   outfile,

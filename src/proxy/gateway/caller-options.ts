@@ -1,6 +1,6 @@
 // The few options that a stranger may choose, from a URL's query or an upload's first message.
 import { quoted } from '../../base/error.js';
-import { DIALECT_FIELDS, TEXT_FIELDS } from '../../detect/dialect.js';
+import { DIALECT_FIELDS, TEXT_FIELDS } from '../../formats/file-dialect.js';
 import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS } from '../../upload/protocol.js';
 import { badRequest, refusal } from './refusal.js';
 

@@ -1,11 +1,11 @@
 // What `authorize` allows one request, and the transfer options that follow from it.
 import { checkRecord, checkSwitches, invalidOption, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
-import { checkNames } from '../../codec/columns.js';
-import type { Dialect } from '../../codec/dialect.js';
-import { findEncoding } from '../../codec/encoding.js';
-import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../../detect/dialect.js';
-import { isList } from '../../detect/names.js';
+import type { Dialect } from '../../formats/copy/dialect.js';
+import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../../formats/file-dialect.js';
+import { findEncoding } from '../../input/encodings.js';
+import { checkNames } from '../../schema/columns.js';
+import { isList } from '../../schema/names.js';
 import type { ExportFileOptions } from '../../transfer/export/export-file.js';
 import { checkExportSource } from '../../transfer/export/selection.js';
 import { checkImportOptions, type ImportFileOptions, type ImportResult } from '../../transfer/import/options.js';

@@ -1,5 +1,5 @@
 import { CopyError } from '../../base/error.js';
-import { describeTable } from '../../transfer/describe-table.js';
+import { describeTable } from '../../transfer/catalog/describe-table.js';
 import type { Reject } from '../../transfer/import/options.js';
 import type { Call } from './call.js';
 import { optionsInQuery } from './caller-options.js';

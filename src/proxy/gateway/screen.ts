@@ -3,11 +3,11 @@
 // Whether something is withheld never depends on text that the caller chose. If it did, a caller
 // could find a hidden column's name by guessing it.
 import { CopyError, invalidOption } from '../../base/error.js';
+import { describeProblem, type Problem } from '../../base/problem.js';
 import type { Warning } from '../../base/warnings.js';
-import { describeProblem, type Problem } from '../../codec/errors.js';
-import type { ExpansionCheck } from '../../codec/gzip.js';
+import type { ExpansionCheck } from '../../input/gzip.js';
+import { findColumn, type Table } from '../../transfer/catalog/table.js';
 import type { Confinement } from '../../transfer/confinement.js';
-import { findColumn, type Table } from '../../transfer/table.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
 import { type Access, columnsNamedBy, type Grant } from './grant.js';
 import { gatewayFailed, Refusal, refusal } from './refusal.js';

@@ -1,5 +1,5 @@
 import { CopyError, checkRecord } from '../../base/error.js';
-import { type Connection, isSameConnection } from '../../wire/connection.js';
+import { type Connection, isSameConnection } from '../../drivers/connection.js';
 import { checkExportSource, type ExportSource } from '../export/selection.js';
 import { checkImportOptions, type ImportOptions, type ImportResult } from '../import/options.js';
 import { runImport } from '../import/run.js';

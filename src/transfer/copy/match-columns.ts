@@ -1,11 +1,11 @@
 // Which of the source's columns a copy reads, and where each one goes.
 import { invalidOption } from '../../base/error.js';
-import { isList, matchNames } from '../../detect/names.js';
+import { isList, matchNames } from '../../schema/names.js';
+import { findColumn, type Table } from '../catalog/table.js';
 import type { SelectedColumn, Selection } from '../export/selection.js';
-import { newColumnNames } from '../import/create.js';
+import { newColumnNames } from '../import/create/create.js';
 import type { ImportContext } from '../import/feed.js';
 import { targetOf } from '../import/layout.js';
-import { findColumn, type Table } from '../table.js';
 
 export interface Matched {
   columns: SelectedColumn[];

@@ -2,7 +2,7 @@
 // where a column needs it, since the target's defaults and triggers see the change too.
 import { CopyError, quoted } from '../../base/error.js';
 import type { Warnings } from '../../base/warnings.js';
-import { type SessionSettings, serverTraits } from '../session-settings.js';
+import { type SessionSettings, serverTraits } from '../catalog/session-settings.js';
 import { inOrder } from '../transaction.js';
 import type { ColumnPair } from './route.js';
 import type { Side } from './side.js';

@@ -6,14 +6,15 @@
 //   passed   no cell needs reading, so any type with a stable binary form may stay binary
 //   mixed    the core reads the text cells. If it is unsure of one, it must print the binary cells
 //   text     the source prints everything, and the rows load as a file's would
-import { type ColumnType, isTextKind } from '../../codec/types.js';
+
 import type { CoreType } from '../../core/kinds.js';
+import { type ColumnType, isTextKind } from '../../schema/types.js';
+import { readingDiffersBy, type SessionSettings, serverTraits } from '../catalog/session-settings.js';
+import { mustNotSplit, type Table, type TableColumn } from '../catalog/table.js';
 import type { SelectedColumn } from '../export/selection.js';
 import { storedType } from '../export/session.js';
 import type { ImportOptions } from '../import/options.js';
 import { isTransformed } from '../import/transform.js';
-import { readingDiffersBy, type SessionSettings, serverTraits } from '../session-settings.js';
-import { mustNotSplit, type Table, type TableColumn } from '../table.js';
 
 export interface ColumnPair {
   from: SelectedColumn;

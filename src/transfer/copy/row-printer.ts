@@ -1,13 +1,14 @@
 // The values of a source's row as text, for a reject or an error. Only those rows are ever printed.
-import { resolveDialect } from '../../codec/dialect.js';
-import { binaryHeader } from '../../codec/output.js';
+
 import { parseSync } from '../../codec/parse.js';
-import { RecordReader } from '../../codec/records.js';
 import type { Batch, Origins } from '../../core/batch.js';
 import { type CoreType, FREE_TEXT } from '../../core/kinds.js';
 import type { Owner } from '../../core/owner.js';
 import type { ServerTraits } from '../../core/plan.js';
 import { Writer } from '../../core/writer.js';
+import { resolveDialect } from '../../formats/copy/dialect.js';
+import { binaryHeader } from '../../formats/copy/output.js';
+import { RecordReader } from '../../formats/copy/records.js';
 import { linesOnly, type RowOrigins } from '../import/feed.js';
 import type { Wire } from '../options.js';
 

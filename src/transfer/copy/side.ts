@@ -1,4 +1,4 @@
-import type { Lease } from '../../wire/lease.js';
+import type { Lease } from '../../drivers/lease.js';
 import type { TransferOptions } from '../options.js';
 
 /** One of a copy's two connections, inside its transaction. */

@@ -4,12 +4,12 @@
 import { ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
 import type { Owner } from '../../core/owner.js';
-import { type Connection, leasesOf } from '../../wire/connection.js';
-import type { Lease } from '../../wire/lease.js';
+import { type Connection, leasesOf } from '../../drivers/connection.js';
+import type { Lease } from '../../drivers/lease.js';
+import { readSettings, type SessionSettings } from '../catalog/session-settings.js';
 import { type ExportSource, type Selection, select } from '../export/selection.js';
 import { ExportSession } from '../export/session.js';
 import type { Wire } from '../options.js';
-import { readSettings, type SessionSettings } from '../session-settings.js';
 import { inOrder, Transaction } from '../transaction.js';
 import type { CopyTableOptions } from './copy-table.js';
 import { type Side, sideOf } from './side.js';

@@ -1,16 +1,16 @@
 // Gives an import the rows of another connection's table or query.
 import { invalidOption } from '../../base/error.js';
-import { rowLimit } from '../../codec/dialect.js';
-import { problemError } from '../../codec/errors.js';
-import type { RecordReader } from '../../codec/records.js';
+import { problemError } from '../../base/problem.js';
 import { Batch } from '../../core/batch.js';
 import { checksum } from '../../core/stateless.js';
+import { rowLimit } from '../../formats/copy/dialect.js';
+import type { RecordReader } from '../../formats/copy/records.js';
+import { type SessionSettings, serverTraits } from '../catalog/session-settings.js';
 import type { SelectedColumn } from '../export/selection.js';
-import type { NewColumn } from '../import/create.js';
+import type { NewColumn } from '../import/create/create.js';
 import type { Feed, FeedContext, ImportContext, RowOrigins } from '../import/feed.js';
 import { createLayout, type Layout } from '../import/layout.js';
 import { checkTransformed, isTransformed } from '../import/transform.js';
-import { type SessionSettings, serverTraits } from '../session-settings.js';
 import type { Transaction } from '../transaction.js';
 import type { LockGuard } from './lock-guard.js';
 import { columnsToCreate, type Matched, matchColumns } from './match-columns.js';

@@ -1,5 +1,5 @@
 // What a type is made of, which tells the settings that bear on its text.
-import type { ColumnType } from '../../codec/types.js';
+import type { ColumnType } from '../../schema/types.js';
 import type { Side } from './side.js';
 
 /** A type from an extension, or an anonymous record. Any setting may bear on it. */

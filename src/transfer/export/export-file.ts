@@ -1,12 +1,12 @@
 import { deferred, onAbort } from '../../base/async.js';
 import { checkSwitches, invalidOption } from '../../base/error.js';
 import { type ByteStream, byteStream, oneAhead } from '../../base/stream.js';
-import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../codec/dialect.js';
-import { nonEmpty, Output } from '../../codec/output.js';
-import { isTextKind } from '../../codec/types.js';
 import { FREE_TEXT } from '../../core/kinds.js';
 import { checksum } from '../../core/stateless.js';
-import { type Connection, leasesOf } from '../../wire/connection.js';
+import { type Connection, leasesOf } from '../../drivers/connection.js';
+import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../formats/copy/dialect.js';
+import { nonEmpty, Output } from '../../formats/copy/output.js';
+import { isTextKind } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
 import { identifiers, literal } from '../sql.js';
 import { checkExportSource, type ExportSource, type SelectedColumn } from './selection.js';

@@ -1,8 +1,8 @@
 import { describeColumns } from '../../codec/parse.js';
-import { type Arrival, checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../../codec/row-maker.js';
-import { ProducedRows, type Rows, type RowsEvent } from '../../codec/rows.js';
-import type { ColumnType } from '../../codec/types.js';
-import { type Connection, leasesOf } from '../../wire/connection.js';
+import { type Connection, leasesOf } from '../../drivers/connection.js';
+import { type Arrival, checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../../formats/rows/row-maker.js';
+import { ProducedRows, type Rows, type RowsEvent } from '../../formats/rows/rows.js';
+import type { ColumnType } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
 import { checkExportSource, type ExportSource } from './selection.js';
 import { type ExportSession, runExport, storedType } from './session.js';

@@ -1,14 +1,14 @@
 // What an export reads: a table or a query, as a statement with known columns.
 import { CopyError, invalidOption, quoted, refuseMisplaced } from '../../base/error.js';
-import { type Column, checkNames } from '../../codec/columns.js';
-import type { Driver } from '../../wire/driver.js';
-import { type QueryParameter, textOfValue } from '../../wire/parameters.js';
-import { TypeCatalog, typesSql } from '../catalog-types.js';
+import type { Driver } from '../../drivers/driver.js';
+import { type QueryParameter, textOfValue } from '../../drivers/parameters.js';
+import { type Column, checkNames } from '../../schema/columns.js';
+import type { SessionSettings } from '../catalog/session-settings.js';
+import { findColumn, readTable, type TableColumn } from '../catalog/table.js';
+import { TypeCatalog, typesSql } from '../catalog/types.js';
 import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
-import type { SessionSettings } from '../session-settings.js';
 import { identifier, literal, type TableName, tableSql } from '../sql.js';
-import { findColumn, readTable, type TableColumn } from '../table.js';
 import { bindLiterals } from './bind.js';
 
 export interface TableSelection {

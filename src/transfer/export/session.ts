@@ -1,19 +1,19 @@
 // The part that both exports share: the transaction, the choice of wire, and the COPY itself.
 import { onAbort } from '../../base/async.js';
+import { problemError, rowTooLarge } from '../../base/problem.js';
 import type { Producer } from '../../base/stream.js';
-import { resolveDialect, rowLimit } from '../../codec/dialect.js';
-import { problemError, rowTooLarge } from '../../codec/errors.js';
-import { binaryHeader } from '../../codec/output.js';
-import { RecordReader } from '../../codec/records.js';
-import { isTextKind, noBinaryForm } from '../../codec/types.js';
 import type { Batch } from '../../core/batch.js';
 import type { CoreType } from '../../core/kinds.js';
 import { Owner } from '../../core/owner.js';
 import type { ServerTraits } from '../../core/plan.js';
-import { type Connection, leasesOf } from '../../wire/connection.js';
-import type { Lease } from '../../wire/lease.js';
+import { type Connection, leasesOf } from '../../drivers/connection.js';
+import type { Lease } from '../../drivers/lease.js';
+import { resolveDialect, rowLimit } from '../../formats/copy/dialect.js';
+import { binaryHeader } from '../../formats/copy/output.js';
+import { RecordReader } from '../../formats/copy/records.js';
+import { isTextKind, noBinaryForm } from '../../schema/types.js';
+import { printingDiffersBy, readSettings, type SessionSettings, serverTraits } from '../catalog/session-settings.js';
 import type { TransferOptions, Wire } from '../options.js';
-import { printingDiffersBy, readSettings, type SessionSettings, serverTraits } from '../session-settings.js';
 import { inOrder, Transaction } from '../transaction.js';
 import { type ExportSource, type SelectedColumn, type Selection, select } from './selection.js';
 

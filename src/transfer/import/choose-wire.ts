@@ -1,10 +1,10 @@
 // The wire on which a set of columns starts out.
 import { invalidOption } from '../../base/error.js';
-import { isTextKind, noBinaryForm } from '../../codec/types.js';
 import type { Batch } from '../../core/batch.js';
+import { isTextKind, noBinaryForm } from '../../schema/types.js';
+import { readingDiffersBy } from '../catalog/session-settings.js';
+import { mustNotSplit, type TableColumn } from '../catalog/table.js';
 import type { Wire } from '../options.js';
-import { readingDiffersBy } from '../session-settings.js';
-import { mustNotSplit, type TableColumn } from '../table.js';
 import type { LoadContext } from './feed.js';
 import { isAlwaysNull, type Layout } from './layout.js';
 

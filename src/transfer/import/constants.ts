@@ -1,10 +1,10 @@
 // Puts the values of `set` to the server before the first row, where a row would be too late.
-import { problemError } from '../../codec/errors.js';
-import type { TableColumn } from '../table.js';
+import { problemError } from '../../base/problem.js';
+import type { TableColumn } from '../catalog/table.js';
 import { inOrder } from '../transaction.js';
-import { mayBlameRow } from './attempts.js';
 import type { LoadContext } from './feed.js';
 import { constantColumns } from './layout.js';
+import { mayBlameRow } from './merge/attempts.js';
 
 /** For each column of `set`, its value's binary form, written as a bytea. */
 export type BinaryForms = ReadonlyMap<TableColumn, string>;

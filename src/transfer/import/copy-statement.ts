@@ -1,5 +1,5 @@
-import { binaryHeader, binaryTrailer } from '../../codec/output.js';
-import type { CopyInChannel } from '../../wire/driver.js';
+import type { CopyInChannel } from '../../drivers/driver.js';
+import { binaryHeader, binaryTrailer } from '../../formats/copy/output.js';
 import type { Wire } from '../options.js';
 import { identifiers, literal } from '../sql.js';
 import { inOrder } from '../transaction.js';

@@ -1,8 +1,8 @@
 // When an import checks the constraints that would otherwise wait for COMMIT.
 import { ignore } from '../../base/async.js';
 import { inOrder } from '../transaction.js';
-import { mayBlameRow } from './attempts.js';
 import type { LoadContext } from './feed.js';
+import { mayBlameRow } from './merge/attempts.js';
 
 const PROBE = 'pg_copy_wasm_deferred';
 

@@ -2,22 +2,22 @@
 // core is sure of every value. From one that it is not sure of, they go as text for the server to
 // judge, and binary is tried again later, each time after twice as many rows.
 import { invalidOption } from '../../base/error.js';
-import { valueProblem } from '../../codec/errors.js';
 import type { Batch } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import { type CoreType, FREE_TEXT } from '../../core/kinds.js';
 import type { PlannedColumn } from '../../core/plan.js';
 import { Writer } from '../../core/writer.js';
+import { valueProblem } from '../../schema/value-faults.js';
+import { serverTraits } from '../catalog/session-settings.js';
+import { mustNotSplit } from '../catalog/table.js';
+import { zonePeriods } from '../catalog/zone.js';
 import type { Wire } from '../options.js';
-import { serverTraits } from '../session-settings.js';
-import { mustNotSplit } from '../table.js';
 import { chooseWire } from './choose-wire.js';
 import type { BinaryForms } from './constants.js';
 import type { Feed, LoadContext } from './feed.js';
 import type { FilledColumn, Layout } from './layout.js';
 import type { Loader, Piece } from './piece.js';
 import type { Transformer } from './transform.js';
-import { zonePeriods } from './zone.js';
 
 const FIRST_TEXT_ROWS = 2048;
 // After this many rows of binary, an odd value is a new event, and not the last one going on.

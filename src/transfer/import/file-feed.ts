@@ -1,16 +1,17 @@
 // Opens a file for an import: counts its bytes, unpacks it, and hands it to the feed for its format.
-import { rowLimit } from '../../codec/dialect.js';
-import { type BinarySource, SourceReader } from '../../codec/source.js';
+
 import type { Batch } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import { checksum } from '../../core/stateless.js';
-import { type Unpacked, unpack } from '../../detect/container.js';
-import type { FileDialect } from '../../detect/dialect.js';
-import type { BadRow } from '../../detect/file.js';
-import { isNdjson } from '../../detect/json-start.js';
-import { openNdjson } from '../../detect/ndjson.js';
+import { rowLimit } from '../../formats/copy/dialect.js';
+import type { FileDialect } from '../../formats/file-dialect.js';
+import { type Unpacked, unpack } from '../../formats/foreign.js';
+import { openNdjson } from '../../formats/json/reader.js';
+import { isNdjson } from '../../formats/json/recognise.js';
+import type { BadRow } from '../../formats/table.js';
+import { type BinarySource, SourceReader } from '../../input/source.js';
 import { confinementOf } from '../confinement.js';
-import type { NewColumn } from './create.js';
+import type { NewColumn } from './create/create.js';
 import { DelimitedFeed } from './delimited-feed.js';
 import type { Feed, FeedContext, FormatFeed, ImportContext, RowOrigins } from './feed.js';
 import type { Layout } from './layout.js';

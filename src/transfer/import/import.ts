@@ -1,8 +1,8 @@
-import type { RowSource } from '../../codec/row-packer.js';
-import { checkRowSource, RowReader } from '../../codec/row-source.js';
-import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../../codec/source.js';
-import { checkFileDialect } from '../../detect/shape.js';
-import type { Connection } from '../../wire/connection.js';
+import type { Connection } from '../../drivers/connection.js';
+import { checkFileDialect } from '../../formats/file-dialect.js';
+import type { RowSource } from '../../formats/rows/row-packer.js';
+import { checkRowSource, RowReader } from '../../formats/rows/row-source.js';
+import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../../input/source.js';
 import type { TableName } from '../sql.js';
 import { FileFeed } from './file-feed.js';
 import type { ImportFileOptions, ImportOptions, ImportResult } from './options.js';

@@ -1,15 +1,15 @@
 // Which of the table's columns an import fills, and from where.
 import { CopyError, quoted } from '../../base/error.js';
-import { problemError } from '../../codec/errors.js';
-import { unstorable } from '../../codec/row-packer.js';
-import { TEXT_TYPE } from '../../codec/types.js';
+import { problemError } from '../../base/problem.js';
 import type { CoreType } from '../../core/kinds.js';
 import type { LocalStyle, PlannedColumn } from '../../core/plan.js';
-import { isList } from '../../detect/names.js';
-import { checkListedColumns, type Target } from '../../detect/target.js';
-import { textOfValue } from '../../wire/parameters.js';
+import { textOfValue } from '../../drivers/parameters.js';
+import { unstorable } from '../../formats/rows/row-packer.js';
+import { isList } from '../../schema/names.js';
+import { checkListedColumns, type Target } from '../../schema/target.js';
+import { TEXT_TYPE } from '../../schema/types.js';
+import { findColumn, type Table, type TableColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
-import { findColumn, type Table, type TableColumn } from '../table.js';
 import type { ImportContext } from './feed.js';
 import type { ImportOptions } from './options.js';
 import { isTransformed } from './transform.js';

@@ -2,10 +2,10 @@
 // default, or a marker by which COPY gives the default. Failing those, a new statement omits the column.
 import { toHex } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
-import type { Problem } from '../../codec/errors.js';
-import { serverTraits } from '../session-settings.js';
-import { mustNotSplit, type TableColumn } from '../table.js';
-import { readSteadyDefaults } from './defaults.js';
+import type { Problem } from '../../base/problem.js';
+import { readSteadyDefaults } from '../catalog/defaults.js';
+import { serverTraits } from '../catalog/session-settings.js';
+import { mustNotSplit, type TableColumn } from '../catalog/table.js';
 import type { FeedContext } from './feed.js';
 import type { FilledColumn, Layout } from './layout.js';
 

@@ -1,11 +1,9 @@
 // Gives an import the rows of an NDJSON file, with each key matched to a column as it first appears.
 import { encodeText } from '../../base/bytes.js';
-import { problemError } from '../../codec/errors.js';
+import { problemError } from '../../base/problem.js';
 import { Batch } from '../../core/batch.js';
-import type { FileDialect } from '../../detect/dialect.js';
-import type { BadRow } from '../../detect/file.js';
-import { JsonGuess } from '../../detect/json-guess.js';
-import { isList, namesOf } from '../../detect/names.js';
+import type { FileDialect } from '../../formats/file-dialect.js';
+import { JsonGuess } from '../../formats/json/guess.js';
 import {
   firstKeys,
   intakeOf,
@@ -16,14 +14,16 @@ import {
   type Placement,
   rowsByKey,
   valueInLine,
-} from '../../detect/ndjson.js';
-import { keyMatcher } from '../../detect/target.js';
-import { findColumn, type TableColumn } from '../table.js';
-import type { NewColumn } from './create.js';
+} from '../../formats/json/reader.js';
+import type { BadRow } from '../../formats/table.js';
+import { isList, namesOf } from '../../schema/names.js';
+import { keyMatcher } from '../../schema/target.js';
+import { findColumn, type TableColumn } from '../catalog/table.js';
+import type { NewColumn } from './create/create.js';
+import { NewTable } from './create/new-table.js';
 import { type FeedContext, type FormatFeed, fileOrigins, type ImportContext, type RowOrigins } from './feed.js';
 import { createLayout, type FilledColumn, type Layout, targetOf } from './layout.js';
 import { MissingKeys, NO_COLUMN } from './missing-keys.js';
-import { NewTable } from './new-table.js';
 import { isTransformed } from './transform.js';
 
 // Rows may have their keys in far more ways than this.

@@ -7,10 +7,10 @@ import {
   refuseMisplaced,
 } from '../../base/error.js';
 import type { Warning } from '../../base/warnings.js';
-import { checkNames } from '../../codec/columns.js';
-import { DIALECT_FIELDS } from '../../detect/dialect.js';
-import { type ColumnMapping, checkMapping } from '../../detect/names.js';
-import type { FileDialect } from '../../detect/shape.js';
+import type { FileDialect } from '../../formats/file-dialect.js';
+import { DIALECT_FIELDS } from '../../formats/file-dialect.js';
+import { checkNames } from '../../schema/columns.js';
+import { type ColumnMapping, checkMapping } from '../../schema/names.js';
 import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
 import { checkTransform } from './transform.js';
 

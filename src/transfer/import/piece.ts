@@ -1,6 +1,6 @@
 import { CopyError } from '../../base/error.js';
-import type { Problem } from '../../codec/errors.js';
-import type { BadRow } from '../../detect/file.js';
+import type { Problem } from '../../base/problem.js';
+import type { BadRow } from '../../formats/table.js';
 import { copyPlace, reportOf } from '../../wire/server-error.js';
 import type { Wire } from '../options.js';
 import type { RowOrigins } from './feed.js';

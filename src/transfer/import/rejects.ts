@@ -1,6 +1,6 @@
 import { CopyError, callerFailure } from '../../base/error.js';
-import { describeProblem, problemError } from '../../codec/errors.js';
-import type { BadRow } from '../../detect/file.js';
+import { describeProblem, problemError } from '../../base/problem.js';
+import type { BadRow } from '../../formats/table.js';
 import { confinementOf } from '../confinement.js';
 import type { ImportContext } from './feed.js';
 

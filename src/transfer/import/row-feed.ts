@@ -1,21 +1,22 @@
 import { CopyError, messageOf } from '../../base/error.js';
-import { defaultName } from '../../codec/columns.js';
-import { rowLimit } from '../../codec/dialect.js';
-import { type Problem, problemError } from '../../codec/errors.js';
-import { isObjectRow, type PackedCells, RowPacker, type RowSource } from '../../codec/row-packer.js';
-import { RowReader } from '../../codec/row-source.js';
-import { TEXT_TYPE } from '../../codec/types.js';
+import { type Problem, problemError } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
-import type { BadRow } from '../../detect/file.js';
-import { isList, namesOf } from '../../detect/names.js';
-import type { NewColumn } from './create.js';
+import { rowLimit } from '../../formats/copy/dialect.js';
+import type { PackedCells } from '../../formats/rows/packed-cells.js';
+import { isObjectRow, RowPacker, type RowSource } from '../../formats/rows/row-packer.js';
+import { hasKey, type RowShape, RowShapes } from '../../formats/rows/row-shapes.js';
+import { RowReader } from '../../formats/rows/row-source.js';
+import { isTypedArray, plainText, ValueGuess } from '../../formats/rows/value-guess.js';
+import type { BadRow } from '../../formats/table.js';
+import { defaultName } from '../../schema/columns.js';
+import { isList, namesOf } from '../../schema/names.js';
+import { TEXT_TYPE } from '../../schema/types.js';
+import type { NewColumn } from './create/create.js';
+import { NewTable } from './create/new-table.js';
 import { type Feed, type FeedContext, type ImportContext, linesFrom, type RowOrigins } from './feed.js';
 import { createLayout, type Layout } from './layout.js';
 import { MissingKeys } from './missing-keys.js';
-import { NewTable } from './new-table.js';
-import { hasKey, type RowShape, RowShapes } from './row-shapes.js';
 import { checkTransformed, isTransformed } from './transform.js';
-import { isTypedArray, plainText, ValueGuess } from './value-guess.js';
 
 function rowText(row: unknown): string {
   const readable = (_: string, value: unknown) =>

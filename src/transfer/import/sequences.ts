@@ -1,7 +1,7 @@
 // Loading explicit ids leaves a column's sequence behind, and the next plain INSERT then collides.
 import { quoted } from '../../base/error.js';
+import type { Sequence, TableColumn } from '../catalog/table.js';
 import { identifier, literal } from '../sql.js';
-import type { Sequence, TableColumn } from '../table.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './feed.js';
 

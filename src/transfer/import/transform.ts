@@ -2,21 +2,21 @@
 // other cells, and each row's line and text, stay as they are.
 import { ignore } from '../../base/async.js';
 import { checkRecord, invalidOption, messageOf, quoted } from '../../base/error.js';
-import { rowLimit } from '../../codec/dialect.js';
-import { type Problem, problemError, rowTooLarge } from '../../codec/errors.js';
-import { unstorable } from '../../codec/row-packer.js';
-import { valueText, WrongValue } from '../../codec/value-text.js';
+import { type Problem, problemError, rowTooLarge } from '../../base/problem.js';
 import { type Batch, MISSING } from '../../core/batch.js';
 import { CellSource } from '../../core/cells.js';
 import { FREE_TEXT } from '../../core/kinds.js';
 import { Writer } from '../../core/writer.js';
+import { rowLimit } from '../../formats/copy/dialect.js';
+import { unstorable } from '../../formats/rows/row-packer.js';
+import { ResultGuess } from '../../formats/rows/value-guess.js';
+import { valueText, WrongValue } from '../../formats/rows/value-text.js';
+import { findColumn, type TableColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
-import { findColumn, type TableColumn } from '../table.js';
-import type { NewColumn } from './create.js';
+import type { NewColumn } from './create/create.js';
 import type { LoadContext } from './feed.js';
 import type { Layout } from './layout.js';
 import type { ImportOptions, Transform } from './options.js';
-import { ResultGuess } from './value-guess.js';
 
 export const isTransformed = ({ transform = {} }: ImportOptions, column: string): boolean =>
   Object.hasOwn(transform, column);

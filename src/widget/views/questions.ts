@@ -1,7 +1,7 @@
 // What the file leaves open, asked with the person's own values.
 import { html, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
-import type { Question } from '../../detect/question.js';
+import type { Question } from '../../schema/question.js';
 import { shortened } from '../bad-rows.js';
 import type { Words } from '../words.js';
 import type { View } from './view.js';

@@ -1,0 +1,25 @@
+import { CopyError, type CopyErrorFields, quoted } from './error.js';
+
+/** What is wrong with a row, and where. Cheaper than an error, where there may be millions. */
+export interface Problem extends CopyErrorFields {
+  reason: string;
+}
+
+export function describeProblem({ reason, line, column }: Problem): string {
+  const place = [line !== undefined && `line ${line}`, column !== undefined && `column ${quoted(column)}`].filter(
+    Boolean,
+  );
+  return place.length ? `${place.join(', ')}: ${reason}` : reason;
+}
+
+export function problemError(problem: Problem): CopyError {
+  const { code, line, column, value, constraint, detail, hint, cause } = problem;
+  return new CopyError(describeProblem(problem), { code, line, column, value, constraint, detail, hint, cause });
+}
+
+export function rowTooLarge(maxRowBytes: number, line?: number, csv = false): Problem {
+  const hint = `${csv ? 'Look for a quote that never closes, or raise' : 'Raise'} maxRowBytes.`;
+  return { code: '54000', reason: `the row is longer than maxRowBytes, which is ${maxRowBytes}`, hint, line };
+}
+
+export const ZERO_BYTE = 'a zero byte cannot be stored in text';

@@ -1,0 +1,98 @@
+import { serialize } from 'pg-protocol/dist/serializer.js';
+import { concatBytes, findLoneSurrogate } from '../../base/bytes.js';
+import { CopyError } from '../../base/error.js';
+import type { Session } from '../../wire/session.js';
+import type { CopyInChannel, CopyOutChannel, Description, Driver, Parameter, QueryResult } from '../driver.js';
+import { CopyIn, CopyOut, Statement } from './exchanges.js';
+
+const MAX_PARAMETERS = 65535;
+
+export const connectionClosed = (cause?: unknown): CopyError =>
+  new CopyError('the connection is closed', { code: '08003', cause });
+
+/** A zero byte would end the message early, and a lone surrogate would become U+FFFD. */
+function sendable(text: string): string {
+  if (!text.includes('\0') && findLoneSurrogate(text) < 0) return text;
+  throw new CopyError('a statement or a parameter holds a zero byte or half of a surrogate pair', { code: '22021' });
+}
+
+function bind(parameters: readonly Parameter[]): Uint8Array {
+  if (parameters.length > MAX_PARAMETERS) {
+    throw new CopyError(`a statement can have at most ${MAX_PARAMETERS} parameters`, { code: '54000' });
+  }
+  const values = parameters.map((value) =>
+    typeof value === 'string' ? sendable(value) : value && Buffer.from(value.buffer, value.byteOffset, value.length),
+  );
+  return serialize.bind({ values });
+}
+
+/** The driver for our own connections. */
+export class SessionDriver implements Driver {
+  readonly #session: Session;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  get transaction(): Driver['transaction'] {
+    if (this.lost.aborted || this.#session.status === 'I') return 'none';
+    return this.#session.status === 'T' ? 'open' : 'failed';
+  }
+
+  get lost(): AbortSignal {
+    return this.#session.lost;
+  }
+
+  setting(name: string): string | undefined {
+    return this.#session.parameters.get(name);
+  }
+
+  #start<S extends Statement>(statement: S, ...request: Uint8Array[]): S {
+    this.#session.start(statement, concatBytes(request));
+    return statement;
+  }
+
+  query(sql: string, parameters: readonly Parameter[] = []): Promise<QueryResult> {
+    const request = parameters.length
+      ? [
+          serialize.parse({ text: sendable(sql) }),
+          bind(parameters),
+          serialize.describe({ type: 'P' }),
+          serialize.execute(),
+          serialize.sync(),
+        ]
+      : [serialize.query(sendable(sql))];
+    return this.#start(new Statement(this.#session), ...request).result;
+  }
+
+  control(sql: string): Promise<QueryResult> {
+    return this.#start(new Statement(this.#session, true), serialize.query(sendable(sql))).result;
+  }
+
+  describe(sql: string): Promise<Description> {
+    const request = [serialize.parse({ text: sendable(sql) }), serialize.describe({ type: 'S' }), serialize.sync()];
+    return this.#start(new Statement(this.#session), ...request).result;
+  }
+
+  // COPY goes as a simple query: in the extended protocol, its failure can leave a Sync in doubt.
+  copyIn(sql: string, table?: string): CopyInChannel {
+    return this.#start(new CopyIn(this.#session, table), serialize.query(sendable(sql)));
+  }
+
+  copyOut(sql: string, limit = 2 ** 31 - 1): CopyOutChannel {
+    this.#session.reader.copyDataLimit = limit;
+    return this.#start(new CopyOut(this.#session), serialize.query(sendable(sql)));
+  }
+
+  interrupt(): Promise<void> {
+    return this.#session.interrupt();
+  }
+
+  destroy(reason: CopyError): void {
+    this.#session.destroy(reason);
+  }
+
+  close(): Promise<void> {
+    return this.#session.close(connectionClosed());
+  }
+}

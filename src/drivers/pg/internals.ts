@@ -1,0 +1,81 @@
+// What we use of node-postgres beyond its documented interface. It is never imported, so the
+// caller's copy is the only one.
+import { EventEmitter } from 'node:events';
+import type { Socket } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
+import { type CopyError, invalidOption } from '../../base/error.js';
+import type { Transfers } from '../lease.js';
+
+/** What a client gives to `submit`. It emits each of the server's messages under its name. */
+export interface PgConnection extends EventEmitter {
+  stream: Socket & { encrypted?: boolean };
+  ssl: boolean | ConnectionOptions;
+  sslNegotiation?: string;
+}
+
+export interface PgClient extends EventEmitter {
+  connection: PgConnection;
+  host: string;
+  port: number;
+  processID: number | null;
+  secretKey: number | null;
+  pipeline?: boolean;
+  _connecting?: boolean;
+  _connected?: boolean;
+  _connectionError?: boolean;
+  _ending?: boolean;
+  query(submittable: object): unknown;
+  getTransactionStatus?(): string | null;
+}
+
+/** pg-native has neither a connection nor a socket. */
+export const hasSocket = (connection: unknown): connection is PgConnection =>
+  typeof (connection as Partial<PgConnection> | undefined)?.stream?.pause === 'function';
+
+export const needsSocket = (): CopyError =>
+  invalidOption("COPY needs node-postgres's JavaScript client", 'Use pg.Client, and not pg.native.');
+
+interface Shared {
+  client?: PgClient | undefined;
+  readonly transfers: Transfers;
+}
+
+const shared = new WeakMap<PgConnection, Shared>();
+
+/** What every wrap and stream on one client has in common. */
+export function sharedBy(connection: PgConnection): Shared {
+  const found = shared.get(connection) ?? { transfers: new Set() };
+  shared.set(connection, found);
+  return found;
+}
+
+/** Runs `action`, which must not wait, with another `emit` on `target`. */
+export function withEmit(target: EventEmitter, emit: (name: string, value: unknown) => void, action: () => void): void {
+  const own = Object.getOwnPropertyDescriptor(target, 'emit');
+  if (!Reflect.set(target, 'emit', emit)) return;
+  try {
+    action();
+  } finally {
+    if (own) Object.defineProperty(target, 'emit', own);
+    else Reflect.deleteProperty(target, 'emit');
+  }
+}
+
+/**
+ * A stream is handed only the connection, but the key that cancels a statement is on the client,
+ * and nothing leads from one to the other. The client does pass notices on, so it is given one,
+ * and caught as it emits. No listener hears that notice.
+ */
+export function clientOf(connection: PgConnection): PgClient | undefined {
+  const known = sharedBy(connection);
+  if (known.client) return known.client;
+  const notice = { name: 'notice', severity: 'DEBUG', code: '00000', message: 'pg-copy-wasm is stopping a COPY' };
+  withEmit(
+    EventEmitter.prototype,
+    function (this: PgClient) {
+      if (this.connection === connection) known.client = this;
+    },
+    () => connection.listeners('notice')[0]?.(notice),
+  );
+  return known.client;
+}

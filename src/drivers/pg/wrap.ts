@@ -1,0 +1,108 @@
+import { deferred, untilAborted } from '../../base/async.js';
+import { CopyError, invalidOption } from '../../base/error.js';
+import { type Connection, connectionFrom } from '../connection.js';
+import type { Driver } from '../driver.js';
+import type { Lender, Loan } from '../lease.js';
+import { connectionClosed } from '../own/session-driver.js';
+import { hasSocket, needsSocket, type PgClient, sharedBy } from './internals.js';
+import { SessionWatch } from './session-watch.js';
+import { clientFailure, Turn } from './turn.js';
+
+/** A `pg.Client`, or a client from `pool.connect()`. */
+export interface NodePostgresClient {
+  query(...parameters: never[]): unknown;
+  /** A `Pool` lacks this. */
+  escapeLiteral(text: string): string;
+}
+
+/** Lends a client's connection through the client's own queue. */
+class ClientLender implements Lender {
+  readonly transfers: Lender['transfers'];
+  readonly #client: PgClient;
+  readonly #watch: SessionWatch;
+  readonly #turns = new Set<Turn>();
+  #closed = false;
+
+  constructor(client: PgClient) {
+    this.#client = client;
+    this.#watch = SessionWatch.join(client);
+    this.transfers = Object.assign(sharedBy(client.connection), { client }).transfers;
+  }
+
+  get #isDead(): boolean {
+    const client = this.#client;
+    return !!(client._ending || client._connectionError || client.connection.stream.destroyed);
+  }
+
+  get inTransaction(): boolean {
+    return !this.#closed && !this.#isDead && (this.#watch.status ?? 'I') !== 'I';
+  }
+
+  checkOpen(): void {
+    if (this.#isDead) throw connectionClosed();
+    // Its queue would hold the call for ever.
+    if (this.#client._connected === false && !this.#client._connecting)
+      throw new CopyError('the client is not connected', { code: '08003', hint: 'Call client.connect() first.' });
+  }
+
+  async borrow(stop: AbortController): Promise<Loan> {
+    const watch = this.#watch;
+    const begun = deferred<Driver>();
+    const turn = new Turn({
+      begin(driver) {
+        if (watch.isComplete) begun.resolve(driver);
+        else watch.catchUp(driver).then(() => begun.resolve(driver), begun.reject);
+      },
+      recall: (error) => stop.abort(clientFailure(error)),
+      get status() {
+        return watch.status;
+      },
+      parameters: watch.parameters,
+    });
+    this.#turns.add(turn);
+    turn.over.then(() => this.#turns.delete(turn));
+    try {
+      this.#client.query(turn);
+      const driver = await untilAborted(begun.promise, stop.signal);
+      watch.checkEncoding();
+      return { driver, giveBack: () => void turn.end() };
+    } catch (error) {
+      await turn.end();
+      throw error;
+    }
+  }
+
+  /** Each call undoes its own work as it stops. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#turns].map((turn) => turn.over));
+    this.#closed = true;
+    this.#watch.leave();
+  }
+}
+
+function checkClient(given: unknown): PgClient {
+  const client = (given ?? {}) as PgClient;
+  if (typeof client.query !== 'function') {
+    const hint = given instanceof Promise ? 'It was given a promise: await it.' : undefined;
+    throw invalidOption('wrap needs a node-postgres client', hint);
+  }
+  if ('totalCount' in client)
+    throw invalidOption('wrap needs one client, not a Pool', 'Use wrap(await pool.connect()), and release it after.');
+  if ('native' in client) throw needsSocket();
+  if (!hasSocket(client.connection)) throw invalidOption('wrap needs a node-postgres client');
+  if (client.pipeline) {
+    throw invalidOption(
+      'wrap cannot use a client with pipeline: true, which would send other queries into a COPY',
+      'Use a client without that option.',
+    );
+  }
+  return client;
+}
+
+/**
+ * A `Connection` on a node-postgres client. Each call takes its turn among the client's own queries,
+ * inside its transaction if one is open. The client stays the caller's to release or end.
+ */
+export function wrap(client: NodePostgresClient): Connection {
+  return connectionFrom(new ClientLender(checkClient(client)));
+}

@@ -1,0 +1,144 @@
+import { CopyError, quoted } from '../../base/error.js';
+import { type Problem, problemError } from '../../base/problem.js';
+import { Batch } from '../../core/batch.js';
+import type { Owner } from '../../core/owner.js';
+import { Reader, type RecordFault } from '../../core/reader.js';
+import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from '../../input/encodings.js';
+import { type Column, type KnownColumns, listColumns, MAX_COLUMNS } from '../../schema/columns.js';
+import { chosenColumns, type FullDialect } from './dialect.js';
+import { recordProblem } from './faults.js';
+
+export interface RecordSetup {
+  dialect: FullDialect;
+  known: KnownColumns;
+  maxRowBytes: number;
+  /** For a file whose first lines were passed over. */
+  firstLine?: number | undefined;
+  spaceAfterDelimiter?: boolean | undefined;
+  spare?: number | undefined;
+  /** For input that is UTF-8 already: the encoding that it had, for messages. */
+  decodedFrom?: (() => Encoding) | undefined;
+}
+
+/** Reads a dialect's records: decodes the bytes, deals with the header, and settles the columns. */
+export class RecordReader {
+  readonly reader: Reader;
+  /** Known from the first batch on, and at the end. */
+  columns: Column[] | undefined;
+  /** False if the columns' names are made up. */
+  named: boolean;
+  readonly #setup: RecordSetup;
+  readonly #encoding: Encoding;
+  readonly #transcode: Transcoder | undefined;
+  #headerPending: boolean;
+
+  constructor(owner: Owner, setup: RecordSetup) {
+    const { dialect, known } = setup;
+    this.#setup = setup;
+    const decodes = dialect.format !== 'binary' && !setup.decodedFrom;
+    this.#encoding = decodes ? findEncoding(dialect.encoding, dialect.rules === 'copy') : UTF8;
+    this.#transcode = transcoderFor(this.#encoding);
+    this.reader = new Reader(owner, {
+      ...dialect,
+      spreadsheet: dialect.rules === 'spreadsheet',
+      spaceAfterDelimiter: setup.spaceAfterDelimiter ?? false,
+      maxRowBytes: setup.maxRowBytes,
+      firstLine: setup.firstLine ?? 1,
+    });
+    this.named = !!known.names || !!dialect.header;
+    this.#headerPending = !!dialect.header;
+    if (!dialect.header && known.width) this.#settle(known.names, known.width);
+    else if (!dialect.header) this.#forceAll();
+  }
+
+  get dialect(): FullDialect {
+    return this.#setup.dialect;
+  }
+
+  /** `null` ends the input. Read all that there is to read before the next push. */
+  push(chunk: Uint8Array | null): void {
+    const transcode = this.#transcode;
+    if (transcode) this.reader.push(transcode(chunk));
+    if (!transcode || !chunk) this.reader.push(chunk);
+  }
+
+  next(): Batch | RecordFault | 'needs input' | 'done' {
+    if (this.#headerPending && !this.#readHeader()) return 'needs input';
+    const next = this.reader.next();
+    if (!this.columns && (next instanceof Batch || next === 'done')) {
+      this.#settle(undefined, next === 'done' ? 0 : next.width);
+    }
+    return next;
+  }
+
+  /** The batches that the input so far completes. A bad record throws. */
+  *batches(): Generator<Batch> {
+    for (let next = this.next(); typeof next !== 'string'; next = this.next()) {
+      if (next instanceof Batch) yield next;
+      else throw problemError(this.problem(next));
+    }
+  }
+
+  /** Whether the reader cannot know where the next record begins. */
+  isFatal({ fault }: RecordFault): boolean {
+    return fault === 'ROW_TOO_LARGE' || this.#setup.dialect.format === 'binary';
+  }
+
+  problem(fault: RecordFault): Problem {
+    return recordProblem(fault, {
+      names: this.named ? this.columns?.map(({ name }) => name) : undefined,
+      width: this.columns?.length,
+      maxRowBytes: this.#setup.maxRowBytes,
+      encoding: this.#setup.decodedFrom?.() ?? this.#encoding,
+      csv: this.#setup.dialect.format === 'csv',
+    });
+  }
+
+  #readHeader(): boolean {
+    const { dialect, known } = this.#setup;
+    // Told the names, the server does not look inside the header.
+    const skip = !!known.names && dialect.header !== 'match';
+    const next = this.reader.next(1, skip);
+    if (next === 'needs input') return false;
+    if (next !== 'done' && !(next instanceof Batch)) throw problemError(this.problem(next));
+    this.#headerPending = false;
+
+    const found = next === 'done' || skip ? undefined : Array.from({ length: next.width }, (_, i) => next.cell(0, i));
+    if (dialect.header === 'match' && known.names) matchHeader(found ?? [], known.names);
+    const width = known.width ?? found?.length ?? 0;
+    const fitting = found?.length === width ? found.map((name) => name ?? dialect.null) : undefined;
+    this.#settle(known.names ?? fitting, width);
+    return true;
+  }
+
+  /** With no names and no width, the first row is read before the columns are known. */
+  #forceAll(): void {
+    const { dialect } = this.#setup;
+    const [forceNull, forceNotNull] = [
+      chosenColumns(dialect, 'forceNull', undefined, MAX_COLUMNS),
+      chosenColumns(dialect, 'forceNotNull', undefined, MAX_COLUMNS),
+    ];
+    this.reader.setColumns(0, { forceNull, forceNotNull });
+  }
+
+  #settle(names: readonly string[] | undefined, width: number): void {
+    const { dialect, known, spare } = this.#setup;
+    this.columns = listColumns({ names, types: known.types }, width);
+    if (width === 0) return;
+    this.reader.setColumns(width, {
+      spare,
+      forceNull: chosenColumns(dialect, 'forceNull', names, width),
+      forceNotNull: chosenColumns(dialect, 'forceNotNull', names, width),
+    });
+  }
+}
+
+function matchHeader(found: readonly (string | null)[], names: readonly string[]): void {
+  const at = names.findIndex((name, i) => found[i] !== name);
+  if (at < 0 && found.length === names.length) return;
+  const reason =
+    found.length === names.length
+      ? `the header has ${quoted(found[at] ?? '')} where ${quoted(names[at] ?? '')} should be`
+      : `the header has ${found.length} names, and should have ${names.length}`;
+  throw new CopyError(`line 1: ${reason}`, { code: '22P04', line: 1 });
+}

@@ -1,0 +1,92 @@
+// Given a delimiter, finds how a file quotes its fields and whether it spaces them.
+import type { ReaderSetup } from '../../../core/reader.js';
+import type { Glimpse } from '../../../input/lookahead.js';
+import { sortOf } from '../../../schema/spelling.js';
+import type { FileDialect } from '../../file-dialect.js';
+import { isFilled, type Sample, takeSample, usualWidth } from './sample.js';
+
+const SAMPLE_ROWS = 200;
+
+export interface Reading {
+  setup: ReaderSetup & { delimiter: string; quote: string; escape: string };
+  sample: Sample;
+}
+
+export interface ReadingHints {
+  given: FileDialect;
+  maxRowBytes: number;
+  firstLine: number;
+}
+
+/** From 0 to 1: the share of records that have the usual width, less any trouble with quotes. */
+export function evenness({ rows, faults, strayQuotes }: Sample): number {
+  return (usualWidth(rows).count - strayQuotes / 2) / (rows.length + faults.length || 1);
+}
+
+/**
+ * Only a space after every delimiter is the file's habit, and any other is part of a value. Some
+ * writers leave it out before a quote. The cells do not show quotes, so this walks the bytes.
+ */
+function isSpacedThroughout({ bytes }: Glimpse, { setup, sample: { rows } }: Reading): boolean {
+  const [delimiter, quote, space] = [setup.delimiter.charCodeAt(0), setup.quote.charCodeAt(0), 32];
+  const { width } = usualWidth(rows);
+  let spacesOverQuotes = 0;
+  for (const { cells, offset } of rows.filter((row) => row.cells.length === width)) {
+    let quoted = false;
+    for (let at = offset, field = 1; field < cells.length && at < bytes.length; at++) {
+      const opensField = at === offset || bytes[at - 1] === delimiter || bytes[at - 1] === quote;
+      const followsSpace = bytes[at - 1] === space && bytes[at - 2] === delimiter;
+      if (bytes[at] === quote && (quoted || opensField || followsSpace)) quoted = !quoted;
+      if (quoted || bytes[at] !== delimiter) continue;
+      const filled = isFilled(cells[field++]);
+      if (!filled) continue;
+      if (bytes[at + 1] !== space && bytes[at + 1] !== quote) return false;
+      spacesOverQuotes += bytes[at + 1] === space ? 1 : -1;
+    }
+  }
+  return spacesOverQuotes > 0;
+}
+
+/** Apostrophes are quotes where they wrap all of a file's words, and that is more than one row's worth. */
+function wrapsAllWords({ sample: plain }: Reading, { sample: quoted }: Reading): boolean {
+  const cells = plain.rows.flatMap((row) => row.cells.filter(isFilled)).map((cell) => cell.trim());
+  const words = cells.filter((cell) => sortOf(cell) < 0);
+  const wrapped = words.filter((cell) => /^'.*'$/s.test(cell));
+  const clean = quoted.strayQuotes === 0 && quoted.faults.length === 0;
+  const mends = evenness(quoted) > evenness(plain) && wrapped.length > 0;
+  return clean && (mends || (wrapped.length === words.length && wrapped.length >= Math.max(2, plain.rows.length)));
+}
+
+/** `text` is the glimpse, decoded. */
+export function readWith(glimpse: Glimpse, text: string, delimiter: string, hints: ReadingHints): Reading {
+  const { given, maxRowBytes, firstLine } = hints;
+  const read = (setup: Reading['setup']) => ({ setup, sample: takeSample(glimpse, setup, SAMPLE_ROWS) });
+  const quoting = (quote: string) => ({ quote, escape: given.escape ?? quote });
+  let best: Reading = read({
+    format: 'csv',
+    spreadsheet: true,
+    delimiter,
+    ...quoting(given.quote ?? '"'),
+    null: given.null ?? '',
+    spaceAfterDelimiter: given.spaceAfterDelimiter ?? false,
+    maxRowBytes,
+    firstLine,
+  });
+  const isBetter = (other: Reading) => evenness(other.sample) > evenness(best.sample);
+
+  const opensField = (mark: string) =>
+    text.startsWith(mark) || text.includes(delimiter + mark) || text.includes(`\n${mark}`);
+  if (given.quote === undefined && opensField("'") && !opensField('"') && !`${delimiter}${given.null}`.includes("'")) {
+    const single = read({ ...best.setup, ...quoting("'") });
+    if (wrapsAllWords(best, single)) best = single;
+  }
+  if (given.spaceAfterDelimiter === undefined && delimiter !== ' ' && text.includes(`${delimiter} `)) {
+    const spaced = read({ ...best.setup, spaceAfterDelimiter: true });
+    if (isBetter(spaced) || isSpacedThroughout(glimpse, spaced)) best = spaced;
+  }
+  if (given.escape === undefined && text.includes(`\\${best.setup.quote}`)) {
+    const backslashed = read({ ...best.setup, escape: '\\' });
+    if (isBetter(backslashed)) best = backslashed;
+  }
+  return best;
+}

@@ -1,0 +1,72 @@
+import { Batch } from '../../../core/batch.js';
+import { withOwner } from '../../../core/owner.js';
+import { Reader, type ReaderSetup, type RecordFault } from '../../../core/reader.js';
+import type { Glimpse } from '../../../input/lookahead.js';
+
+/** How far down a header is looked for. */
+export const MAX_TITLE_ROWS = 100;
+
+export interface SampleRow {
+  cells: (string | null)[];
+  line: number;
+  /** Where the record starts in the glimpse. */
+  offset: number;
+}
+
+/** The first records of a file under one guess at its syntax, whatever their widths. */
+export interface Sample {
+  rows: SampleRow[];
+  faults: RecordFault[];
+  strayQuotes: number;
+}
+
+/** Gives each whole record of the glimpse to `visit`, until that returns false. */
+export function visitRecords(
+  { bytes, whole }: Glimpse,
+  setup: ReaderSetup,
+  visit: (batch: Batch, row: number) => boolean,
+): Omit<Sample, 'rows'> {
+  return withOwner((owner) => {
+    const reader = new Reader(owner, setup);
+    reader.push(bytes);
+    if (whole) reader.push(null);
+    const faults: RecordFault[] = [];
+    for (let next = reader.next(), more = true; more && typeof next !== 'string'; next = reader.next()) {
+      if (next instanceof Batch) for (let row = 0; more && row < next.rows; row++) more = visit(next, row);
+      else faults.push(next);
+    }
+    return { faults, strayQuotes: reader.remarks().strayQuotes.count };
+  });
+}
+
+export const cellsOf = (batch: Batch, row: number): (string | null)[] =>
+  Array.from({ length: batch.width }, (_, column) => batch.cell(row, column));
+
+export function takeSample(glimpse: Glimpse, setup: ReaderSetup, maxRows: number): Sample {
+  const rows: SampleRow[] = [];
+  const visit = (batch: Batch, row: number) =>
+    rows.push({ cells: cellsOf(batch, row), line: batch.line(row), offset: batch.offset(row) }) < maxRows;
+  return { rows, ...visitRecords(glimpse, setup, visit) };
+}
+
+export const isFilled = (cell: string | null | undefined): cell is string => !!cell && cell.trim() !== '';
+
+export const trimmedCells = ({ cells }: SampleRow): string[] => cells.map((cell) => cell?.trim() ?? '');
+
+export const countFilled = ({ cells }: SampleRow): number => cells.filter(isFilled).length;
+
+/** The commonest width, and of equally common ones the first that has several fields. */
+export function usualWidth(rows: readonly SampleRow[]): { width: number; count: number } {
+  const counts = new Map<number, number>();
+  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  let best = { width: 1, count: counts.get(1) ?? 0 };
+  for (const [width, count] of counts) {
+    if (count > best.count || (count === best.count && best.width === 1)) best = { width, count };
+  }
+  // Titles may outnumber the rows of a short table, but they are all above it.
+  const first = rows.findIndex(({ cells }) => cells.length > 1);
+  const below = rows.slice(first);
+  if (best.width === 1 && first > 0 && below.length > 1 && below.every(({ cells }) => cells.length > 1))
+    return usualWidth(below);
+  return best;
+}

@@ -1,0 +1,176 @@
+// Puts the guesses together: from a person's bytes to where their rows start and how to read them.
+import { decodeText } from '../../../base/bytes.js';
+import { problemError } from '../../../base/problem.js';
+import type { Warnings } from '../../../base/warnings.js';
+import type { ReaderSetup, RecordFault } from '../../../core/reader.js';
+import { DecodedText } from '../../../input/decoded-text.js';
+import { skipLines, withoutFooter } from '../../../input/lines.js';
+import { Lookahead, MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../../../input/lookahead.js';
+import { defaultName } from '../../../schema/columns.js';
+import type { Question } from '../../../schema/question.js';
+import { type FullDialect, resolveDialect } from '../../copy/dialect.js';
+import { recordProblem } from '../../copy/faults.js';
+import type { FileDialect } from '../../file-dialect.js';
+import { refuseOtherFormats } from '../../foreign.js';
+import { detectHeading, type Heading, type HeadingTarget } from './header.js';
+import { isFilled, type Sample, type SampleRow } from './sample.js';
+import { detectSyntax, type SyntaxHints } from './syntax.js';
+import { type FileColumns, settleColumns } from './width.js';
+
+export interface FileShape {
+  /** UTF-8, from the header's last row on, or else from the first row. */
+  input: Lookahead;
+  text: DecodedText;
+  firstLine: number;
+  dialect: FullDialect;
+  syntax: ReaderSetup;
+  /** Lines above the table. */
+  skipLines: number;
+  /** One for each column. Made up where the file has none. */
+  names: string[];
+  /** Columns that only space the others out: no name, no value so far, and no place in the target. */
+  spacers: number[];
+  /** Empty fields that may follow the last column. */
+  spare: number;
+  rows: SampleRow[];
+  /** The header as the file has it, with its line end. */
+  headerText: string;
+  questions: Question[];
+}
+
+interface ShapeHints {
+  given: FileDialect;
+  maxRowBytes: number;
+  target?: HeadingTarget | undefined;
+  /** An unknown encoding is a question for the caller, not an error. */
+  asks?: boolean | undefined;
+}
+
+const ENOUGH_ROWS = 20;
+/** From here on a few long rows are enough. */
+const LARGE_SAMPLE_BYTES = 1024 * 1024;
+
+/** Excel reads a first line such as sep=; as naming the delimiter. */
+async function announcedDelimiter(input: Lookahead): Promise<string | undefined> {
+  return /^"?sep=([\0-\x7f])"?[^\w\r\n]*[\r\n]/i.exec(decodeText((await input.peek(256)).bytes))?.[1];
+}
+
+/** Long rows take a longer sample. */
+async function readSyntax(input: Lookahead, hints: SyntaxHints) {
+  for (let length = SAMPLE_BYTES; ; length *= 4) {
+    const glimpse = await input.peek(length);
+    const reading = detectSyntax(glimpse, hints);
+    const { rows, faults } = reading.sample;
+    const enough = rows.length + faults.length >= (length < MAX_LOOKAHEAD_BYTES ? ENOUGH_ROWS : 1);
+    const longRows = length >= LARGE_SAMPLE_BYTES && rows.length > 2 && (rows.at(-1) as SampleRow).offset > length / 4;
+    if (enough || longRows || glimpse.whole || length > hints.maxRowBytes) return { ...reading, seen: glimpse.bytes };
+  }
+}
+
+/** A record that cannot be read may be the header itself, so it is a title only above names that are known. */
+function brokenHeader(
+  { rows, faults: [broken] }: Sample,
+  heading: Heading,
+  target?: HeadingTarget,
+): RecordFault | undefined {
+  const top = rows[heading.titles];
+  if (!broken || !top) return broken;
+  const namesAreKnown = heading.names.some((name) => target?.namesColumn(name));
+  return broken.line < top.line && heading.headerRows > 0 && !namesAreKnown ? broken : undefined;
+}
+
+/** The row that the reader begins with, unless it begins where the sample does. */
+function startingRow({ rows, faults: [broken] }: Sample, { titles, headerRows }: Heading): SampleRow | undefined {
+  if (headerRows) return rows[titles + headerRows - 1];
+  const top = rows[titles];
+  // With no header, a broken record above the first row is a bad row, and must be met again.
+  return titles && top && !(broken && broken.line < top.line) ? top : undefined;
+}
+
+function headerTextOf(seen: Uint8Array, { rows, faults }: Sample, { titles, headerRows }: Heading): string {
+  const [top, last] = [rows[titles], rows[titles + headerRows - 1]];
+  if (!headerRows || !top || !last) return '';
+  const later = [...rows, ...faults].filter(({ offset }) => offset > last.offset);
+  const end = later.reduce((least, { offset }) => Math.min(least, offset), seen.length);
+  // In a file of one column, blank lines would be read again as NULLs.
+  return decodeText(seen.subarray(top.offset, end)).replace(/(?<![\r\n])(\r\n|\r|\n)[\r\n]*$/, '$1');
+}
+
+function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, heading: Heading, firstLine: number): void {
+  const top = rows[heading.titles] as SampleRow;
+  const titles = heading.titles + faults.filter(({ line }) => line < top.line).length;
+  if (titles)
+    warnings.add('TITLE_DROPPED', 'lines above the table were dropped', { line: rows[0]?.line, count: titles });
+  else warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', { line: firstLine, count: top.line - firstLine });
+}
+
+function warnOfColumns(
+  warnings: Warnings,
+  { headerRows }: Heading,
+  { names, spare }: FileColumns,
+  line?: number,
+): void {
+  if (headerRows > 1) warnings.add('HEADER_JOINED', `the header was taken to have ${headerRows} rows`, { line });
+  if (spare) warnings.add('TRAILING_DELIMITER', 'empty fields at the ends of the lines were dropped', { line });
+  const unnamed = headerRows ? names.filter((name) => !name).length : 0;
+  warnings.add('UNNAMED_COLUMN', 'the header has no name for some columns', { line, count: unnamed });
+}
+
+function findSpacers(names: readonly string[], rows: readonly SampleRow[], target: HeadingTarget): number[] {
+  const isSpacer = (column: number) =>
+    !names[column] && !target.namesColumn(defaultName(column)) && !rows.some(({ cells }) => isFilled(cells[column]));
+  return [...names.keys()].filter(isSpacer);
+}
+
+export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings: Warnings): Promise<FileShape> {
+  const { given, maxRowBytes, target } = hints;
+  await refuseOtherFormats(bytes, given);
+  const text = await DecodedText.open(bytes, given.encoding, warnings, hints.asks ?? false);
+  const input = withoutFooter(new Lookahead(text), given.skipFooter);
+  const announced = await announcedDelimiter(input);
+  const skipped = given.skipLines ?? (announced ? 1 : 0);
+  await skipLines(input, skipped);
+
+  const { setup, sample, rival, seen } = await readSyntax(input, {
+    given: { ...given, delimiter: given.delimiter ?? announced },
+    maxRowBytes,
+    firstLine: skipped + 1,
+    namesColumn: given.header === false ? undefined : target?.namesColumn,
+  });
+  const header = given.header === undefined ? undefined : !!given.header;
+  const heading = detectHeading(sample.rows, { header, findTitles: given.skipLines === undefined, target });
+  const broken = brokenHeader(sample, heading, target);
+  if (broken) {
+    const context = { names: undefined, width: undefined, maxRowBytes, encoding: text.encoding, csv: true };
+    throw problemError(recordProblem(broken, context));
+  }
+
+  const top = sample.rows[heading.titles];
+  const rows = sample.rows.slice(heading.titles + heading.headerRows);
+  const columns = top ? settleColumns(heading, rows, target?.types.length) : { names: [], spare: 0 };
+  const start = startingRow(sample, heading);
+  if (start) warnOfTitles(warnings, sample, heading, skipped + 1);
+  warnOfColumns(warnings, heading, columns, top?.line);
+  input.skip(start?.offset ?? 0);
+
+  const { delimiter, quote, escape } = setup;
+  const example = top?.cells.join(delimiter) ?? '';
+  const questions: Question[] = [];
+  if (rival) questions.push({ option: 'delimiter', choices: [delimiter, rival], example });
+  if (heading.doubtful) questions.push({ option: 'header', choices: [true, false], example });
+  const found = { delimiter, quote, escape, header: heading.headerRows > 0 };
+  return {
+    input,
+    text,
+    firstLine: start?.line ?? skipped + 1,
+    dialect: resolveDialect({ ...given, ...found, format: 'csv', rules: 'spreadsheet' }, 'read'),
+    syntax: setup,
+    skipLines: start && top ? top.line - 1 : skipped,
+    names: columns.names.map((name, index) => name || defaultName(index)),
+    spacers: target && found.header ? findSpacers(columns.names, rows, target) : [],
+    spare: columns.spare,
+    rows,
+    headerText: headerTextOf(seen, sample, heading),
+    questions,
+  };
+}

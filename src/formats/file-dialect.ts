@@ -1,0 +1,64 @@
+// What a caller can say of a file.
+import { checkChoice, checkCount, invalidOption } from '../base/error.js';
+import type { DateOrder } from '../core/plan.js';
+import { type Dialect, resolveDialect } from './copy/dialect.js';
+
+/** What the caller knows of a file. The rest is detected. */
+export interface FileDialect extends Omit<Dialect, 'format'> {
+  format?: Dialect['format'] | 'ndjson' | undefined;
+  /** Lines to pass over before the header, or before the first row. */
+  skipLines?: number | undefined;
+  /** Lines to leave out at the end, such as totals and notes. Blank lines are not counted. */
+  skipFooter?: number | undefined;
+  decimal?: '.' | ',' | undefined;
+  dateOrder?: DateOrder | undefined;
+  /** Whether one space after each delimiter belongs to the delimiter. */
+  spaceAfterDelimiter?: boolean | undefined;
+}
+
+/** A delimiter that clashes with no quote and no value. */
+export const UNIT_SEPARATOR = '\x1f';
+
+export const TEXT_FIELDS = [
+  'format',
+  'delimiter',
+  'null',
+  'quote',
+  'escape',
+  'encoding',
+  'rules',
+  'decimal',
+  'dateOrder',
+] as const;
+
+export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [
+  ...TEXT_FIELDS,
+  'header',
+  'forceQuote',
+  'forceNull',
+  'forceNotNull',
+  'skipLines',
+  'skipFooter',
+  'spaceAfterDelimiter',
+];
+
+const NDJSON_FIELDS: readonly string[] = ['format', 'rules', 'encoding', 'skipLines', 'skipFooter', 'dateOrder'];
+
+export function checkNdjsonDialect(given: FileDialect): void {
+  const other = DIALECT_FIELDS.find((field) => !NDJSON_FIELDS.includes(field) && (given[field] ?? false) !== false);
+  if (other) throw invalidOption(`the file is NDJSON, which takes no ${other}`);
+}
+
+export function checkFileDialect(given: FileDialect): void {
+  checkChoice('decimal', given.decimal, ['.', ',']);
+  checkChoice('dateOrder', given.dateOrder, ['dmy', 'mdy', 'ymd']);
+  checkCount('skipLines', given.skipLines);
+  checkCount('skipFooter', given.skipFooter);
+  const format = given.format ?? 'csv';
+  const delimiter = format === 'csv' ? (given.delimiter ?? UNIT_SEPARATOR) : given.delimiter;
+  if (format === 'ndjson') checkNdjsonDialect(given);
+  else resolveDialect({ ...given, format, delimiter }, 'read');
+}
+
+export const followsCopyRules = ({ format = 'csv', rules }: FileDialect): boolean =>
+  format !== 'ndjson' && (format !== 'csv' || rules === 'copy');

@@ -1,0 +1,178 @@
+import { CopyError, checkChoice, invalidOption, messageOf, quoted } from '../../base/error.js';
+import { problemError } from '../../base/problem.js';
+import type { Batch } from '../../core/batch.js';
+import type { CoreType } from '../../core/kinds.js';
+import type { Owner } from '../../core/owner.js';
+import type { PlannedColumn, ServerTraits } from '../../core/plan.js';
+import { Writer } from '../../core/writer.js';
+import { type Column, findRepeated } from '../../schema/columns.js';
+import { type ColumnType, isVectorKind, parseTypeName } from '../../schema/types.js';
+import { valueProblem } from '../../schema/value-faults.js';
+import type { Value } from './rows.js';
+
+export type Decoders = Record<string, (text: string) => unknown>;
+
+export interface RowOptions {
+  rowMode?: 'array' | 'object' | undefined;
+  /** By type name, a function of the value's text form. One for an element type serves its arrays. */
+  decode?: Decoders | undefined;
+}
+
+type ValueOf<O> = O extends { decode?: infer D }
+  ? Value | (NonNullable<D> extends Record<string, (text: string) => infer V> ? Nested<V> : never)
+  : Value;
+type Nested<V> = V | (Nested<V> | null)[];
+
+/** The rows that these options give. */
+export type RowOf<O, V = ValueOf<O>> = O extends { rowMode: 'object' }
+  ? Record<string, V>
+  : O extends { rowMode: 'array' }
+    ? V[]
+    : 'rowMode' extends keyof O
+      ? V[] | Record<string, V>
+      : V[];
+
+/** How a column arrives, where that is not as its type in the batch's own form. */
+export interface Arrival {
+  type: CoreType;
+  holdsText: boolean;
+}
+
+export interface RowSetup extends RowOptions {
+  columns: readonly (Column & { arrival?: Arrival | undefined; aliases?: readonly string[] | undefined })[];
+  binary: boolean;
+  server?: ServerTraits | undefined;
+}
+
+export function checkRowOptions({ rowMode, decode }: RowOptions): void {
+  checkChoice('rowMode', rowMode, ['array', 'object']);
+  for (const [name, decoder] of Object.entries(decode ?? {})) {
+    if (typeof decoder !== 'function') throw invalidOption(`decode[${quoted(name)}] must be a function`);
+  }
+}
+
+interface Decoder {
+  decode(text: string): unknown;
+  scope: 'whole' | 'elements';
+}
+
+const bareName = (name: string) =>
+  name
+    .replace(/\(.*\)|\[\]|"/g, '')
+    .trim()
+    .toLowerCase();
+
+/** A name with no modifier matches any, and any spelling of a built-in type matches the others. */
+function findDecoder(type: ColumnType, aliases: readonly string[], decoders: Decoders): Decoder | undefined {
+  const candidates = Object.entries(decoders).map(([name, decode]) => ({ named: parseTypeName(name), decode }));
+  const byName = ({ name }: ColumnType) => [type.name, ...aliases].some((own) => bareName(own) === bareName(name));
+  const rank = (named: ColumnType) => {
+    if (named.array && !type.array) return 0;
+    const whole = !!named.array === !!type.array ? 4 : 0;
+    // A type of somebody else's may be called vector too.
+    if (!named.known || (isVectorKind(named) && named.kind !== type.kind)) return byName(named) ? whole + 3 : 0;
+    if (!type.known || named.kind !== type.kind) return 0;
+    return named.name.includes('(') ? (named.modifier === type.modifier ? whole + 2 : 0) : whole + 1;
+  };
+  const best = candidates.filter(({ named }) => rank(named)).sort((a, b) => rank(b.named) - rank(a.named))[0];
+  return best && { decode: best.decode, scope: type.array && !best.named.array ? 'elements' : 'whole' };
+}
+
+function applyDecoder(value: unknown, decode: Decoder['decode']): unknown {
+  if (Array.isArray(value)) return value.map((element) => applyDecoder(element, decode));
+  return value === null ? null : decode(value as string);
+}
+
+/** Turns batches into JavaScript rows. */
+export class RowMaker {
+  readonly #setup: RowSetup;
+  readonly #writer: Writer;
+  readonly #decoders: (Decoder | undefined)[];
+  /** Every value is its cell's text. */
+  readonly #plain: boolean;
+  readonly #template: Record<string, unknown> | undefined;
+
+  constructor(owner: Owner, setup: RowSetup) {
+    const { columns, decode = {}, server } = setup;
+    this.#setup = setup;
+    this.#decoders = columns.map(({ type, aliases = [] }) => findDecoder(type, aliases, decode));
+    const planned = columns.map(({ type, arrival }, source): PlannedColumn => {
+      const asText = this.#decoders[source]?.scope;
+      // Text that a server printed is its text form already, under settings that the core lacks.
+      if (arrival?.holdsText && asText) {
+        const array = asText === 'elements' ? arrival.type.array : undefined;
+        return { source, ...arrival, type: { kind: 'text', modifier: -1, array } };
+      }
+      return { source, type, ...arrival, asText };
+    });
+    this.#writer = new Writer(owner, { format: 'values', columns: planned, server });
+    this.#plain = planned.every(({ type }) => type.kind === 'text' && !type.array);
+    if (setup.rowMode !== 'object') return;
+
+    const repeated = findRepeated(columns.map(({ name }) => name));
+    if (repeated !== undefined) {
+      throw new CopyError(`two columns are named ${quoted(repeated)}, and an object can hold only one`, {
+        code: '42701',
+        column: repeated,
+        hint: "Rename one, or use rowMode: 'array'.",
+      });
+    }
+    // Copies of it share one shape, and have even __proto__ as a plain key.
+    this.#template = Object.fromEntries(columns.map(({ name }) => [name, null]));
+  }
+
+  /** The rows before a bad one come first, and then it throws. */
+  *rows(batch: Batch): Generator<unknown[]> {
+    const { columns, binary } = this.#setup;
+    // A row of no columns is read as one empty cell.
+    if (this.#plain && batch.width === columns.length && batch.isAscii()) {
+      yield this.#finish(batch.strings(), batch, 0);
+      return;
+    }
+    for (let from = 0; from < batch.rows; ) {
+      const { next, fault, column } = this.#writer.write(batch, from);
+      const rows = this.#writer.values().rows(next - from, columns.length);
+      if (rows.length) yield this.#finish(rows, batch, from);
+      if (fault) {
+        const value = binary ? null : batch.cell(next, column);
+        throw problemError(valueProblem(fault, columns[column] as Column, batch.line(next), value));
+      }
+      from = next;
+    }
+  }
+
+  #finish(rows: unknown[][], batch: Batch, from: number): unknown[] {
+    this.#decode(rows, batch, from);
+    return this.#template ? this.#asObjects(rows) : rows;
+  }
+
+  #decode(rows: unknown[][], batch: Batch, from: number): void {
+    this.#decoders.forEach((decoder, column) => {
+      if (!decoder) return;
+      rows.forEach((row, index) => {
+        const value = row[column];
+        try {
+          row[column] = applyDecoder(value, decoder.decode);
+        } catch (cause) {
+          throw problemError({
+            code: 'CALLBACK_FAILED',
+            reason: `decode failed: ${messageOf(cause)}`,
+            line: batch.line(from + index),
+            column: this.#setup.columns[column]?.name,
+            value: String(value),
+            cause,
+          });
+        }
+      });
+    });
+  }
+
+  #asObjects(rows: unknown[][]): unknown[] {
+    const names = this.#setup.columns.map(({ name }) => name);
+    return rows.map((row) => {
+      const object = { ...this.#template };
+      for (let i = 0; i < names.length; i++) object[names[i] as string] = row[i];
+      return object;
+    });
+  }
+}

@@ -1,0 +1,82 @@
+import { isBytes } from '../../base/bytes.js';
+import { TypeGuess } from '../../schema/type-guess.js';
+import { parseTypeName } from '../../schema/types.js';
+import { isDate, valueText } from './value-text.js';
+
+const NUMBER_TYPES = ['integer', 'bigint', 'numeric'];
+const JSON_TYPE = parseTypeName('jsonb');
+
+function typeOf(value: NonNullable<unknown>): string {
+  if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value ? 'bigint' : 'numeric';
+  if (typeof value === 'number') {
+    if (value === (value | 0)) return 'integer';
+    return Number.isSafeInteger(value) ? 'bigint' : 'numeric';
+  }
+  if (typeof value === 'boolean') return 'boolean';
+  if (isDate(value)) return 'timestamp with time zone';
+  if (isBytes(value)) return 'bytea';
+  return typeof value === 'object' ? 'jsonb' : 'text';
+}
+
+/** The narrowest type that holds the values of both. */
+function commonType(a: string, b: string): string {
+  if (a === b) return a;
+  const [rankOfA, rankOfB] = [NUMBER_TYPES.indexOf(a), NUMBER_TYPES.indexOf(b)];
+  if (rankOfA < 0 || rankOfB < 0) return 'text';
+  return rankOfA > rankOfB ? a : b;
+}
+
+export const isTypedArray = (value: unknown): value is Float64Array | BigInt64Array =>
+  ArrayBuffer.isView(value) && 'length' in value;
+
+function textOf(value: unknown, type: string): string | null {
+  // The column may end up as text, where `t` would not be what the caller gave.
+  if (type === 'boolean') return String(value);
+  if (type === 'jsonb' && isTypedArray(value)) {
+    const text = `[${value.join()}]`;
+    if (!/NaN|Infinity/.test(text)) return text;
+  }
+  return valueText(value, type === 'jsonb' ? JSON_TYPE : undefined);
+}
+
+/** The value's text, whatever the column. One that has none stays, for the caller to refuse. */
+export const plainText = (value: unknown): unknown => new ValueGuess().add(value);
+
+/** The type for a new column, from the JavaScript values that it gets. A string stays text. */
+export class ValueGuess {
+  #type: string | undefined;
+
+  get type(): string {
+    return this.#type ?? 'text';
+  }
+
+  /** Returns the value's text, or else the value, for the caller to refuse. */
+  add(value: unknown): unknown {
+    if (value === null || value === undefined) return null;
+    const type = typeOf(value);
+    try {
+      const text = textOf(value, type);
+      this.#type = commonType(this.#type ?? type, type);
+      return text;
+    } catch {
+      return value;
+    }
+  }
+}
+
+/** The same for the results of a transform, where strings are judged as a file's cells are. */
+export class ResultGuess extends ValueGuess {
+  readonly #texts = new TypeGuess();
+
+  override get type(): string {
+    const { type, decimal, dateOrder } = this.#texts.result({}, { delimiter: ',', dottedDates: false });
+    const asWritten = !decimal && !dateOrder && !this.#texts.spelledNull;
+    return super.type === 'text' && asWritten ? type : super.type;
+  }
+
+  override add(value: unknown): unknown {
+    const text = super.add(value);
+    if (typeof text === 'string') this.#texts.add(text);
+    return text;
+  }
+}

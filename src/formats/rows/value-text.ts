@@ -1,0 +1,170 @@
+// JavaScript values to PostgreSQL's text forms. A string is that form already.
+import { isBytes, toHex } from '../../base/bytes.js';
+import { messageOf } from '../../base/error.js';
+import { type ColumnType, isNumberKind, isTextKind, isVectorKind, MAX_ARRAY_DIMENSIONS } from '../../schema/types.js';
+
+/** Says why a value cannot go in its column. The caller knows the place. */
+export class WrongValue extends Error {}
+
+const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
+export const isDate = (value: unknown): value is Date =>
+  value instanceof Date || (typeof value === 'object' && !!value && tagOf(value) === 'Date');
+
+function describe(value: unknown): string {
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  if (Array.isArray(value)) return 'an array';
+  const tag = tagOf(value as object);
+  return tag === 'Object' ? 'an object' : `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
+}
+
+function refuse(value: unknown, type: ColumnType | undefined): never {
+  const where = type ? `cannot be written as ${type.name}` : "cannot be written without the column's type";
+  throw new WrongValue(`${describe(value)} ${where}`);
+}
+
+const DAY_MS = 86_400_000;
+const YEAR_10000_MS = 253_402_300_800_000;
+
+const digit = (number: number, unit: number) => 48 + (((number / unit) | 0) % 10);
+
+/** What toISOString gives from 1970 to 9999, in a fraction of its time. Years are counted from March here. */
+function isoText(time: number): string {
+  const sinceYearZero = (Math.floor(time / DAY_MS) | 0) + 719_468;
+  const ofEra = sinceYearZero % 146_097;
+  const years = ((ofEra - ((ofEra / 1460) | 0) + ((ofEra / 36_524) | 0) - ((ofEra / 146_096) | 0)) / 365) | 0;
+  const ofYear = ofEra - 365 * years - (years >> 2) + ((years / 100) | 0);
+  const months = ((5 * ofYear + 2) / 153) | 0;
+  const day = ofYear - (((153 * months + 2) / 5) | 0) + 1;
+  const month = months < 10 ? months + 3 : months - 9;
+  const year = 400 * ((sinceYearZero / 146_097) | 0) + years + (month < 3 ? 1 : 0);
+  const ms = (time - (sinceYearZero - 719_468) * DAY_MS) | 0;
+  const hour = (ms / 3_600_000) | 0;
+  const minute = ((ms / 60_000) | 0) % 60;
+  const second = ((ms / 1000) | 0) % 60;
+  // biome-ignore format: a line for each field and the mark after it
+  return String.fromCharCode(
+    digit(year, 1000), digit(year, 100), digit(year, 10), digit(year, 1), 45,
+    digit(month, 10), digit(month, 1), 45,
+    digit(day, 10), digit(day, 1), 84,
+    digit(hour, 10), digit(hour, 1), 58,
+    digit(minute, 10), digit(minute, 1), 58,
+    digit(second, 10), digit(second, 1), 46,
+    digit(ms, 100), digit(ms, 10), digit(ms, 1), 90,
+  );
+}
+
+function dateText(date: Date): string {
+  const time = date.getTime();
+  if (time >= 0 && time < YEAR_10000_MS) return isoText(time);
+  if (Number.isNaN(time)) throw new WrongValue('the Date is invalid');
+  const iso = date.toISOString();
+  if (iso.length === 24 && !iso.startsWith('0000')) return iso;
+  const year = date.getUTCFullYear();
+  return `${String(year > 0 ? year : 1 - year).padStart(4, '0')}${iso.slice(-20)}${year > 0 ? '' : ' BC'}`;
+}
+
+function numberText(value: number, type: ColumnType | undefined): string {
+  if (type?.kind === 'int8' && Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    throw new WrongValue(`${value} is past the integers that a number holds exactly; pass a bigint or a string`);
+  }
+  return value === 0 && 1 / value < 0 && type?.kind.startsWith('float') ? '-0' : String(value);
+}
+
+function refuseLosses(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const lost =
+    (typeof value === 'number' && !Number.isFinite(value)) ||
+    (value === null && isDate(this[key])) ||
+    (typeof value === 'object' && !!value && /Map|Set|Promise|RegExp|ArrayBuffer|Error|\dArray/.test(tagOf(value)));
+  if (lost)
+    throw new Error(`it holds ${typeof value === 'number' ? value : value ? describe(value) : 'an invalid Date'}`);
+  return value;
+}
+
+function jsonText(value: unknown): string {
+  try {
+    const text = JSON.stringify(value);
+    if (text === undefined) throw new Error('it has no JSON form');
+    // What JSON cannot hold comes out as one of these, so only then is the slow walk needed.
+    if (/null|\{\}|\{"0":/.test(text)) JSON.stringify(value, refuseLosses);
+    return text;
+  } catch (cause) {
+    throw new WrongValue(`the value cannot be written as JSON: ${messageOf(cause)}`);
+  }
+}
+
+function vectorText(list: ArrayLike<unknown>, type: ColumnType): string {
+  const elements = Array.from(list, (element) => {
+    if (typeof element === 'number' || typeof element === 'bigint') return Object.is(element, -0) ? '-0' : element;
+    const what = element === null || element === undefined ? element : describe(element);
+    throw new WrongValue(`${what} cannot be an element of ${type.name}`);
+  });
+  return `[${elements.join()}]`;
+}
+
+function scalarText(value: NonNullable<unknown>, type: ColumnType | undefined): string {
+  if (type?.kind === 'json' || type?.kind === 'jsonb')
+    return typeof value === 'bigint' ? String(value) : jsonText(value);
+  const open = !type || isTextKind(type);
+  if (typeof value === 'number' || typeof value === 'bigint') {
+    if (open || isNumberKind(type) || type.kind === 'oid')
+      return typeof value === 'number' ? numberText(value, type) : String(value);
+  } else if (typeof value === 'boolean') {
+    if (!type || type.kind === 'bool') return value ? 't' : 'f';
+    if (open) return String(value);
+  } else if (isBytes(value) && !(type && isVectorKind(type))) {
+    if (!type || type.kind === 'bytea') return `\\x${toHex(value)}`;
+  } else if (isDate(value)) {
+    if (!type || type.kind === 'date' || type.kind === 'timestamptz' || type.kind === 'timestamp')
+      return dateText(value);
+  } else if (type && isVectorKind(type) && isList(value, type)) {
+    return vectorText(value, type);
+  }
+  return refuse(value, type);
+}
+
+function isList(value: unknown, type: ColumnType): value is ArrayLike<unknown> {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value && type.kind !== 'bytea');
+}
+
+/** In an array of vectors, the innermost lists are the elements. */
+function isDimension(value: unknown, type: ColumnType): value is ArrayLike<unknown> {
+  return isList(value, type) && !(isVectorKind(type) && /^(number|bigint)$/.test(typeof value[0]));
+}
+
+function nullElement({ noNullElements }: ColumnType): string {
+  if (noNullElements) throw new WrongValue('an array cannot hold null while array_nulls is off');
+  return 'NULL';
+}
+
+/** Unlike `every`, this does not pass over holes. */
+function allSafeIntegers(list: readonly unknown[]): boolean {
+  for (let i = 0; i < list.length; i++) if (!Number.isSafeInteger(list[i])) return false;
+  return true;
+}
+
+// One more than PostgreSQL allows, so that it words the refusal, and a cycle still ends.
+const DEEPEST = MAX_ARRAY_DIMENSIONS + 1;
+
+function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number): string {
+  if (depth > DEEPEST) throw new WrongValue(`an array can have at most ${MAX_ARRAY_DIMENSIONS} dimensions`);
+  const whole = type.kind === 'int4' || type.kind === 'int8' || type.kind === 'int2';
+  if (whole && Array.isArray(list) && allSafeIntegers(list)) return `{${list.join()}}`;
+  let text = '{';
+  for (let i = 0; i < list.length; i++) {
+    const element = list[i];
+    if (i) text += type.array?.delimiter;
+    if (element === null || element === undefined) text += nullElement(type);
+    else if (typeof element === 'number') text += scalarText(element, type);
+    else if (isDimension(element, type)) text += arrayText(element, type, depth + 1);
+    else text += `"${(typeof element === 'string' ? element : scalarText(element, type)).replace(/["\\]/g, '\\$&')}"`;
+  }
+  return `${text}}`;
+}
+
+/** With no type, takes the values that have only one sensible text form. */
+export function valueText(value: unknown, type: ColumnType | undefined): string | null {
+  if (typeof value === 'string') return value;
+  if (value === null || value === undefined) return null;
+  if (!type?.array) return scalarText(value, type);
+  return isList(value, type) ? arrayText(value, type, 1) : refuse(value, type);
+}

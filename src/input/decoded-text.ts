@@ -1,0 +1,179 @@
+// Finds a file's encoding, and gives its text as UTF-8. ASCII is the same in every candidate, so
+// the decision waits for the first byte that is not, however late that comes.
+import { concatBytes, startsWithBytes } from '../base/bytes.js';
+import { CopyError, quoted } from '../base/error.js';
+import type { Warnings } from '../base/warnings.js';
+import { asciiPrefix } from '../core/stateless.js';
+import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from './encodings.js';
+import { type Lookahead, SAMPLE_BYTES } from './lookahead.js';
+import type { Chunks } from './source.js';
+
+const BYTE_ORDER_MARKS: [string, number[]][] = [
+  ['utf-32', [0xff, 0xfe, 0, 0]],
+  ['utf-32', [0, 0, 0xfe, 0xff]],
+  ['utf-8', [0xef, 0xbb, 0xbf]],
+  ['utf-16le', [0xff, 0xfe]],
+  ['utf-16be', [0xfe, 0xff]],
+];
+
+function unknownEncoding(reason: string): CopyError {
+  return new CopyError(`${reason}: set encoding`, {
+    code: 'UNKNOWN_ENCODING',
+    hint: "encoding takes a name such as 'windows-1251', 'windows-1250' or 'shift_jis'. Or save the file as UTF-8.",
+  });
+}
+
+/** With no mark, UTF-16 shows by the zero in every other byte of its ASCII. */
+function unmarkedUtf16(bytes: Uint8Array): string | undefined {
+  const zeros = [0, 0];
+  for (let i = 0; i < bytes.length; i++) if (bytes[i] === 0) (zeros[i & 1] as number)++;
+  const [even = 0, odd = 0] = zeros;
+  if (Math.max(even, odd) < Math.max(2, bytes.length / 5) || Math.min(even, odd) * 8 > Math.max(even, odd))
+    return undefined;
+  return odd > even ? 'utf-16le' : 'utf-16be';
+}
+
+const countMatches = (text: string, pattern: RegExp) => text.match(pattern)?.join('').length ?? 0;
+
+// Western text has its accents among ASCII letters. These are what other code pages look like as Windows-1252.
+const NOT_WESTERN = new RegExp(
+  [
+    '[\\x80-\\x9f]',
+    // Another script gives runs.
+    '(?<![a-zA-Z])([À-ÿ])(?!\\1\\1)[À-ÿ]{2,}(?![a-zA-Z])',
+    '([^\\0-\\x7f])(?!\\2)[^\\0-\\x7f]{3,}',
+    'ƒ[^\\s\\d]ƒ',
+    // Polish, DOS and old Mac files put symbols and capitals inside words.
+    '(?<=[a-z])[³¹¿£¥¾¼¯±¶](?=[a-z])',
+    '(?<=[a-zA-Z])[‚„”†‡ˆ‰‹ƒ](?=[a-z])',
+    '(?<=[a-z])[ŽŠŸŒ‚]|(?<=[A-Z])Ÿ(?=[a-z])',
+    // Czech and Turkish ones put letters where no Western language does.
+    '(?<=[a-zA-Z])ì(?=[a-z])|ø[áíì]|È(?=[aeo][a-z])',
+    'ýþ|ðý|ý[a-z]+ý|[üç][a-z]*[ýþð]|[ýþð][a-z]*[üç]|Ý(?=[lnz]|st)',
+  ].join('|'),
+  'g',
+);
+
+// A run of one language's own accents is that language, not another script.
+const WESTERN_RUN = /(?<![^\0-\x7f])([äöüß]{3,}|[åäöæø]{3,}|[éèàçù]{3,}|[áéíóúñ]{3,})(?![^\0-\x7f])/gi;
+
+/** `bytes` start at the first one that is not ASCII, give or take a little context. */
+function judgeBytes(bytes: Uint8Array): { label: string } | { unreadable: string } {
+  const asUtf8 = new TextDecoder().decode(bytes, { stream: bytes.length >= SAMPLE_BYTES });
+  const broken = countMatches(asUtf8, /\ufffd/g);
+  // Other encodings make valid UTF-8 only by chance. Where most is valid, the rest are bad rows.
+  if (broken === 0 || countMatches(asUtf8, /[^\0-\x7f]/g) >= 2 * broken) return { label: 'utf-8' };
+  const asWindows = new TextDecoder('windows-1252').decode(bytes, { stream: true });
+  const suspect = countMatches(asWindows.replace(WESTERN_RUN, ''), NOT_WESTERN);
+  if (4 * suspect < countMatches(asWindows, /[^\0-\x7f]/g)) return { label: 'windows-1252' };
+  return { unreadable: /[^\r\n]{0,16}[^\0-\x7f][^\r\n]{0,40}/.exec(asWindows)?.[0] ?? '' };
+}
+
+const CONTEXT_BYTES = 16;
+
+function holdsPair(bytes: Uint8Array, first: number, least: number, most: number): boolean {
+  for (let at = bytes.indexOf(first); at >= 0; at = bytes.indexOf(first, at + 1)) {
+    const second = bytes[at + 1] ?? 0;
+    if (second >= least && second <= most) return true;
+  }
+  return false;
+}
+
+/** UTF-8's accented letters and its quotes and dashes, which Windows-1252 shows as Ã© and â€. */
+const holdsUtf8 = (bytes: Uint8Array) => holdsPair(bytes, 0xc3, 0xa1, 0xbc) || holdsPair(bytes, 0xe2, 0x80, 0x80);
+
+export class DecodedText implements Chunks {
+  /** With `asks`: text that fits no encoding that is guessed. It and the rest are read as Latin-1. */
+  unreadable: string | undefined;
+  readonly #asks: boolean;
+  /** `undefined` while all has been ASCII. */
+  #encoding: Encoding | undefined;
+  #transcode: Transcoder | undefined;
+  #guessed = false;
+  #context: Uint8Array = new Uint8Array();
+  #ended = false;
+  readonly #input: Lookahead;
+  readonly #warnings: Warnings;
+
+  private constructor(input: Lookahead, warnings: Warnings, asks: boolean) {
+    this.#asks = asks;
+    this.#input = input;
+    this.#warnings = warnings;
+  }
+
+  /** A byte order mark is surer than any name that was given. */
+  static async open(
+    input: Lookahead,
+    name: string | undefined,
+    warnings: Warnings,
+    asks: boolean,
+  ): Promise<DecodedText> {
+    const text = new DecodedText(input, warnings, asks);
+    const given = name === undefined ? undefined : findEncoding(name, false);
+    const { bytes } = await input.peek(1024);
+    const [marked, mark] = BYTE_ORDER_MARKS.find(([, start]) => startsWithBytes(bytes, start)) ?? [];
+    if (marked === 'utf-32')
+      throw unknownEncoding('the file is UTF-32, which cannot be read. Save it as UTF-8, or if it is not');
+    input.skip(mark?.length ?? 0);
+    const label = marked ?? (given ? undefined : unmarkedUtf16(bytes));
+    text.#decide(label ? { label, isoControls: false } : given);
+    return text;
+  }
+
+  get encoding(): Encoding {
+    return this.#encoding ?? UTF8;
+  }
+
+  get decided(): boolean {
+    return !!this.#encoding;
+  }
+
+  #decide(encoding: Encoding | undefined): void {
+    this.#encoding = encoding;
+    this.#transcode = encoding && transcoderFor(encoding);
+  }
+
+  async read(): Promise<Uint8Array | null> {
+    if (this.#ended) return null;
+    const chunk = await this.#input.read();
+    this.#ended = !chunk;
+    if (!this.#encoding && chunk) return this.#passAscii(chunk);
+    if (!this.#transcode) return chunk;
+    const text = this.#transcode(chunk);
+    if (this.#guessed && chunk && text.length > chunk.length && holdsUtf8(chunk)) {
+      this.#warnings.add(
+        'MIXED_ENCODING',
+        'some text looks like UTF-8, but was read as Windows-1252 like the rest of the file',
+      );
+    }
+    return text;
+  }
+
+  async #passAscii(chunk: Uint8Array): Promise<Uint8Array | null> {
+    let ascii = asciiPrefix(chunk);
+    // A zero byte is a bad row in any encoding, and no evidence.
+    while (ascii < chunk.length && (chunk[ascii] as number) < 0x80) ascii++;
+    if (ascii < chunk.length) this.#input.unread(chunk.subarray(ascii));
+    if (ascii > 0 || chunk.length === 0) {
+      this.#context = Uint8Array.of(
+        ...this.#context,
+        ...chunk.subarray(Math.max(0, ascii - CONTEXT_BYTES), ascii),
+      ).slice(-CONTEXT_BYTES);
+      return chunk.subarray(0, ascii);
+    }
+    const verdict = judgeBytes(concatBytes([this.#context, (await this.#input.peek(SAMPLE_BYTES)).bytes]));
+    if ('unreadable' in verdict) {
+      if (!this.#asks)
+        throw unknownEncoding(`the file is not UTF-8, and as Windows-1252 it would read ${quoted(verdict.unreadable)}`);
+      this.unreadable = verdict.unreadable;
+    }
+    this.#decide('label' in verdict ? { ...verdict, isoControls: false } : findEncoding('LATIN1', true));
+    this.#guessed = 'label' in verdict && verdict.label !== 'utf-8';
+    if (this.#guessed)
+      this.#warnings.add(
+        'ENCODING_GUESSED',
+        'the file is not UTF-8, and was read as Windows-1252. If its letters look wrong, set encoding',
+      );
+    return this.read();
+  }
+}

@@ -1,0 +1,58 @@
+import { concatBytes } from '../base/bytes.js';
+import { CHUNK_BYTES, type Chunks } from './source.js';
+
+/** Detection first looks at this much of a file, */
+export const SAMPLE_BYTES = 64 * 1024;
+/** and at this much before it calls the file ambiguous. */
+export const MAX_LOOKAHEAD_BYTES = 8 * 1024 * 1024;
+
+export interface Glimpse {
+  bytes: Uint8Array;
+  /** Whether the bytes reach the end of the input. */
+  whole: boolean;
+}
+
+/** Lets detection see bytes that the reader will then get again. */
+export class Lookahead implements Chunks {
+  readonly #input: Chunks;
+  #held: Uint8Array = new Uint8Array();
+  #ended = false;
+
+  constructor(input: Chunks) {
+    this.#input = input;
+  }
+
+  /** Exactly the next `length` bytes, if there are that many, so that chunking cannot sway a guess. */
+  async peek(length: number): Promise<Glimpse> {
+    const parts = [this.#held];
+    for (let total = this.#held.length; total <= length && !this.#ended; ) {
+      const chunk = await this.#input.read();
+      // The source may reuse its chunk.
+      if (chunk) parts.push(new Uint8Array(chunk));
+      this.#ended = !chunk;
+      total += chunk?.length ?? 0;
+    }
+    if (parts.length > 1) this.#held = concatBytes(parts);
+    return { bytes: this.#held.subarray(0, length), whole: this.#ended && this.#held.length <= length };
+  }
+
+  /** Drops bytes that were peeked at. */
+  skip(length: number): void {
+    this.#held = this.#held.subarray(length);
+  }
+
+  unread(bytes: Uint8Array): void {
+    this.#held = concatBytes([bytes, this.#held]);
+  }
+
+  async read(): Promise<Uint8Array | null> {
+    if (this.#held.length === 0) {
+      const chunk = this.#ended ? null : await this.#input.read();
+      this.#ended = !chunk;
+      return chunk;
+    }
+    const chunk = this.#held.subarray(0, CHUNK_BYTES);
+    this.#held = chunk.length < this.#held.length ? this.#held.subarray(chunk.length) : new Uint8Array();
+    return chunk;
+  }
+}

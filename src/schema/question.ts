@@ -1,0 +1,35 @@
+import { type CopyError, quoted } from '../base/error.js';
+import { problemError } from '../base/problem.js';
+import { MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
+
+/** Something that the file leaves open, and that one option settles. */
+export interface Question {
+  option: 'delimiter' | 'header' | 'decimal' | 'dateOrder' | 'encoding';
+  choices: (string | boolean)[];
+  /** The text in the file that raises it. */
+  example: string;
+}
+
+function wordQuestion({ option, choices, example }: Question, seenWhole: boolean): string {
+  const set = `set ${option} to ${choices.map((choice) => JSON.stringify(choice).replaceAll('"', "'")).join(' or ')}`;
+  const seen = seenWhole ? 'the file' : `the next ${MAX_LOOKAHEAD_BYTES / 2 ** 20} MiB of the file`;
+  const unshown = `nothing in ${seen} shows whether ${quoted(example)} has`;
+  switch (option) {
+    case 'header':
+      return `the first row, ${quoted(example)}, names no column, and may be a header or data: ${set}, and for a header give columns`;
+    case 'delimiter':
+      return `the file can be split into columns in two ways: ${set}`;
+    case 'decimal':
+      return `${unshown} a decimal mark or a thousands separator: ${set}`;
+    case 'dateOrder':
+      return `${unshown} the day or the ${choices.includes('ymd') ? 'year' : 'month'} first: ${set}`;
+    case 'encoding':
+      return `the file is not UTF-8, and as Windows-1252 it would read ${quoted(example)}: ${set}`;
+  }
+}
+
+/** The error of a caller that cannot be asked. */
+export function ambiguous(question: Question, line?: number, column?: string, seenWhole = true): CopyError {
+  const value = column === undefined ? undefined : question.example;
+  return problemError({ code: 'AMBIGUOUS_FILE', reason: wordQuestion(question, seenWhole), line, column, value });
+}

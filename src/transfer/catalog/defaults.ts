@@ -1,0 +1,39 @@
+// Only a statement that omits a column gives it its default. So where rows have and lack a key by
+// turns, a default that is the same for every row is read once, and sent as a value.
+
+import type { LoadContext } from '../import/feed.js';
+import { identifier } from '../sql.js';
+import { inOrder } from '../transaction.js';
+import type { TableColumn } from './table.js';
+
+// A user's function that claims to be stable may not be, so only built-in ones are believed.
+const STEADY_DEFAULT_SQL = `
+SELECT pg_catalog.pg_get_expr(tree, CASE WHEN a.atthasdef THEN a.attrelid ELSE 0 END)
+FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+  LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum,
+  LATERAL (SELECT COALESCE(d.adbin, t.typdefaultbin) AS tree) chosen
+WHERE a.attrelid = $1::pg_catalog.regclass AND a.attname = $2 AND a.attidentity = '' AND NOT EXISTS (
+  SELECT FROM pg_catalog.regexp_matches(tree::pg_catalog.text, 'funcid ([0-9]+)', 'g') found
+    JOIN pg_catalog.pg_proc p ON p.oid = found[1]::pg_catalog.oid
+  WHERE p.provolatile = 'v' OR (p.provolatile = 's' AND p.oid >= 16384))`;
+
+/** Under other settings, a value may not be read back as it was printed. */
+const printsExactly = ({ settings }: LoadContext) =>
+  settings.DateStyle.startsWith('ISO') && Number(settings.extra_float_digits) >= 1 && settings.array_nulls !== 'off';
+
+/** For each column, its default's text, or `undefined` if only the server can give it. */
+export async function readSteadyDefaults(
+  context: LoadContext,
+  columns: readonly TableColumn[],
+): Promise<(string | null | undefined)[]> {
+  const { lease, table } = context;
+  if (!printsExactly(context)) return [];
+  const read = async ({ name, baseTypeSql }: TableColumn) => {
+    const [[expression] = []] = (await lease.driver.query(STEADY_DEFAULT_SQL, [table.sql, name])).rows;
+    if (!expression) return undefined;
+    lease.signal.throwIfAborted();
+    return (await lease.driver.query(`SELECT (${expression})::${baseTypeSql} AS ${identifier(name)}`)).rows[0]?.[0];
+  };
+  lease.signal.throwIfAborted();
+  return lease.wait(inOrder(columns.map(read)));
+}

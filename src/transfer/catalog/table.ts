@@ -1,0 +1,175 @@
+// What a transfer must know of a table, read in one round trip and under the table's lock.
+
+import type { Driver } from '../../drivers/driver.js';
+import { unknownColumn } from '../../schema/names.js';
+import { builtInType, type ColumnType } from '../../schema/types.js';
+import { identifier } from '../sql.js';
+import { inOrder } from '../transaction.js';
+import { type CatalogType, TypeCatalog, typesSql } from './types.js';
+
+export interface Sequence {
+  sql: string;
+  ascending: boolean;
+  /** Whether the role may select from it. USAGE shows its last value too. */
+  selectable: boolean;
+  /** Whether the role may learn both its last value and its column's. */
+  readable: boolean;
+}
+
+interface CatalogColumn {
+  number: number;
+  typeOid: number;
+  typeName: string;
+  notNull: boolean;
+  hasDefault: boolean;
+  generated: boolean;
+  alwaysIdentity: boolean;
+  /** Whether the role may. */
+  insertable: boolean;
+  sequence: Sequence | null;
+}
+
+export interface TableColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 'typeName'> {
+  name: string;
+  type: ColumnType;
+  /** The column's own type, and the one under any domain. */
+  typeOid: number;
+  baseOid: number;
+  /** The server's, even for a type that the core does not know. */
+  modifier: number;
+  /** pg_type's category: `S` for text, and so on. */
+  category: string | undefined;
+  /** The type under any domain, with no modifier. */
+  baseTypeSql: string;
+  /** Its own name and that of its base, as pg_type has them. */
+  typeNames: string[];
+  /** The server may refuse a value that the core took: a domain, an enum, or a type unknown here. */
+  serverJudges: boolean;
+}
+
+interface CatalogTable {
+  schema: string;
+  name: string;
+  /** pg_class's relkind. */
+  kind: string;
+  rowSecurity: boolean;
+  /** Whether the role may read the system columns. */
+  readable: boolean;
+  primaryKey: string[] | null;
+  /** The names of the foreign keys that point back to the table. */
+  selfReferences: string[] | null;
+  /** A trigger, a default or a foreign server could tell one statement from several. */
+  seesStatements: boolean;
+  /** Something is checked only when a statement ends: a foreign key, or an AFTER trigger. */
+  checksLate: boolean;
+  deferrable: boolean;
+  indexed: boolean;
+  columns: CatalogColumn[] | null;
+  types: CatalogType[] | null;
+}
+
+export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'> {
+  /** Qualified and quoted. */
+  sql: string;
+  columns: TableColumn[];
+}
+
+/** Whether something could tell one statement from several. */
+export const mustNotSplit = ({ seesStatements, selfReferences }: Table): boolean => seesStatements || !!selfReferences;
+
+export function findColumn(columns: readonly TableColumn[], name: string): TableColumn {
+  const column = columns.find((one) => one.name === name);
+  if (column) return column;
+  throw unknownColumn(
+    name,
+    columns.map((one) => one.name),
+  );
+}
+
+const COLUMNS = 'pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped';
+
+// The tree is the table and its partitions, and the lineage is the table and those that it is a partition of.
+// Bit 2 of tgtype is INSERT. Internal triggers are the foreign keys and the deferrable unique keys.
+const CATALOG_SQL = `
+SELECT pg_catalog.row_to_json(facts) FROM (SELECT
+  n.nspname AS schema, c.relname AS name, c.relkind AS kind,
+  pg_catalog.row_security_active(c.oid) AS "rowSecurity",
+  pg_catalog.has_table_privilege(c.oid, 'SELECT') AS readable,
+  (SELECT pg_catalog.json_agg(a.attname) FROM ${COLUMNS} AND a.attnum = ANY (
+    (SELECT conkey FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'p')::pg_catalog.int2[])) AS "primaryKey",
+  (SELECT pg_catalog.json_agg(conname) FROM pg_catalog.pg_constraint
+    WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree || lineage)) AS "selfReferences",
+  (EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgtype & 4 <> 0)
+    OR EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = ANY (tree) AND relkind IN ('f', 'v'))
+    OR EXISTS (SELECT FROM pg_catalog.pg_attrdef WHERE adrelid = c.oid
+      AND pg_catalog.pg_get_expr(adbin, adrelid) LIKE '%statement_timestamp%')) AS "seesStatements",
+  EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND tgtype & 4 <> 0) AS "checksLate",
+  EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND tgdeferrable) AS deferrable,
+  EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = ANY (tree)) AS indexed,
+  (SELECT pg_catalog.json_agg(columns) FROM (SELECT
+    a.attnum AS number, a.atttypid::pg_catalog.int8 AS "typeOid", pg_catalog.format_type(a.atttypid, a.atttypmod) AS "typeName",
+    a.attnotnull OR (SELECT typnotnull FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "notNull",
+    a.atthasdef OR a.attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "hasDefault",
+    a.attgenerated <> '' AS generated, a.attidentity = 'a' AS "alwaysIdentity",
+    pg_catalog.has_column_privilege(c.oid, a.attnum, 'INSERT') AS insertable,
+    CASE WHEN a.atthasdef OR a.attidentity <> '' OR c.relispartition THEN (SELECT pg_catalog.row_to_json(sequence) FROM (
+      SELECT seqrelid::pg_catalog.regclass::pg_catalog.text AS sql, seqincrement > 0 AS ascending,
+        pg_catalog.has_sequence_privilege(seqrelid, 'SELECT') AS selectable,
+        pg_catalog.has_sequence_privilege(seqrelid, 'SELECT, USAGE') AND pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT') AS readable
+      FROM pg_catalog.pg_sequence WHERE seqrelid = (SELECT objid FROM pg_catalog.pg_depend JOIN pg_catalog.pg_sequence ON seqrelid = objid
+        WHERE classid = c.tableoid AND refclassid = c.tableoid AND refobjid = ANY (lineage)
+          AND refobjsubid = (SELECT attnum FROM pg_catalog.pg_attribute WHERE attrelid = refobjid AND attname = a.attname)
+        LIMIT 1)) sequence) END AS sequence
+    FROM ${COLUMNS}) columns) AS columns,
+  ${typesSql(`SELECT a.atttypid FROM ${COLUMNS}`)} AS types
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace,
+  LATERAL (SELECT ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree(c.oid)) || c.oid AS tree,
+    ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_ancestors(c.oid)) || c.oid AS lineage OFFSET 0) parts
+WHERE c.oid = $1::pg_catalog.regclass) facts`;
+
+// A snapshot from before a change to the table may lack a column. It is then taken to be plain.
+const PLAIN_COLUMN = {
+  notNull: false,
+  hasDefault: false,
+  generated: false,
+  alwaysIdentity: false,
+  insertable: false,
+  sequence: null,
+};
+
+/**
+ * Parsing a statement takes its lock and needs no privilege. The names and types come from that
+ * parse, which sees the table as it is now, whatever the transaction's snapshot shows.
+ */
+export async function readTable(driver: Driver, sql: string, lock: 'read' | 'write'): Promise<Table> {
+  const [, { fields }, { rows }] = await inOrder([
+    lock === 'write' && driver.describe(`INSERT INTO ${sql} DEFAULT VALUES`),
+    driver.describe(`SELECT * FROM ${sql}`),
+    driver.query(CATALOG_SQL, [sql]),
+  ]);
+  const { schema, columns, types, ...facts }: CatalogTable = JSON.parse(rows[0]?.[0] ?? '{}');
+  const catalog = new TypeCatalog(types);
+  const byNumber = new Map(columns?.map((column) => [column.number, column]));
+  return {
+    ...facts,
+    sql: schema === undefined ? sql : `${identifier(schema)}.${identifier(facts.name)}`,
+    columns: fields.map(({ name, columnID, dataTypeID, dataTypeModifier }) => {
+      const oid = dataTypeID >>> 0;
+      const { typeOid = oid, typeName = String(oid), ...column } = { ...PLAIN_COLUMN, ...byNumber.get(columnID) };
+      const [own, base] = [catalog.get(typeOid), catalog.get(oid)];
+      return {
+        ...column,
+        name,
+        // Unless it is a domain, the parse knows best.
+        typeOid: own?.sort === 'd' ? typeOid : oid,
+        baseOid: oid,
+        modifier: dataTypeModifier,
+        type: catalog.resolve(oid, dataTypeModifier, typeName),
+        category: base?.category,
+        baseTypeSql: base?.sql ?? typeName,
+        typeNames: [own?.name ?? '', base?.name ?? ''],
+        serverJudges: !builtInType(typeOid, -1),
+      };
+    }),
+  };
+}

@@ -1,0 +1,63 @@
+// From a type's OID to what the core can do with it.
+
+import { FREE_TEXT, type Kind } from '../../core/kinds.js';
+import { builtInType, type ColumnType } from '../../schema/types.js';
+
+export interface CatalogType {
+  oid: number;
+  /** pg_type's own name, and the one that SQL spells, with no modifier. */
+  name: string;
+  sql: string;
+  /** `d` for a domain, and `e` for an enum. */
+  sort: string;
+  category: string;
+  base: number;
+  baseModifier: number;
+  /** 0 unless it is a true array. */
+  element: number;
+  delimiter: string;
+  /** The function that reads its binary form, if the type belongs to pgvector. */
+  pgvector: string | null;
+}
+
+/** A JSON array of the types that `seeds` selects, and of all those that they are made from. */
+export const typesSql = (seeds: string): string => `(
+  WITH RECURSIVE wanted(oid) AS (
+    ${seeds}
+    UNION SELECT part FROM wanted JOIN pg_catalog.pg_type t USING (oid),
+      pg_catalog.unnest(ARRAY[t.typbasetype, t.typelem]) part WHERE part <> 0)
+  SELECT pg_catalog.json_agg(found) FROM (
+    SELECT t.oid::pg_catalog.int8, t.typname AS name, pg_catalog.format_type(t.oid, -1) AS sql, t.typtype AS sort,
+      t.typcategory AS category, t.typbasetype::pg_catalog.int8 AS base, t.typtypmod AS "baseModifier", t.typdelim AS delimiter,
+      CASE WHEN t.typinput = 'pg_catalog.array_in'::pg_catalog.regproc THEN t.typelem::pg_catalog.int8 ELSE 0 END AS element,
+      CASE WHEN t.typcategory = 'U' THEN (SELECT t.typreceive::pg_catalog.text FROM pg_catalog.pg_depend
+        WHERE classid = t.tableoid AND objid = t.oid AND deptype = 'e'
+          AND refobjid = (SELECT oid FROM pg_catalog.pg_extension WHERE extname = 'vector')) END AS pgvector
+    FROM pg_catalog.pg_type t WHERE t.oid = ANY (ARRAY(SELECT oid FROM wanted))) found)`;
+
+export class TypeCatalog {
+  readonly #byOid: Map<number, CatalogType>;
+
+  constructor(types: readonly CatalogType[] | null) {
+    this.#byOid = new Map(types?.map((type) => [type.oid, type]));
+  }
+
+  get(oid: number): CatalogType | undefined {
+    return this.#byOid.get(oid);
+  }
+
+  /** A domain is its base type, and an enum is text: the server checks the rest. */
+  resolve(oid: number, modifier: number, name: string): ColumnType {
+    const builtIn = builtInType(oid, modifier);
+    if (builtIn) return { ...builtIn, name, known: true };
+    const type = this.get(oid);
+    if (type?.sort === 'd') return this.resolve(type.base, type.baseModifier, name);
+    const kind = /(?:^|\.)(vector|halfvec)_recv$/.exec(type?.pgvector ?? '')?.[1] as Kind | undefined;
+    if (kind) return { kind, modifier, name, known: true };
+    if (!type?.element) return { ...FREE_TEXT, name, known: type?.sort === 'e' };
+    const element = this.resolve(type.element, modifier, name);
+    const array = { delimiter: this.get(type.element)?.delimiter ?? ',', elementOid: type.element };
+    // The elements of an array of a domain may be arrays themselves.
+    return element.array ? { ...FREE_TEXT, array, name, known: false } : { ...element, array };
+  }
+}

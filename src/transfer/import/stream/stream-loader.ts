@@ -1,0 +1,62 @@
+// The plain import: rows stream into one COPY, or a new one when the wire changes, and the first
+// bad row ends it all.
+import { problemError } from '../../../base/problem.js';
+import type { BadRow } from '../../../formats/table.js';
+import { CopyStatement } from '../copy-statement.js';
+import type { LoadContext } from '../feed.js';
+import { type Counts, isServerError, type Loader, type Piece, serverProblem, shareStatement } from '../piece.js';
+import { SentRows } from './sent-rows.js';
+
+export class StreamLoader implements Loader {
+  readonly splitsPieces = false;
+  readonly counts: Counts = { loaded: 0, updated: 0 };
+  statements = 0;
+  readonly #context: LoadContext;
+  #copy: CopyStatement | undefined;
+  #sent = new SentRows();
+
+  constructor(context: LoadContext) {
+    this.#context = context;
+  }
+
+  async send(piece: Piece): Promise<void> {
+    if (this.#copy && !shareStatement(this.#copy, piece)) await this.pause();
+    this.#copy ??= this.#start(piece);
+    this.#sent.add(piece);
+    await this.#copy.write(piece.bytes);
+  }
+
+  #start({ layout, wire }: Piece): CopyStatement {
+    const copy = new CopyStatement(this.#context, layout, wire);
+    // The import may be waiting on its source, and must hear of this all the same.
+    copy.channel.onRefusal((error) => this.#context.lease.abort(this.#locate(error, copy)));
+    this.#sent = new SentRows();
+    this.statements++;
+    return copy;
+  }
+
+  #locate(error: unknown, { layout }: CopyStatement): unknown {
+    if (!isServerError(error)) return error;
+    return problemError(serverProblem(error, layout, this.#sent.find((error.line ?? 0) - 1)));
+  }
+
+  /** The server may be about to refuse an earlier row, which is then the first bad one. */
+  async refuse({ problem }: BadRow): Promise<void> {
+    const copy = this.#copy;
+    const earlier = copy && (await this.#context.lease.wait(copy.channel.fail()));
+    throw copy && earlier ? this.#locate(earlier, copy) : problemError(problem);
+  }
+
+  async pause(): Promise<void> {
+    await this.finish(async () => {});
+  }
+
+  async finish<T>(next: () => Promise<T>): Promise<T> {
+    const copy = this.#copy;
+    this.#copy = undefined;
+    if (!copy) return this.#context.lease.wait(next());
+    const [loaded, result] = await copy.end(next);
+    this.counts.loaded += loaded;
+    return result as T;
+  }
+}
