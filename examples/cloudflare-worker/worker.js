@@ -10,6 +10,7 @@ const gateway = createGateway({
   basePath: '/api',
   origins: env.ORIGINS,
   maxBytes: 100_000_000,
+  maxConcurrent: 10,
   connect: () => connect(env.DATABASE_URL),
   authorize(request, { table }) {
     // Check your own session or JWT here.

@@ -22,7 +22,12 @@ function fileFor(url) {
 }
 
 export function createSite(databaseUrl, authorize = grantProducts) {
-  const gateway = createGateway({ basePath: '/api', connect: () => connect(databaseUrl), authorize });
+  const gateway = createGateway({
+    basePath: '/api',
+    connect: () => connect(databaseUrl),
+    authorize,
+    maxConcurrent: 10,
+  });
   return createServer(async (request, response) => {
     if (request.url.startsWith('/api/')) return gateway.handleRequest(request, response);
     const file = fileFor(request.url);

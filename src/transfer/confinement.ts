@@ -11,6 +11,8 @@ export interface Confinement {
   sees(column: string): boolean;
   /** A bad row, as the stranger may hear of it. */
   screen(problem: Problem): Problem;
+  /** The values that columns must equal, in any stored row that the stranger changes. */
+  readonly rows: Readonly<Record<string, unknown>> | undefined;
   checkExpansion?: ExpansionCheck;
   /** The last chance to stop an import, when all of its rows have been judged. */
   beforeCommit?(): Promise<void>;

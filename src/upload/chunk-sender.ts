@@ -1,13 +1,17 @@
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
-import type { Channel } from '../transport/channel.js';
-import { CRC_BYTES, MAX_CHUNK_BYTES, sealChunk, WINDOW_MESSAGES } from './protocol.js';
+import { CRC_BYTES, MAX_CHUNK_BYTES, sealChunk } from './chunks.js';
+import { WINDOW_MESSAGES } from './protocol.js';
+
+interface Outlet {
+  send(chunk: Uint8Array): void;
+}
 
 /**
  * Sends a stream of bytes in sealed chunks, within the window. Bytes wait for a full chunk only
  * while an earlier one is unacknowledged, so neither a trickle nor a flood is slow.
  */
 export class ChunkSender {
-  readonly #channel: Channel;
+  readonly #outlet: Outlet;
   readonly #signal: AbortSignal;
   /** One for each message in the window, and the one being filled. A socket may hold each until it is acknowledged. */
   readonly #ring: Uint8Array[] = [];
@@ -16,8 +20,8 @@ export class ChunkSender {
   #acknowledged = 0;
   #progress: Deferred<void> | undefined;
 
-  constructor(channel: Channel, signal: AbortSignal) {
-    this.#channel = channel;
+  constructor(outlet: Outlet, signal: AbortSignal) {
+    this.#outlet = outlet;
     this.#signal = signal;
   }
 
@@ -43,7 +47,7 @@ export class ChunkSender {
   #send(evenIfShort: boolean): void {
     const worthwhile = evenIfShort || this.#filled === MAX_CHUNK_BYTES || this.#unacknowledged === 0;
     if (this.#filled === 0 || !worthwhile || this.#unacknowledged >= WINDOW_MESSAGES) return;
-    this.#channel.send(sealChunk(this.#message.subarray(0, CRC_BYTES + this.#filled)));
+    this.#outlet.send(sealChunk(this.#message.subarray(0, CRC_BYTES + this.#filled)));
     this.#filled = 0;
     this.#sent++;
   }

@@ -1,24 +1,18 @@
-// The client's side of one upload.
+// The client's side of one upload, over either transport.
 import { deferred, ignore, onAbort, settlesWithin, untilAborted } from '../base/async.js';
+import { isBytes } from '../base/bytes.js';
 import { CopyError, callerFailure, messageOf } from '../base/error.js';
 import { Heartbeat } from '../base/heartbeat.js';
 import { checksum } from '../core/stateless.js';
 import type { Chunks } from '../input/source.js';
-import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
+import type { ImportFileOptions, ImportResult, Reject } from '../transfer/import/options.js';
 import { progressReporter } from '../transfer/options.js';
-import type { Channel } from '../transport/channel.js';
 import { ChunkSender } from './chunk-sender.js';
-import {
-  type ClientMessage,
-  errorFrom,
-  type GatewayMessage,
-  HEARTBEAT_MS,
-  type Opening,
-  openChunk,
-  parseMessage,
-} from './protocol.js';
+import { openChunk } from './chunks.js';
+import type { Link } from './link.js';
+import { Packer } from './packer.js';
+import { errorFrom, type GatewayMessage, HEARTBEAT_MS, type Opening, type Tally } from './protocol.js';
 
-const PATIENCE_IN_HEARTBEATS = 6;
 // How long to wait, after giving up, to hear how it ended.
 const OUTCOME_MS = 5000;
 // A slow onReject must not pass for a caller who has gone idle.
@@ -28,81 +22,84 @@ const brokenProtocol = (reason: string) =>
   new CopyError(`the gateway broke its protocol: ${reason}`, { code: '08P01' });
 
 export class UploadConversation {
-  readonly #channel: Channel;
+  readonly #link: Link;
   /** Fires with the first reason for which the upload cannot go on. */
   readonly #stop: AbortController;
   readonly #options: ImportFileOptions;
-  readonly #sender: ChunkSender;
   readonly #report: ReturnType<typeof progressReporter>;
-  readonly #silence = new Heartbeat({
-    periodMs: HEARTBEAT_MS,
-    patience: PATIENCE_IN_HEARTBEATS,
-    onSilence: (error) => this.#lose(error),
-  });
-  readonly #ready = deferred();
+  readonly #silence: Heartbeat;
+  readonly #ready = deferred<number | undefined>();
   readonly #prepared = deferred();
   readonly #outcome = deferred<ImportResult>();
-  #committing = false;
+  #sending: { sender: ChunkSender; packer: Packer } | undefined;
+  #progress: Tally = { bytes: 0, rows: 0, rejected: 0 };
   readonly #decoder = new TextDecoder();
   #cutReject = '';
   #rejectMessages = 0;
   #acknowledgedAt = 0;
   #rejectsDelivered: Promise<void> = Promise.resolve();
 
-  constructor(channel: Channel, stop: AbortController, options: ImportFileOptions) {
-    this.#channel = channel;
+  constructor(link: Link, stop: AbortController, options: ImportFileOptions) {
+    this.#link = link;
     this.#stop = stop;
     this.#options = options;
-    this.#sender = new ChunkSender(channel, stop.signal);
     this.#report = progressReporter(options, stop);
+    this.#silence = new Heartbeat({
+      periodMs: HEARTBEAT_MS,
+      patience: link.patience,
+      onSilence: (error) => this.#lose(error),
+    });
     this.#outcome.promise.catch((error) => stop.abort(error));
-    channel.listen({ message: (data) => this.#receive(data), close: (cause) => this.#lose(cause) });
-  }
-
-  #send(message: ClientMessage): void {
-    this.#channel.send(JSON.stringify(message));
+    link.listen({ message: (message) => this.#receive(message), close: (cause) => this.#lose(cause) });
   }
 
   #lose(cause: Error | undefined): void {
     const message = `the connection to the gateway was lost${cause ? `: ${messageOf(cause)}` : ''}`;
     this.#outcome.reject(
-      this.#committing
-        ? new CopyError(`${message}. That was during the commit, so the outcome is unknown`, { code: '08007', cause })
+      this.#link.mayCommit && !this.#options.dryRun
+        ? new CopyError(`${message}. It was free to commit by then, so the outcome is unknown`, {
+            code: '08007',
+            cause,
+          })
         : new CopyError(message, { code: '08006', cause }),
     );
   }
 
-  #receive(data: string | Uint8Array): void {
+  #receive(message: GatewayMessage | Uint8Array | undefined): Promise<void> | void {
     this.#silence.heard();
-    if (typeof data !== 'string') {
-      this.#rejectsDelivered = this.#rejectsDelivered.then(() => this.#deliverRejects(data));
-      this.#rejectsDelivered.catch((error) => this.#stop.abort(error));
-      return;
-    }
-    const message = parseMessage<GatewayMessage>(data);
+    if (isBytes(message)) return this.#queueRejects(() => this.#rejectsIn(message));
     switch (message?.type) {
       case 'ready':
-        this.#ready.resolve();
-        break;
+        return this.#ready.resolve(message.maxExpansion);
       case 'ack':
-        if (!this.#sender.acknowledge(message.messages)) this.#stop.abort(brokenProtocol('it acknowledged too much'));
-        this.#reportProgress(message.bytes, message.rows, message.rejected);
-        break;
+        this.#acknowledged(message.messages);
+        return 'rows' in message ? this.#reportProgress(message) : undefined;
+      case 'progress':
+        return this.#reportProgress(message);
+      case 'rejects':
+        return this.#queueRejects(() => message.rejects);
       case 'prepared':
-        this.#prepared.resolve();
-        break;
+        return this.#prepared.resolve();
       case 'result':
-        this.#outcome.resolve(message.result);
-        break;
+        return this.#outcome.resolve(message.result);
       case 'error':
-        this.#outcome.reject(errorFrom(message.error));
-        break;
+        return this.#outcome.reject(errorFrom(message.error));
       case undefined:
-        this.#stop.abort(brokenProtocol('a message is not JSON. Is this a gateway?'));
+        return this.#stop.abort(brokenProtocol('a message is not JSON. Is this a gateway?'));
     }
   }
 
-  #reportProgress(bytes: number, rows: number, rejected: number): void {
+  #acknowledged(messages: number): void {
+    if (!this.#sending) return;
+    this.#sending.packer.acknowledged = messages;
+    if (!this.#sending.sender.acknowledge(messages)) this.#stop.abort(brokenProtocol('it acknowledged too much'));
+  }
+
+  /** Over HTTP, the count of what has left comes first, and the gateway's own counts may lag behind it. */
+  #reportProgress(tally: Tally): void {
+    const most = (name: keyof Tally) => Math.max(this.#progress[name], tally[name]);
+    const { bytes, rows, rejected } = { bytes: most('bytes'), rows: most('rows'), rejected: most('rejected') };
+    this.#progress = { bytes, rows, rejected };
     try {
       if (!this.#stop.signal.aborted) this.#report(bytes, rows, rejected);
     } catch {
@@ -111,17 +108,26 @@ export class UploadConversation {
   }
 
   /** The chunks hold lines of JSON, cut anywhere. */
-  async #deliverRejects(message: Uint8Array): Promise<void> {
-    const bytes = openChunk(message);
+  #rejectsIn(chunk: Uint8Array): Reject[] {
+    const bytes = openChunk(chunk);
     if (!bytes) throw new CopyError('a list of rejects was damaged on its way', { code: 'CHECKSUM_MISMATCH' });
     const lines = this.#decoder.decode(bytes, { stream: true }).split('\n');
     lines[0] = this.#cutReject + lines[0];
     this.#cutReject = lines.pop() ?? '';
-    for (const line of lines) {
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  #queueRejects(rejects: () => Reject[]): Promise<void> {
+    this.#rejectsDelivered = this.#rejectsDelivered.then(() => this.#deliverRejects(rejects()));
+    return this.#rejectsDelivered.catch((error) => this.#stop.abort(error));
+  }
+
+  async #deliverRejects(rejects: Reject[]): Promise<void> {
+    for (const reject of rejects) {
       this.#stop.signal.throwIfAborted();
       try {
-        const returned = this.#options.onReject?.(JSON.parse(line));
-        if (returned) await returned;
+        const returned = this.#options.onReject?.(reject);
+        if (returned) await untilAborted(returned, this.#stop.signal);
       } catch (cause) {
         throw callerFailure('onReject', 'CALLBACK_FAILED', cause);
       }
@@ -132,52 +138,68 @@ export class UploadConversation {
   }
 
   #acknowledgeRejects(): void {
+    this.#silence.heard();
     this.#acknowledgedAt = Date.now();
-    this.#send({ type: 'ack', messages: this.#rejectMessages });
+    this.#link.send({ type: 'ack', messages: this.#rejectMessages });
   }
 
-  async #sendSource(chunks: Chunks): Promise<void> {
+  async #sendSource(chunks: Chunks, maxExpansion: number | undefined): Promise<void> {
+    const packer = new Packer(this.#link, maxExpansion);
+    const sender = new ChunkSender(packer, this.#stop.signal);
+    this.#sending = { sender, packer };
     const totals = { bytes: 0, crc32c: 0 };
     for (let chunk = await chunks.read(); chunk; chunk = await chunks.read()) {
       totals.bytes += chunk.length;
       totals.crc32c = checksum(chunk, totals.crc32c);
-      await this.#sender.write(chunk);
+      await sender.write(chunk);
     }
-    await this.#sender.flush();
-    this.#send({ type: 'end', ...totals });
+    await sender.flush();
+    await packer.sent;
+    this.#stop.signal.throwIfAborted();
+    this.#link.send({ type: 'end', ...totals });
   }
 
   async run(opening: Opening, chunks: Chunks): Promise<ImportResult> {
     const { signal } = this.#stop;
     const stopListening = onAbort(this.#options.signal, (reason) => this.#stop.abort(reason));
     try {
-      this.#send(opening);
-      await untilAborted(this.#ready.promise, signal);
-      await this.#sendSource(chunks);
-      await untilAborted(this.#prepared.promise, signal);
-      await untilAborted(this.#rejectsDelivered, signal);
-      signal.throwIfAborted();
-      return await this.#commit();
+      await this.#prepare(opening, chunks);
+      this.#link.send({ type: 'commit' });
+      await untilAborted(this.#outcome.promise, signal).catch(ignore);
+      // After `commit`, an abort is too late. It only bounds the wait for the outcome.
+      return await this.#outcomeSoon();
     } catch (error) {
-      this.#stop.abort(error);
-      // The answer comes once the gateway has rolled back, and let go of its locks.
-      this.#send({ type: 'abort' });
-      await settlesWithin(this.#outcome.promise, OUTCOME_MS);
-      throw error;
+      return await this.#giveUp(error);
     } finally {
       stopListening();
       this.#silence.stop();
-      this.#channel.destroy();
+      this.#link.destroy();
     }
   }
 
-  /** From here on, an abort is too late. It only bounds the wait for the outcome. */
-  async #commit(): Promise<ImportResult> {
-    this.#committing = true;
-    this.#send({ type: 'commit' });
-    const outcome = this.#outcome.promise;
-    await untilAborted(outcome, this.#stop.signal).catch(ignore);
-    if (!(await settlesWithin(outcome, OUTCOME_MS))) this.#lose(undefined);
-    return outcome;
+  async #prepare(opening: Opening, chunks: Chunks): Promise<void> {
+    const { signal } = this.#stop;
+    this.#link.send(opening);
+    await this.#sendSource(chunks, await untilAborted(this.#ready.promise, signal));
+    await untilAborted(this.#prepared.promise, signal);
+    await untilAborted(this.#rejectsDelivered, signal);
+    signal.throwIfAborted();
+  }
+
+  async #outcomeSoon(): Promise<ImportResult> {
+    if (!(await settlesWithin(this.#outcome.promise, OUTCOME_MS))) this.#lose(undefined);
+    return this.#outcome.promise;
+  }
+
+  /** The answer comes once the gateway has rolled back, and let go of its locks. Over HTTP, it may have committed. */
+  async #giveUp(error: unknown): Promise<ImportResult> {
+    this.#stop.abort(error);
+    this.#link.send({ type: 'abort' });
+    const result = await this.#outcomeSoon().catch((ending) =>
+      Promise.reject(ending?.code === '08007' ? ending : error),
+    );
+    if (this.#options.dryRun) throw error;
+    const message = `the rows were stored before the upload could be stopped: ${messageOf(error)}`;
+    return { ...result, warnings: [...result.warnings, { code: 'STOPPED_TOO_LATE', message, count: 1 }] };
   }
 }

@@ -1,9 +1,7 @@
 // The gateway's protocol, which docs/gateway.md describes.
-import { viewOf } from '../base/bytes.js';
 import { CopyError, type CopyErrorFields } from '../base/error.js';
-import { checksum } from '../core/stateless.js';
-import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
-import { MAX_MESSAGE_BYTES } from '../transport/channel.js';
+import type { FileDialect } from '../formats/file-dialect.js';
+import type { ImportFileOptions, ImportResult, Reject } from '../transfer/import/options.js';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -13,8 +11,43 @@ export const WINDOW_MESSAGES = 16;
 /** The gateway says something at least this often. */
 export const HEARTBEAT_MS = 15_000;
 
-export const CRC_BYTES = 4;
-export const MAX_CHUNK_BYTES = MAX_MESSAGE_BYTES - CRC_BYTES;
+/** A small file of much the same row packs as tightly as any attack, and does no harm. */
+export const FREELY_UNPACKED_BYTES = 32 * 1024 * 1024;
+
+export const mayExpand = (packed: number, unpacked: number, maxExpansion: number): boolean =>
+  unpacked <= Math.max(FREELY_UNPACKED_BYTES, maxExpansion * packed);
+
+/** Over HTTP, each message follows its length, to which this is added if the message is JSON. */
+export const TEXT_FRAME = 2 ** 31;
+export const FRAME_HEADER_BYTES = 4;
+
+/** What a client can say to its upload over HTTP, in a request of its own. */
+export const WORDS = ['wait', 'commit', 'abort'] as const;
+
+export type Word = (typeof WORDS)[number];
+
+/** How long an upload over HTTP that has sent rejects waits for a word, before it commits. */
+export const GRACE_MS = 2000;
+
+/** The gateway's terms for an upload over HTTP. */
+export interface HttpOffer {
+  maxExpansion: number;
+  maxBytes?: number | undefined;
+  /** Whether a page of another origin may send its cookies. */
+  credentials: boolean;
+}
+
+/** What a grant settles about every import, so that a caller can tell what theirs will do. */
+export interface Terms {
+  dialect: FileDialect;
+  /** Whether the grant says which of the file's columns go where. */
+  fixesColumns: boolean;
+  /** Whether stored rows that the file lacks are removed. */
+  replaces: boolean;
+}
+
+/** Beside a table's columns: the terms, as percent-encoded JSON. */
+export const TERMS_HEADER = 'pg-copy-terms';
 
 export const CALLER_OPTIONS = ['dialect', 'columns', 'onError', 'dryRun'] as const;
 
@@ -24,15 +57,20 @@ export type CallerOptions = Pick<ImportFileOptions, (typeof CALLER_OPTIONS)[numb
 export const GRANTED_OPTIONS = [
   ...['set', 'transform', 'onConflict', 'create', 'truncate', 'syncSequences', 'maxRejects'],
   ...['settings', 'wire', 'maxRowBytes', 'allowColumns', 'where', 'filename', 'bom', 'escapeFormulas'],
+  'messages',
 ];
 
 export interface ErrorBody extends Omit<CopyErrorFields, 'detail' | 'cause'> {
   message: string;
+  plain?: true | undefined;
 }
 
+/** From a gateway, `plain` marks a message that was written for the person who has the file. */
+export type GatewayReject = Reject & Pick<ErrorBody, 'plain'>;
+
 export function errorFrom(body: ErrorBody): CopyError {
-  const { message, code, line, column, value, constraint, hint } = { ...body };
-  return new CopyError(message, { code, line, column, value, constraint, hint });
+  const { message, code, line, column, value, constraint, hint, plain } = { ...body };
+  return Object.assign(new CopyError(message, { code, line, column, value, constraint, hint }), plain && { plain });
 }
 
 export interface Opening {
@@ -41,17 +79,33 @@ export interface Opening {
   headers?: Record<string, string>;
   options?: object;
   totalBytes?: number | undefined;
+  /** Over HTTP: false if nobody listens for rejects. */
+  rejects?: boolean;
+  /** Over HTTP: the client reads nothing until it has sent everything. */
+  halfDuplex?: boolean;
 }
 
-export type ClientMessage =
-  | Opening
-  | { type: 'end'; bytes: number; crc32c: number }
-  | { type: 'ack'; messages: number }
-  | { type: 'commit' | 'abort' };
+export interface Ending {
+  type: 'end';
+  bytes: number;
+  crc32c: number;
+}
+
+export interface Tally {
+  bytes: number;
+  rows: number;
+  rejected: number;
+}
+
+export type ClientMessage = Opening | Ending | { type: 'ack'; messages: number } | { type: 'commit' | 'abort' };
 
 export type GatewayMessage =
-  | { type: 'ready' | 'prepared' }
-  | { type: 'ack'; messages: number; bytes: number; rows: number; rejected: number }
+  | { type: 'ready'; maxExpansion?: number }
+  | { type: 'ack'; messages: number }
+  | ({ type: 'ack'; messages: number } & Tally)
+  | ({ type: 'progress' } & Tally)
+  | { type: 'rejects'; rejects: Reject[] }
+  | { type: 'prepared'; waits?: boolean }
   | { type: 'result'; result: ImportResult }
   | { type: 'error'; status: number; error: ErrorBody };
 
@@ -63,16 +117,4 @@ export function parseMessage<Message>(text: string): Message | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Fills in the CRC32C of the data that follows it. */
-export function sealChunk(message: Uint8Array): Uint8Array {
-  viewOf(message).setUint32(0, checksum(message.subarray(CRC_BYTES), 0));
-  return message;
-}
-
-/** The data, or `undefined` if there is none or its CRC32C is wrong. */
-export function openChunk(message: Uint8Array): Uint8Array | undefined {
-  const data = message.subarray(CRC_BYTES);
-  return data.length > 0 && viewOf(message).getUint32(0) === checksum(data, 0) ? data : undefined;
 }

@@ -1,12 +1,11 @@
-import { platform } from '#platform';
-import { onAbort, untilAborted } from '../base/async.js';
-import { CopyError, checkCount, checkRecord, messageOf, refuseMisplaced } from '../base/error.js';
+import { untilAborted } from '../base/async.js';
+import { checkChoice, checkCount, checkRecord, refuseMisplaced } from '../base/error.js';
 import { DIALECT_FIELDS } from '../formats/file-dialect.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../input/source.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
-import type { Channel } from '../transport/channel.js';
 import { type GatewayHeaders, headersOf, tableUrl } from './address.js';
 import { UploadConversation } from './conversation.js';
+import { dial, TRANSPORTS, type Transport } from './dial.js';
 import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS, PROTOCOL_VERSION } from './protocol.js';
 
 export interface UploadOptions
@@ -14,29 +13,8 @@ export interface UploadOptions
     Pick<ImportFileOptions, 'onReject' | 'onProgress' | 'totalBytes' | 'signal'> {
   /** For the gateway's `authorize`. */
   headers?: GatewayHeaders | undefined;
-}
-
-const CONNECT_TIMEOUT_MS = 30_000;
-
-async function dial(url: URL, signal: AbortSignal | undefined): Promise<Channel> {
-  const limit = new AbortController();
-  const timer = setTimeout(
-    () => limit.abort(new Error(`no answer in ${CONNECT_TIMEOUT_MS / 1000} seconds`)),
-    CONNECT_TIMEOUT_MS,
-  );
-  const stopListening = onAbort(signal, (reason) => limit.abort(reason));
-  try {
-    return await platform.openWebSocket(url, undefined, limit.signal);
-  } catch (cause) {
-    signal?.throwIfAborted();
-    throw new CopyError(`could not connect to the gateway ${url.origin}: ${messageOf(cause)}`, {
-      code: '08001',
-      cause,
-    });
-  } finally {
-    clearTimeout(timer);
-    stopListening();
-  }
+  /** `'auto'`, the default, turns to HTTP where the host has no WebSockets. */
+  transport?: Transport | undefined;
 }
 
 /** Loads a file into a table through a gateway: all of it, or none. */
@@ -51,7 +29,8 @@ export async function upload(
   checkRecord('the options', options);
   refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
   checkCount('totalBytes', options.totalBytes);
-  const url = new URL(tableUrl(gatewayUrl, table).href.replace('http', 'ws'));
+  checkChoice('transport', options.transport, TRANSPORTS);
+  const url = tableUrl(gatewayUrl, table);
   const stop = new AbortController();
   const chunks = new SourceReader(source, stop.signal);
   try {
@@ -63,9 +42,10 @@ export async function upload(
       return CALLER_OPTIONS.some((allowed) => allowed === name) ? [[name, value]] : [];
     });
     const totalBytes = options.totalBytes ?? chunks.size;
-    const conversation = new UploadConversation(await dial(url, options.signal), stop, { ...options, totalBytes });
+    const link = await dial(url, options.transport ?? 'auto', headers, options.signal);
+    const conversation = new UploadConversation(link, stop, { ...options, totalBytes });
     const opening = { version: PROTOCOL_VERSION, headers, options: Object.fromEntries(forGateway), totalBytes };
-    return await conversation.run({ type: 'start', ...opening }, chunks);
+    return await conversation.run({ type: 'start', ...opening, rejects: !!options.onReject }, chunks);
   } finally {
     chunks.close();
   }

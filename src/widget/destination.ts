@@ -23,7 +23,7 @@ export async function columnsOf(settings: UploadSettings, signal: AbortSignal): 
   const { table, gateway, connection } = route(settings);
   const columns = await (connection
     ? describeTable(connection, table, { signal })
-    : describeThrough(gateway, table, settings.headers, signal));
+    : describeThrough(gateway, table, settings.headers, signal).then((granted) => granted.columns));
   return labelled(columns, settings.fields);
 }
 

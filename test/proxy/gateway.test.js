@@ -10,6 +10,7 @@ import { caller } from '../support/gateway.js';
 import { onEachHost } from '../support/hosts.js';
 
 const pg = useDatabase();
+const TRANSPORTS = ['websocket', 'http'];
 const ALL = { allowColumns: '*' };
 const count = async () => Number(await pg.value('SELECT count(*) FROM t'));
 const lines = (length, line) => Array.from({ length }, (_, i) => `${line(i)}\n`).join('');
@@ -71,11 +72,12 @@ onEachHost(
       expect(await count()).toBe(0);
     });
 
-    test('an upload streams every reject back, with its progress', async () => {
+    test.each(TRANSPORTS)('an upload by %s streams every reject back, with its progress', async (transport) => {
       const long = 'é'.repeat(400_000);
       const text = `id,v\n${lines(60_000, (i) => `${i % 2 ? 'x' : ''}${i},${'v'.repeat(200)}`)}x,${long}\n-1,rude\n`;
       const [rejects, progress] = [[], []];
       const result = await as(ALL).upload('t', text, {
+        transport,
         onError: 'reject',
         onReject: async (reject) => rejects.push(reject),
         onProgress: (now) => progress.push(now),
@@ -114,10 +116,12 @@ onEachHost(
         const answer = await as(grant).post('t', text);
         expect(answer).toMatchObject({ status, body: expected });
         expect(JSON.stringify(answer)).not.toMatch(/detail|hunter2/);
-        const error = await failure(as(grant).upload('t', text));
-        expect(error).toBeInstanceOf(CopyError);
-        const { name: _, ...fields } = error;
-        expect({ ...fields, message: error.message }).toEqual(answer.body);
+        for (const transport of TRANSPORTS) {
+          const error = await failure(as(grant).upload('t', text, { transport }));
+          expect(error).toBeInstanceOf(CopyError);
+          const { name: _, ...fields } = error;
+          expect({ ...fields, message: error.message }).toEqual(answer.body);
+        }
         expect(await count()).toBe(0);
       },
     );
@@ -166,7 +170,16 @@ onEachHost(
         'skipLines=-1',
       ])
         expect((await as(ALL).post(`t?${query}`, 'id\n1\n')).status, query).toBe(400);
-      for (const query of ['null==1%2B1', 'delimiter=;&null=,=1', 'format=json', 'format=text&encoding=utf-16'])
+      for (const query of [
+        'null==1%2B1',
+        'delimiter=;&null=,=1',
+        'delimiter=%3D',
+        'quote=%3D',
+        'delimiter=%2B',
+        'escape=@',
+        'format=json',
+        'format=text&encoding=utf-16',
+      ])
         expect((await as(ALL).get(`t?${query}`)).status, query).toBe(400);
       expect(await failure(as(ALL).upload('t', 'id\n1\n', { dateOrder: 'dmy' }))).toMatchObject({
         code: 'INVALID_OPTION',
@@ -218,12 +231,19 @@ onEachHost(
       expect(await next('ready')).toMatchObject({ status: 403 });
     });
 
-    test('a slow onReject holds the import back, and is not taken for idleness', async () => {
-      const onReject = () => new Promise((resolve) => setTimeout(resolve, 2));
-      expect(
-        await as(ALL, '/impatient').upload('t', `id\n${lines(500, () => 'x')}`, { onError: 'reject', onReject }),
-      ).toMatchObject({ rejected: 500 });
-    });
+    test.each(TRANSPORTS)(
+      'a slow onReject holds an import by %s back, and is not taken for idleness',
+      async (transport) => {
+        const onReject = () => new Promise((resolve) => setTimeout(resolve, 2));
+        expect(
+          await as(ALL, '/impatient').upload('t', `id\n${lines(500, () => 'x')}`, {
+            transport,
+            onError: 'reject',
+            onReject,
+          }),
+        ).toMatchObject({ rejected: 500 });
+      },
+    );
 
     test('over HTTP/1.0, where a body ends with its connection, a failed export has its mark', async () => {
       await pg.sql("CREATE VIEW late AS SELECT 1 / (50000 - n) AS n, repeat('x', 20) FROM generate_series(1, 50000) n");
@@ -307,9 +327,11 @@ onEachHost(
         status: 413,
         body: tooLarge,
       });
-      expect(await failure(small.upload('t', over))).toMatchObject(tooLarge);
-      expect(await failure(small.upload('t', [Buffer.from(over)]))).toMatchObject(tooLarge);
-      expect(await small.upload('t', fits)).toMatchObject({ loaded: 1 });
+      for (const transport of TRANSPORTS) {
+        expect(await failure(small.upload('t', over, { transport }))).toMatchObject(tooLarge);
+        expect(await failure(small.upload('t', [Buffer.from(over)], { transport }))).toMatchObject(tooLarge);
+        expect(await small.upload('t', fits, { transport })).toMatchObject({ loaded: 1 });
+      }
     });
 
     test('a caller who stalls, and a lock that never comes, meet their deadlines', async () => {
@@ -322,6 +344,9 @@ onEachHost(
         code: 'TIMEOUT',
         message: expect.stringMatching(/idle/),
       });
+      expect(await failure(impatient.upload('t', stalling(), { transport: 'http' }))).toMatchObject({
+        code: 'TIMEOUT',
+      });
       expect((await impatient.post('t', stalling(), { duplex: 'half' })).status).toBe(408);
       expect(await (await impatient.socket('t', null)).next('ready')).toMatchObject({ status: 408 });
 
@@ -331,28 +356,45 @@ onEachHost(
       expect(await sessions("wait_event_type = 'Lock'")).toEqual([]);
     });
 
-    test('an upload that is aborted, or whose source or callback throws, stores nothing and holds no lock', async () => {
-      const rows = `id\n${lines(100_000, (i) => i)}x\n`;
+    test.each(TRANSPORTS)(
+      'an upload by %s that is aborted, or whose source or callback throws, stores nothing and holds no lock',
+      async (transport) => {
+        const rows = `id\n${lines(100_000, (i) => i)}x\n`;
+        const abort = new AbortController();
+        async function* breaking(stop) {
+          yield Buffer.from(rows);
+          await eventually(async () => (await sessions("state <> 'idle'")).length);
+          stop();
+        }
+        const fail = () => {
+          throw new Error('no');
+        };
+        for (const [source, options, expected] of [
+          [breaking(() => abort.abort({ code: 'mine' })), { signal: abort.signal }, 'mine'],
+          [breaking(fail), {}, 'SOURCE_FAILED'],
+          [rows, { onReject: fail }, 'CALLBACK_FAILED'],
+          [rows, { onProgress: fail }, 'CALLBACK_FAILED'],
+        ]) {
+          expect(
+            await failure(as(ALL).upload('t', source, { transport, onError: 'reject', ...options })),
+          ).toMatchObject({
+            code: expected,
+          });
+          expect([await count(), await sessions("state <> 'idle'")]).toEqual([0, []]);
+        }
+      },
+    );
+
+    test('an upload over HTTP that has sent all, and waits for a lock, is cancelled for sure', async () => {
+      const holder = await pg.connect({}, `${pg.url}&application_name=test`);
+      await holder.query('BEGIN; INSERT INTO t VALUES (1)');
       const abort = new AbortController();
-      async function* breaking(stop) {
-        yield Buffer.from(rows);
-        await eventually(async () => (await sessions("state <> 'idle'")).length);
-        stop();
-      }
-      const fail = () => {
-        throw new Error('no');
-      };
-      for (const [source, options, expected] of [
-        [breaking(() => abort.abort({ code: 'mine' })), { signal: abort.signal }, 'mine'],
-        [breaking(fail), {}, 'SOURCE_FAILED'],
-        [rows, { onReject: fail }, 'CALLBACK_FAILED'],
-        [rows, { onProgress: fail }, 'CALLBACK_FAILED'],
-      ]) {
-        expect(await failure(as(ALL).upload('t', source, { onError: 'reject', ...options }))).toMatchObject({
-          code: expected,
-        });
-        expect([await count(), await sessions("state <> 'idle'")]).toEqual([0, []]);
-      }
+      const failing = failure(as(ALL).upload('t', 'id\n2\n1\n', { transport: 'http', signal: abort.signal }));
+      await eventually(async () => (await sessions("wait_event_type = 'Lock'")).length);
+      abort.abort({ code: 'mine' });
+      expect([await failing, await sessions("wait_event_type = 'Lock'")]).toEqual([{ code: 'mine' }, []]);
+      await holder.query('ROLLBACK');
+      expect(await count()).toBe(0);
     });
 
     test("an export's status waits for its first bytes, and a later failure breaks the body off", async () => {

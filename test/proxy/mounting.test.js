@@ -66,9 +66,9 @@ test('as a middleware it passes other paths on, and says when another has eaten 
   expect([(await post(url)).status, failures]).toEqual([500, [expect.stringMatching(/middleware has read the body/)]]);
 });
 
-test('without handleUpgrade, an upload is told so, and no export is run in its place', async () => {
+test('without handleUpgrade, an upload by WebSocket is told so, and no export is run in its place', async () => {
   const url = await serve(createServer(gatewayWith({ authorize: () => failures.push('asked') }).handleRequest));
-  expect([(await failure(upload(url, 't', file('id\n1\n')))).message, failures]).toEqual([
+  expect([(await failure(upload(url, 't', file('id\n1\n'), { transport: 'websocket' }))).message, failures]).toEqual([
     expect.stringMatching(/needs handleUpgrade/),
     [],
   ]);

@@ -76,7 +76,7 @@ test('a price list is previewed, answered for, checked, imported, corrected and 
   await see('3 rows imported');
   expect(await rows()).toEqual([
     ['6', 'Price', 'on request', 'Not a number'],
-    ['8', '', '00424;Sample;0,00 €;1;02/06/2024;C2', 'A value is not allowed'],
+    ['8', 'Price', '', 'A value is not allowed'],
   ]);
   await accessible('5 imported with bad rows');
   expect((await stored())[0]).toEqual(['00420', '5" copper pipe', '1234.50', '12', '2024-04-03']);

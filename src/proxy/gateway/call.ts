@@ -5,10 +5,10 @@ import { invalidOption } from '../../base/error.js';
 import { Watchdog } from '../../base/watchdog.js';
 import type { Connection } from '../../drivers/connection.js';
 import { confine } from '../../transfer/confinement.js';
-import type { TableName } from '../../transfer/sql.js';
 import type { FailureListener } from '../policy.js';
 import { type Access, checkGrant, type Grant } from './grant.js';
-import { asRefusal, gatewayFailed, type Refusal, refusal, stoppedShort } from './refusal.js';
+import { asRefusal, BUSY, gatewayFailed, type Refusal, refusal, stoppedShort } from './refusal.js';
+import { RequestBody } from './request-body.js';
 import { Screen } from './screen.js';
 
 export interface GatewaySetup {
@@ -20,12 +20,16 @@ export interface GatewaySetup {
   maxExpansion: number;
   idleTimeoutMs: number;
   totalTimeoutMs: number;
+  maxConcurrent: number;
+  /** The calls that hold a connection, or are opening one. */
+  connected: Set<Call>;
 }
 
 export class Call {
   readonly setup: GatewaySetup;
   readonly request: Request;
-  readonly table: TableName;
+  readonly body: RequestBody;
+  readonly table: { schema: string; name: string };
   readonly #access: Access;
   readonly #stop = new AbortController();
   readonly #deadline: Watchdog;
@@ -34,10 +38,13 @@ export class Call {
   #screen: Screen | undefined;
   readonly #waits = new Set<Watchdog>();
   #connecting: Promise<Connection> | undefined;
+  #told: Refusal | undefined;
+  #ending: Promise<void> | undefined;
 
   constructor(setup: GatewaySetup, request: Request, access: Access) {
     this.setup = setup;
     this.request = request;
+    this.body = new RequestBody(request);
     this.table = { schema: setup.schema, name: access.table };
     this.#access = access;
     const { totalTimeoutMs } = setup;
@@ -82,6 +89,10 @@ export class Call {
 
   async connect(): Promise<Connection> {
     this.signal.throwIfAborted();
+    const { connected, maxConcurrent } = this.setup;
+    if (connected.size >= maxConcurrent)
+      throw refusal(503, BUSY, `the gateway is at its limit of ${maxConcurrent} transfers at once`);
+    connected.add(this);
     this.#connecting = (async () => this.setup.connect(this.request))();
     const unreachable = (cause: unknown) =>
       Promise.reject(refusal(503, '08001', 'the database is not available just now', cause));
@@ -123,16 +134,27 @@ export class Call {
 
   /** The error in words for the caller. What they are not told goes to the gateway's owner. */
   refusalFor(error: unknown): Refusal {
+    if (this.#told) return this.#told;
     const told = this.#screen?.refusalFor(error) ?? asRefusal(error);
-    if (told.status >= 500 || (told.cause && told.status !== 400)) this.setup.report(told.cause ?? told, this.request);
+    const isWithheld = told.cause ? told.status !== 400 : told.status >= 500 && told.code !== BUSY;
+    if (isWithheld) this.setup.report(told.cause ?? told, this.request);
+    this.#told = told;
     return told;
   }
 
-  async end(): Promise<void> {
+  end(): Promise<void> {
+    this.#ending ??= this.#end();
+    return this.#ending;
+  }
+
+  async #end(): Promise<void> {
     this.#deadline.stop();
     for (const stopListening of this.#listeners) stopListening();
     // A connection that is still on its way is closed when it comes.
-    const closed = this.#connecting?.then((db) => db.close()).catch(ignore);
+    const closed = this.#connecting
+      ?.finally(() => this.setup.connected.delete(this))
+      .then((db) => db.close())
+      .catch(ignore);
     await untilAborted(closed, this.signal).catch(ignore);
     this.abort(stoppedShort());
     Promise.resolve(closed).then(this.#ended.resolve);

@@ -1,7 +1,16 @@
 // The few options that a stranger may choose, from a URL's query or an upload's first message.
 import { quoted } from '../../base/error.js';
 import { DIALECT_FIELDS, TEXT_FIELDS } from '../../formats/file-dialect.js';
-import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS } from '../../upload/protocol.js';
+import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
+import {
+  CALLER_OPTIONS,
+  type CallerOptions,
+  type ClientMessage,
+  GRANTED_OPTIONS,
+  type Opening,
+  PROTOCOL_VERSION,
+  parseMessage,
+} from '../../upload/protocol.js';
 import { badRequest, refusal } from './refusal.js';
 
 const isOneOf = (names: readonly string[], name: string) => names.includes(name);
@@ -23,7 +32,7 @@ function checkDialect(dialect: unknown): void {
 }
 
 /** The transfers check the values. */
-export function checkCallerOptions(options: unknown = {}): CallerOptions {
+function checkCallerOptions(options: unknown = {}): CallerOptions {
   if (!isRecord(options)) throw badRequest('options must be an object');
   for (const name of Object.keys(options)) if (!isOneOf(CALLER_OPTIONS, name)) throw forbidden(name);
   const { dialect = {}, dryRun = false, onError = 'stop' } = options;
@@ -56,3 +65,18 @@ export function optionsInQuery({ url }: Request): CallerOptions {
   const { dialect } = checkCallerOptions(options);
   return checkCallerOptions({ ...options, dialect: { ...dialect, ...fields } });
 }
+
+export function checkOpening(data: string | Uint8Array): Opening {
+  const message =
+    typeof data === 'string' && data.length <= MAX_MESSAGE_BYTES ? parseMessage<ClientMessage>(data) : undefined;
+  if (message?.type !== 'start') throw badRequest('the first message must be a start message');
+  if (message.version !== PROTOCOL_VERSION)
+    throw badRequest(`this gateway speaks version ${PROTOCOL_VERSION} of the protocol`);
+  const { totalBytes = -1 } = message;
+  return { ...message, totalBytes: Number.isSafeInteger(totalBytes) && totalBytes >= 0 ? totalBytes : undefined };
+}
+
+export const optionsOfUpload = (request: Request, { options }: Opening): CallerOptions => ({
+  ...optionsInQuery(request),
+  ...checkCallerOptions(options),
+});

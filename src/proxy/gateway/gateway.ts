@@ -3,15 +3,18 @@ import { encodeText } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';
 import { MAX_NAME_BYTES, tableSql } from '../../transfer/sql.js';
 import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
-import { PROTOCOL_VERSION } from '../../upload/protocol.js';
+import { type HttpOffer, PROTOCOL_VERSION, TERMS_HEADER, WORDS, type Word } from '../../upload/protocol.js';
 import { type Acceptance, asksForWebSocket, isAcceptance, type Served } from '../host/host.js';
 import { type FailureListener, failureReporter, limitsOf, type Origins, originChecker } from '../policy.js';
 import { Call, type GatewaySetup } from './call.js';
 import { exportRoute } from './export-route.js';
 import type { Access } from './grant.js';
+import { Desk } from './http-upload/desk.js';
+import { httpUploadRoute } from './http-upload/route.js';
+import { offeredExpansion } from './import.js';
 import { describeRoute, importRoute } from './json-routes.js';
 import { type Refusal, refusal } from './refusal.js';
-import { uploadRoute } from './upload-route.js';
+import { socketUploadRoute } from './socket-upload.js';
 
 export interface GatewayOptions {
   /** Opens a connection for one request. The gateway closes it. */
@@ -24,10 +27,12 @@ export interface GatewayOptions {
   schema?: string | undefined;
   /** What comes before `/tables/` in the routes. */
   basePath?: string | undefined;
-  /** Of one upload, as it is sent. By default there is no limit. */
+  /** Of one file, as the caller has it. By default there is no limit. */
   maxBytes?: number | undefined;
   /** How many times its size a gzip upload may unpack to, once that is past 32 MiB. The default is 250. */
   maxExpansion?: number | undefined;
+  /** How many requests may hold a connection at once. Past it, the answer is 503. By default there is no limit. */
+  maxConcurrent?: number | undefined;
   /** How long a transfer may wait for its caller. The default is a minute. */
   idleTimeoutMs?: number | undefined;
   /** How long a request may take. The default is an hour. */
@@ -38,20 +43,37 @@ export interface GatewayOptions {
 
 export type Gateway = Served;
 
-const DEFAULT_LIMITS = { maxBytes: Infinity, maxExpansion: 250, idleTimeoutMs: 60_000, totalTimeoutMs: 3_600_000 };
+const DEFAULT_LIMITS = {
+  maxBytes: Infinity,
+  maxExpansion: 250,
+  maxConcurrent: Infinity,
+  idleTimeoutMs: 60_000,
+  totalTimeoutMs: 3_600_000,
+};
 
-const ROUTES = { describe: describeRoute, import: importRoute, export: exportRoute };
+const RETRY_AFTER_SECONDS = '5';
 
-const asResponse = ({ status, body }: Refusal) => Response.json(body, { status });
+function asResponse({ status, body }: Refusal): Response {
+  return Response.json(body, { status, headers: status === 503 ? { 'retry-after': RETRY_AFTER_SECONDS } : {} });
+}
 
-function findRoute({ pathname }: URL, basePath: string): { table: string; columns: boolean } | undefined {
-  const [, name, columns] =
-    (pathname.startsWith(basePath) && /^\/tables\/([^/]+)(\/columns)?$/.exec(pathname.slice(basePath.length))) || [];
+const ROUTE = new RegExp(`^/tables/([^/]+)(?:/(columns|uploads)|/uploads/([\\da-f]{32})(?:/(${WORDS.join('|')}))?)?$`);
+
+interface Place {
+  table: string;
+  part: 'columns' | 'uploads' | undefined;
+  uploadId: string | undefined;
+  word: Word | undefined;
+}
+
+function findPlace({ pathname }: URL, basePath: string): Place | undefined {
+  const [, name, part, uploadId, word] =
+    (pathname.startsWith(basePath) && ROUTE.exec(pathname.slice(basePath.length))) || [];
   try {
     const table = decodeURIComponent(name ?? '');
     // The server would cut a longer name, and so reach a table that `authorize` was not asked about.
     const isName = table !== '' && !table.includes('\0') && encodeText(table).length <= MAX_NAME_BYTES;
-    return isName ? { table, columns: !!columns } : undefined;
+    return isName ? ({ table, part, uploadId, word } as Place) : undefined;
   } catch {
     return undefined;
   }
@@ -71,15 +93,18 @@ function preflight(request: Request): Response {
   return new Response(null, { status: 204, headers });
 }
 
-async function answerCall(setup: GatewaySetup, request: Request, access: Access): Promise<Response> {
+type Route = (call: Call, table: string) => Promise<Response>;
+
+async function answerCall(setup: GatewaySetup, request: Request, access: Access, run: Route): Promise<Response> {
   const call = new Call(setup, request, access);
   // Deno also aborts a request's signal when it has been answered.
   const stopWatching = call.watchCaller();
   try {
-    return await ROUTES[access.action](call, access.table);
+    return await run(call, access.table);
   } catch (error) {
     const refused = call.refusalFor(error);
     await call.end();
+    host.protect(call.body.discard());
     return asResponse(refused);
   } finally {
     stopWatching();
@@ -98,27 +123,47 @@ export function createGateway(options: GatewayOptions): Gateway {
   );
   const isListedOrigin = originChecker(origins);
   const limits = limitsOf(options, DEFAULT_LIMITS);
-  const setup: GatewaySetup = { connect, authorize, schema, report: failureReporter(options.onFailure), ...limits };
+  const report = failureReporter(options.onFailure);
+  const setup: GatewaySetup = { connect, authorize, schema, report, connected: new Set(), ...limits };
+  const desk = new Desk();
+  const offer: HttpOffer = {
+    maxExpansion: offeredExpansion(setup),
+    maxBytes: Number.isFinite(limits.maxBytes) ? limits.maxBytes : undefined,
+    credentials: origins !== '*',
+  };
+
+  /** By method. */
+  function answersAt(
+    request: Request,
+    { table, part, uploadId, word }: Place,
+  ): Record<string, () => Promise<Response>> {
+    const as = (action: Access['action'], run: Route) => () => answerCall(setup, request, { action, table }, run);
+    if (uploadId && word) return { POST: () => desk.tell(uploadId, word) };
+    if (uploadId) return { POST: as('import', (call) => httpUploadRoute(call, desk, uploadId)) };
+    if (part === 'uploads') return { GET: async () => Response.json(offer) };
+    if (part === 'columns') return { GET: as('describe', describeRoute) };
+    return { GET: as('export', exportRoute), POST: as('import', importRoute) };
+  }
 
   async function route(request: Request, url: URL, upgrading: boolean): Promise<Response | Acceptance> {
-    const found = findRoute(url, basePath);
-    if (!found) return asResponse(refusal(404, 'NOT_FOUND', 'the gateway has no such route'));
-    const { table, columns } = found;
+    const place = findPlace(url, basePath);
+    if (!place) return asResponse(refusal(404, 'NOT_FOUND', 'the gateway has no such route'));
     if (upgrading) {
-      if (columns) return asResponse(refusal(400, 'BAD_REQUEST', 'this route takes no WebSocket'));
+      if (place.part || place.uploadId) return asResponse(refusal(400, 'BAD_REQUEST', 'this route takes no WebSocket'));
       // Deno forgets a request's headers once it has been upgraded.
       const handshake = new Request(request, { signal: null });
-      return { serve: (channel) => uploadRoute(setup, handshake, table, channel) };
+      return { serve: (channel) => socketUploadRoute(setup, handshake, place.table, channel) };
     }
     if (asksForWebSocket(request))
       return asResponse(
         refusal(501, 'GATEWAY_FAILED', 'this gateway takes no WebSockets: its server needs handleUpgrade'),
       );
     if (request.method === 'OPTIONS') return preflight(request);
-    if (request.method === 'GET') return answerCall(setup, request, { action: columns ? 'describe' : 'export', table });
-    if (request.method === 'POST' && !columns) return answerCall(setup, request, { action: 'import', table });
+    const answers = answersAt(request, place);
+    const found = Object.hasOwn(answers, request.method) && answers[request.method];
+    if (found) return found();
     const response = asResponse(refusal(405, 'BAD_REQUEST', `this route takes no ${request.method}`));
-    response.headers.set('allow', columns ? 'GET' : 'GET, POST');
+    response.headers.set('allow', Object.keys(answers).join(', '));
     return response;
   }
 
@@ -136,7 +181,7 @@ export function createGateway(options: GatewayOptions): Gateway {
     headers.set('vary', 'origin');
     if (origin === null || !allowed) return response;
     headers.set('access-control-allow-origin', origins === '*' ? '*' : origin);
-    headers.set('access-control-expose-headers', 'content-disposition, pg-copy-gateway');
+    headers.set('access-control-expose-headers', `content-disposition, retry-after, pg-copy-gateway, ${TERMS_HEADER}`);
     // Any page may call, but only a listed one may read what the user's cookies would give it.
     if (origins !== '*') headers.set('access-control-allow-credentials', 'true');
     return response;

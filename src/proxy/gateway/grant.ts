@@ -9,7 +9,8 @@ import { isList } from '../../schema/names.js';
 import type { ExportFileOptions } from '../../transfer/export/export-file.js';
 import { checkExportSource } from '../../transfer/export/selection.js';
 import { checkImportOptions, type ImportFileOptions, type ImportResult } from '../../transfer/import/options.js';
-import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS } from '../../upload/protocol.js';
+import type { GrantedColumn } from '../../upload/describe.js';
+import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS, type Terms } from '../../upload/protocol.js';
 import { badRequest } from './refusal.js';
 
 export interface Access {
@@ -22,11 +23,13 @@ export interface Access {
 export interface Grant extends ImportFileOptions, Omit<ExportFileOptions, 'format'> {
   /** To the caller, other columns do not exist, and nor do those in `set`. */
   allowColumns: readonly string[] | '*';
-  /** For exports: the values that columns must equal. */
+  /** The values that columns must equal, in the rows that are exported, and in those that an upsert may change. */
   where?: Readonly<Record<string, unknown>> | undefined;
   /** For exports: the name to save the file under. */
   filename?: string | undefined;
   format?: Dialect['format'] | undefined;
+  /** By a constraint's name: what a caller is told of a row that breaks it. */
+  messages?: Readonly<Record<string, { column?: string | undefined; message: string }>> | undefined;
   /** Called after an import has committed, and so not after a dry run. */
   onComplete?: ((result: ImportResult) => unknown) | undefined;
 }
@@ -54,13 +57,19 @@ export function checkGrant(grant: Grant, { action, table }: Access): void {
   const unknown = Object.keys(withoutUndefined(grant)).find((name) => !GRANT_FIELDS.has(name));
   if (unknown !== undefined) throw invalidOption(`a grant has no field ${quoted(unknown)}`);
   checkRecord('set', grant.set);
+  checkRecord('messages', grant.messages);
+  for (const [name, said] of Object.entries(grant.messages ?? {}))
+    if (typeof said?.message !== 'string') throw invalidOption(`messages.${name} must be { column?, message }`);
   checkSwitches(grant, ['bom', 'escapeFormulas']);
   checkImportOptions(importOptions({}, grant));
   checkFileDialect(grant.dialect ?? {});
   checkExportSource({ table: { name: table }, where: grant.where });
   if (action === 'import' && grant.truncate && Object.keys({ ...grant.set, ...grant.where }).length > 0)
     throw invalidOption("a grant cannot have truncate together with set or where: it would remove other callers' rows");
-  if (action === 'export' && Object.values(grant.where ?? {}).includes(undefined))
+  if (
+    (action === 'export' || (action === 'import' && grant.onConflict)) &&
+    Object.values(grant.where ?? {}).includes(undefined)
+  )
     throw invalidOption("a value in the grant's where is undefined");
 }
 
@@ -79,6 +88,16 @@ export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOp
   };
 }
 
+/** A caller's preview must read a file as the import will. The fields that name columns stay the gateway's own. */
+export function termsOf(grant: Grant): Terms {
+  const dialect = withoutUndefined(importOptions({}, grant).dialect, ['forceQuote', 'forceNull', 'forceNotNull']);
+  return { dialect: dialect ?? {}, fixesColumns: grant.columns !== undefined, replaces: !!grant.truncate };
+}
+
+export function describeColumn(column: GrantedColumn, { transform = {} }: Grant): GrantedColumn {
+  return Object.hasOwn(transform, column.name) ? { ...column, derived: 'transform' } : column;
+}
+
 export function exportOptions(caller: CallerOptions, grant: Grant) {
   const { columns, ...chosen } = {
     ...caller,
@@ -91,6 +110,11 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   if (format === 'ndjson') throw badRequest("an export's format must be csv, text or binary");
   // A link could otherwise put a formula of its own into every empty cell.
   if (escapeFormulas && /[=+@]|-./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
+  // So could an operator between two cells, or around one.
+  const mark = (['delimiter', 'quote', 'escape'] as const).find((name) =>
+    /[-=+@*/&<>]/.test(caller.dialect?.[name] ?? ''),
+  );
+  if (escapeFormulas && mark) throw badRequest(`${mark} cannot be a character that makes a formula`);
   findEncoding(caller.dialect?.encoding, true);
   const options: ExportFileOptions = { maxRowBytes: MAX_ROW_BYTES, ...chosen, format, header, escapeFormulas };
   return { options, columns: (isList(columns) ? columns : caller.columns) as string[] | undefined };
@@ -110,6 +134,7 @@ export function columnsNamedBy(grant: Grant, action: Access['action']): { anywhe
     amongVisible: names(
       Object.values(columns),
       Object.keys(grant.transform ?? {}),
+      Object.values(grant.messages ?? {}).map(({ column }) => column ?? null),
       dialect?.forceNull,
       dialect?.forceNotNull,
     ),

@@ -1,42 +1,47 @@
-// The import that POST and the WebSocket share.
+// The import that a plain POST and both kinds of upload share.
 import { host } from '#host';
 import { settlesWithin } from '../../base/async.js';
 import { importFile } from '../../transfer/import/import.js';
 import type { ImportResult, Reject } from '../../transfer/import/options.js';
 import type { Progress } from '../../transfer/options.js';
-import type { CallerOptions } from '../../upload/protocol.js';
-import type { Call } from './call.js';
+import { type CallerOptions, type GatewayReject, mayExpand } from '../../upload/protocol.js';
+import type { Call, GatewaySetup } from './call.js';
+import { readConstraints } from './constraints.js';
 import { importOptions } from './grant.js';
 import { Refusal, refusal } from './refusal.js';
 
 /** The caller's side of an import. */
 export interface Sender {
   /** What they say that they will send. */
-  totalBytes: number | undefined;
-  /** Asked for only once the table is ready. `null` comes only if the file is whole. */
+  readonly totalBytes: number | undefined;
+  /** What has come so far, before any unpacking. */
+  readonly sentBytes: number;
+  /** `null` comes only if the file is whole. */
   read(): Promise<Uint8Array | null>;
-  onReject(reject: Reject): Promise<void> | void;
+  onReject(reject: GatewayReject): Promise<void> | void;
   onProgress?(progress: Progress): void;
-  beforeCommit?(): Promise<void>;
+  beforeCommit?(dryRun: boolean): Promise<void>;
 }
 
 const ON_COMPLETE_MS = 3000;
-// A small file of much the same row packs as tightly as any attack, and does no harm.
-const FREELY_UNPACKED_BYTES = 32 * 1024 * 1024;
+// Gzip cannot reach this, and JSON has no Infinity.
+const ANY_EXPANSION = 2000;
+
+export const offeredExpansion = ({ maxExpansion }: GatewaySetup): number => Math.min(maxExpansion, ANY_EXPANSION);
 
 function checkSize({ setup: { maxBytes } }: Call, bytes = 0): void {
   if (bytes > maxBytes) throw refusal(413, 'TOO_LARGE', `the upload is larger than maxBytes, which is ${maxBytes}`);
 }
 
-function checkExpansion({ setup: { maxExpansion } }: Call, packed: number, unpacked: number): void {
-  if (unpacked <= Math.max(FREELY_UNPACKED_BYTES, maxExpansion * packed)) return;
+export function checkExpansion({ setup: { maxExpansion } }: Call, packed: number, unpacked: number): void {
+  if (mayExpand(packed, unpacked, maxExpansion)) return;
   const message = `the gzip data unpacks to more than maxExpansion allows, which is ${maxExpansion} times its size`;
   throw new Refusal(413, message, { code: 'TOO_LARGE', hint: 'Send the file unpacked.' });
 }
 
-async function* bytesFrom(call: Call, sender: Sender): AsyncGenerator<Uint8Array> {
+async function* bytesFrom(call: Call, sender: Sender, first: Uint8Array | null): AsyncGenerator<Uint8Array> {
   let bytes = 0;
-  for (let chunk = await call.fromCaller(sender.read()); chunk; chunk = await call.fromCaller(sender.read())) {
+  for (let chunk = first; chunk; chunk = await call.fromCaller(sender.read())) {
     bytes += chunk.length;
     checkSize(call, bytes);
     yield chunk;
@@ -44,19 +49,26 @@ async function* bytesFrom(call: Call, sender: Sender): AsyncGenerator<Uint8Array
 }
 
 /** `chosen` is asked for after `authorize`, so that a refused caller hears nothing else. */
-export async function importFrom(call: Call, sender: Sender, chosen: () => CallerOptions): Promise<ImportResult> {
+export async function importFrom(
+  call: Call,
+  sender: Sender,
+  chosen: () => CallerOptions | Promise<CallerOptions>,
+): Promise<ImportResult> {
   const { grant, screen } = await call.authorize();
-  const options = importOptions(chosen(), grant);
+  const options = importOptions(await chosen(), grant);
   checkSize(call, sender.totalBytes);
-  const source = bytesFrom(call, sender);
-  screen.checkExpansion = (packed, unpacked) => checkExpansion(call, packed, unpacked);
+  // A caller who sends nothing must not hold one of the database's connections.
+  const source = bytesFrom(call, sender, await call.fromCaller(sender.read()));
+  screen.checkExpansion = (packed, unpacked) => checkExpansion(call, Math.min(packed, sender.sentBytes), unpacked);
   screen.beforeCommit = async () => {
     // A reader may stop at an end marker in the data, but only the sender's own end shows that the file is whole.
     while (!(await source.next()).done);
-    await sender.beforeCommit?.();
+    await sender.beforeCommit?.(!!options.dryRun);
   };
+  const db = await call.connect();
+  screen.constraints = await readConstraints(db, call.table, call.signal);
   const found = await importFile(
-    await call.connect(),
+    db,
     call.table,
     source,
     call.bind({
@@ -64,7 +76,7 @@ export async function importFrom(call: Call, sender: Sender, chosen: () => Calle
       totalBytes: sender.totalBytes,
       async onReject(reject: Reject) {
         await grant.onReject?.({ ...reject });
-        await sender.onReject(reject);
+        await sender.onReject(screen.isPlain(reject.message) ? { ...reject, plain: true } : reject);
       },
       onProgress(progress: Progress) {
         sender.onProgress?.(progress);

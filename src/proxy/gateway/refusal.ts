@@ -3,6 +3,8 @@ import type { ErrorBody } from '../../upload/protocol.js';
 
 /** An error in words that a caller may hear. Its cause is for the gateway's owner alone. */
 export class Refusal extends CopyError {
+  plain: ErrorBody['plain'];
+
   constructor(
     readonly status: number,
     message: string,
@@ -12,10 +14,13 @@ export class Refusal extends CopyError {
   }
 
   get body(): ErrorBody {
-    const { code, message, line, column, value, constraint, hint } = this;
-    return { code, message, line, column, value, constraint, hint };
+    const { code, message, line, column, value, constraint, hint, plain } = this;
+    return { code, message, line, column, value, constraint, hint, plain };
   }
 }
+
+/** PostgreSQL's own code for too many connections. */
+export const BUSY = '53300';
 
 export const refusal = (status: number, code: string, message: string, cause?: unknown): Refusal =>
   new Refusal(status, message, { code, cause });

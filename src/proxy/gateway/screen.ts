@@ -9,6 +9,8 @@ import type { ExpansionCheck } from '../../input/gzip.js';
 import { findColumn, type Table } from '../../transfer/catalog/table.js';
 import type { Confinement } from '../../transfer/confinement.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
+import { wordsForCheck } from './check-words.js';
+import type { Constraint } from './constraints.js';
 import { type Access, columnsNamedBy, type Grant } from './grant.js';
 import { gatewayFailed, Refusal, refusal } from './refusal.js';
 
@@ -61,6 +63,9 @@ export class Screen implements Confinement {
   #table: string | undefined;
   #visible: string[] = [];
   #hidden: string[] = [];
+  /** The reasons given so far that were written for people. */
+  readonly #plain = new Set<string>();
+  constraints = new Map<string, Constraint | undefined>();
   checkExpansion?: ExpansionCheck;
   beforeCommit?: () => Promise<void>;
 
@@ -68,6 +73,10 @@ export class Screen implements Confinement {
     this.#grant = grant;
     this.#action = action;
     this.#restricts = grant.allowColumns !== '*' || Object.keys({ ...grant.set, ...grant.where }).length > 0;
+  }
+
+  get rows(): Grant['where'] {
+    return this.#grant.where;
   }
 
   sees(column: string): boolean {
@@ -93,14 +102,48 @@ export class Screen implements Confinement {
   }
 
   screen(problem: Problem): Problem {
+    const told = this.#withhold(problem);
+    const { column = told.column, message } = this.#explain(problem);
+    if (message === undefined && column === told.column) return told;
+    if (message !== undefined) this.#plain.add(message);
+    return { ...told, column, value: column === told.column ? told.value : undefined, reason: message ?? told.reason };
+  }
+
+  isPlain(reason: string): boolean {
+    return this.#plain.has(reason);
+  }
+
+  /** The column that a broken constraint is about, and its rule in words, as far as the caller may know them. */
+  #explain({ constraint: name, column: blamed, cause }: Problem): {
+    column?: string | undefined;
+    message?: string | undefined;
+  } {
+    if (name === undefined) return {};
+    const { messages = {}, set = {} } = this.#grant;
+    const given = Object.hasOwn(messages, name) ? messages[name] : undefined;
+    const constraint = this.#isElsewhere(reportOf(cause)) ? undefined : this.constraints.get(name);
+    // A key such as (tenant, sku) is about the sku alone, to a caller whose tenant the grant sets.
+    const columns = constraint?.columns.filter((column) => !Object.hasOwn(set, column)) ?? [];
+    const column = columns.length === 1 && this.sees(columns[0] as string) ? columns[0] : undefined;
+    if (given) return { column: given.column ?? column, message: given.message };
+    const mayTell = column !== undefined || (constraint?.columns.length === 0 && this.#visible.includes(blamed ?? ''));
+    return {
+      column,
+      message: mayTell && constraint?.condition ? wordsForCheck(constraint.condition, column) : undefined,
+    };
+  }
+
+  /** A trigger may write to a table that was never granted. A partition's error has no such context. */
+  #isElsewhere(report: ServerReport | undefined): boolean {
+    return report?.table !== undefined && report.table !== this.#table && /SQL|PL\//.test(report.where ?? '');
+  }
+
+  #withhold(problem: Problem): Problem {
     const { code, line, column, value, constraint } = problem;
     const report = reportOf(problem.cause);
     const ofDatabase = !!report || code.startsWith('23');
     const reason = ROW_REASONS[code] ?? 'the database refuses the row';
-    // A trigger may write to a table that was never granted. A partition's error has no such context.
-    const isElsewhere =
-      report?.table !== undefined && report.table !== this.#table && /SQL|PL\//.test(report.where ?? '');
-    if (isElsewhere) return { code, line, reason };
+    if (this.#isElsewhere(report)) return { code, line, reason };
     if (!this.#restricts || !ofDatabase) return problem;
     const place = column !== undefined && this.#visible.includes(column) ? { line, column, value } : { line };
     // A type that refuses the caller's own value has nothing else to quote.
@@ -132,8 +175,8 @@ export class Screen implements Confinement {
     const reason = report?.message ?? error.message;
     const found: Problem = { code, line, column, value, constraint, hint, reason, cause: fromServer };
     const told = this.screen(found);
-    const message = told === found ? error.message : describeProblem(told);
-    return new Refusal(statusOf(error), message, {
+    const message = told === found || (!report && told.reason === reason) ? error.message : describeProblem(told);
+    const refused = new Refusal(statusOf(error), message, {
       code,
       line,
       column: told.column,
@@ -141,6 +184,8 @@ export class Screen implements Confinement {
       constraint: told.constraint,
       hint: told.hint,
     });
+    if (this.isPlain(told.reason)) refused.plain = true;
+    return refused;
   }
 
   /** Our own errors give a hidden column's name in two cases: the caller wrote it, or the grant did. */

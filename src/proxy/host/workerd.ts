@@ -31,9 +31,12 @@ function noticingHangUp(download: Response): Response {
   return new Response(readable, download);
 }
 
+const isStreamed = ({ headers }: Response) =>
+  headers.has('content-disposition') || headers.get('content-type') === 'application/x-ndjson';
+
 async function answerFetch(service: Service, request: Request): Promise<Response> {
   const answer = await service.answer(request, asksForWebSocket(request));
-  if (!isAcceptance(answer)) return answer.headers.has('content-disposition') ? noticingHangUp(answer) : answer;
+  if (!isAcceptance(answer)) return isStreamed(answer) ? noticingHangUp(answer) : answer;
   const { 0: theirs, 1: ours } = new WebSocketPair();
   const channel = new StandardChannel(ours);
   ours.accept();

@@ -1,27 +1,26 @@
 // The gateway's side of an upload over a WebSocket.
 import { deferred, ignore } from '../../base/async.js';
-import { encodeText, viewOf } from '../../base/bytes.js';
+import { encodeText } from '../../base/bytes.js';
 import { Inbox } from '../../base/inbox.js';
 import { Watchdog } from '../../base/watchdog.js';
-import { joinChecksums } from '../../core/stateless.js';
 import type { Reject } from '../../transfer/import/options.js';
 import type { Progress } from '../../transfer/options.js';
 import { type Channel, MAX_MESSAGE_BYTES } from '../../transport/channel.js';
 import { ChunkSender } from '../../upload/chunk-sender.js';
 import {
   type ClientMessage,
+  type Ending,
   type GatewayMessage,
   HEARTBEAT_MS,
   type Opening,
-  openChunk,
-  PROTOCOL_VERSION,
   parseMessage,
   WINDOW_MESSAGES,
 } from '../../upload/protocol.js';
 import { sayGoodbye } from '../host/host.js';
 import { Call, type GatewaySetup } from './call.js';
-import { checkCallerOptions, optionsInQuery } from './caller-options.js';
-import { importFrom, type Sender } from './import.js';
+import { checkOpening, optionsOfUpload } from './caller-options.js';
+import { importFrom, offeredExpansion, type Sender } from './import.js';
+import { IncomingFile } from './incoming-file.js';
 import { asRefusal, badRequest, refusal, stoppedShort } from './refusal.js';
 
 // Until the first message, nobody has been authorized.
@@ -56,13 +55,7 @@ async function readOpening(channel: Channel, limitMs: number): Promise<Opening> 
     },
     close: () => first.reject(stoppedShort()),
   });
-  const data = await first.promise.finally(() => clearTimeout(timer));
-  const message =
-    typeof data === 'string' && data.length <= MAX_MESSAGE_BYTES ? parseMessage<ClientMessage>(data) : undefined;
-  if (message?.type !== 'start') throw badRequest('the first message must be a start message');
-  if (message.version !== PROTOCOL_VERSION)
-    throw badRequest(`this gateway speaks version ${PROTOCOL_VERSION} of the protocol`);
-  return message;
+  return checkOpening(await first.promise.finally(() => clearTimeout(timer)));
 }
 
 class SocketSender implements Sender {
@@ -73,18 +66,24 @@ class SocketSender implements Sender {
   readonly #rejects: ChunkSender;
   readonly #commit = deferred();
   readonly #heartbeat = new Watchdog(HEARTBEAT_MS, () => this.#acknowledge());
-  readonly #received = { messages: 0, bytes: 0, crc32c: 0 };
-  #taken = 0;
+  readonly #file: IncomingFile;
+  #received = 0;
+  #ending: Ending | undefined;
   #progress = { bytes: 0, rows: 0, rejected: 0 };
   #stage: 'authorizing' | 'receiving' | 'ended' | 'prepared' | 'committing' = 'authorizing';
 
   constructor(call: Call, channel: Channel, { totalBytes }: Opening) {
-    this.totalBytes = Number.isSafeInteger(totalBytes) && Number(totalBytes) >= 0 ? totalBytes : undefined;
+    this.totalBytes = totalBytes;
+    this.#file = new IncomingFile(call);
     this.#call = call;
     this.#channel = channel;
     this.#rejects = new ChunkSender(channel, call.signal);
     channel.listen({ message: (data) => this.#receive(data), close: ignore });
     channel.closed.then(() => this.#giveUp(stoppedShort()));
+  }
+
+  get sentBytes(): number {
+    return this.#file.sentBytes;
   }
 
   #giveUp(reason: unknown): void {
@@ -103,19 +102,10 @@ class SocketSender implements Sender {
   }
 
   #takeChunk(message: Uint8Array): void {
-    const received = this.#received;
-    if (this.#stage !== 'receiving' || ++received.messages - this.#taken > WINDOW_MESSAGES)
+    if (this.#stage !== 'receiving' || ++this.#received - this.#file.chunks > WINDOW_MESSAGES)
       throw badRequest('a chunk came out of turn');
-    const chunk = openChunk(message);
-    if (!chunk)
-      throw refusal(
-        400,
-        'CHECKSUM_MISMATCH',
-        `the CRC32C of chunk ${received.messages} is wrong, so nothing was stored`,
-      );
-    received.bytes += chunk.length;
-    received.crc32c = joinChecksums(received.crc32c, viewOf(message).getUint32(0), chunk.length);
-    this.#chunks.push(chunk);
+    // The inbox would pass over an empty one, which must be found damaged.
+    this.#chunks.push(message.length > 0 ? message : new Uint8Array(1));
   }
 
   #obey(message: ClientMessage | undefined): void {
@@ -131,29 +121,29 @@ class SocketSender implements Sender {
     }
     if (message?.type !== 'end' || this.#stage !== 'receiving')
       throw badRequest('a message is malformed or came out of turn');
-    if (message.bytes !== this.#received.bytes) throw stoppedShort();
-    if (message.crc32c !== this.#received.crc32c)
-      throw refusal(400, 'CHECKSUM_MISMATCH', 'the CRC32C of the whole file is wrong, so nothing was stored');
+    this.#ending = message;
     this.#stage = 'ended';
     this.#chunks.end();
   }
 
   #acknowledge(): void {
     this.#heartbeat.touch();
-    send(this.#channel, { type: 'ack', messages: this.#taken, ...this.#progress });
+    send(this.#channel, { type: 'ack', messages: this.#file.chunks, ...this.#progress });
   }
 
   async read(): Promise<Uint8Array | null> {
     if (this.#stage === 'authorizing') {
+      // An abort that came with the start is heard first. A Worker gives each message a task of its own.
+      await new Promise((resolve) => setTimeout(resolve, 1));
+      this.#call.signal.throwIfAborted();
       this.#stage = 'receiving';
-      send(this.#channel, { type: 'ready' });
+      send(this.#channel, { type: 'ready', maxExpansion: offeredExpansion(this.#call.setup) });
     }
-    const chunk = await this.#chunks.read();
-    if (chunk) {
-      this.#taken++;
-      this.#acknowledge();
-    }
-    return chunk;
+    const message = await this.#chunks.read();
+    if (!message) return this.#ending ? this.#file.end(this.#ending) : Promise.reject(stoppedShort());
+    const data = await this.#file.open(message);
+    this.#acknowledge();
+    return data;
   }
 
   onProgress({ bytes, rows, rejected }: Progress): void {
@@ -178,7 +168,7 @@ class SocketSender implements Sender {
   }
 }
 
-export async function uploadRoute(
+export async function socketUploadRoute(
   setup: GatewaySetup,
   handshake: Request,
   table: string,
@@ -191,10 +181,7 @@ export async function uploadRoute(
     const opening = await readOpening(channel, Math.min(OPENING_MS, setup.idleTimeoutMs));
     call = new Call(setup, requestWith(handshake, opening), { action: 'import', table });
     sender = new SocketSender(call, channel, opening);
-    const chosen = () => ({
-      ...optionsInQuery(handshake),
-      ...checkCallerOptions(opening.options),
-    });
+    const chosen = () => optionsOfUpload(handshake, opening);
     last = { type: 'result', result: await importFrom(call, sender, chosen) };
   } catch (error) {
     const { status, body } = call?.refusalFor(error) ?? asRefusal(error);

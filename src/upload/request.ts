@@ -1,0 +1,49 @@
+// Questions to a gateway over HTTP, and what its answers mean, or those of whatever stands in front of it.
+import { CopyError, messageOf } from '../base/error.js';
+import { type ErrorBody, errorFrom } from './protocol.js';
+
+function parsed(text: string) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `undefined` if the answer leaves open whether the gateway got the request. */
+export function errorInAnswer(text: string, status: number): ErrorBody | undefined {
+  const body = parsed(text);
+  // The app's middleware may refuse in JSON of its own, but not with our codes.
+  const isOurs = /^[\dA-Z_]{5,}$/.test(body?.code) && typeof body.message === 'string';
+  if (isOurs && status !== 401) return body;
+  if (status < 300 || status >= 500 || status === 408) return undefined;
+  const wantsLogin = status < 400 || status === 401 || status === 403;
+  return {
+    code: wantsLogin ? 'FORBIDDEN' : status === 413 ? 'TOO_LARGE' : '08001',
+    message: `something in front of the gateway refused the request, with status ${status}`,
+  };
+}
+
+export async function askGateway<Body>(
+  url: URL,
+  headers: Record<string, string>,
+  signal: AbortSignal,
+  isExpected: (body: Body) => boolean,
+): Promise<{ body: Body; headers: Headers }> {
+  const unreachable = (cause: unknown): never => {
+    signal.throwIfAborted();
+    throw new CopyError(`could not reach the gateway ${url.origin}: ${messageOf(cause)}`, { code: '08001', cause });
+  };
+  let response = await fetch(url, { headers, signal }).catch(unreachable);
+  // An upload carries cookies across origins. Asked for at once, they would fail a gateway that is open to '*'.
+  if ((response.status === 401 || response.status === 403) && response.type === 'cors')
+    response = await fetch(url, { headers, signal, credentials: 'include' }).catch(() => response);
+
+  const text = await response.text().catch(unreachable);
+  const body = parsed(text);
+  if (response.ok && isExpected(body)) return { body, headers: response.headers };
+  // A redirect that ends in something else has led to a login page.
+  const error = errorInAnswer(text, response.redirected && response.ok ? 302 : response.status);
+  const message = `${url.origin} answered with status ${response.status}, and not as a gateway does`;
+  throw errorFrom(error ?? { code: '08001', message });
+}
