@@ -16,6 +16,11 @@ typedef struct {
   double line;    // For binary input and JavaScript rows, the row's number.
 } record;
 
+// Something that a person should hear of: how often it happened, and where first.
+typedef struct {
+  double count, first_line;
+} remark;
+
 typedef struct {
   const span *cells; // `width` for each row.
   const record *records;

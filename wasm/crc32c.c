@@ -32,37 +32,56 @@ static u32 crc_by_tables(u32 crc, const u8 *p, u32 len) {
   return crc;
 }
 
-// Clears all but the last 209 units or so, and returns how many bytes that was. Each word gathers
-// from earlier ones rather than scattering to later ones: one store, not five.
-INLINE u32 sweep(u8 *data, u32 len, u32 unit) {
+#define WIDE_REACH (209 * 16)
+// The input is left as it is, so its cleared words go to a window that stays in the first-level cache.
+#define WINDOW 16384
+
+// Clears `len` bytes. Each word gathers from earlier ones rather than scattering to later ones: one store, not five.
+INLINE void sweep(u8 *to, const u8 *from, u32 len, u32 unit) {
   u32 reach = 209 * unit;
-  if (len < reach + 256) return 0;
-  u32 cleared = (len - reach) & ~63u;
-  memset(data - reach, 0, reach);
-  for (u8 *far = data - reach, *end = far + cleared; far < end; far += 64) {
+  for (u8 *far = to - reach, *end = far + len; far < end; far += 64, from += 64) {
 #pragma GCC unroll 4
     for (u32 i = 0; i < 64; i += 16) {
-      word16 word = word_load(far + i + reach);
+      word16 word = word_load(from + i);
 #pragma GCC unroll 5
       for (u32 d = 0; d < 5; d++) word = word_xor(word, word_load(far + i + (reach - distances[d] * unit)));
       word_store(far + i + reach, word);
     }
   }
-  u8 *rest = data + cleared;
+}
+
+// Adds to the bytes that were not cleared what the cleared ones before them owe.
+INLINE void settle(u8 *rest, u32 unit) {
   for (u32 d = 0; d < 5; d++) {
     u32 distance = distances[d] * unit, i = 0;
     const u8 *source = rest - distance;
     for (; i + 16 <= distance; i += 16) word_store(rest + i, word_xor(word_load(rest + i), word_load(source + i)));
     for (; i < distance; i++) rest[i] ^= source[i];
   }
-  return cleared;
 }
 
-u32 crc32c_in_place(u8 *data, u32 len, u32 previous) {
+u32 crc32c(const u8 *data, u32 len, u32 previous) {
   if (unlikely(!tables[0][1])) build_tables();
   if (len < 512) return ~crc_by_tables(~previous, data, len);
-  for (u32 i = 0; i < 4; i++) data[i] ^= (u8)(~previous >> 8 * i);
-  u32 cleared = sweep(data, len, 16);
-  cleared += sweep(data + cleared, len - cleared, 1);
-  return ~crc_by_tables(0, data + cleared, len - cleared);
+
+  // The word that stands 209 places before the first is added to that one alone, so it can carry the starting value.
+  static u8 space[WIDE_REACH + WINDOW];
+  u8 *window = space + WIDE_REACH;
+  u32 start = ~previous;
+  memset(space, 0, WIDE_REACH);
+  memcpy(space, &start, 4);
+  while (len >= WIDE_REACH + 256) {
+    u32 step = min_u32(WINDOW, (len - WIDE_REACH) & ~63u);
+    sweep(window, data, step, 16);
+    memmove(space, space + step, WIDE_REACH);
+    data += step, len -= step;
+  }
+  memcpy(window, data, len);
+  settle(window, 16);
+
+  u32 cleared = (len - 209) & ~63u;
+  memset(window - 209, 0, 209);
+  sweep(window, window, cleared, 1);
+  settle(window + cleared, 1);
+  return ~crc_by_tables(0, window + cleared, len - cleared);
 }

@@ -1,6 +1,7 @@
 // The module's whole surface, which src/core/instance.ts declares. Arguments that are bytes come
 // through `scratch`, and answers of several numbers go through `results`. A function that is
 // given a stale handle returns STALE, or 0 where it would return a handle or an address.
+#include "columns.h"
 #include "crc32c.h"
 #include "frames.h"
 #include "handles.h"
@@ -22,15 +23,26 @@
 static buffer scratch;
 static double results[12];
 
-// The room before the scratch bytes is for the kernels that work in place.
-INLINE u8 *scratch_bytes(void) { return scratch.data + CRC_REACH; }
+// The room before the scratch bytes is for stripping frames in place.
+INLINE u8 *scratch_bytes(void) { return scratch.data + PADDING; }
 
 double *EXPORT(results)(void) { return results; }
-u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, CRC_REACH + (u64)len) + CRC_REACH; }
+u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, PADDING + (u64)len) + PADDING; }
 
-u32 EXPORT(crc32c)(u32 len, u32 previous) { return crc32c_in_place(scratch_bytes(), len, previous); }
+u32 EXPORT(crc32c)(const u8 *at, u32 len, u32 previous) { return crc32c(at, len, previous); }
 
-u32 EXPORT(ascii_prefix)(u32 len) { return ascii_prefix(scratch_bytes(), len); }
+u32 EXPORT(ascii_prefix)(const u8 *at, u32 len) { return ascii_prefix(at, len); }
+
+// The text is in scratch.
+u32 EXPORT(traits_of)(u32 len, u32 expected) {
+  static buffer space;
+  trait_detail detail = {0};
+  u32 traits = traits_of((span){scratch_bytes(), (i32)len}, expected, &space, &detail);
+  results[0] = detail.first;
+  results[1] = detail.second;
+  results[2] = detail.third;
+  return traits;
+}
 
 // Scratch holds the table, then the bytes, and has room for three times as many after those.
 u8 *EXPORT(utf8_from_table)(u32 len) {
@@ -39,15 +51,31 @@ u8 *EXPORT(utf8_from_table)(u32 len) {
   return from + len;
 }
 
-u8 *EXPORT(strip_frames)(u32 len, u32 frame_left, u32 limit) {
-  u8 *payload = scratch_bytes() - PADDING;
+// The frames are in scratch. Their payload goes to the end of the tank or, with no tank, stays there.
+u8 *EXPORT(strip_frames)(handle h, u32 len, u32 frame_left, u32 limit) {
+  tank *t = handle_object(h, HANDLE_TANK);
+  u8 *payload = t ? buffer_room(&t->filling, len) : scratch.data;
   stripped s = strip_frames(payload, scratch_bytes(), len, frame_left, limit);
+  if (t) t->filling.len += s.produced;
   results[0] = s.used;
   results[1] = s.produced;
   results[2] = s.frame_left;
   results[3] = s.frames;
   results[4] = s.too_long;
   return payload;
+}
+
+handle EXPORT(tank_create)(handle owner) {
+  return handle_create(owner, HANDLE_TANK, allocate_zeroed(sizeof(tank)), tank_destroy);
+}
+
+i32 EXPORT(tank_drain)(handle h) {
+  tank *t = handle_object(h, HANDLE_TANK);
+  if (!t) return STALE;
+  *t = (tank){.filling = t->drained, .drained = t->filling};
+  t->filling.len = 0;
+  results[0] = ADDRESS(t->drained.data);
+  return (i32)t->drained.len;
 }
 
 handle EXPORT(owner_create)(void) { return owner_create(); }
@@ -84,6 +112,12 @@ u8 *EXPORT(reader_add_input)(handle h, u32 len, bool last) {
   if (!r) return NULL;
   r->input_ended = last;
   return reader_add_input(r, len);
+}
+
+i32 EXPORT(reader_take_back)(handle h, u32 len) {
+  reader *r = handle_object(h, HANDLE_READER);
+  if (r) reader_take_back(r, len);
+  return r ? 0 : STALE;
 }
 
 static void describe_batch(const batch *b) {
@@ -178,10 +212,11 @@ i32 EXPORT(plan_set_column)(handle h, u32 index, i32 source, u32 flags, u32 kind
   return 0;
 }
 
-i32 EXPORT(plan_set_local)(handle h, u32 index, u32 kind, u32 decimal_mark, u32 order, u32 currency, bool whole) {
+// The spelling is in scratch.
+i32 EXPORT(plan_set_spelling)(handle h, u32 index) {
   plan *p = handle_object(h, HANDLE_PLAN);
   if (!p || index >= p->count) return STALE;
-  p->columns[index].local = (local_style){kind, decimal_mark, order, currency, whole};
+  memcpy(&p->columns[index].spelling, scratch_bytes(), sizeof(spelling));
   return 0;
 }
 
@@ -203,10 +238,46 @@ handle EXPORT(writer_create)(handle owner, handle plan_handle, u32 format, u32 m
   return h;
 }
 
-i32 EXPORT(batch_is_ascii)(handle source) {
+remark *EXPORT(writer_notes)(handle h) {
+  writer *w = handle_object(h, HANDLE_WRITER);
+  return w ? w->notes : NULL;
+}
+
+// NULL unless the source has a batch with that many rows and columns.
+static const batch *batch_of(handle source, u32 rows, u32 width) {
   const batch *b = handle_object(source, HANDLE_READER);
   if (!b) b = handle_object(source, HANDLE_CELLS);
+  return b && rows <= b->rows && width <= b->width ? b : NULL;
+}
+
+i32 EXPORT(batch_is_ascii)(handle source) {
+  const batch *b = batch_of(source, 0, 0);
   return b ? batch_is_ascii(b) : STALE;
+}
+
+i32 EXPORT(batch_survey)(handle source, u32 row, u32 end, u32 column, u32 watched) {
+  const batch *b = batch_of(source, end, column + 1);
+  if (!b) return STALE;
+  u32 example, traits = survey_column(b, column, row, end, watched, &example);
+  results[0] = example;
+  return (i32)traits;
+}
+
+// The spelling is in scratch.
+i32 EXPORT(batch_find_unsettled)(handle source, u32 row, u32 end, u32 column) {
+  const batch *b = batch_of(source, end, column + 1);
+  return b ? (i32)find_unsettled(b, column, row, end, (const spelling *)(void *)scratch_bytes()) : STALE;
+}
+
+// Saves to scratch, and returns how many bytes that took.
+i32 EXPORT(batch_save)(handle source, u32 row, u32 end) {
+  const batch *b = batch_of(source, end, 0);
+  if (!b) return STALE;
+  save_cells(b, row, end, &scratch);
+  u32 len = scratch.len;
+  scratch.len = 0;
+  results[0] = ADDRESS(scratch.data);
+  return (i32)len;
 }
 
 static bool plan_fits(const plan *p, const batch *b) {
@@ -218,8 +289,8 @@ static bool plan_fits(const plan *p, const batch *b) {
 i32 EXPORT(writer_write)(handle h, handle source, u32 row, u32 end) {
   writer *w = handle_object(h, HANDLE_WRITER);
   cell_source *cells = handle_object(source, HANDLE_CELLS);
-  const batch *b = cells ? &cells->batch : handle_object(source, HANDLE_READER);
-  if (!w || !b || row >= end || end > b->rows || !plan_fits(w->plan, b)) return STALE;
+  const batch *b = batch_of(source, end, 0);
+  if (!w || !b || row >= end || !plan_fits(w->plan, b)) return STALE;
   if (cells) cell_source_suit(cells, w->plan, w->dialect.format == FORMAT_BINARY || !w->verbatim);
   fault f = writer_write(w, b, &row, end);
   results[0] = row;

@@ -18,3 +18,10 @@ stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left, u32 limit
     if (unlikely(s.frame_left > limit) && !s.too_long) s.too_long = s.frames;
   }
 }
+
+COLD void tank_destroy(void *object) {
+  tank *t = object;
+  buffer_free(&t->filling);
+  buffer_free(&t->drained);
+  free(t);
+}

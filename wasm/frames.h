@@ -10,6 +10,13 @@ typedef struct {
   u32 too_long;   // The first of those whose payload is past the limit, from 1, or else 0.
 } stripped;
 
+// Where payloads gather while their reader is busy with the last lot. The two buffers take turns.
+typedef struct {
+  buffer filling, drained;
+} tank;
+
+void tank_destroy(void *t);
+
 // Joins the payloads of the CopyData messages at the start of `from`. Stops at any other message,
 // at a cut header and at an impossible length. `to` may be `from` less PADDING.
 stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left, u32 limit);

@@ -9,7 +9,7 @@
 
 typedef u64 handle; // Never 0.
 
-typedef enum { HANDLE_FREE, HANDLE_OWNER, HANDLE_READER, HANDLE_CELLS, HANDLE_PLAN, HANDLE_WRITER } handle_kind;
+typedef enum { HANDLE_FREE, HANDLE_OWNER, HANDLE_READER, HANDLE_CELLS, HANDLE_PLAN, HANDLE_WRITER, HANDLE_TANK } handle_kind;
 
 typedef void (*destructor)(void *object);
 

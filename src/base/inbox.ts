@@ -1,9 +1,9 @@
 import { type Deferred, deferred } from './async.js';
 
 /** Chunks on their way from a producer that pushes to one consumer that pulls. */
-export class Inbox {
+export class Inbox<Chunk extends { length: number } = Uint8Array> {
   readonly #limit: number;
-  #chunks: Uint8Array[] = [];
+  #chunks: Chunk[] = [];
   #bytes = 0;
   #outcome: { error?: unknown } | undefined;
   #arrival: Deferred<void> | undefined;
@@ -22,7 +22,7 @@ export class Inbox {
   }
 
   /** When the inbox is full, returns a promise of room, which the producer should wait for. */
-  push(chunk: Uint8Array): Promise<void> | undefined {
+  push(chunk: Chunk): Promise<void> | undefined {
     if (this.#outcome || chunk.length === 0) return undefined;
     this.#chunks.push(chunk);
     this.#bytes += chunk.length;
@@ -44,7 +44,7 @@ export class Inbox {
     this.end(error);
   }
 
-  async read(): Promise<Uint8Array | null> {
+  async read(): Promise<Chunk | null> {
     while (this.isEmpty && !this.#outcome) {
       this.#arrival = deferred();
       await this.#arrival.promise;

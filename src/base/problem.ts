@@ -23,3 +23,11 @@ export function rowTooLarge(maxRowBytes: number, line?: number, csv = false): Pr
 }
 
 export const ZERO_BYTE = 'a zero byte cannot be stored in text';
+
+/** For an error that makes only one row bad. */
+export const asProblem = ({ code, message: reason, column, hint }: CopyError): Problem => ({
+  code,
+  reason,
+  column,
+  hint,
+});

@@ -1,4 +1,4 @@
-import { ignore, inNextTask, onAbort } from './async.js';
+import { ignore, onAbort } from './async.js';
 import { CopyError } from './error.js';
 
 /**
@@ -49,27 +49,6 @@ export class Production<T> {
     this.#stop.abort(reason);
     this.#stopped ??= this.#generator.return().catch(ignore);
     await this.#stopped;
-  }
-}
-
-/**
- * Makes each item while the reader is busy with the one before. It waits for the next task, by
- * when the reader has started its own I/O.
- */
-export async function* oneAhead<T>(items: AsyncGenerator<T, void>): AsyncGenerator<T, void> {
-  try {
-    for (let item = await items.next(); !item.done; ) {
-      let coming: Promise<IteratorResult<T, void>> | undefined;
-      const advance = () => {
-        coming ??= items.next();
-        return coming;
-      };
-      inNextTask(() => advance().catch(ignore));
-      yield item.value;
-      item = await advance();
-    }
-  } finally {
-    await items.return();
   }
 }
 

@@ -1,7 +1,7 @@
 import { decodeText } from '../base/bytes.js';
 import { formatSync } from '../codec/format.js';
 import type { Connection } from '../drivers/connection.js';
-import { runCopy } from '../transfer/copy/copy-table.js';
+import { copyTable } from '../transfer/copy/copy-table.js';
 import { inSource } from '../transfer/copy/source-side.js';
 import type { Reject } from '../transfer/import/options.js';
 import { withDatabase } from './database.js';
@@ -44,25 +44,24 @@ export async function copyCommand(args: string[], signal: AbortSignal): Promise<
   const output = flags.rejects === undefined ? undefined : await openOutput(flags.rejects, signal);
   const rejects = new RejectsFile(output);
   const bar = new ProgressBar();
-  const csvLine = (values: (string | null)[]) =>
-    decodeText(formatSync([values], { format: 'csv', maxRowBytes: given.maxRowBytes }));
-  let header = '';
-  const onColumns = (names: string[]) => {
-    header = csvLine(names);
+  const csvLine = (json: string) =>
+    decodeText(formatSync([JSON.parse(json)], { format: 'csv', maxRowBytes: given.maxRowBytes }));
+  const options = {
+    ...given,
+    onProgress: bar.update,
+    onHeader: (names: string) => rejects.begin(csvLine(names)),
+    onReject: (reject: Reject) => rejects.add({ ...reject, text: csvLine(reject.text).slice(0, -1) }),
   };
-  const onReject = (reject: Reject) =>
-    rejects.add({ ...reject, text: csvLine(JSON.parse(reject.text)).slice(0, -1) }, header);
-  const options = { ...given, onProgress: bar.update, onReject };
   try {
     const copyFrom = (source: Connection) =>
-      withDatabase(flags, signal, (target) => runCopy([source, from], [target, table], options, onColumns));
+      withDatabase(flags, signal, (target) => copyTable(source, from, target, table, options));
     const result = await withDatabase(
       { url: flags['from-url'], proxy: flags['from-proxy'] },
       signal,
       copyFrom,
       inSource,
     );
-    await rejects.finish(header);
+    await rejects.finish();
     return report(result, table, flags, bar.seconds, (bad) => retryCommand(bad, table, retryFlags(flags), {}));
   } finally {
     bar.clear();

@@ -1,6 +1,5 @@
-import { FileFeed } from '../transfer/import/file-feed.js';
-import type { Reject } from '../transfer/import/options.js';
-import { runImport } from '../transfer/import/run.js';
+import type { FileDialect } from '../formats/file-dialect.js';
+import { importFile } from '../transfer/import/import.js';
 import { withDatabase } from './database.js';
 import { openInput, openOutput } from './files.js';
 import * as flag from './flags.js';
@@ -26,17 +25,22 @@ export async function importCommand(args: string[], signal: AbortSignal): Promis
   const rejects = new RejectsFile(output);
   const bar = new ProgressBar();
   try {
-    let feed!: FileFeed;
-    const onReject = (reject: Reject) => rejects.add(reject, feed.headerText);
-    const all = { ...options, totalBytes: input.totalBytes, onProgress: bar.update, onReject };
+    let habits: FileDialect = {};
     const result = await withDatabase(flags, signal, (db) =>
-      runImport(db, table, all, (context) => {
-        feed = new FileFeed(context, input.source, dialect);
-        return feed;
+      importFile(db, table, input.source, {
+        ...options,
+        dialect,
+        totalBytes: input.totalBytes,
+        onProgress: bar.update,
+        onHeader: (header) => rejects.begin(header),
+        onReject: (reject) => rejects.add(reject),
+        onDialect(found) {
+          habits = found;
+        },
       }),
     );
-    await rejects.finish(feed.headerText);
-    return report(result, table, flags, bar.seconds, (bad) => retryCommand(bad, table, flags, feed.habits));
+    await rejects.finish();
+    return report(result, table, flags, bar.seconds, (bad) => retryCommand(bad, table, flags, habits));
   } finally {
     bar.clear();
     await output?.discard();

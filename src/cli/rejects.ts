@@ -11,21 +11,25 @@ const SHOWN_REJECTS = 10;
 export class RejectsFile {
   readonly #output: Output | undefined;
   #count = 0;
+  #lineEnd = '\n';
 
   constructor(output: Output | undefined) {
     this.#output = output;
   }
 
-  async add(reject: Reject, header: string): Promise<void> {
-    if (this.#count++ < SHOWN_REJECTS)
-      say(`rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
-    const lineEnd = /\r\n?$/.exec(header)?.[0] ?? '\n';
-    await this.#output?.write(`${this.#count === 1 ? header : ''}${reject.text}${lineEnd}`);
+  /** With no rejects the file is still written, so that an older one cannot pass for this run's. */
+  async begin(header: string): Promise<void> {
+    this.#lineEnd = /\r\n?$/.exec(header)?.[0] ?? '\n';
+    await this.#output?.write(header);
   }
 
-  /** With no rejects it is still written, so that an older file cannot pass for this run's. */
-  async finish(header: string): Promise<void> {
-    if (this.#count === 0) await this.#output?.write(header);
+  async add(reject: Reject): Promise<void> {
+    if (this.#count++ < SHOWN_REJECTS)
+      say(`rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
+    await this.#output?.write(reject.text + this.#lineEnd);
+  }
+
+  async finish(): Promise<void> {
     if (this.#count > SHOWN_REJECTS) say(`and ${plural(this.#count - SHOWN_REJECTS, 'more bad row')}`);
     await this.#output?.finish();
   }

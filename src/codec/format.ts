@@ -6,7 +6,9 @@ import { Owner, withOwner } from '../core/owner.js';
 import { rowLimit } from '../formats/copy/dialect.js';
 import { nonEmpty, Output, outputDialect } from '../formats/copy/output.js';
 import { type InputRow, isObjectRow, RowPacker, type RowSource } from '../formats/rows/row-packer.js';
-import { checkRowSource, RowReader } from '../formats/rows/row-source.js';
+import { checkRowSource, RowGatherer } from '../formats/rows/row-source.js';
+import type { Schema } from '../formats/table.js';
+import { plainSchema } from '../formats/table.js';
 import { checkWidth, knownColumns, listColumns } from '../schema/columns.js';
 import type { CodecOptions } from './parse.js';
 
@@ -27,6 +29,7 @@ class Formatter {
   readonly #setup: ReturnType<typeof formatterSetup>;
   #packer: RowPacker | undefined;
   #output: Output | undefined;
+  #schema: Schema = { fields: [] };
   #opened = false;
   #line = 0;
   #problem: Problem | undefined;
@@ -51,7 +54,8 @@ class Formatter {
     if (names && names.length !== width)
       throw invalidOption(`the first row has ${names.length} keys, and types has ${width}`);
     const columns = listColumns({ names, types: known.types }, width);
-    this.#output = new Output(this.#owner, { dialect, columns, named: !!names, binary: false });
+    this.#output = new Output(this.#owner, { dialect, columns, named: !!names });
+    this.#schema = plainSchema(columns.map(({ name }) => name));
     this.#packer = new RowPacker(this.#owner, {
       columns: columns.map(({ name }, i) => ({ name, type: known.types?.[i] })),
       keys: names,
@@ -70,7 +74,7 @@ class Formatter {
     if (!output) return;
     if (!this.#opened) yield* nonEmpty(output.opening());
     this.#opened = true;
-    if (batch) yield* output.write(batch);
+    if (batch) for (const piece of output.write(batch, this.#schema)) yield piece.copy();
     if (problem) throw problemError(problem);
     if (last) yield* nonEmpty(output.closing());
   }
@@ -81,7 +85,7 @@ export function format(rows: RowSource, options: FormatOptions): ByteStream {
   const setup = formatterSetup(options);
   checkRowSource(rows);
   return byteStream(async function* (signal) {
-    const reader = new RowReader(rows, signal);
+    const reader = new RowGatherer(rows, signal);
     let owner: Owner | undefined;
     try {
       owner = new Owner();

@@ -1,31 +1,40 @@
 // Says how a file would be read, and what it leaves open, without reading all of it.
+//
+// It opens the file's start twice, through the same opener as an import. First every cell is wanted as it is
+// written, which gives the names, the preview and the guessed types. Then each goes to a typed column, which
+// raises the questions and the problems that an import would meet.
+
 import { type CopyError, quoted } from '../base/error.js';
 import { withoutUndefined } from '../base/objects.js';
 import { type Problem, problemError } from '../base/problem.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { Owner } from '../core/owner.js';
 import { rowLimit } from '../formats/copy/dialect.js';
-import { openPlainFile } from '../formats/copy/reader.js';
-import { lookFurther, SavedFileRows } from '../formats/csv/reader.js';
-import { detectShape, type FileShape } from '../formats/csv/sniff/shape.js';
-import { checkFileDialect, type FileDialect, followsCopyRules } from '../formats/file-dialect.js';
-import { type Unpacked, unpack } from '../formats/foreign.js';
-import { isNdjson } from '../formats/json/recognise.js';
+import { checkFileDialect, type FileDialect } from '../formats/file-dialect.js';
+import { openTable } from '../formats/open.js';
 import type { ColumnInfo } from '../formats/rows/rows.js';
-import { type Lookahead, MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
+import type { SchemaField } from '../formats/table.js';
+import type { Chunks } from '../input/chunks.js';
+import { Lookahead, rereadable, SAMPLE_BYTES } from '../input/lookahead.js';
 import { type BinarySource, refuseString, SourceReader } from '../input/source.js';
-import { type ColumnMapping, checkMapping, isList, type Match } from '../schema/names.js';
+import { type Unpacked, unpack } from '../input/unpack.js';
+import { MAX_COLUMNS } from '../schema/columns.js';
+import type { Destination, Header, Match, Matcher } from '../schema/matcher.js';
+import { destination, isRefusal } from '../schema/matcher.js';
+import { type ColumnMapping, checkMapping } from '../schema/names.js';
 import type { Question } from '../schema/question.js';
-import { isOpen, type StyledColumn, settleByContext, sharedStyle, styledColumn } from '../schema/styles.js';
-import { checkListedColumns, headingTarget, matchColumns, type Target } from '../schema/target.js';
-import { type Guess, guessTypes, TypeGuess } from '../schema/type-guess.js';
+import { isOpen } from '../schema/styles.js';
+import { tableMatcher } from '../schema/target.js';
+import type { Guess } from '../schema/type-guess.js';
+import type { ColumnType } from '../schema/types.js';
 import { parseTypeName } from '../schema/types.js';
-import { inspectNdjson } from './inspect-ndjson.js';
-import { type Preview, readPreview } from './preview.js';
+import { readAsTyped, readAsWritten } from './preview.js';
 
 export interface TableColumn extends ColumnInfo {
   /** NOT NULL, with no default. */
   required: boolean;
+  /** For a domain, the type under it. */
+  baseType?: string;
 }
 
 export interface InspectOptions {
@@ -62,138 +71,75 @@ export interface Inspection {
   problems?: InspectionProblem[];
 }
 
-const COMMON_ENCODINGS = [
-  'windows-1252',
-  'windows-1250',
-  'windows-1251',
-  'windows-1253',
-  'shift_jis',
-  'gbk',
-  'big5',
-  'euc-kr',
-];
-
 function listed({ code, message, line, column, value }: CopyError): InspectionProblem {
   return withoutUndefined({ code, message, line, column, value }) as InspectionProblem;
 }
 
-function targetOf({ target, columns: mapping }: InspectOptions): Target | undefined {
-  if (!target) return undefined;
-  const positional = target.map(({ name }) => name);
-  if (isList(mapping)) checkListedColumns(mapping, positional);
-  return { columns: target.map(({ name, type }) => ({ name, type: parseTypeName(type) })), positional, mapping };
-}
-
-function guessFrom(rows: Preview['rows'], width: number, given: FileDialect, delimiter: string): Guess[] {
-  const guesses = Array.from({ length: width }, () => new TypeGuess());
-  for (const cells of rows.filter((row) => row.length >= width)) {
-    for (const [column, guess] of guesses.entries()) guess.add(cells[column]);
-  }
-  return guessTypes(guesses, given, delimiter);
-}
-
-/** The file's columns that would be loaded, each with its column's type. */
-function matchedColumns(match: Match | undefined, target: Target, given: FileDialect): StyledColumn[] {
-  return (match?.columns ?? []).flatMap((name, source) => {
-    const column = target.columns.find((one) => one.name === name);
-    return column ? styledColumn(source, column.name, column.type, given) : [];
-  });
+/** Gives each of the file's columns to one of the same name. `types` has their types, by position. */
+function ownColumns(heading: Matcher['heading'], types: readonly ColumnType[] = []): Matcher {
+  let known: readonly string[] = [];
+  const destinationAt = (name: string, at: number) => destination(name, types[at]);
+  return {
+    heading,
+    byHeader: ({ names }) => ({ destinations: names.map(destinationAt), errors: [] }),
+    byKeys: (keys) => keys.map((key) => (known.includes(key) ? destinationAt(key, known.indexOf(key)) : null)),
+    firstKeys: {
+      bytes: SAMPLE_BYTES,
+      take(keys) {
+        known = keys.slice(0, MAX_COLUMNS);
+        return known;
+      },
+    },
+  };
 }
 
 /** A column in doubt gets the type that an answer would give it, so that its question comes up. */
-function guessedColumns(names: readonly string[], guesses: readonly Guess[], given: FileDialect): StyledColumn[] {
-  return guesses.map(({ type, doubt }, source) => {
-    const hoped = doubt ? { decimal: 'numeric', dateOrder: 'date' }[doubt.option] : type;
-    return styledColumn(source, names[source] as string, parseTypeName(hoped), given);
-  });
+const hopedType = ({ type, doubt }: Guess) =>
+  parseTypeName(doubt ? { decimal: 'numeric', dateOrder: 'date' }[doubt.option] : type);
+
+/** An import stops at a name that has no column. This notes it, leaves it out, and reads on. */
+class LenientMatcher implements Matcher {
+  readonly heading: Matcher['heading'];
+  readonly knownNames: Matcher['knownNames'];
+  readonly #strict: Matcher;
+  #match: Match | undefined;
+
+  constructor(strict: Matcher) {
+    this.#strict = strict;
+    this.heading = strict.heading;
+    this.knownNames = strict.knownNames;
+  }
+
+  byHeader(header: Header): Match {
+    this.#match = this.#strict.byHeader(header);
+    return { destinations: header.names.map((_, at) => this.#match?.destinations[at] ?? null), errors: [] };
+  }
+
+  byKeys(keys: readonly string[]): (Destination | null)[] {
+    return this.#strict.byKeys(keys).map((placement) => (isRefusal(placement) ? null : placement));
+  }
+
+  /** For a file with these columns. */
+  outcome(names: readonly string[]): Match {
+    const errors = () => this.#strict.byKeys(names).filter(isRefusal).map(problemError);
+    return this.#match ?? { destinations: this.byKeys(names), errors: errors() };
+  }
 }
 
-/** One question for each option, after reading as far as an import would. */
-async function askOfStyles(shape: FileShape, columns: readonly StyledColumn[]): Promise<Question[]> {
-  const doubted = () => columns.filter((column) => isOpen(column) && column.evidence.doubt);
-  await lookFurther(shape, columns, () => doubted().length > 0, shape.firstLine, !!shape.dialect.header);
-  const questions = doubted().flatMap((column) => settleByContext(column, columns, shape.dialect.delimiter) ?? []);
-  return questions.filter(({ option }, index) => questions.findIndex((other) => other.option === option) === index);
+function targetMatcher(target: readonly TableColumn[], mapping: ColumnMapping | undefined): LenientMatcher {
+  const columns = target.map(({ name, type, baseType }) =>
+    destination(name, { ...parseTypeName(baseType ?? type), name: type }),
+  );
+  return new LenientMatcher(tableMatcher({ columns, positional: target.map(({ name }) => name), mapping }));
 }
 
-export interface Job {
-  owner: Owner;
-  bytes: Lookahead;
-  given: FileDialect;
-  maxRowBytes: number;
-  target: Target | undefined;
-  thorough: boolean;
-}
-
-export interface Findings {
-  inspection: Inspection;
-  match: Match | undefined;
-  /** In the preview's rows. */
-  problems: Problem[];
-}
-
-async function inspectPlainFile({ owner, bytes, given, maxRowBytes, target }: Job): Promise<Findings> {
-  const file = await openPlainFile(owner, bytes, given, maxRowBytes);
-  const { names, named } = await file.columns();
-  const match = target && names.length > 0 ? matchColumns(named ? names : undefined, target, 1) : undefined;
-  const matched = target ? matchedColumns(match, target, given).filter(({ source }) => source < names.length) : [];
-  const asWritten = matched.map((column): StyledColumn => ({ ...column, style: { kind: 'none' } }));
-  const { rows, problems } = await readPreview(owner, file, asWritten);
-  const guesses = guessFrom(rows, names.length, given, ',');
-  const inspection = {
-    dialect: withoutUndefined({ ...given, format: given.format ?? 'csv' }),
-    columns: guesses.map(({ type }, source) => ({ name: names[source] as string, type })),
-    preview: rows,
-    warnings: [],
-    questions: [],
-  };
-  return { inspection, match, problems };
-}
-
-async function inspectSavedFile({ owner, bytes, given, maxRowBytes, target, thorough }: Job): Promise<Findings> {
-  const warnings = new Warnings();
-  const hints = { given, maxRowBytes, target: target && headingTarget(target), asks: true };
-  const shape = await detectShape(bytes, hints, warnings);
-  // An accent may come late, and the dialect must still be right when it is passed back in.
-  if (thorough && !shape.text.decided) await shape.input.peek(MAX_LOOKAHEAD_BYTES);
-
-  const { names, dialect } = shape;
-  const header = dialect.header ? names : undefined;
-  const match = target && names.length > 0 ? matchColumns(header, target, shape.firstLine, shape) : undefined;
-  const sampled = shape.rows.map(({ cells }) => cells);
-  const guesses = guessFrom(sampled, names.length, given, dialect.delimiter);
-  const columns = target ? matchedColumns(match, target, given) : guessedColumns(names, guesses, given);
-  const file = new SavedFileRows(owner, shape, { names, types: undefined, width: names.length }, columns, warnings);
-
-  const questions = [...shape.questions, ...(await askOfStyles(shape, columns))];
-  const example = shape.text.unreadable;
-  if (example !== undefined) questions.unshift({ option: 'encoding', choices: COMMON_ENCODINGS, example });
-  const { rows, problems } = await readPreview(owner, file, target ? columns : []);
-  file.finish();
-
-  // Rows past the sample may have settled a doubt.
-  const typeOf = ({ type, doubt }: Guess, column: StyledColumn) =>
-    doubt && !target && !isOpen(column) ? column.type.name : type;
-  const inspection = {
-    dialect: detectedDialect(shape, given, sharedStyle(columns)),
-    columns: guesses.map((guess, source) => ({
-      name: names[source] as string,
-      type: typeOf(guess, columns[source] as StyledColumn),
-    })),
-    preview: rows,
-    warnings: warnings.list(),
-    questions,
-  };
-  return { inspection, match, problems };
-}
-
-function withMapping({ inspection, match, problems }: Findings, target: readonly TableColumn[]): Inspection {
-  const missing = target.filter(({ name, required }) => required && !match?.columns.includes(name));
+function targetFindings(target: readonly TableColumn[], names: readonly string[], match: Match, problems: Problem[]) {
+  const filled = match.destinations.map((one) => one?.name ?? null);
+  const missing = target.filter(({ name, required }) => required && !filled.includes(name));
   return {
-    ...inspection,
-    mapping: Object.fromEntries(inspection.columns.map(({ name }, source) => [name, match?.columns[source] ?? null])),
+    mapping: Object.fromEntries(names.map((name, at) => [name, filled[at] ?? null])),
     problems: [
-      ...(match?.errors ?? []).map(listed),
+      ...match.errors.map(listed),
       ...missing.map(({ name }) => ({
         code: '23502',
         message: `the file has nothing for the required column ${quoted(name)}`,
@@ -204,25 +150,48 @@ function withMapping({ inspection, match, problems }: Findings, target: readonly
   };
 }
 
-/** Leaves out what is still a question, so that passing it back in cannot pass a guess for an answer. */
-function detectedDialect(shape: FileShape, given: FileDialect, shared: FileDialect): Inspection['dialect'] {
-  const { delimiter, quote, escape, header } = shape.dialect;
-  const dialect: Inspection['dialect'] = {
-    ...given,
-    format: 'csv',
-    rules: 'spreadsheet',
-    encoding: shape.text.unreadable === undefined ? shape.text.encoding.label : undefined,
-    delimiter,
-    quote,
-    escape,
-    header,
-    skipLines: shape.skipLines,
-    spaceAfterDelimiter: shape.syntax.spaceAfterDelimiter,
-    decimal: given.decimal ?? shared.decimal,
-    dateOrder: given.dateOrder ?? shared.dateOrder,
+/** `start` gives the file from its first byte each time. */
+async function examine(
+  start: () => Chunks,
+  owner: Owner,
+  options: InspectOptions,
+  thorough: boolean,
+): Promise<Inspection> {
+  const { target, dialect: given = {} } = options;
+  const maxRowBytes = rowLimit(options.maxRowBytes);
+  const open = async (matcher: Matcher) => {
+    const hints = { owner, given, matcher, maxRowBytes, warnings: new Warnings(), questions: [] as Question[] };
+    return { file: await openTable(new Lookahead(start()), hints), hints };
   };
-  for (const { option } of shape.questions) dialect[option] = undefined;
-  return withoutUndefined(dialect);
+  const toTarget = target && targetMatcher(target, options.columns);
+  const { file: asWritten } = await open(ownColumns(toTarget?.heading));
+  const { rows: preview, guesses } = await readAsWritten(asWritten);
+  const { names } = asWritten;
+
+  const hoped = guesses.map(hopedType);
+  const { file, hints } = await open(toTarget ?? ownColumns(undefined, hoped));
+  // The dialect must still be right when it is passed back in.
+  if (thorough) await file.lookFurther?.();
+  const match = toTarget?.outcome(names);
+  const typeOf = ({ name, cell }: SchemaField) =>
+    match ? match.destinations.find((one) => one?.name === name)?.type : hoped[cell];
+  const { problems, fields } = await readAsTyped(file, hints, typeOf);
+  file.finish();
+
+  // Rows past the sample may have settled a doubt.
+  const isSettled = (at: number) => !target && !!fields[at]?.spelling && !isOpen(fields[at].spelling);
+  const columns = guesses.map(({ type, doubt }, at) => ({
+    name: names[at] as string,
+    type: doubt && isSettled(at) ? (hoped[at] as ColumnType).name : type,
+  }));
+  const inspection = {
+    dialect: withoutUndefined(file.dialect),
+    columns,
+    preview,
+    warnings: hints.warnings.list(),
+    questions: hints.questions,
+  };
+  return target && match ? { ...inspection, ...targetFindings(target, names, match, problems) } : inspection;
 }
 
 /** Unless `thorough`, it does not read far ahead for a first accent. */
@@ -232,25 +201,14 @@ export async function inspectFile(
   thorough: boolean,
 ): Promise<Inspection> {
   refuseString(source, 'inspect');
-  const given = options.dialect ?? {};
-  checkFileDialect(given);
+  checkFileDialect(options.dialect ?? {});
   checkMapping(options.columns);
   const chunks = new SourceReader(source, options.signal);
   const owner = new Owner();
   let unpacked: Unpacked | undefined;
   try {
     unpacked = await unpack(chunks);
-    const job = {
-      owner,
-      bytes: unpacked.input,
-      given,
-      maxRowBytes: rowLimit(options.maxRowBytes),
-      target: targetOf(options),
-      thorough,
-    };
-    const inspectText = followsCopyRules(given) ? inspectPlainFile : inspectSavedFile;
-    const findings = await ((await isNdjson(job.bytes, given)) ? inspectNdjson : inspectText)(job);
-    return options.target ? withMapping(findings, options.target) : findings.inspection;
+    return await examine(rereadable(unpacked.input), owner, options, thorough);
   } finally {
     unpacked?.close();
     chunks.close();

@@ -1,6 +1,8 @@
-import { decodeText } from '../base/bytes.js';
+import { decodeText, NO_BYTES } from '../base/bytes.js';
 import { type Core, checked, type Handle } from './instance.js';
-import { checksumInside } from './stateless.js';
+import type { Spelling } from './spelling.js';
+import { setSpelling } from './spelling.js';
+import { Stretch } from './stretch.js';
 import { decodeAscii, decodeBytewise } from './strings.js';
 
 const RECORD_BYTES = 16;
@@ -9,7 +11,7 @@ const RECORD_BYTES = 16;
 export const MISSING = -2;
 
 /** Where rows came from: the `record` of wasm/batch.h for each, and the bytes they point into. */
-export class Origins {
+export class Records {
   readonly #records: DataView;
   readonly #raw: Uint8Array;
   readonly #rawStart: number;
@@ -37,8 +39,8 @@ export class Origins {
     return this.#raw.length;
   }
 
-  withoutText(): Origins {
-    return new Origins(this.#records, new Uint8Array(), this.#rawStart);
+  withoutText(): Records {
+    return new Records(this.#records, new Uint8Array(), this.#rawStart);
   }
 }
 
@@ -65,29 +67,57 @@ export interface SharedText {
   start: number;
 }
 
+/** Where a batch lies in the core's memory. */
+interface Place {
+  raw: number;
+  inputBytes: number;
+  records: number;
+  cells: number;
+  shared: SharedText;
+}
+
 /** Rows of cells inside the core. They last until their source is next called. */
 export class Batch {
-  readonly source: Handle;
-  readonly rows: number;
-  readonly width: number;
   readonly #core: Core;
-  readonly #raw: number;
+  readonly #place: Place;
   readonly #records: number;
   readonly #cells: number;
-  readonly #inputBytes: number;
-  readonly #shared: SharedText;
+
+  /** `start` is the number of its first row among those that the source holds. */
+  private constructor(
+    core: Core,
+    place: Place,
+    readonly source: Handle,
+    readonly start: number,
+    readonly rows: number,
+    readonly width: number,
+  ) {
+    this.#core = core;
+    this.#place = place;
+    this.#records = place.records + start * RECORD_BYTES;
+    this.#cells = place.cells + 8 * start * width;
+  }
 
   /** Takes the answers of the call that made the batch. */
-  constructor(core: Core, source: Handle, shared: SharedText = { start: 0 }) {
-    this.#shared = shared;
-    this.#core = core;
-    this.source = source;
-    this.rows = core.result(0);
-    this.width = core.result(1);
-    this.#raw = core.result(2);
-    this.#records = core.result(3);
-    this.#cells = core.result(4);
-    this.#inputBytes = core.result(11);
+  static fromResults(core: Core, source: Handle, shared: SharedText = { start: 0 }): Batch {
+    const [raw, records, cells, inputBytes] = [core.result(2), core.result(3), core.result(4), core.result(11)];
+    return new Batch(core, { raw, inputBytes, records, cells, shared }, source, 0, core.result(0), core.result(1));
+  }
+
+  /** Some of the rows. Nothing is copied. */
+  slice(from: number, to = this.rows): Batch {
+    if (from === 0 && to === this.rows) return this;
+    return new Batch(this.#core, this.#place, this.source, this.start + from, to - from, this.width);
+  }
+
+  /** Whether each row is on the line after the last. */
+  get isConsecutive(): boolean {
+    return this.line(this.rows - 1) - this.line(0) === this.rows - 1;
+  }
+
+  setLines(lines: readonly number[]): void {
+    const records = new DataView(this.#core.buffer, this.#records);
+    lines.forEach((line, row) => void records.setFloat64(row * RECORD_BYTES + 8, line, true));
   }
 
   line(row: number): number {
@@ -105,25 +135,55 @@ export class Batch {
     return end - this.offset(0);
   }
 
-  /** A copy of that much. */
-  input(): Uint8Array<ArrayBuffer> {
-    return this.#core.bytes(this.#raw + this.offset(0), this.textBytes).slice();
+  /** That part of the input. */
+  input(): Stretch {
+    return new Stretch(this.#core, this.#place.raw + this.offset(0), this.textBytes);
   }
 
-  /** A copy of the source's input from this row on. */
-  inputFrom(row: number): Uint8Array {
-    return this.#core.bytes(this.#raw, this.#inputBytes).slice(this.offset(row));
+  /** The input from the first row on, with what the source holds past the last. */
+  inputOnward(): Stretch {
+    return new Stretch(this.#core, this.#place.raw + this.offset(0), this.#place.inputBytes - this.offset(0));
   }
 
-  /** Adds the rows' input to a checksum. */
-  checksum(previous: number): number {
-    return checksumInside(this.#core, this.#raw + this.offset(0), this.textBytes, previous);
+  /** The cells alone, for `CellSource.restore`. They lie in the scratch space. */
+  save(): Stretch {
+    const length = checked(this.#core.call.batch_save(this.source, this.start, this.start + this.rows));
+    return new Stretch(this.#core, this.#core.result(0), length);
+  }
+
+  /** The OR of the traits of a column's cells, and the first row that has any of `watched`. */
+  survey(column: number, watched: number): { traits: number; example: number | undefined } {
+    const [core, { source, start, rows }] = [this.#core, this];
+    const traits = checked(core.call.batch_survey(source, start, start + rows, column, watched));
+    return { traits, example: core.result(0) < start + rows ? core.result(0) - start : undefined };
+  }
+
+  /** How many rows come before the first whose cell needs a decimal mark or a date order that `spelling` lacks. */
+  rowsBeforeUnsettled(column: number, spelling: Spelling): number {
+    const [core, { source, start, rows }] = [this.#core, this];
+    setSpelling(core, spelling);
+    return checked(core.call.batch_find_unsettled(source, start, start + rows, column)) - start;
+  }
+
+  /** How many rows at the start have, and lack, the same of these columns' keys. */
+  rowsAlikeIn(columns: readonly number[]): number {
+    const [spans, { width }] = [this.#spans(), this];
+    const lacks = (row: number, column: number) => spans[2 * (row * width + column) + 1] === MISSING;
+    for (let row = 1; columns.length > 0 && row < this.rows; row++) {
+      for (const column of columns) if (lacks(row, column) !== lacks(0, column)) return row;
+    }
+    return this.rows;
   }
 
   /** For a batch of text. */
   cell(row: number, column: number): string | null {
     const [at = 0, length = -1] = new Int32Array(this.#core.buffer, this.#cells + 8 * (row * this.width + column), 2);
     return length < 0 ? null : decodeText(this.#core.bytes(at, length));
+  }
+
+  /** For a batch of text. */
+  cells(row: number): (string | null)[] {
+    return Array.from({ length: this.width }, (_, column) => this.cell(row, column));
   }
 
   /** Each cell's address and length. */
@@ -138,36 +198,33 @@ export class Batch {
 
   /** For a batch that `isAscii`: its rows, cut from one string of its input, so that no cell is copied first. */
   strings(): (string | null)[][] {
-    const [core, shared, first] = [this.#core, this.#shared, this.offset(0)];
-    if (shared.text === undefined && this.#inputBytes - first >= LARGE_STRING_BYTES) {
-      shared.text = decodeBytewise(core, this.#raw + first, this.#inputBytes - first);
+    const [core, { raw, inputBytes, shared }, first] = [this.#core, this.#place, this.offset(0)];
+    if (shared.text === undefined && inputBytes - first >= LARGE_STRING_BYTES) {
+      shared.text = decodeBytewise(core, raw + first, inputBytes - first);
       shared.start = first;
     }
-    const text = shared.text ?? decodeAscii(core, this.#raw + first, this.textBytes);
-    return cutRows(text, this.#raw + (shared.text ? shared.start : first), this.#spans(), this.rows, this.width);
+    const text = shared.text ?? decodeAscii(core, raw + first, this.textBytes);
+    return cutRows(text, raw + (shared.text ? shared.start : first), this.#spans(), this.rows, this.width);
   }
 
   lacks(row: number, column: number): boolean {
     return this.#spans()[2 * (row * this.width + column) + 1] === MISSING;
   }
 
-  /** From that row on, a column's cells become those of a column of `other`, for as long as both last. */
-  borrowColumn(column: number, from: number, other: Batch, otherColumn: number): void {
+  /** A column's cells become those of a column of `other`, for as long as both last. */
+  borrowColumn(column: number, other: Batch, otherColumn: number): void {
     const [own, lent] = [this.#spans(), other.#spans()];
     for (let row = 0; row < other.rows; row++) {
-      const to = 2 * ((from + row) * this.width + column);
+      const to = 2 * (row * this.width + column);
       const at = 2 * (row * other.width + otherColumn);
       own[to] = lent[at] as number;
       own[to + 1] = lent[at + 1] as number;
     }
   }
 
-  /** A copy that outlives the batch, in which row 0 is `from`. */
-  origins(from: number, to: number, withText: boolean): Origins {
-    const copy = this.#core.bytes(this.#records + from * RECORD_BYTES, (to - from) * RECORD_BYTES).slice();
-    const records = new DataView(copy.buffer);
-    const start = records.getUint32(0, true);
-    const end = withText ? records.getUint32(records.byteLength - RECORD_BYTES + 4, true) : start;
-    return new Origins(records, this.#core.bytes(this.#raw + start, end - start).slice(), start);
+  /** A copy that outlives the batch. */
+  records(withText: boolean): Records {
+    const records = new DataView(this.#core.bytes(this.#records, this.rows * RECORD_BYTES).slice().buffer);
+    return new Records(records, withText ? this.input().copy() : NO_BYTES, this.offset(0));
   }
 }

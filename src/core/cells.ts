@@ -34,7 +34,20 @@ export class CellSource {
     new Int32Array(core.buffer, core.result(1), lengths.length).set(lengths);
     const [bytes, units] = [written + packed.length, characters + packed.length];
     checked(core.call.cells_split(this.#handle, bytes, units, rows, lengths.length / rows, firstRow));
-    return new Batch(core, this.#handle);
+    return Batch.fromResults(core, this.#handle);
+  }
+
+  /** `saved` is what `Batch.save` gave. `lines` has each row's line, or only the first if the rest follow on. */
+  restore(saved: Uint8Array, rows: number, width: number, lines: readonly number[]): Batch {
+    const { core } = this.#owner;
+    const [lengths, text] = [saved.subarray(0, 4 * rows * width), saved.subarray(4 * rows * width)];
+    checked(core.call.cells_reserve(this.#handle, text.length, rows * width));
+    core.bytes(core.result(0), text.length).set(text);
+    core.bytes(core.result(1), lengths.length).set(lengths);
+    checked(core.call.cells_split(this.#handle, text.length, text.length, rows, width, lines[0] ?? 1));
+    const batch = Batch.fromResults(core, this.#handle);
+    if (lines.length > 1) batch.setLines(lines);
+    return batch;
   }
 
   close(): void {

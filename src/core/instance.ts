@@ -8,10 +8,13 @@ interface Exports {
   _initialize(): void;
   results(): number;
   scratch(length: number): number;
-  crc32c(length: number, previous: number): number;
-  ascii_prefix(length: number): number;
+  crc32c(at: number, length: number, previous: number): number;
+  ascii_prefix(at: number, length: number): number;
+  traits_of(length: number, expected: number): number;
   utf8_from_table(length: number): number;
-  strip_frames(length: number, frameLeft: number, limit: number): number;
+  strip_frames(tank: Handle, length: number, frameLeft: number, limit: number): number;
+  tank_create(owner: Handle): Handle;
+  tank_drain(tank: Handle): number;
   owner_create(): Handle;
   owner_release(owner: Handle): number;
   retain(owner: Handle, handle: Handle): number;
@@ -29,6 +32,7 @@ interface Exports {
   ): Handle;
   reader_set_columns(reader: Handle, width: number, spare: number, flagCount: number): number;
   reader_add_input(reader: Handle, length: number, last: boolean): number;
+  reader_take_back(reader: Handle, length: number): number;
   reader_next(reader: Handle, maxRows: number, skip: boolean): number;
   reader_remarks(reader: Handle): number;
   reader_keys(reader: Handle): number;
@@ -48,15 +52,7 @@ interface Exports {
     elementOid: number,
     constantLength: number,
   ): number;
-  plan_set_local(
-    plan: Handle,
-    index: number,
-    kind: number,
-    mark: number,
-    order: number,
-    currency: number,
-    whole: boolean,
-  ): number;
+  plan_set_spelling(plan: Handle, index: number): number;
   plan_set_zone(plan: Handle, length: number): number;
   writer_create(
     owner: Handle,
@@ -66,7 +62,11 @@ interface Exports {
     nullLength: number,
     verbatim: boolean,
   ): Handle;
+  writer_notes(writer: Handle): number;
   batch_is_ascii(source: Handle): number;
+  batch_survey(source: Handle, row: number, end: number, column: number, watched: number): number;
+  batch_find_unsettled(source: Handle, row: number, end: number, column: number): number;
+  batch_save(source: Handle, row: number, end: number): number;
   writer_write(writer: Handle, source: Handle, row: number, end: number): number;
 }
 

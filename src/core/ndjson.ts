@@ -1,22 +1,12 @@
 // The NDJSON reader, as wasm/read/ndjson.h describes it.
+
 import { decodeText } from '../base/bytes.js';
 import { present } from './instance.js';
+import type { Intake } from './intake.js';
+import { intakeBits } from './intake.js';
 import type { Owner } from './owner.js';
 import { Reader, type ReadResult } from './reader.js';
 
-/** How a column takes its values. By default a string is decoded, and all else stays as written. */
-export interface Intake {
-  json?: boolean | undefined;
-  array?: boolean | undefined;
-  /** An inner array is an element, and not a dimension. */
-  lists?: boolean | undefined;
-  semicolons?: boolean | undefined;
-  noNullElement?: boolean | undefined;
-  /** All the rows of a batch have the key, or all lack it. */
-  splitsBatches?: boolean | undefined;
-}
-
-const INTAKE_FLAGS = ['json', 'array', 'lists', 'semicolons', 'noNullElement', 'splitsBatches'] as const;
 const JSON_KINDS = ['string', 'number', 'boolean', 'container'] as const;
 
 export type JsonKind = (typeof JSON_KINDS)[number];
@@ -30,9 +20,7 @@ export class NdjsonReader extends Reader {
   }
 
   setIntakes(intakes: readonly Intake[]): void {
-    const bitsOf = (intake: Intake) =>
-      INTAKE_FLAGS.reduce((bits, flag, bit) => bits | (intake[flag] ? 1 << bit : 0), 0);
-    this.setFlags(intakes.length, 0, Uint8Array.from(intakes, bitsOf));
+    this.setFlags(intakes.length, 0, Uint8Array.from(intakes, intakeBits));
   }
 
   /** After `'new keys'`, each of them is left out unless `place` says otherwise. */
@@ -66,7 +54,8 @@ export class NdjsonReader extends Reader {
   /** The kinds of value that a column has held so far. */
   kindsIn(column: number): JsonKind[] {
     const { core } = this.owner;
-    this.#keys();
+    // Until it has read, the reader has no such state.
+    if (!core.call.reader_keys(this.handle)) return [];
     const [held = 0] = core.bytes(core.result(3) + column, 1);
     return JSON_KINDS.filter((_, bit) => held & (1 << bit));
   }

@@ -2,24 +2,8 @@ import { encodeText } from '../base/bytes.js';
 import { checked, type Handle, present } from './instance.js';
 import { type CoreType, KINDS } from './kinds.js';
 import type { Owner } from './owner.js';
-
-/** In the order of wasm/types/local.h. */
-const LOCAL_KINDS = ['none', 'empty', 'nulls', 'number', 'date', 'order'] as const;
-const DATE_ORDERS = [undefined, 'dmy', 'mdy', 'ymd'] as const;
-
-export type DateOrder = NonNullable<(typeof DATE_ORDERS)[number]>;
-
-/** How a person's file spells the column's values. */
-export interface LocalStyle {
-  kind: (typeof LOCAL_KINDS)[number];
-  /** `'?'` is a guessed point. With none, a number that has a mark gives OTHER_DECIMAL_MARK. */
-  decimal?: '.' | ',' | '?' | undefined;
-  dateOrder?: DateOrder | undefined;
-  /** At most four bytes. */
-  currency?: string | undefined;
-  /** For a column of integers, where 5.0 is 5. */
-  whole?: boolean | undefined;
-}
+import type { Spelling } from './spelling.js';
+import { setSpelling } from './spelling.js';
 
 export interface PlannedColumn {
   /** A column of the batch, or a value for every row. */
@@ -27,7 +11,7 @@ export interface PlannedColumn {
   type: CoreType;
   /** For a row that lacks the column's key. The default is NULL. */
   fallback?: string | null | undefined;
-  local?: LocalStyle | undefined;
+  spelling?: Spelling | undefined;
   forceQuote?: boolean | undefined;
   /** Even in a binary batch, the cell is the value's text form. */
   holdsText?: boolean | undefined;
@@ -60,7 +44,7 @@ export function createPlan(owner: Owner, columns: readonly PlannedColumn[], serv
     core.call.plan_create(owner.handle, columns.length, server.version, server.connected, server.utc),
   );
   columns.forEach((column, index) => {
-    const { source, type, local } = column;
+    const { source, type, spelling } = column;
     const constant = typeof source === 'number' ? (column.fallback ?? null) : source.constant;
     checked(
       core.call.plan_set_column(
@@ -75,12 +59,9 @@ export function createPlan(owner: Owner, columns: readonly PlannedColumn[], serv
         constant === null ? -1 : core.setScratch(encodeText(constant)),
       ),
     );
-    if (!local) return;
-    const currency = encodeText(local.currency ?? '').reduceRight((packed, byte) => (packed << 8) | byte, 0);
-    const [kind, order] = [LOCAL_KINDS.indexOf(local.kind), DATE_ORDERS.indexOf(local.dateOrder)];
-    checked(
-      core.call.plan_set_local(plan, index, kind, local.decimal?.charCodeAt(0) ?? 0, order, currency, !!local.whole),
-    );
+    if (!spelling) return;
+    setSpelling(core, spelling);
+    checked(core.call.plan_set_spelling(plan, index));
   });
   return plan;
 }

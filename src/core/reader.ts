@@ -1,8 +1,9 @@
-import { NO_BYTES } from '../base/bytes.js';
 import { Batch, type SharedText } from './batch.js';
 import { FAULTS, type Fault } from './faults.js';
 import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
+import type { Bytes } from './stretch.js';
+import { Stretch, viewOfBytes } from './stretch.js';
 import { type Syntax, syntaxArguments } from './syntax.js';
 
 export interface ReaderSetup extends Syntax {
@@ -72,12 +73,19 @@ export class Reader {
     checked(core.call.reader_set_columns(this.handle, width, spare, flags.some(Boolean) ? core.setScratch(flags) : 0));
   }
 
-  /** `null` ends the input. */
-  push(chunk: Uint8Array | null): void {
+  /** `null` ends the input. Returns where the chunk now lies. */
+  push(chunk: Bytes | null): Stretch {
     const { core } = this.owner;
-    const bytes = chunk ?? NO_BYTES;
+    const length = chunk?.length ?? 0;
     this.#shared.text = undefined;
-    core.bytes(present(core.call.reader_add_input(this.handle, bytes.length, !chunk)), bytes.length).set(bytes);
+    const placed = new Stretch(core, present(core.call.reader_add_input(this.handle, length, !chunk)), length);
+    if (chunk) placed.view().set(viewOfBytes(chunk));
+    return placed;
+  }
+
+  /** Drops the end of the chunk that was just pushed. */
+  takeBack(length: number): void {
+    checked(this.owner.core.call.reader_take_back(this.handle, length));
   }
 
   /** With `skip`, passes over one record without reading its fields, and gives an empty batch. */
@@ -91,7 +99,7 @@ export class Reader {
 
   protected outcome(status: Status): ReadResult {
     const { core } = this.owner;
-    if (status === 'batch') return new Batch(core, this.handle, this.#shared);
+    if (status === 'batch') return Batch.fromResults(core, this.handle, this.#shared);
     if (status === 'needs input' || status === 'done') return status;
 
     const fault = FAULTS[core.result(5)] as Fault;

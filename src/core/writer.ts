@@ -3,6 +3,10 @@ import { FAULTS, type Fault } from './faults.js';
 import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
 import { createPlan, DEFAULT_SERVER, type PlannedColumn, type ServerTraits } from './plan.js';
+import type { Remark } from './reader.js';
+import type { Note } from './spelling.js';
+import { NOTES } from './spelling.js';
+import { Stretch } from './stretch.js';
 import { type Syntax, syntaxArguments } from './syntax.js';
 import { PackedValues } from './values.js';
 
@@ -46,14 +50,19 @@ export class Writer {
   /** Stops at `to`, after about a megabyte, or before a row with a fault. */
   write(batch: Batch, from: number, to = batch.rows): Written {
     const { core } = this.#owner;
-    const fault = FAULTS[checked(core.call.writer_write(this.#handle, batch.source, from, to))];
-    return { next: core.result(0), fault, column: core.result(1) };
+    const fault =
+      FAULTS[checked(core.call.writer_write(this.#handle, batch.source, batch.start + from, batch.start + to))];
+    return { next: core.result(0) - batch.start, fault, column: core.result(1) };
+  }
+
+  /** It lasts until the next `write`. */
+  output(): Stretch {
+    const { core } = this.#owner;
+    return new Stretch(core, core.result(2), core.result(3));
   }
 
   bytes(): Uint8Array<ArrayBuffer> {
-    const { core } = this.#owner;
-    // Unlike slice, this does not first fill the copy with zeros.
-    return new Uint8Array(core.bytes(core.result(2), core.result(3)));
+    return this.output().copy();
   }
 
   /** Where each of the rows just written ends in `bytes()`. */
@@ -64,6 +73,13 @@ export class Writer {
 
   values(): PackedValues {
     return new PackedValues(this.#owner.core);
+  }
+
+  /** The readings of the rows so far that a person should hear of. */
+  notes(): [Note, Remark][] {
+    const { core } = this.#owner;
+    const figures = new Float64Array(core.buffer, present(core.call.writer_notes(this.#handle)), 2 * NOTES.length);
+    return NOTES.map((note, at) => [note, { count: figures[2 * at] as number, line: figures[2 * at + 1] as number }]);
   }
 
   close(): void {

@@ -1,5 +1,8 @@
 // What the transfers need of a connection. Another driver needs only an adapter to this.
+
 import type { CopyError } from '../base/error.js';
+import type { Tank } from '../core/frames.js';
+import type { Stretch } from '../core/stretch.js';
 import type { Field } from '../wire/messages.js';
 
 export interface QueryResult {
@@ -18,8 +21,11 @@ export interface Description {
 }
 
 export interface CopyInChannel {
-  /** Takes over the bytes. Waits for room, and throws once the server has refused the data. */
-  write(bytes: Uint8Array): Promise<void>;
+  /**
+   * Takes over the bytes. Waits for room, and throws once the server has refused the data. A driver may
+   * call `giveBack` once it is done with the bytes.
+   */
+  write(bytes: Uint8Array, giveBack?: () => void): Promise<void>;
   /** Resolves to the server's count of rows. After a write, the next request may follow at once. */
   end(): Promise<number>;
   /** Calls the listener when the server refuses the data, even if nobody is writing. */
@@ -28,9 +34,9 @@ export interface CopyInChannel {
   fail(): Promise<CopyError | undefined>;
 }
 
-export interface CopyOutChannel {
+export interface CopyOutChannel<Chunk = Uint8Array> {
   /** `null` comes only once the server has said that the data is whole. */
-  read(): Promise<Uint8Array | null>;
+  read(): Promise<Chunk | null>;
   /** Messages so far, one for each row. After the end, the server's count of rows. */
   readonly rows: number;
   /** The number of the first message that was past the limit, from 1. */
@@ -53,6 +59,8 @@ export interface Driver {
   /** Nothing else may be sent until the channel has ended or failed. `table` helps to read an error's place. */
   copyIn(sql: string, table?: string): CopyInChannel;
   copyOut(sql: string, limit?: number): CopyOutChannel;
+  /** The same, for a driver that can put the data straight into the core. A chunk lasts until the next read. */
+  copyOutInto?(tank: Tank, sql: string, limit: number): CopyOutChannel<Stretch>;
   /** Ends all that is running, and leaves the connection idle or closed. */
   interrupt(): Promise<void>;
   destroy(reason: CopyError): void;

@@ -1,6 +1,6 @@
 // What a caller can say of a file.
 import { checkChoice, checkCount, invalidOption } from '../base/error.js';
-import type { DateOrder } from '../core/plan.js';
+import type { DateOrder } from '../core/spelling.js';
 import { type Dialect, resolveDialect } from './copy/dialect.js';
 
 /** What the caller knows of a file. The rest is detected. */

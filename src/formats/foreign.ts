@@ -1,9 +1,5 @@
-// What a file's first bytes give away: gzip, or that it is no text file at all.
-import { startsWithBytes } from '../base/bytes.js';
 import { CopyError } from '../base/error.js';
-import { type ExpansionCheck, Gunzip, GZIP_SIGNATURE } from '../input/gzip.js';
-import { Lookahead } from '../input/lookahead.js';
-import type { Chunks } from '../input/source.js';
+import type { Lookahead } from '../input/lookahead.js';
 import type { FileDialect } from './file-dialect.js';
 import { sortOfJson, wrongJson } from './json/recognise.js';
 
@@ -52,17 +48,4 @@ export async function refuseOtherFormats(input: Lookahead, given: FileDialect): 
   await refuseContainers(input, 'CSV');
   const sort = given.delimiter === undefined && (await sortOfJson(input, false));
   if (sort) throw wrongJson(sort, 'CSV');
-}
-
-export interface Unpacked {
-  input: Lookahead;
-  close(): void;
-}
-
-/** Gzip is unpacked under any rules: its second byte can begin no UTF-8 character. */
-export async function unpack(source: Chunks, check?: ExpansionCheck): Promise<Unpacked> {
-  const packed = new Lookahead(source);
-  const isGzip = startsWithBytes((await packed.peek(2)).bytes, GZIP_SIGNATURE);
-  const gunzip = isGzip ? new Gunzip(packed, check) : undefined;
-  return { input: gunzip ? new Lookahead(gunzip) : packed, close: () => gunzip?.close() };
 }

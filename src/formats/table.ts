@@ -1,65 +1,81 @@
-// Reads the rows of a file, under either kind of rules.
-import { decodeText } from '../base/bytes.js';
+// Every source of rows is a TableReader, and every destination that is not a server is a TableWriter.
+//
+//   bytes ── format ──┐                                     ┌── load ── PostgreSQL
+//   JavaScript rows ──┼── batches, with their schema ── plan ┤
+//   PostgreSQL ───────┘                                     └── a format's writer, or JavaScript rows
+//
+// Data flows one way. What a reader must know of the rows' destination it gets when it is opened, and
+// what a later stage must know of the source comes with each batch.
+
 import type { Problem } from '../base/problem.js';
-import { Batch } from '../core/batch.js';
-import type { Fault } from '../core/faults.js';
-import type { Chunks } from '../input/source.js';
-import type { FullDialect } from './copy/dialect.js';
-import type { RecordReader } from './copy/records.js';
+import type { Batch } from '../core/batch.js';
+import type { CoreType } from '../core/kinds.js';
+import type { Spelling } from '../core/spelling.js';
+import type { Bytes } from '../core/stretch.js';
+import type { Destination } from '../schema/matcher.js';
+import type { Guess, Survey } from '../schema/type-guess.js';
+import type { RowOrigins } from './origins.js';
+
+/** One of a batch's cells that is wanted. */
+export interface SchemaField {
+  /** The column that it goes to. */
+  readonly name: string;
+  readonly cell: number;
+  /** Set where a person wrote it. Otherwise text is in PostgreSQL's own form. */
+  readonly spelling?: Spelling | undefined;
+  /** For a binary batch whose types are known: text all the same, or the binary form of this type. */
+  readonly holds?: 'text' | CoreType | undefined;
+}
+
+/** It never changes. When the columns do, or the way that they are read, later batches get another. */
+export interface Schema {
+  readonly fields: readonly SchemaField[];
+  /** The batches hold binary forms, which go to a server unread. */
+  readonly binary?: boolean | undefined;
+  /** The rows have keys. A row may lack a field, and a later schema may have more. */
+  readonly keyed?: boolean | undefined;
+}
+
+/** Some good rows. They last until their reader is next called. */
+export interface Part {
+  batch: Batch;
+  schema: Schema;
+  /** Where the batch's rows came from, or those of any slice of it. */
+  origins(batch: Batch, withText: boolean): RowOrigins;
+}
 
 export interface BadRow {
   problem: Problem;
   /** The record as the source had it. */
   text: string;
   /** No later row can be read. */
-  fatal?: boolean;
+  fatal?: boolean | undefined;
 }
 
-export type RowFile = Pick<FileRows, 'columns' | 'next' | 'restyle' | 'finish'>;
+export const isBad = (next: Part | BadRow): next is BadRow => 'problem' in next;
 
-export class FileRows {
-  protected records: RecordReader;
-  readonly #input: Chunks;
-  #held: Batch | BadRow | null | undefined;
-
-  constructor(input: Chunks, records: RecordReader) {
-    this.#input = input;
-    this.records = records;
-  }
-
-  get dialect(): FullDialect {
-    return this.records.dialect;
-  }
-
-  /** The columns, from the header or the first row. */
-  async columns(): Promise<{ names: string[]; named: boolean }> {
-    if (!this.records.columns) this.#held = await this.next();
-    return { names: this.records.columns?.map(({ name }) => name) ?? [], named: this.records.named };
-  }
-
+export interface TableReader {
+  /** That of the first rows, where it is known before any is read. */
+  readonly schema?: Schema | undefined;
   /** `null` at the end. */
-  async next(): Promise<Batch | BadRow | null> {
-    const held = this.#held;
-    this.#held = undefined;
-    if (held !== undefined) return held;
-    for (;;) {
-      const next = this.records.next();
-      if (next === 'done') return null;
-      if (next instanceof Batch) return next;
-      if (next === 'needs input') this.records.push(await this.#input.read());
-      else
-        return { problem: this.records.problem(next), text: decodeText(next.raw), fatal: this.records.isFatal(next) };
-    }
-  }
-
-  /**
-   * For a value that the core refused. True if that was for lack of a style which is now settled:
-   * plan anew, and `next` gives the rows again from this one on.
-   */
-  async restyle(_fault: Fault, _batch: Batch, _row: number, _source: number): Promise<boolean> {
-    return false;
-  }
-
-  /** Adds the warnings that only the whole file shows. */
-  finish(): void {}
+  next(): Promise<Part | BadRow | null>;
+  /** For a new table: a type for each of these fields, from what the source says of it and what its cells have shown. */
+  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[];
 }
+
+export interface TableWriter {
+  /** Empty where the format has none. */
+  opening(): Uint8Array;
+  /** Each piece lasts until the next is asked for. The rows before a bad one come first, and then it throws. */
+  write(batch: Batch, schema: Schema): Iterable<Bytes>;
+  closing(): Uint8Array;
+}
+
+/** For batches whose cells are exactly these columns. */
+export const plainSchema = (names: readonly string[]): Schema => ({
+  fields: names.map((name, cell) => ({ name, cell })),
+});
+
+/** For batches that have a cell for each of the source's columns, wanted or not. */
+export const fieldsOf = (destinations: readonly (Destination | null)[]): SchemaField[] =>
+  destinations.flatMap((destination, cell) => (destination ? { name: destination.name, cell } : []));

@@ -1,12 +1,15 @@
 // Finds a file's encoding, and gives its text as UTF-8. ASCII is the same in every candidate, so
 // the decision waits for the first byte that is not, however late that comes.
+
 import { concatBytes, startsWithBytes } from '../base/bytes.js';
 import { CopyError, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
 import { asciiPrefix } from '../core/stateless.js';
+import type { Stretch } from '../core/stretch.js';
+import type { Chunks, Inlet } from './chunks.js';
+import { pourChunk } from './chunks.js';
 import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from './encodings.js';
 import { type Lookahead, SAMPLE_BYTES } from './lookahead.js';
-import type { Chunks } from './source.js';
 
 const BYTE_ORDER_MARKS: [string, number[]][] = [
   ['utf-32', [0xff, 0xfe, 0, 0]],
@@ -90,7 +93,8 @@ export class DecodedText implements Chunks {
   #encoding: Encoding | undefined;
   #transcode: Transcoder | undefined;
   #guessed = false;
-  #context: Uint8Array = new Uint8Array();
+  /** The last bytes before the first that is not ASCII. */
+  readonly #context = new Uint8Array(CONTEXT_BYTES).fill(10);
   #ended = false;
   readonly #input: Lookahead;
   readonly #warnings: Warnings;
@@ -149,16 +153,31 @@ export class DecodedText implements Chunks {
     return text;
   }
 
+  async pour(inlet: Inlet): Promise<Stretch | null> {
+    if (this.#transcode || this.#ended) return pourChunk(await this.read(), inlet);
+    const placed = await this.#input.pour(inlet);
+    if (this.#encoding || !placed) return placed;
+    if (placed.asciiLength() === placed.length) {
+      this.#keepContext(placed.view());
+      return placed;
+    }
+    this.#input.unread(placed.view());
+    inlet.takeBack(placed.length);
+    return pourChunk(await this.read(), inlet);
+  }
+
+  #keepContext(ascii: Uint8Array): void {
+    const fresh = ascii.subarray(-CONTEXT_BYTES);
+    this.#context.copyWithin(0, fresh.length).set(fresh, CONTEXT_BYTES - fresh.length);
+  }
+
   async #passAscii(chunk: Uint8Array): Promise<Uint8Array | null> {
     let ascii = asciiPrefix(chunk);
     // A zero byte is a bad row in any encoding, and no evidence.
     while (ascii < chunk.length && (chunk[ascii] as number) < 0x80) ascii++;
     if (ascii < chunk.length) this.#input.unread(chunk.subarray(ascii));
     if (ascii > 0 || chunk.length === 0) {
-      this.#context = Uint8Array.of(
-        ...this.#context,
-        ...chunk.subarray(Math.max(0, ascii - CONTEXT_BYTES), ascii),
-      ).slice(-CONTEXT_BYTES);
+      this.#keepContext(chunk.subarray(0, ascii));
       return chunk.subarray(0, ascii);
     }
     const verdict = judgeBytes(concatBytes([this.#context, (await this.#input.peek(SAMPLE_BYTES)).bytes]));

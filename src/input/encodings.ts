@@ -1,8 +1,10 @@
 // Other encodings become UTF-8 before the core sees them, so a second byte that looks like a
 // backslash or a delimiter is never taken for one.
+
 import { concatBytes, encodeText, NO_BYTES } from '../base/bytes.js';
 import { CopyError, quoted } from '../base/error.js';
 import { utf8FromTable } from '../core/stateless.js';
+import type { Chunks } from './chunks.js';
 
 /** PostgreSQL's names, without punctuation, where TextDecoder has no such label. */
 const LABELS: Record<string, string> = {
@@ -114,4 +116,18 @@ export function transcoderFor(encoding: Encoding): Transcoder | undefined {
     table[4 * index + 3] = character.length;
   }
   return (chunk) => (chunk ? utf8FromTable(chunk, table) : NO_BYTES);
+}
+
+/** The same text as UTF-8. */
+export function transcoded(chunks: Chunks, encoding: Encoding): Chunks {
+  const transcode = transcoderFor(encoding);
+  if (!transcode) return chunks;
+  let ended = false;
+  const read = async () => {
+    if (ended) return null;
+    const chunk = await chunks.read();
+    ended = !chunk;
+    return transcode(chunk);
+  };
+  return { read };
 }

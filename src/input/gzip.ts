@@ -1,6 +1,6 @@
 import { ignore } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
-import type { Chunks } from './source.js';
+import type { Chunks } from './chunks.js';
 
 export const GZIP_SIGNATURE = [0x1f, 0x8b];
 

@@ -1,5 +1,8 @@
 import { concatBytes } from '../base/bytes.js';
-import { CHUNK_BYTES, type Chunks } from './source.js';
+import type { Stretch } from '../core/stretch.js';
+import type { Chunks, Inlet } from './chunks.js';
+import { pour, pourChunk } from './chunks.js';
+import { CHUNK_BYTES } from './source.js';
 
 /** Detection first looks at this much of a file, */
 export const SAMPLE_BYTES = 64 * 1024;
@@ -55,4 +58,25 @@ export class Lookahead implements Chunks {
     this.#held = chunk.length < this.#held.length ? this.#held.subarray(chunk.length) : new Uint8Array();
     return chunk;
   }
+
+  async pour(inlet: Inlet): Promise<Stretch | null> {
+    if (this.#held.length > 0 || this.#ended) return pourChunk(await this.read(), inlet);
+    const placed = await pour(this.#input, inlet);
+    this.#ended = !placed;
+    return placed;
+  }
+}
+
+/** Returns a function that gives the input from its start, as often as it is called. All that is read stays in memory. */
+export function rereadable(chunks: Chunks): () => Chunks {
+  const kept: Uint8Array[] = [];
+  return () => {
+    let next = 0;
+    const read = async () => {
+      const chunk = next === kept.length && (await chunks.read());
+      if (chunk) kept.push(new Uint8Array(chunk));
+      return next < kept.length ? (kept[next++] as Uint8Array) : null;
+    };
+    return { read };
+  };
 }

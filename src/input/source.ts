@@ -1,6 +1,7 @@
 import { ignore, turnTaker, untilAborted } from '../base/async.js';
 import { encodeText, findLoneSurrogate, isBytes } from '../base/bytes.js';
 import { CopyError, callerFailure, invalidOption } from '../base/error.js';
+import type { Chunks } from './chunks.js';
 
 /** Anything that has bytes to give. An iterable covers Node's streams. */
 export type BinarySource =
@@ -8,11 +9,6 @@ export type BinarySource =
 
 /** A string is always data, never a path. */
 export type Source = string | BinarySource;
-
-/** Gives chunks, then `null`. A chunk is borrowed until the next read. */
-export interface Chunks {
-  read(): Promise<Uint8Array | null>;
-}
 
 // What the core takes at once. A larger chunk would only grow its memory.
 export const CHUNK_BYTES = 128 * 1024;

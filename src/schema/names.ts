@@ -1,8 +1,11 @@
 // Matches a header's names, or an object's keys, to a table's columns.
+
 import { CopyError, invalidOption, quoted } from '../base/error.js';
+import type { Problem } from '../base/problem.js';
+import { asProblem } from '../base/problem.js';
 import { defaultName } from './columns.js';
 
-type ColumnList = readonly (string | null)[];
+export type ColumnList = readonly (string | null)[];
 
 /** Target columns in source order, or by the source's names. `null` leaves one out. */
 export type ColumnMapping = ColumnList | Readonly<Record<string, string | null>>;
@@ -71,9 +74,9 @@ export function unknownColumn(name: string, candidates: readonly string[], hint?
 export const mappingHint = (name: string): string =>
   `Map it in columns, or leave it out with columns: { ${quoted(name)}: null }.`;
 
-export interface Match {
+export interface NameMatch {
   /** For each of the source's names, its column, or `null` if it has none. */
-  columns: (string | null)[];
+  columns: readonly (string | null)[];
   errors: CopyError[];
 }
 
@@ -95,7 +98,7 @@ export function entryFinder(mapping: Mapping, header: readonly string[] = []): (
 }
 
 /** Returns a function that gives a name's column as `mapping` has it, or else by name. It may not exist. */
-export function columnChooser(columns: readonly string[], mapping: Mapping = {}, header?: readonly string[]) {
+function columnChooser(columns: readonly string[], mapping: Mapping = {}, header?: readonly string[]) {
   const [findEntry, findColumn] = [entryFinder(mapping, header), nameFinder(columns)];
   return (name: string): string | null | undefined => {
     const entry = findEntry(name);
@@ -105,50 +108,48 @@ export function columnChooser(columns: readonly string[], mapping: Mapping = {},
   };
 }
 
+type Chosen = string | null | undefined;
+
+/** Says that a name has no column, and suggests one that nothing else fills. */
+function unmatched(name: string, column: Chosen, chosen: readonly Chosen[], columns: readonly string[], line?: number) {
+  const taken = new Set(chosen);
+  const free = columns.filter((one) => !taken.has(one));
+  return unknownColumn(column ?? name, free.length ? free : columns, column ? undefined : mappingHint(name), line);
+}
+
+export function repeatedName(first: string, second: string, column: string, line?: number): CopyError {
+  const both = `${quoted(first)} and ${quoted(second)}`;
+  const hint = 'Give columns as a list, in the order of the source, or map one of the two in columns.';
+  const message = `a name is repeated: ${both} both mean the column ${quoted(column)}`;
+  return new CopyError(message, { code: '42701', column, hint, line });
+}
+
 /** Names that `mapping` leaves out are matched by name. */
 export function matchNames(
   names: readonly string[],
   columns: readonly string[],
   mapping?: Mapping,
   line?: number,
-): Match {
-  return checkChosen(names, names.map(columnChooser(columns, mapping, names)), columns, line);
-}
-
-/** The same for the keys of one row. */
-export function matchKeys(keys: readonly string[], columns: readonly string[], mapping?: Mapping): Match {
-  return checkChosen(keys, keys.map(columnChooser(columns, mapping)), columns);
-}
-
-function checkChosen(
-  names: readonly string[],
-  chosen: readonly (string | null | undefined)[],
-  columns: readonly string[],
-  line?: number,
-): Match {
-  const free = columns.filter((column) => !chosen.includes(column));
+): NameMatch {
+  const chosen = names.map(columnChooser(columns, mapping, names));
   const errors: CopyError[] = [];
-  const result = chosen.map((column, index) => {
-    const name = names[index] as string;
+  const found = chosen.map((column, index) => {
+    const [name, first] = [names[index] as string, chosen.indexOf(column)];
     if (column === null) return null;
-    if (column === undefined || !columns.includes(column)) {
-      const hint = column ? undefined : mappingHint(name);
-      errors.push(unknownColumn(column ?? name, free.length ? free : columns, hint, line));
-    } else if (chosen.indexOf(column) < index) {
-      const both = `${quoted(names[chosen.indexOf(column)] as string)} and ${quoted(name)}`;
-      const hint = 'Give columns as a list, in the order of the source, or map one of the two in columns.';
-      errors.push(
-        new CopyError(`a name is repeated: ${both} both mean the column ${quoted(column)}`, {
-          code: '42701',
-          column,
-          hint,
-          line,
-        }),
-      );
-    } else {
-      return column;
-    }
+    if (column === undefined || !columns.includes(column)) errors.push(unmatched(name, column, chosen, columns, line));
+    else if (first < index) errors.push(repeatedName(names[first] as string, name, column, line));
+    else return column;
     return null;
   });
-  return { columns: result, errors };
+  return { columns: found, errors };
+}
+
+/** For each key, its column, `null` to leave it out, or why a row with it is bad. */
+export function matchKeys(keys: readonly string[], columns: readonly string[], mapping?: Mapping) {
+  const chosen = keys.map(columnChooser(columns, mapping));
+  return chosen.map((column, index): string | null | Problem =>
+    column === null || (column !== undefined && columns.includes(column))
+      ? column
+      : asProblem(unmatched(keys[index] as string, column, chosen, columns)),
+  );
 }

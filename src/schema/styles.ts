@@ -1,149 +1,27 @@
-// Finds how each column spells its numbers or dates, from what its values show.
-import { encodeText } from '../base/bytes.js';
-import type { DateOrder, LocalStyle } from '../core/plan.js';
-import type { FileDialect } from '../formats/file-dialect.js';
+// Settles how each column of a file spells its numbers or dates. A column's own values come first, then
+// the other columns, and then the column's type. What is still open after that is a question.
+//
+//   price    1.234    can be read two ways, so it waits
+//   price    12,50    shows a decimal comma, so 1.234 is 1234
+import type { DateOrder, Spelling } from '../core/spelling.js';
+import { Evidence } from './evidence.js';
+import type { Destination } from './matcher.js';
 import type { Question } from './question.js';
-import { holdsNumbers, NAMED_DATE, NUMBER_WITH, NUMERIC_DATE, splitCurrency } from './spelling.js';
-import type { ColumnType } from './types.js';
 
-/** `category` is PostgreSQL's, for a type that the core does not know. */
-function styleKind(type: ColumnType, category?: string): LocalStyle['kind'] {
-  if (type.array) return 'empty';
-  if (holdsNumbers(type)) return 'number';
-  if (type.kind === 'date' || type.kind.startsWith('timestamp')) return 'date';
-  if (['bool', 'oid', 'uuid', 'time', 'interval'].includes(type.kind) || category === 'N' || category === 'D')
-    return 'nulls';
-  if (['json', 'jsonb', 'bytea', 'vector', 'halfvec'].includes(type.kind)) return 'empty';
-  return (category ? category === 'S' : type.known) ? 'none' : 'empty';
-}
-
-const MAX_CURRENCY_BYTES = 4;
-
-/** Votes, of which the most win. A value on the losing side is then a bad row. */
-class Tally<T> {
-  readonly #votes = new Map<T, number>();
-
-  add(choice: T): void {
-    this.#votes.set(choice, (this.#votes.get(choice) ?? 0) + 1);
-  }
-
-  get winner(): T | undefined {
-    return [...this.#votes].sort((a, b) => b[1] - a[1])[0]?.[0];
-  }
-}
-
-interface Example {
-  text: string;
-  line: number;
-}
-
-/** 24/03/15 may have its year first. That shows when the last part varies more than the first, as days do. */
-class ShortDates {
-  first: Example | undefined;
-  readonly #leading = new Set<number>();
-  readonly #trailing = new Set<number>();
-  #ruledOut = false;
-
-  add(example: Example, first: number, second: number, third: string): void {
-    // Year ends, such as 31/12/23 and 31/12/24, vary in that way too.
-    this.#ruledOut ||= third.length > 2 || first >= 30 || second > 12 || Number(third) > 31 || third === '00';
-    if (this.#ruledOut) return;
-    this.first ??= example;
-    this.#leading.add(first);
-    this.#trailing.add(Number(third));
-  }
-
-  get yearMayLead(): boolean {
-    return !this.#ruledOut && this.#trailing.size > this.#leading.size;
-  }
-}
-
-/** What one column's values have shown so far. */
-class Evidence {
-  readonly marks = new Tally<'.' | ','>();
-  currency: string | undefined;
-  /** The line of the first year of two digits. */
-  shortYear: number | undefined;
-  dotted = false;
-  readonly #orders = new Tally<DateOrder>();
-  readonly #shortDates = new ShortDates();
-  #doubt: Example | undefined;
-
-  get yearMayLead(): boolean {
-    return this.#orders.winner === 'dmy' && !this.dotted && this.#shortDates.yearMayLead;
-  }
-
-  get order(): DateOrder | undefined {
-    if (this.yearMayLead) return undefined;
-    return this.#orders.winner ?? (this.dotted ? 'dmy' : undefined);
-  }
-
-  /** The first value that can be read two ways. */
-  get doubt(): Example | undefined {
-    return this.yearMayLead ? this.#shortDates.first : this.#doubt;
-  }
-
-  add(kind: LocalStyle['kind'], cell: string | null | undefined, line: number): void {
-    const text = cell?.trim();
-    if (text && kind === 'number') this.#addNumber(text, line);
-    if (text && kind === 'date') this.#addDate(text, line);
-  }
-
-  #addNumber(text: string, line: number): void {
-    if (/^-?\d+$/.test(text)) return;
-    const { number, currency } = splitCurrency(text);
-    const [point, comma] = [NUMBER_WITH['.'].test(number), NUMBER_WITH[','].test(number)];
-    if ((point || comma) && encodeText(currency ?? '').length <= MAX_CURRENCY_BYTES) this.currency ??= currency;
-    if (point !== comma) this.marks.add(point ? '.' : ',');
-    // Nobody who writes £1,234 or $1,234 means three decimals.
-    else if (point && /^[-(]?[$£].*,/.test(text)) this.marks.add('.');
-    else if (point && /[.,]/.test(number)) this.#doubt ??= { text, line };
-  }
-
-  #addDate(text: string, line: number): void {
-    const [, a, separator, b, year = NAMED_DATE.exec(text)?.[1] ?? ''] = NUMERIC_DATE.exec(text) ?? [];
-    if (year.length === 2) this.shortYear ??= line;
-    if (!a) return;
-    const [first, second] = [Number(a), Number(b)];
-    this.dotted ||= separator === '.';
-    this.#shortDates.add({ text, line }, first, second, year);
-    if (first > 31 && second <= 12 && year.length === 2) this.#orders.add('ymd');
-    else if (first > 12 !== second > 12) this.#orders.add(first > 12 ? 'dmy' : 'mdy');
-    else if (separator !== '.' && first !== second && first <= 12) this.#doubt ??= { text, line };
-  }
+export interface GivenStyle {
+  decimal?: '.' | ',' | undefined;
+  dateOrder?: DateOrder | undefined;
 }
 
 export interface StyledColumn {
-  /** Its index in the file. */
-  source: number;
-  name: string;
-  type: ColumnType;
-  style: LocalStyle;
-  evidence: Evidence;
-}
-
-export function styledColumn(
-  source: number,
-  name: string,
-  type: ColumnType,
-  given: FileDialect,
-  category?: string,
-): StyledColumn {
-  const { decimal, dateOrder } = given;
-  const style = { kind: styleKind(type, category), decimal, dateOrder, whole: type.kind.startsWith('int') };
-  return { source, name, type, style, evidence: new Evidence() };
-}
-
-export const isOpen = ({ style }: StyledColumn): boolean =>
-  style.kind === 'number' ? !style.decimal : style.kind === 'date' && !style.dateOrder;
-
-/** Fixes the style of each column whose own values show it. A fixed style never changes. */
-export function settleByOwnValues(columns: readonly StyledColumn[]): void {
-  for (const { style, evidence } of columns) {
-    style.decimal ??= evidence.marks.winner;
-    style.dateOrder ??= evidence.order;
-    style.currency ??= evidence.currency;
-  }
+  /** Its place in a batch. */
+  readonly cell: number;
+  readonly name: string;
+  /** A settled part never changes. */
+  spelling: Spelling;
+  readonly evidence: Evidence;
+  /** It has raised a question that nobody answered. */
+  asked?: boolean;
 }
 
 export function unanimous<T>(choices: (T | undefined)[]): T | undefined {
@@ -151,37 +29,93 @@ export function unanimous<T>(choices: (T | undefined)[]): T | undefined {
   return distinct.size === 1 ? [...distinct][0] : undefined;
 }
 
-/** What the columns that have evidence agree on. */
-export function sharedStyle(columns: readonly StyledColumn[]): Pick<FileDialect, 'decimal' | 'dateOrder'> {
-  return {
-    decimal: unanimous(columns.map(({ evidence }) => evidence.marks.winner)),
-    dateOrder: unanimous(columns.map(({ evidence }) => evidence.order)),
-  };
-}
-
 /** 1.234 is SQL's own spelling, and is doubted only beside the habits that go with decimal commas. */
 export const suggestsDecimalComma = (delimiter: string, dottedDates: boolean): boolean =>
   delimiter === ';' || (dottedDates && delimiter !== ',');
 
-/** The last resort, once no more of the file will be seen: the other columns, then the column's type. */
-export function settleByContext(
-  column: StyledColumn,
-  columns: readonly StyledColumn[],
-  delimiter: string,
-): Question | undefined {
-  const { style, evidence, type } = column;
-  const shared = sharedStyle(columns);
-  const example = evidence.doubt?.text;
-  if (style.kind === 'date') {
-    style.dateOrder ??= shared.dateOrder;
-    const choices = ['dmy', evidence.yearMayLead ? 'ymd' : 'mdy'];
-    return style.dateOrder || !example ? undefined : { option: 'dateOrder', choices, example };
+export const isOpen = ({ kind, decimal, dateOrder }: Spelling): boolean =>
+  kind === 'number' ? !decimal : kind === 'date' && !dateOrder;
+
+export class Styles {
+  readonly columns: StyledColumn[] = [];
+  readonly #given: GivenStyle;
+  readonly #delimiter: string;
+
+  constructor(given: GivenStyle, delimiter: string) {
+    this.#given = given;
+    this.#delimiter = delimiter;
   }
-  style.decimal ??= shared.decimal;
-  if (style.decimal) return undefined;
-  const comma = !!example && /\d,\d/.test(example);
-  const dottedDates = columns.some((other) => other.evidence.dotted);
-  if (!example || (!comma && !suggestsDecimalComma(delimiter, dottedDates))) style.decimal = '?';
-  else if (type.kind.startsWith('int')) style.decimal = comma ? '.' : ',';
-  return style.decimal ? undefined : { option: 'decimal', choices: ['.', ','], example: example as string };
+
+  add(cell: number, { name, spelling }: Destination, more?: Partial<Spelling>): void {
+    if (!spelling) return;
+    const { decimal, dateOrder } = this.#given;
+    this.columns.push({ cell, name, spelling: { ...spelling, decimal, dateOrder, ...more }, evidence: new Evidence() });
+  }
+
+  spellingOf(cell: number): Spelling | undefined {
+    return this.columns.find((column) => column.cell === cell)?.spelling;
+  }
+
+  get open(): StyledColumn[] {
+    return this.columns.filter(({ spelling, asked }) => isOpen(spelling) && !asked);
+  }
+
+  /** Takes one row's cells as evidence. */
+  observe(columns: readonly StyledColumn[], cellAt: (cell: number) => string | null | undefined, line: number): void {
+    for (const { cell, spelling, evidence } of columns) {
+      const text = spelling.kind === 'number' || spelling.kind === 'date' ? cellAt(cell)?.trim() : undefined;
+      if (text && spelling.kind === 'number') evidence.addNumber(text, line);
+      else if (text) evidence.addDate(text, line);
+    }
+  }
+
+  settleByOwnValues(): void {
+    for (const column of this.columns) {
+      const { spelling, evidence } = column;
+      const { decimal = evidence.decimal, dateOrder = evidence.dateOrder, currency = evidence.currency } = spelling;
+      const orderGuessed = !this.#given.dateOrder;
+      column.spelling = { ...spelling, decimal, dateOrder, currency, orderGuessed };
+    }
+  }
+
+  /** What the columns that have evidence agree on. */
+  get shown(): GivenStyle {
+    return {
+      decimal: unanimous(this.columns.map(({ evidence }) => evidence.decimal)),
+      dateOrder: unanimous(this.columns.map(({ evidence }) => evidence.dateOrder)),
+    };
+  }
+
+  /** What all the settled columns were read with. */
+  get used(): GivenStyle {
+    const spellings = this.columns.map(({ spelling }) => spelling);
+    return {
+      decimal: unanimous(
+        spellings.map(({ kind, decimal }) => (kind === 'number' && decimal !== '?' ? decimal : undefined)),
+      ),
+      dateOrder: unanimous(spellings.map(({ kind, dateOrder }) => (kind === 'date' ? dateOrder : undefined))),
+    };
+  }
+
+  /** The last resort, once no more of the file will be seen. */
+  settleByContext(column: StyledColumn): Question | undefined {
+    const { spelling, evidence } = column;
+    const example = evidence.doubt?.text;
+    if (spelling.kind === 'date') {
+      const dateOrder = spelling.dateOrder ?? (example ? this.shown.dateOrder : 'ymd');
+      column.spelling = { ...spelling, dateOrder };
+      const choices = ['dmy', evidence.yearMayLead ? 'ymd' : 'mdy'];
+      return dateOrder ? undefined : { option: 'dateOrder', choices, example: example as string };
+    }
+    const decimal = spelling.decimal ?? this.shown.decimal ?? this.#likelyMark(spelling, example);
+    column.spelling = { ...spelling, decimal };
+    return decimal ? undefined : { option: 'decimal', choices: ['.', ','], example: example as string };
+  }
+
+  #likelyMark({ whole }: Spelling, example: string | undefined): Spelling['decimal'] {
+    const comma = !!example && /\d,\d/.test(example);
+    const dottedDates = this.columns.some(({ evidence }) => evidence.dotted);
+    if (!example || (!comma && !suggestsDecimalComma(this.#delimiter, dottedDates))) return '?';
+    return whole ? (comma ? '.' : ',') : undefined;
+  }
 }

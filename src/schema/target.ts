@@ -1,30 +1,30 @@
-// How a file's columns meet a table's.
+// Matches a source's columns to those of a table that exists: by name, by position, or as `columns` says.
 import { CopyError, quoted } from '../base/error.js';
-import type { Problem } from '../base/problem.js';
-import type { HeadingTarget } from '../formats/csv/sniff/header.js';
-import type { FileShape } from '../formats/csv/sniff/shape.js';
 import { findRepeated } from './columns.js';
+import type { Destination, Header, Matcher, Placement } from './matcher.js';
 import {
   type ColumnMapping,
-  columnChooser,
   isList,
-  type Match,
-  mappingHint,
+  matchKeys,
   matchNames,
+  type NameMatch,
   nameFinder,
+  namesOf,
   unknownColumn,
 } from './names.js';
-import { type ColumnType, TEXT_TYPE } from './types.js';
+import { TEXT_TYPE } from './types.js';
 
 export interface Target {
   /** Every column that a source may name. */
-  columns: readonly { name: string; type: ColumnType }[];
+  columns: readonly Destination[];
   /** Those that a source with no names fills, in order. */
   positional: readonly string[];
   mapping: ColumnMapping | undefined;
+  /** False for a column whose values come from elsewhere, whatever the source has for it. */
+  takes?(name: string): boolean;
 }
 
-export function checkListedColumns(list: readonly (string | null)[], names: readonly string[]): void {
+function checkListedColumns(list: readonly (string | null)[], names: readonly string[]): void {
   const listed = list.filter((name) => name !== null);
   const unknown = listed.find((name) => !names.includes(name));
   if (unknown !== undefined) throw unknownColumn(unknown, names);
@@ -33,50 +33,45 @@ export function checkListedColumns(list: readonly (string | null)[], names: read
     throw new CopyError(`the column ${quoted(column)} is listed twice`, { code: '42701', column });
 }
 
-export const columnsByPosition = ({ mapping, positional }: Target): readonly (string | null)[] =>
-  isList(mapping) ? mapping : positional;
+export function tableMatcher({ columns, positional, mapping, takes }: Target): Matcher {
+  const byName = new Map(columns.map((column) => [column.name, column]));
+  const names = [...byName.keys()];
+  const [list, renames] = isList(mapping) ? [mapping, undefined] : [undefined, mapping];
+  if (list) checkListedColumns(list, names);
+  const byPosition = list ?? positional;
+  const destinationOf = (name: string | null) => (name !== null && (takes?.(name) ?? true) && byName.get(name)) || null;
+  const [findColumn, findEntry] = [nameFinder(names), nameFinder(Object.keys(renames ?? {}))];
 
-export function headingTarget(target: Target): HeadingTarget {
-  const { columns, mapping } = target;
-  const findColumn = nameFinder(columns.map(({ name }) => name));
-  const findKey = nameFinder(isList(mapping) ? [] : Object.keys(mapping ?? {}));
-  return {
-    namesColumn: (cell) => (findColumn(cell) ?? findKey(cell)) !== undefined,
-    types: columnsByPosition(target).map((name) => columns.find((column) => column.name === name)?.type ?? TEXT_TYPE),
-  };
-}
-
-/** `header` is the file's names, if it has any. `shape` is there under spreadsheet rules. */
-export function matchColumns(
-  header: readonly string[] | undefined,
-  target: Target,
-  line: number,
-  shape?: FileShape,
-): Match {
-  const { mapping } = target;
-  if (header && !isList(mapping)) {
-    const spacers = Object.fromEntries(shape?.spacers.map((source) => [header[source], null]) ?? []);
-    const names = target.columns.map(({ name }) => name);
-    return matchNames(header, names, { ...mapping, ...spacers }, line);
+  function match({ names: header, named, line, spacers = [] }: Header): NameMatch {
+    if (named && !list) {
+      const leftOut = Object.fromEntries(spacers.map((at) => [header[at], null]));
+      return matchNames(header, names, { ...renames, ...leftOut }, line);
+    }
+    const refuse = (message: string) => ({
+      columns: byPosition,
+      errors: [new CopyError(message, { code: '22P04', line })],
+    });
+    if (renames) return refuse('columns maps the names of a header, and the file has no header');
+    if (named && header.length !== byPosition.length)
+      return refuse(`the header has ${header.length} names, and columns lists ${byPosition.length}`);
+    return { columns: byPosition, errors: [] };
   }
-  const columns = [...columnsByPosition(target)];
-  const refuse = (message: string): Match => ({ columns, errors: [new CopyError(message, { code: '22P04', line })] });
-  if (mapping && !isList(mapping)) return refuse('columns maps the names of a header, and the file has no header');
-  if (header && header.length !== columns.length)
-    return refuse(`the header has ${header.length} names, and columns lists ${columns.length}`);
-  return { columns, errors: [] };
-}
 
-/** Returns a function that gives a key's column, `null` to leave it out, or why a row with it is bad. */
-export function keyMatcher({ columns, mapping }: Target): (key: string) => string | null | Problem {
-  // A list picks exactly its keys, so that it can tell id from _id.
-  if (isList(mapping)) return (key) => (mapping.includes(key) ? key : null);
-  const names = columns.map(({ name }) => name);
-  const [known, choose] = [new Set(names), columnChooser(names, mapping)];
-  return (key) => {
-    const column = choose(key);
-    if (column === null || (column !== undefined && known.has(column))) return column;
-    const { code, message, hint } = unknownColumn(column ?? key, names, column ? undefined : mappingHint(key));
-    return { code, reason: message, hint, column: column ?? key };
+  return {
+    heading: {
+      namesColumn: (cell) => (findColumn(cell) ?? findEntry(cell)) !== undefined,
+      types: byPosition.map((name) => byName.get(name as string)?.type ?? TEXT_TYPE),
+    },
+    // A list picks exactly its keys, so that it can tell id from _id.
+    onlyKeys: list?.filter((name) => name !== null),
+    knownNames: (header) => (list || header !== true ? namesOf(byPosition) : undefined),
+    byHeader(header) {
+      const { columns: found, errors } = match(header);
+      return { destinations: found.map(destinationOf), errors };
+    },
+    byKeys(keys): Placement[] {
+      const found = list ? keys.map((key) => (list.includes(key) ? key : null)) : matchKeys(keys, names, renames);
+      return found.map((one) => (typeof one === 'string' ? destinationOf(one) : one));
+    },
   };
 }

@@ -58,6 +58,8 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
         `${value} is not written like the other numbers`,
         "If the file's decimal mark was guessed wrong, set decimal.",
       ];
+    case 'OTHER_CURRENCY':
+      return ['22P02', `${value} is not written like the other numbers`, 'A column can have only one currency.'];
     case 'OTHER_DATE_ORDER':
       return [
         '22008',

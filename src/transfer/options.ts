@@ -58,3 +58,15 @@ export function progressReporter({ onProgress, totalBytes: given }: TransferOpti
     stop.signal.throwIfAborted();
   };
 }
+
+/** Runs one of the caller's callbacks, and waits for it no longer than the transfer lasts. */
+export async function callBack(name: string, lease: Lease, call: () => unknown): Promise<void> {
+  try {
+    const returned = call();
+    if (returned) await lease.wait(returned);
+  } catch (cause) {
+    lease.signal.throwIfAborted();
+    throw callerFailure(name, 'CALLBACK_FAILED', cause);
+  }
+  lease.signal.throwIfAborted();
+}

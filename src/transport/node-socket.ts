@@ -1,7 +1,8 @@
-import { connect as connectSocket, isIP, type Socket } from 'node:net';
+import { connect as connectSocket, isIP, type OnReadOpts, type Socket } from 'node:net';
 import type { ConnectionOptions, SecureVersion, TLSSocket } from 'node:tls';
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
 import { Inbox } from '../base/inbox.js';
+import { ReadBlocks } from './read-blocks.js';
 import {
   type DialOptions,
   KEEP_ALIVE_MS,
@@ -13,11 +14,12 @@ import {
   type TlsSettings,
 } from './transport.js';
 
-// The server sends whenever its small buffer is full, so a read of that size means that more is
-// coming. Every layer above pays by the chunk, so such reads are gathered for a moment.
+// The server sends whenever its small buffer is full, so a read of that size means that more is coming.
+// Waking for each costs both ends more than the bytes do, so after such a read more is left to gather.
 const SERVER_BUFFER_BYTES = 8192;
-const GATHER_BYTES = 256 * 1024;
-const GATHER_MS = 2;
+const GATHER_MS = 1;
+// Deno and Bun have the option, but not all of their versions honour it.
+const READS_IN_PLACE = !process.versions.bun && !process.versions.deno;
 
 const pem = (value: Pem | undefined) => (value === undefined || typeof value === 'string' ? value : Buffer.from(value));
 
@@ -29,22 +31,17 @@ export function secureContextOptions({ ca, cert, key }: TlsOptions): Pick<Connec
   };
 }
 
-function ready(socket: Socket, event: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    socket.once(event, resolve).once('error', reject);
-    socket.once('close', () => reject(new Error('the connection closed')));
-  });
-}
-
 class NodeSocket implements SocketTransport {
   readonly #socket: Socket;
   readonly #inbox = new Inbox(READ_AHEAD_BYTES);
   #drained: Deferred<void> | undefined;
-  #gathered: Uint8Array[] = [];
-  #gatheredBytes = 0;
+  readonly #blocks = new ReadBlocks();
   #gatherTimer: NodeJS.Timeout | undefined;
+  #isInboxFull = false;
 
-  constructor(socket: Socket) {
+  /** `open` may ignore its argument, as a TLS socket must. Its bytes then come as events. */
+  constructor(open: (onread: OnReadOpts | undefined) => Socket) {
+    const socket = open(READS_IN_PLACE ? { buffer: () => this.#blocks.room(), callback: this.#arrived } : undefined);
     this.#socket = socket;
     socket.on('data', this.#receive);
     socket.on('drain', this.#release);
@@ -56,22 +53,48 @@ class NodeSocket implements SocketTransport {
     });
   }
 
-  readonly #receive = (chunk: Uint8Array) => {
-    this.#gathered.push(chunk);
-    this.#gatheredBytes += chunk.length;
-    if (chunk.length < SERVER_BUFFER_BYTES || this.#gatheredBytes >= GATHER_BYTES) this.#deliver();
-    else this.#gatherTimer ??= setTimeout(this.#deliver, GATHER_MS);
+  /** False to stop reading until `#deliver` resumes it. */
+  readonly #arrived = (length: number): boolean => {
+    this.#blocks.fill(length);
+    if (length < SERVER_BUFFER_BYTES || this.#blocks.isFull) this.#deliver();
+    else this.#gatherTimer ??= setTimeout(this.#deliverAndResume, GATHER_MS);
+    return !this.#gatherTimer && !this.#isInboxFull;
   };
 
-  readonly #deliver = () => {
-    clearTimeout(this.#gatherTimer);
-    const chunks = this.#gathered;
-    [this.#gathered, this.#gatheredBytes, this.#gatherTimer] = [[], 0, undefined];
-    const room = this.#inbox.push(chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks));
-    if (!room) return;
-    this.#socket.pause();
-    room.then(() => this.#socket.resume());
+  readonly #receive = (chunk: Uint8Array) => {
+    for (let at = 0; at < chunk.length; ) {
+      const room = this.#blocks.room();
+      const part = chunk.subarray(at, at + room.length);
+      room.set(part);
+      at += part.length;
+      this.#arrived(part.length);
+    }
   };
+
+  readonly #deliverAndResume = () => {
+    this.#deliver();
+    if (!this.#isInboxFull) this.#socket.resume();
+  };
+
+  #deliver(): void {
+    clearTimeout(this.#gatherTimer);
+    this.#gatherTimer = undefined;
+    const room = this.#inbox.push(this.#blocks.take());
+    if (!room || this.#isInboxFull) return;
+    this.#isInboxFull = true;
+    this.#socket.pause();
+    room.then(() => {
+      this.#isInboxFull = false;
+      this.#socket.resume();
+    });
+  }
+
+  ready(event: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#socket.once(event, resolve).once('error', reject);
+      this.#socket.once('close', () => reject(new Error('the connection closed')));
+    });
+  }
 
   #end(error?: Error): void {
     this.#deliver();
@@ -87,17 +110,24 @@ class NodeSocket implements SocketTransport {
     return (this.#socket as Partial<TLSSocket>).getPeerCertificate?.().raw;
   }
 
-  read(): Promise<Uint8Array | null> {
-    return this.#inbox.read();
+  async borrow(): Promise<Uint8Array | null> {
+    const chunk = await this.#inbox.read();
+    if (chunk) this.#blocks.lend(chunk);
+    return chunk;
   }
 
-  async write(bytes: Uint8Array): Promise<void> {
+  async read(): Promise<Uint8Array | null> {
+    const chunk = await this.borrow();
+    return chunk && new Uint8Array(chunk);
+  }
+
+  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
     const socket = this.#socket;
     if (!socket.writable) return;
     // Statements sent in one turn leave in one packet.
     socket.cork();
     process.nextTick(() => socket.uncork());
-    if (socket.write(bytes)) return;
+    if (socket.write(bytes, giveBack)) return;
     this.#drained ??= deferred();
     await this.#drained.promise;
   }
@@ -110,7 +140,7 @@ class NodeSocket implements SocketTransport {
 
   async startTls(settings: TlsSettings): Promise<SocketTransport> {
     const tls = await import('node:tls');
-    if (!this.#inbox.isEmpty || this.#gatheredBytes)
+    if (!this.#inbox.isEmpty || this.#blocks.waiting)
       throw new Error('the server sent unencrypted data before the TLS handshake');
     this.#socket.off('data', this.#receive);
     const name = settings.servername ?? settings.host;
@@ -128,8 +158,8 @@ class NodeSocket implements SocketTransport {
       checkServerIdentity: (_, certificate) =>
         settings.verify === 'name' ? tls.checkServerIdentity(name, certificate) : undefined,
     });
-    const transport = new NodeSocket(secure);
-    await ready(secure, 'secureConnect');
+    const transport = new NodeSocket(() => secure);
+    await transport.ready('secureConnect');
     return transport;
   }
 }
@@ -139,15 +169,10 @@ export async function openSocket(
   signal: AbortSignal,
   { keepAliveMs = KEEP_ALIVE_MS }: DialOptions = {},
 ): Promise<SocketTransport> {
-  const socket = connectSocket({
-    ...address,
-    noDelay: true,
-    keepAlive: keepAliveMs > 0,
-    keepAliveInitialDelay: keepAliveMs,
-  });
-  const transport = new NodeSocket(socket);
+  const options = { ...address, noDelay: true, keepAlive: keepAliveMs > 0, keepAliveInitialDelay: keepAliveMs };
+  const transport = new NodeSocket((onread) => connectSocket({ ...options, ...(onread && { onread }) }));
   try {
-    await untilAborted(ready(socket, 'connect'), signal);
+    await untilAborted(transport.ready('connect'), signal);
     return transport;
   } catch (error) {
     transport.destroy();

@@ -46,4 +46,9 @@ export const platform: Platform = {
   },
 
   md5: async (bytes) => (await import('node:crypto')).createHash('md5').update(bytes).digest(),
+
+  async temporaryFile() {
+    const allowed = ['env', 'read', 'write'].every((name) => permitted({ name }));
+    return allowed ? (await import('./node-temporary-file.js')).openTemporaryFile() : undefined;
+  },
 };

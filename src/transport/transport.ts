@@ -4,8 +4,13 @@ import type { Channel } from './channel.js';
 export interface Transport {
   /** The next chunk, which is the caller's to keep, or `null` once the other side has closed. */
   read(): Promise<Uint8Array | null>;
-  /** Takes over the bytes, and resolves when there is room for more. A failure shows in `read`. */
-  write(bytes: Uint8Array): Promise<void>;
+  /** The same, but the chunk lasts only until the next call. */
+  borrow?(): Promise<Uint8Array | null>;
+  /**
+   * Takes over the bytes, and resolves when there is room for more. A failure shows in `read`.
+   * A transport that can tell when it is done with the bytes then calls `giveBack`.
+   */
+  write(bytes: Uint8Array, giveBack?: () => void): Promise<void>;
   /** Drops the connection at once, and settles every wait. */
   destroy(): void;
 }
@@ -50,6 +55,14 @@ export interface DialOptions {
   keepAliveMs?: number | undefined;
 }
 
+/** It has no name, so nothing is left behind however the program ends. */
+export interface TemporaryFile {
+  write(bytes: Uint8Array, at: number): Promise<void>;
+  /** Fills `into`. */
+  read(into: Uint8Array, at: number): Promise<void>;
+  close(): Promise<void>;
+}
+
 /** What differs between runtimes. The `#platform` import picks one. */
 export interface Platform {
   variable(name: string): string | undefined;
@@ -59,6 +72,7 @@ export interface Platform {
   openSocket(address: SocketAddress, signal: AbortSignal, options?: DialOptions): Promise<SocketTransport>;
   openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal, options?: DialOptions): Promise<Channel>;
   md5(bytes: Uint8Array): Promise<Uint8Array>;
+  temporaryFile?(): Promise<TemporaryFile | undefined>;
 }
 
 /** Bytes read ahead of the consumer before the other side is held back. */

@@ -4,7 +4,7 @@ import { isBytes } from '../base/bytes.js';
 import { CopyError, callerFailure, messageOf } from '../base/error.js';
 import { Heartbeat } from '../base/heartbeat.js';
 import { checksum } from '../core/stateless.js';
-import type { Chunks } from '../input/source.js';
+import type { Chunks } from '../input/chunks.js';
 import type { ImportFileOptions, ImportResult, Reject } from '../transfer/import/options.js';
 import { progressReporter } from '../transfer/options.js';
 import { ChunkSender } from './chunk-sender.js';

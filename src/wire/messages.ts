@@ -1,9 +1,11 @@
 // The server's messages. pg-protocol parses all but CopyData, which comes once for each row and is
 // stripped in bulk by the core.
+
 import { Parser } from 'pg-protocol/dist/parser.js';
 import { concatBytes, NO_BYTES, viewOf } from '../base/bytes.js';
 import { CopyError, messageOf } from '../base/error.js';
-import { type StrippedFrames, stripFrames } from '../core/stateless.js';
+import type { Tank } from '../core/frames.js';
+import { type StrippedFrames, stripFrames } from '../core/frames.js';
 import type { ServerReport } from './server-error.js';
 
 export interface Field {
@@ -46,11 +48,14 @@ export class MessageReader {
   authenticated = false;
   /** A longer CopyData message is pointed out. */
   copyDataLimit = MAX_MESSAGE_BYTES;
+  /** Where the payloads of CopyData go, if not with their messages. */
+  tank: Tank | undefined;
   readonly #parser = new Parser();
   #cutHeader: Uint8Array = NO_BYTES;
   #copyDataLeft = 0;
   #otherLeft = 0;
 
+  /** Keeps nothing of the chunk. */
   *read(chunk: Uint8Array): Generator<Message> {
     let bytes = this.#cutHeader.length ? concatBytes([this.#cutHeader, chunk]) : chunk;
     while (bytes.length >= (this.#copyDataLeft || this.#otherLeft ? 1 : HEADER_BYTES)) {
@@ -59,13 +64,13 @@ export class MessageReader {
         yield* this.#parse(bytes.subarray(0, others));
         bytes = bytes.subarray(others);
       } else {
-        const stripped = stripFrames(bytes, this.#copyDataLeft, this.copyDataLimit);
+        const stripped = stripFrames(bytes, this.#copyDataLeft, this.copyDataLimit, this.tank);
         this.#copyDataLeft = stripped.frameLeft;
         bytes = bytes.subarray(stripped.used);
         yield { name: 'copyData', ...stripped };
       }
     }
-    this.#cutHeader = bytes;
+    this.#cutHeader = bytes.length ? new Uint8Array(bytes) : NO_BYTES;
   }
 
   /** How many bytes at the start belong to messages other than CopyData. */
@@ -90,9 +95,8 @@ export class MessageReader {
   #parse(bytes: Uint8Array): Message[] {
     const messages: Message[] = [];
     try {
-      this.#parser.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), (message) =>
-        messages.push(message as Message),
-      );
+      // The parser holds on to the start of a message that is cut off, so it gets a copy.
+      this.#parser.parse(Buffer.from(bytes), (message) => messages.push(message as Message));
     } catch (cause) {
       if (this.authenticated) throw protocolViolation(messageOf(cause), cause);
       throw new CopyError('the server asks for a kind of authentication that is not supported', {

@@ -72,15 +72,16 @@ export class Session {
     this.write(request);
   }
 
-  write(bytes: Uint8Array): Promise<void> {
-    return this.#greeting.transport.write(bytes).catch(ignore);
+  write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
+    return this.#greeting.transport.write(bytes, giveBack).catch(ignore);
   }
 
   async #read(): Promise<void> {
     const { transport, reader } = this.#greeting;
+    const read = () => transport.borrow?.() ?? transport.read();
     let cause: unknown;
     try {
-      for (let chunk = await transport.read(); chunk; chunk = await transport.read()) {
+      for (let chunk = await read(); chunk; chunk = await read()) {
         for (const message of reader.read(chunk)) {
           const room = this.#dispatch(message);
           if (room) await room;

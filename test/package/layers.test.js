@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/tools.js';
 
-/** From the bottom up. Whatever is not listed (cli, pg, proxy, widget) is a front door, and stands on top. */
+/** From the bottom up. Whatever is not listed (cli, proxy, widget, the entries) is a front door, and stands on top. */
 const LAYERS = [
   'base',
   'core',
@@ -18,23 +18,45 @@ const LAYERS = [
   'upload',
 ];
 
-test('imports point down the layers, and only the transport and the front doors use Node', () => {
-  const source = join(root, 'src');
-  const heightOf = (path) =>
-    [...LAYERS, relative(source, path).split(sep)[0]].indexOf(relative(source, path).split(sep)[0]);
-  const files = readdirSync(source, { recursive: true }).filter((name) => name.endsWith('.ts'));
-  const wrong = files.flatMap((name) => {
-    const path = join(source, name);
-    const imported = [...readFileSync(path, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(
-      ([, specifier]) => specifier,
-    );
-    const mayUseNode = heightOf(path) === LAYERS.length || name.includes('node');
-    const isWrong = (specifier) =>
-      specifier.endsWith('.js') && specifier.startsWith('.')
-        ? heightOf(join(dirname(path), specifier)) > heightOf(path)
-        : specifier.startsWith('node:') && !mayUseNode;
-    return imported.filter(isWrong).map((specifier) => `${name}: ${specifier}`);
+const files = readdirSync(`${root}/src`, { recursive: true })
+  .map((name) => name.replaceAll('\\', '/'))
+  .filter((name) => name.endsWith('.ts'));
+
+/** By file, all that it imports, types included. The project's own files are named from src. */
+const imports = new Map(
+  files.map((name) => {
+    const found = [...readFileSync(`${root}/src/${name}`, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)];
+    const resolve = (path) => posix.join(posix.dirname(name), path).replace(/\.js$/, '.ts');
+    return [name, found.map(([, path]) => (/^\..*\.js$/.test(path) ? resolve(path) : path))];
+  }),
+);
+
+const heightOf = (name) => [...LAYERS, name.split('/')[0]].indexOf(name.split('/')[0]);
+
+test('imports point down the layers, and only the transport, the adapters and the front doors use Node', () => {
+  const wrong = [...imports].flatMap(([name, paths]) => {
+    const mayUseNode = heightOf(name) === LAYERS.length || name.includes('node') || /^drivers\/(?!own).+\//.test(name);
+    const isWrong = (path) =>
+      imports.has(path) ? heightOf(path) > heightOf(name) : path.startsWith('node:') && !mayUseNode;
+    return paths.filter(isWrong).map((path) => `${name}: ${path}`);
   });
   expect(files.length).toBeGreaterThan(LAYERS.length);
   expect(wrong).toEqual([]);
+});
+
+function circlesIn(graph) {
+  const [done, circles] = [new Set(), []];
+  function visit(name, path) {
+    if (path.includes(name)) circles.push([...path.slice(path.indexOf(name)), name].join(' → '));
+    if (path.includes(name) || done.has(name)) return;
+    for (const next of graph.get(name) ?? []) visit(next, [...path, name]);
+    done.add(name);
+  }
+  for (const name of graph.keys()) visit(name, []);
+  return circles;
+}
+
+test('no file imports itself by way of others, not even for a type', () => {
+  expect(circlesIn(new Map(Object.entries({ a: ['b'], b: ['c'], c: ['b'] })))).toEqual(['b → c → b']);
+  expect(circlesIn(imports)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // A column that is left out is not sent, but its text is kept for a while, and must count.
 import { expect, test } from 'vitest';
+import { linesOnly } from '../../src/formats/origins.ts';
 import { importFile } from '../../src/index.ts';
-import { linesOnly } from '../../src/transfer/import/feed.ts';
 import { HeldRows } from '../../src/transfer/import/merge/held-rows.ts';
 import { SentRows } from '../../src/transfer/import/stream/sent-rows.ts';
 import { failure } from '../support/bytes.js';

@@ -75,7 +75,7 @@ void cell_source_suit(cell_source *s, const plan *p, bool parsed) {
   const batch *b = &s->batch;
   for (const column *c = p->columns; s->has_packed && c < p->columns + p->count; c++) {
     if (c->source == SOURCE_CONSTANT) continue;
-    bool reads = parsed && !c->type.array && !c->local.kind;
+    bool reads = parsed && !c->type.array && !c->spelling.kind;
     for (u32 row = 0; row < b->rows; row++) {
       span cell = b->cells[row * b->width + (u32)c->source];
       if (!holds_packed(cell)) continue;

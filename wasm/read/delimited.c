@@ -5,8 +5,9 @@
 #include "fields.h"
 #include "reader.h"
 
-// Small enough that the input, its marks and its cells stay in the second-level cache.
-#define MAX_WINDOW 65536u
+// Small enough that the input, its marks and its cells stay in the second-level cache. It is a little more than
+// a chunk, so that a chunk and the open record before it make one batch.
+#define MAX_WINDOW (144u << 10)
 #define MAX_HELD_BLANKS_AT_ONCE 4096u
 // Past this many fields a record is bad in any case, and its marks would only fill memory.
 #define MAX_MARKED_FIELDS (2 * MAX_COLUMNS)

@@ -146,13 +146,6 @@ INLINE fault decode_cells(reader *r, span *cells, i32 *key_at_fault) {
   return OK;
 }
 
-INLINE bool fits_batch(const reader *r, const span *cells) {
-  const span *first = (const span *)(void *)r->cells.data;
-  for (u32 i = 0; i < r->width; i++)
-    if ((cells[i].len == MISSING) != (first[i].len == MISSING) && (flags_of(r, i) & SPLITS_BATCHES)) return false;
-  return true;
-}
-
 // Finds where the open line ends. False if that has not come yet.
 INLINE bool find_line_end(reader *r, u32 *end) {
   if (r->scanned < r->consumed) r->scanned = r->consumed;
@@ -189,7 +182,7 @@ static read_status read_line(reader *r, u32 line_end) {
     if (valid) return READ_BATCH;
   }
   if (r->batch.rows && !blank) {
-    if (problem.code || r->decoded.len + room >= r->decoded.capacity || !fits_batch(r, cells)) return READ_BATCH;
+    if (problem.code || r->decoded.len + room >= r->decoded.capacity) return READ_BATCH;
   }
   if (!problem.code && !blank) {
     if (!r->batch.rows) buffer_room(&r->decoded, room + BATCH_BYTES);

@@ -13,7 +13,6 @@ enum {
   TAKES_LISTS = 4, // An inner array is an element, as a vector is, and not a dimension.
   TAKES_SEMICOLONS = 8,
   TAKES_NO_NULL_ELEMENT = 16,
-  SPLITS_BATCHES = 32, // All the rows of a batch have the key, or all lack it.
 };
 
 // What a column has held so far.

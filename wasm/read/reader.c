@@ -8,7 +8,7 @@ COLD reader *reader_create(dialect d, u32 max_row_bytes, double first_line) {
   r->max_row_bytes = max_row_bytes;
   r->line = first_line;
   r->batch.binary = d.format == FORMAT_BINARY;
-  r->window = UINT16_MAX + 1;
+  r->window = 72 << 10;
   buffer_room(&r->input, 0);
   buffer_room(&r->marks, 0);
   return r;
@@ -46,6 +46,8 @@ u8 *reader_add_input(reader *r, u32 len) {
   r->input.len += len;
   return room;
 }
+
+void reader_take_back(reader *r, u32 len) { r->input.len -= min_u32(len, r->input.len - r->consumed); }
 
 OUTLINE void add_remark(reader *r, remark_kind kind, double line, u32 count) {
   if (count && !r->remarks[kind].count) r->remarks[kind].first_line = line;

@@ -20,10 +20,6 @@ enum { FORCE_NULL = 1, FORCE_NOT_NULL = 2 };
 // Things in a person's file that are let pass, but that they should hear of.
 typedef enum { REMARK_BLANK_ROW, REMARK_STRAY_QUOTE, REMARK_KINDS } remark_kind;
 
-typedef struct {
-  double count, first_line;
-} remark;
-
 // The reader goes on after a bad record, unless it cannot know where the next begins.
 typedef struct {
   fault code;
@@ -78,6 +74,9 @@ void reader_set_columns(reader *r, u32 width, u32 spare, const u8 *flags, u32 fl
 
 // Returns where the caller must put the next `len` bytes.
 u8 *reader_add_input(reader *r, u32 len);
+
+// Drops the last `len` bytes that were added. None of them may have been read.
+void reader_take_back(reader *r, u32 len);
 
 // With `skip`, the next record is passed over as COPY passes over a header: its fields unread.
 read_status reader_next(reader *r, u32 max_rows, bool skip);

@@ -12,14 +12,14 @@ static u32 below(u32 limit) {
 }
 
 static void check_crc(void) {
-  u32 len = below(20000), previous = (u32)seed, crc = ~previous;
-  u8 *space = allocate_zeroed(CRC_REACH + len + PADDING), *data = space + CRC_REACH;
+  u32 len = below(50000), previous = (u32)seed, crc = ~previous;
+  u8 *data = allocate_zeroed(len + 1);
   for (u32 i = 0; i < len; i++) {
     crc ^= data[i] = (u8)below(256);
     for (u32 bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78u : 0);
   }
-  CHECK(crc32c_in_place(data, len, previous) == ~crc);
-  free(space);
+  CHECK(crc32c(data, len, previous) == ~crc);
+  free(data);
 }
 
 static void check_handles(void) {

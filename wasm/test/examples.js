@@ -54,7 +54,18 @@ export const LOCAL_VALUES = [
   ['numeric', 'number', ['1.234,5', '1,234.50', '($1 234,5)', '12,34,567.8-', '−1’000 €', '$ -', '1,5e3']],
   ['int4', 'number', ['5.0', ' 1,000 ']],
   ['timestamp', 'date', ['31/12/2024', '12/31/24, 1:02 PM', '31.12.2024.', '31-Dec-24', 'March 4, 2024']],
-  ['bool', 'nulls', ['WAHR', 'FALSO', '#N/A', '\u00a0t\u00a0']],
+  [
+    'timestamptz',
+    'date',
+    ['Fri Mar 15 2024 14:05:09 GMT+0100 (CET)', '15-MAR-24 02.05.09.0 PM', '2024年3月15日 午後2:05'],
+  ],
+  ['timestamptz', 'date', ['20240315T140509Z', '150324', '15th March 2024 at 2:05 p.m. Europe/Paris', '0000-00-00']],
+  ['time', 'time', ['2:05:09:123PM', '14.05', '14:05:09,5 IST']],
+  ['interval', 'duration', ['-1.02:03:04']],
+  ['bytea', 'bytes', ['0x48ff']],
+  ['text', 'list', ['["a", [null, {"b": 1}]]', '="007"']],
+  ['int8', 'number', ['2.173631433e+09', '- 5 TL']],
+  ['bool', 'truth', ['WAHR', 'FALSO', '#N/A', '\u00a0t\u00a0']],
 ];
 
 export const TEXT_FILES = [

@@ -67,11 +67,14 @@ type type_from(const column_settings *c, const server *server) {
   return (type){k, modifier_from(k, c->modifier), c->array & 1, delimiter, c->array & 4 ? 23 : USER_OID, server};
 }
 
-local_style local_from(const column_settings *c) {
-  static const u32 currencies[] = {0, '$', 0xac82e2, 'R' | '$' << 8};
-  u32 bits = c->local_style;
-  return (local_style){c->local_kind % (LOCAL_DATE + 1), (u8) ".,?"[bits & 3], bits >> 2 & 3, currencies[bits >> 4 & 3],
-                       bits & 64};
+spelling spelling_from(const column_settings *c) {
+  static const char currencies[][4] = {"", "$", "€", "R$"};
+  u32 bits = c->spelling_style;
+  spelling style = {c->spelling_kind % SPELLING_KINDS, (u8) ".,?"[bits & 3], bits >> 2 & 3, .flags = bits >> 6 & 1};
+  style.flags |= c->spelling_kind >> 5 << 1;
+  style.currency_len = (u32)strlen(currencies[bits >> 4 & 3]);
+  memcpy(style.currency, currencies[bits >> 4 & 3], 4);
+  return style;
 }
 
 u32 width_from(const settings *s) { return s->width == 255 ? MAX_COLUMNS : s->width % 8; }

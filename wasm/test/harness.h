@@ -10,7 +10,7 @@
 #define COLUMN_SETTINGS 4
 
 typedef struct {
-  u8 kind, modifier, array, flags, local_kind, local_style;
+  u8 kind, modifier, array, flags, spelling_kind, spelling_style;
 } column_settings;
 
 enum {
@@ -46,7 +46,7 @@ void choose_junk(u8 choice);
 dialect dialect_from(const settings *s, format f);
 server server_from(const settings *s);
 type type_from(const column_settings *c, const server *server);
-local_style local_from(const column_settings *c);
+spelling spelling_from(const column_settings *c);
 u32 width_from(const settings *s);
 
 // The length of the next chunk. A `*state` of 0 makes no cuts.

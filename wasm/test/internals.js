@@ -5,7 +5,19 @@ import { build } from 'esbuild';
 import { root } from '../../scripts/tools.js';
 
 const outfile = join(root, 'build/internals.js');
-const modules = ['instance', 'owner', 'reader', 'writer', 'batch', 'cells', 'kinds', 'ndjson', 'stateless']
+const modules = [
+  'frames',
+  'instance',
+  'owner',
+  'reader',
+  'writer',
+  'batch',
+  'cells',
+  'kinds',
+  'ndjson',
+  'spelling',
+  'stateless',
+]
   .map((name) => `core/${name}`)
   .concat('codec/format', 'schema/types');
 await build({
@@ -26,6 +38,7 @@ export const {
   KINDS,
   NdjsonReader,
   Reader,
+  SPELLING_KINDS,
   Writer,
   formatSync,
   parseTypeName,

@@ -83,7 +83,7 @@ static writer *writer_from(const settings *s, const batch *b) {
     c->flags = chosen->flags & 31;
     // The server's own text needs no check, but the fuzzer's would.
     if (b->binary) c->flags &= ~(u32)COLUMN_HOLDS_TEXT;
-    else c->local = local_from(chosen);
+    else c->spelling = spelling_from(chosen);
     if (i == b->width) c->source = SOURCE_CONSTANT;
     c->constant = buffer_of("1", 1);
     c->constant_len = chosen->flags & 32 ? 1 : -1;

@@ -1,8 +1,7 @@
 // Each target's first inputs. A seed is its bytes, and how to read them.
 import { arraysOf, CSV_FILES, LOCAL_VALUES, NDJSON_FILES, TEXT_FILES, VALUES } from './examples.js';
-import { formatSync, KINDS } from './internals.js';
+import { formatSync, KINDS, SPELLING_KINDS } from './internals.js';
 
-const LOCAL_KINDS = ['none', 'empty', 'nulls', 'number', 'date'];
 const COLUMN_SETTINGS = 4;
 
 /** The `settings` of harness.h, and then the bytes. `variant` varies what the seed leaves open. */
@@ -10,9 +9,9 @@ export function encodeSeed({ format, spreadsheet, columns, bytes }, variant) {
   const reading = (format === 'csv' ? 1 : 0) | (spreadsheet ? 2 : 0) | (format === 'binary' ? 64 : 0);
   const settings = Buffer.alloc(11 + 6 * COLUMN_SETTINGS);
   settings.set([reading | (variant % 4 ? 0 : 32), columns.length, 0, 0, 0, 0, 0, 0, variant * 7, variant % 4]);
-  columns.forEach(({ kind, array = false, local = 'none' }, i) => {
-    const style = local === 'none' && format !== 'ndjson' ? 0 : variant;
-    settings.set([KINDS.indexOf(kind), 0, Number(array), 0, LOCAL_KINDS.indexOf(local), style], 11 + 6 * i);
+  columns.forEach(({ kind, array = false, local = 'as written' }, i) => {
+    const style = local === 'as written' && format !== 'ndjson' ? 0 : variant;
+    settings.set([KINDS.indexOf(kind), 0, Number(array), 0, SPELLING_KINDS.indexOf(local), style], 11 + 6 * i);
   });
   return Buffer.concat([settings, bytes]);
 }

@@ -42,14 +42,14 @@ function syntaxOf(random, format) {
 function columnOf(random, seed, source) {
   const kind = random.rarely(random.pick(KINDS), seed.kind);
   const name = kind + random.rarely(MODIFIERS[kind] ?? '', '') + (seed.array ? '[]' : '');
-  const local = seed.local && {
+  const spelling = seed.local && {
     kind: seed.local,
     decimal: random.pick(['.', ',', '?', undefined]),
     dateOrder: random.pick(['dmy', 'mdy', 'ymd', undefined]),
     currency: random.pick(['$', '€', undefined]),
   };
   const [forceQuote, escapeFormula] = [random.rarely(true), random.rarely(true)];
-  return { source, type: parseTypeName(name), local, forceQuote, escapeFormula };
+  return { source, type: parseTypeName(name), spelling, forceQuote, escapeFormula };
 }
 
 function makeCase(random) {

@@ -7,7 +7,7 @@ bool plan_is_plain(const writer *w, const batch *b) {
   if (b->binary || p->count != b->width || !p->count) return false;
   for (u32 i = 0; i < p->count; i++) {
     const column *c = &p->columns[i];
-    if (c->source != (i32)i || c->local.kind || c->constant_len >= 0) return false;
+    if (c->source != (i32)i || c->spelling.kind || c->constant_len >= 0) return false;
     if (c->flags & (COLUMN_FORCE_QUOTE | COLUMN_ESCAPE_FORMULA)) return false;
     if (!w->verbatim && !is_free_text(&c->type)) return false;
   }

@@ -1,7 +1,7 @@
 // For each column of the output: where its value comes from, and its type.
 #pragma once
 
-#include "../types/local.h"
+#include "../spelling/spelling.h"
 
 #define SOURCE_CONSTANT (-1)
 
@@ -18,7 +18,7 @@ typedef struct {
   i32 source; // A column of the batch, or SOURCE_CONSTANT.
   u32 flags;
   type type;
-  local_style local;
+  spelling spelling;
   buffer constant;  // Also what a MISSING cell becomes.
   i32 constant_len; // -1 for NULL.
 } column;

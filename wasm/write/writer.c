@@ -22,7 +22,7 @@ COLD writer *writer_create(dialect d, const plan *p, bool verbatim) {
 COLD void writer_destroy(void *object) {
   writer *w = object;
   buffer *buffers[] = {&w->dialect.null, &w->out,   &w->row_ends, &w->tags, &w->numbers,
-                       &w->bytes,        &w->local, &w->binary,   &w->text};
+                       &w->bytes,        &w->respelled, &w->binary,   &w->text};
   for (u32 i = 0; i < sizeof buffers / sizeof *buffers; i++) buffer_free(buffers[i]);
   free(w);
 }
@@ -104,6 +104,11 @@ INLINE fault write_delimited_row(writer *w, const dialect *d, const batch *b, u3
   return OK;
 }
 
+COLD static void add_notes(writer *w, double line) {
+  for (u32 i = 0; i < NOTE_KINDS; i++)
+    if ((w->row_notes >> i & 1) && !w->notes[i].count++) w->notes[i].first_line = line;
+}
+
 fault writer_write(writer *w, const batch *b, u32 *row, u32 end) {
   const dialect d = w->dialect;
   w->out.len = w->row_ends.len = w->tags.len = w->numbers.len = w->bytes.len = 0;
@@ -115,6 +120,7 @@ fault writer_write(writer *w, const batch *b, u32 *row, u32 end) {
     at = (d.format == FORMAT_VALUES ? write_plain_values : write_plain_delimited)(w, b, at, end, target);
   for (; at < end && w->out.len + w->bytes.len < target; at++) {
     u32 row_start = w->out.len, tags_start = w->tags.len;
+    w->row_notes = 0;
     f = d.format == FORMAT_BINARY   ? write_binary_row(w, b, at)
         : d.format == FORMAT_VALUES ? write_values_row(w, b, at)
                                     : write_delimited_row(w, &d, b, at);
@@ -123,6 +129,7 @@ fault writer_write(writer *w, const batch *b, u32 *row, u32 end) {
       w->tags.len = tags_start;
       break;
     }
+    if (unlikely(w->row_notes)) add_notes(w, b->records[at].line);
     *row_end++ = w->out.len;
   }
   *row = at;

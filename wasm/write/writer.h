@@ -15,8 +15,10 @@ typedef struct {
   buffer row_ends;             // A u32 for each row in `out`.
   buffer tags, numbers, bytes; // For FORMAT_VALUES: see values.h.
 
-  buffer local, binary, text; // One value, at three stages of its way.
+  buffer respelled, binary, text; // One value, at three stages of its way.
   u32 fault_column;
+  u32 row_notes;            // Of the row that is being written.
+  remark notes[NOTE_KINDS]; // Of all the rows that were written.
 } writer;
 
 // Takes over the dialect's buffer. The plan must outlive the writer.
@@ -37,7 +39,7 @@ INLINE bool holds_binary(const column *c, const batch *b) { return b->binary && 
 INLINE fault fetch_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
   if (likely(c->source != SOURCE_CONSTANT)) *cell = b->cells[row * b->width + (u32)c->source];
   if (unlikely(c->source == SOURCE_CONSTANT || cell->len == MISSING)) *cell = (span){c->constant.data, c->constant_len};
-  return c->local.kind ? rewrite_local(&c->local, cell, &w->local) : OK;
+  return c->spelling.kind ? respell(&c->spelling, cell, &w->respelled, &w->row_notes) : OK;
 }
 
 // Any valid text is a value of this type, and stays as it is.

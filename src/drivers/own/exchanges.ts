@@ -1,9 +1,12 @@
 // The three kinds of request: a statement, COPY FROM STDIN and COPY TO STDOUT.
+
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { deferred, ignore } from '../../base/async.js';
 import { CopyError } from '../../base/error.js';
 import { Inbox } from '../../base/inbox.js';
 import { consumerStopped } from '../../base/stream.js';
+import type { StrippedFrames, Tank } from '../../core/frames.js';
+import type { Stretch } from '../../core/stretch.js';
 import { READ_AHEAD_BYTES } from '../../transport/transport.js';
 import { copyDataHeader, type Field, type Message } from '../../wire/messages.js';
 import { serverError } from '../../wire/server-error.js';
@@ -128,14 +131,14 @@ export class CopyIn extends Copy implements CopyInChannel {
     this.#onRefusal = listener;
   }
 
-  async write(bytes: Uint8Array): Promise<void> {
+  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
     await this.#started.promise;
     for (let at = 0; at < bytes.length && this.#state === 'sending'; at += MAX_COPY_DATA_BYTES) {
       const payload = bytes.subarray(at, at + MAX_COPY_DATA_BYTES);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
         this.session.write(copyDataHeader(payload.length));
-        this.session.write(payload).then(resolve);
+        this.session.write(payload, at + payload.length === bytes.length ? giveBack : undefined).then(resolve);
       });
     }
     if (this.#state === 'sending') return;
@@ -172,11 +175,14 @@ export class CopyIn extends Copy implements CopyInChannel {
   }
 }
 
-export class CopyOut extends Copy implements CopyOutChannel {
+abstract class CopyOut<Lot extends { length: number }> extends Copy {
   rows = 0;
   tooLong: number | undefined;
-  readonly #inbox = new Inbox(READ_AHEAD_BYTES);
+  protected readonly inbox = new Inbox<Lot>(READ_AHEAD_BYTES);
   #started = false;
+
+  /** What stands in the inbox for these payloads. */
+  protected abstract lotOf(frames: StrippedFrames): Lot;
 
   override receive(message: Message): Promise<void> | undefined | void {
     if (message.name === 'copyOutResponse') {
@@ -184,23 +190,52 @@ export class CopyOut extends Copy implements CopyOutChannel {
     } else if (message.name === 'copyData') {
       if (message.tooLong) this.tooLong ??= this.rows + message.tooLong;
       this.rows += message.frames;
-      return this.#inbox.push(message.payload);
+      return this.inbox.push(this.lotOf(message));
     } else {
       super.receive(message);
     }
   }
 
-  read(): Promise<Uint8Array | null> {
-    return this.#inbox.read();
-  }
-
   abandon(): void {
-    this.#inbox.discard(consumerStopped());
+    this.inbox.discard(consumerStopped());
   }
 
   override finish(lost?: CopyError): void {
     if (!this.#started) this.error ??= wrongMethod('copyOut needs a COPY … TO STDOUT statement');
     if (!lost && !this.error) this.rows = this.answer.rowCount;
-    this.#inbox.end(lost ?? this.error);
+    this.inbox.end(lost ?? this.error);
+  }
+}
+
+export class CopyOutAsChunks extends CopyOut<Uint8Array> implements CopyOutChannel {
+  protected lotOf({ payload }: StrippedFrames): Uint8Array {
+    return payload;
+  }
+
+  read(): Promise<Uint8Array | null> {
+    return this.inbox.read();
+  }
+}
+
+/** The payloads are in the tank, and the inbox only counts them. */
+export class CopyOutIntoTank extends CopyOut<{ length: number }> implements CopyOutChannel<Stretch> {
+  constructor(
+    session: Session,
+    readonly tank: Tank,
+  ) {
+    super(session);
+  }
+
+  protected lotOf({ payloadBytes }: StrippedFrames) {
+    return { length: payloadBytes };
+  }
+
+  async read(): Promise<Stretch | null> {
+    while (await this.inbox.read()) {
+      // One draining takes several lots, and the later ones then find nothing.
+      const gathered = this.tank.drain();
+      if (gathered.length > 0) return gathered;
+    }
+    return null;
   }
 }

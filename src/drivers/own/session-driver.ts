@@ -1,9 +1,11 @@
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { concatBytes, findLoneSurrogate } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
+import type { Tank } from '../../core/frames.js';
+import type { Stretch } from '../../core/stretch.js';
 import type { Session } from '../../wire/session.js';
 import type { CopyInChannel, CopyOutChannel, Description, Driver, Parameter, QueryResult } from '../driver.js';
-import { CopyIn, CopyOut, Statement } from './exchanges.js';
+import { CopyIn, CopyOutAsChunks, CopyOutIntoTank, Statement } from './exchanges.js';
 
 const MAX_PARAMETERS = 65535;
 
@@ -80,8 +82,13 @@ export class SessionDriver implements Driver {
   }
 
   copyOut(sql: string, limit = 2 ** 31 - 1): CopyOutChannel {
-    this.#session.reader.copyDataLimit = limit;
-    return this.#start(new CopyOut(this.#session), serialize.query(sendable(sql)));
+    Object.assign(this.#session.reader, { copyDataLimit: limit, tank: undefined });
+    return this.#start(new CopyOutAsChunks(this.#session), serialize.query(sendable(sql)));
+  }
+
+  copyOutInto(tank: Tank, sql: string, limit: number): CopyOutChannel<Stretch> {
+    Object.assign(this.#session.reader, { copyDataLimit: limit, tank });
+    return this.#start(new CopyOutIntoTank(this.#session, tank), serialize.query(sendable(sql)));
   }
 
   interrupt(): Promise<void> {

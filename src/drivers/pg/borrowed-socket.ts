@@ -44,13 +44,13 @@ export class BorrowedSocket implements Transport {
     return this.#inbox.read();
   }
 
-  async write(bytes: Uint8Array): Promise<void> {
+  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
     const socket = this.#socket;
     if (!this.#held || !socket.writable) return;
     // Statements sent in one turn leave in one packet.
     socket.cork();
     process.nextTick(() => socket.uncork());
-    if (socket.write(bytes)) return;
+    if (socket.write(bytes, giveBack)) return;
     this.#drained ??= deferred();
     await this.#drained.promise;
   }

@@ -1,16 +1,19 @@
 import { concatBytes, encodeText, NO_BYTES } from '../../base/bytes.js';
-import { type CopyError, invalidOption } from '../../base/error.js';
+import { invalidOption } from '../../base/error.js';
 import { problemError } from '../../base/problem.js';
+import type { Warnings } from '../../base/warnings.js';
 import type { Batch } from '../../core/batch.js';
 import { CellSource } from '../../core/cells.js';
-import type { Fault } from '../../core/faults.js';
 import { FREE_TEXT } from '../../core/kinds.js';
 import type { Owner } from '../../core/owner.js';
 import type { PlannedColumn, ServerTraits } from '../../core/plan.js';
-import { Writer, type Written } from '../../core/writer.js';
+import type { Stretch } from '../../core/stretch.js';
+import { Writer } from '../../core/writer.js';
 import { findEncoding } from '../../input/encodings.js';
 import type { Column } from '../../schema/columns.js';
+import { closeWithNotes } from '../../schema/notes.js';
 import { valueProblem } from '../../schema/value-faults.js';
+import type { Schema, SchemaField, TableWriter } from '../table.js';
 import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from './dialect.js';
 
 export const binaryHeader = (): Uint8Array =>
@@ -29,46 +32,58 @@ export function outputDialect(given: Dialect): FullDialect {
 
 export interface OutputSetup {
   dialect: FullDialect;
-  columns: readonly (Column & { plan?: Partial<PlannedColumn> | undefined })[];
+  /** One for each field of the schemas that will come. */
+  columns: readonly (Column & { escapeFormula?: boolean | undefined })[];
   /** False if the columns' names are made up. */
   named: boolean;
-  /** Whether the batches are binary. */
-  binary: boolean;
   server?: ServerTraits | undefined;
-  verbatim?: boolean | undefined;
+  /** For the names in the header. */
   escapeFormulas?: boolean | undefined;
+  warnings?: Warnings | undefined;
 }
 
-type Stopped = Written & { fault: Fault };
-
-/** Writes batches in a dialect, between its opening and its closing. */
-export class Output {
+/** Writes batches in one of COPY's formats. */
+export class Output implements TableWriter {
   readonly #owner: Owner;
   readonly #setup: OutputSetup;
-  readonly #writer: Writer;
+  readonly #forced: boolean[];
+  #current: { schema: Schema; writer: Writer } | undefined;
 
   constructor(owner: Owner, setup: OutputSetup) {
-    const { dialect, columns, named, server, verbatim } = setup;
+    const { dialect, columns, named } = setup;
     if (dialect.header && !named) throw invalidOption('header needs names, and nothing gives them', 'Pass columns.');
-    const forced = chosenColumns(
-      dialect,
-      'forceQuote',
-      named ? columns.map(({ name }) => name) : undefined,
-      columns.length,
-    );
+    const names = named ? columns.map(({ name }) => name) : undefined;
+    this.#forced = chosenColumns(dialect, 'forceQuote', names, columns.length);
     this.#owner = owner;
     this.#setup = setup;
-    const planned = columns.map(({ type, plan }, source) => ({
-      source,
-      // The core would print such an array in its own way, and only the server knows the right one.
-      type: type.known ? type : FREE_TEXT,
-      forceQuote: forced[source],
-      ...plan,
-    }));
-    this.#writer = new Writer(owner, { ...dialect, columns: planned, server, verbatim });
   }
 
-  /** Empty where the dialect has none. */
+  #writerFor(schema: Schema): Writer {
+    if (this.#current?.schema === schema) return this.#current.writer;
+    this.#closeWriter();
+    const { dialect, columns, server } = this.#setup;
+    const planned = columns.map(({ type, escapeFormula }, at): PlannedColumn => {
+      const { cell, spelling, holds } = schema.fields[at] as SchemaField;
+      // The core would print an array of an unknown type in its own way, and only the server knows the right one.
+      const asRead = holds === 'text' || !type.known ? FREE_TEXT : (holds ?? type);
+      return {
+        source: cell,
+        type: asRead,
+        spelling,
+        holdsText: holds === 'text',
+        forceQuote: this.#forced[at],
+        escapeFormula,
+      };
+    });
+    this.#current = { schema, writer: new Writer(this.#owner, { ...dialect, columns: planned, server }) };
+    return this.#current.writer;
+  }
+
+  #closeWriter(): void {
+    if (this.#current) closeWithNotes(this.#current.writer, this.#setup.warnings);
+    this.#current = undefined;
+  }
+
   opening(): Uint8Array {
     const { dialect, columns, escapeFormulas: escapeFormula } = this.#setup;
     if (dialect.format === 'binary') return binaryHeader();
@@ -86,28 +101,21 @@ export class Output {
     return writer.bytes();
   }
 
-  /** The rows before a bad one come first, and then it throws. */
-  *write(batch: Batch): Generator<Uint8Array> {
-    const stopped = yield* this.writeUntilFault(batch);
-    if (stopped) throw this.error(batch, stopped);
-  }
-
-  *writeUntilFault(batch: Batch): Generator<Uint8Array, Stopped | undefined> {
+  *write(batch: Batch, schema: Schema): Generator<Stretch> {
+    const writer = this.#writerFor(schema);
     for (let from = 0; from < batch.rows; ) {
-      const { next, fault, column } = this.#writer.write(batch, from);
-      if (next > from) yield this.#writer.bytes();
-      if (fault) return { next, fault, column };
+      const { next, fault, column } = writer.write(batch, from);
+      if (next > from) yield writer.output();
+      if (fault) {
+        const value = schema.binary ? null : batch.cell(next, (schema.fields[column] as SchemaField).cell);
+        throw problemError(valueProblem(fault, this.#setup.columns[column] as Column, batch.line(next), value));
+      }
       from = next;
     }
-    return undefined;
-  }
-
-  error(batch: Batch, { next, fault, column }: Stopped): CopyError {
-    const value = this.#setup.binary ? null : batch.cell(next, column);
-    return problemError(valueProblem(fault, this.#setup.columns[column] as Column, batch.line(next), value));
   }
 
   closing(): Uint8Array {
+    this.#closeWriter();
     return this.#setup.dialect.format === 'binary' ? binaryTrailer() : NO_BYTES;
   }
 }

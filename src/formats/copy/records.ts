@@ -1,10 +1,18 @@
+import { decodeText, encodeText } from '../../base/bytes.js';
 import { CopyError, quoted } from '../../base/error.js';
 import { type Problem, problemError } from '../../base/problem.js';
 import { Batch } from '../../core/batch.js';
 import type { Owner } from '../../core/owner.js';
+import { withOwner } from '../../core/owner.js';
+import type { ReaderSetup } from '../../core/reader.js';
 import { Reader, type RecordFault } from '../../core/reader.js';
+import type { Bytes } from '../../core/stretch.js';
+import { toKeep } from '../../core/stretch.js';
+import type { Chunks } from '../../input/chunks.js';
+import { pour } from '../../input/chunks.js';
 import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from '../../input/encodings.js';
 import { type Column, type KnownColumns, listColumns, MAX_COLUMNS } from '../../schema/columns.js';
+import type { BadRow } from '../table.js';
 import { chosenColumns, type FullDialect } from './dialect.js';
 import { recordProblem } from './faults.js';
 
@@ -56,9 +64,9 @@ export class RecordReader {
   }
 
   /** `null` ends the input. Read all that there is to read before the next push. */
-  push(chunk: Uint8Array | null): void {
+  push(chunk: Bytes | null): void {
     const transcode = this.#transcode;
-    if (transcode) this.reader.push(transcode(chunk));
+    if (transcode) this.reader.push(transcode(chunk && toKeep(chunk)));
     if (!transcode || !chunk) this.reader.push(chunk);
   }
 
@@ -79,9 +87,19 @@ export class RecordReader {
     }
   }
 
-  /** Whether the reader cannot know where the next record begins. */
-  isFatal({ fault }: RecordFault): boolean {
-    return fault === 'ROW_TOO_LARGE' || this.#setup.dialect.format === 'binary';
+  /** The next batch or bad row of a file. `input` must be UTF-8, or binary. */
+  async pull(input: Chunks): Promise<Batch | BadRow | null> {
+    for (;;) {
+      const next = this.next();
+      if (next instanceof Batch) return next;
+      if (next === 'done') return null;
+      if (next !== 'needs input') {
+        // After these, the reader cannot know where the next record begins.
+        const fatal = next.fault === 'ROW_TOO_LARGE' || this.#setup.dialect.format === 'binary';
+        return { problem: this.problem(next), text: decodeText(next.raw), fatal };
+      }
+      await pour(input, this.reader);
+    }
   }
 
   problem(fault: RecordFault): Problem {
@@ -141,4 +159,15 @@ function matchHeader(found: readonly (string | null)[], names: readonly string[]
       ? `the header has ${quoted(found[at] ?? '')} where ${quoted(names[at] ?? '')} should be`
       : `the header has ${found.length} names, and should have ${names.length}`;
   throw new CopyError(`line 1: ${reason}`, { code: '22P04', line: 1 });
+}
+
+/** Reads one cell of a record's text again. */
+export function cellOfRecord(text: string, setup: ReaderSetup, cell: number): string | null | undefined {
+  return withOwner((owner) => {
+    const reader = new Reader(owner, setup);
+    reader.push(encodeText(text));
+    reader.push(null);
+    const batch = reader.next();
+    return batch instanceof Batch && cell < batch.width ? batch.cell(0, cell) : undefined;
+  });
 }

@@ -1,43 +1,55 @@
-// Reads the rows of a file under spreadsheet rules.
-import { quoted } from '../../base/error.js';
+// A CSV file as a person saved it. sniff/ finds its shape, and this reads its rows.
+import { CopyError, quoted } from '../../base/error.js';
+import { withoutUndefined } from '../../base/objects.js';
 import { problemError } from '../../base/problem.js';
-import type { Warnings } from '../../base/warnings.js';
 import { Batch } from '../../core/batch.js';
-import type { Fault } from '../../core/faults.js';
-import type { Owner } from '../../core/owner.js';
-import { MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../../input/lookahead.js';
-import type { KnownColumns } from '../../schema/columns.js';
+import { type Lookahead, MAX_LOOKAHEAD_BYTES } from '../../input/lookahead.js';
+import type { Destination } from '../../schema/matcher.js';
 import { mappingHint } from '../../schema/names.js';
 import { ambiguous } from '../../schema/question.js';
-import { isOpen, type StyledColumn, settleByContext, settleByOwnValues } from '../../schema/styles.js';
-import { RecordReader, type RecordSetup } from '../copy/records.js';
-import { type BadRow, FileRows } from '../table.js';
-import { cellsOf, isFilled, visitRecords } from './sniff/sample.js';
-import type { FileShape } from './sniff/shape.js';
+import { Styles } from '../../schema/styles.js';
+import { type Guess, guessTypes, type Survey } from '../../schema/type-guess.js';
+import { cellOfRecord, RecordReader } from '../copy/records.js';
+import type { FileDialect } from '../file-dialect.js';
+import type { Hints, OpenFile } from '../format.js';
+import { fileOrigins } from '../origins.js';
+import { glimpseFrom, type LookAhead, Settling } from '../settling.js';
+import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
+import { isFilled, visitRecords } from './sniff/sample.js';
+import { detectShape, type FileShape } from './sniff/shape.js';
 
 const DOS_END_OF_FILE = '\x1a';
 const TOTAL = /^\s*((grand |sub)?total(s|e|es)?|totaal|sum(me|ma)?|gesamt(summe)?|razem|итого|合計|合计)\s*:?\s*$/i;
 
-/** A column's style is settled when its first local value comes. */
-export class SavedFileRows extends FileRows {
-  readonly #owner: Owner;
+const COMMON_ENCODINGS = [
+  'windows-1252',
+  'windows-1250',
+  'windows-1251',
+  'windows-1253',
+  'shift_jis',
+  'gbk',
+  'big5',
+  'euc-kr',
+];
+
+class CsvReader implements OpenFile {
   readonly #shape: FileShape;
-  readonly #setup: RecordSetup;
-  readonly #columns: readonly StyledColumn[];
-  readonly #warnings: Warnings;
+  readonly #hints: Hints;
+  readonly #records: RecordReader;
+  readonly #styles: Styles;
+  readonly #settling: Settling;
   readonly #spacers: readonly number[];
   /** The latest row's label, if it is that of a row of totals. */
   #total: { label: string; line: number } | undefined;
 
-  constructor(
-    owner: Owner,
-    shape: FileShape,
-    known: KnownColumns,
-    columns: readonly StyledColumn[],
-    warnings: Warnings,
-  ) {
+  constructor(shape: FileShape, destinations: readonly (Destination | null)[], hints: Hints) {
     const { dialect, firstLine, spare, syntax, text } = shape;
     const { maxRowBytes, spaceAfterDelimiter } = syntax;
+    this.#shape = shape;
+    this.#hints = hints;
+    this.#spacers = shape.spacers.filter((cell) => !destinations[cell]);
+    const names = destinations.map((destination, cell) => destination?.name ?? shape.names[cell] ?? '');
+    const known = { names, types: undefined, width: names.length };
     const setup = {
       dialect,
       known,
@@ -47,38 +59,111 @@ export class SavedFileRows extends FileRows {
       spaceAfterDelimiter,
       decodedFrom: () => text.encoding,
     };
-    super(shape.input, new RecordReader(owner, setup));
-    this.#owner = owner;
-    this.#shape = shape;
-    this.#setup = setup;
-    this.#columns = columns;
-    this.#warnings = warnings;
-    this.#spacers = shape.spacers.filter((spacer) => !columns.some(({ source }) => source === spacer));
-    observeSample(shape, columns);
+    this.#records = new RecordReader(hints.owner, setup);
+
+    const styles = new Styles(hints.given, dialect.delimiter);
+    destinations.forEach((destination, cell) => void (destination && styles.add(cell, destination)));
+    for (const { cells, line } of shape.rows) {
+      if (this.#fits(cells.length)) styles.observe(styles.columns, (cell) => cells[cell], line);
+    }
+    styles.settleByOwnValues();
+    this.#styles = styles;
+    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints.questions);
   }
 
-  override async next(): Promise<Batch | BadRow | null> {
-    const next = await super.next();
+  get names(): readonly string[] {
+    return this.#shape.names;
+  }
+
+  get schema(): Schema | undefined {
+    return this.names.length > 0 ? this.#settling.schema : undefined;
+  }
+
+  get header(): string {
+    // The records are UTF-8 by now, and the mark tells a spreadsheet so.
+    return (this.#shape.text.encoding.label === 'utf-8' ? '' : '\ufeff') + this.#shape.headerText;
+  }
+
+  /** Leaves out what is still a question, so that passing it back in cannot pass a guess for an answer. */
+  get dialect(): OpenFile['dialect'] {
+    const [{ given }, { text, skipLines, syntax, questions, dialect }] = [this.#hints, this.#shape];
+    const { shown } = this.#styles;
+    const found: OpenFile['dialect'] = {
+      ...given,
+      format: 'csv',
+      rules: 'spreadsheet',
+      encoding: text.unreadable === undefined ? text.encoding.label : undefined,
+      delimiter: dialect.delimiter,
+      quote: dialect.quote,
+      escape: dialect.escape,
+      header: dialect.header,
+      skipLines,
+      spaceAfterDelimiter: syntax.spaceAfterDelimiter,
+      decimal: given.decimal ?? shown.decimal,
+      dateOrder: given.dateOrder ?? shown.dateOrder,
+    };
+    for (const { option } of questions) found[option] = undefined;
+    return withoutUndefined(found);
+  }
+
+  get habits(): FileDialect {
+    const { delimiter, quote, escape, spaceAfterDelimiter } = this.#shape.syntax;
+    return withoutUndefined({
+      delimiter: this.#shape.dialect.header ? undefined : delimiter,
+      quote: quote === '"' ? undefined : quote,
+      escape: escape === quote ? undefined : escape,
+      spaceAfterDelimiter: spaceAfterDelimiter || undefined,
+      ...this.#styles.used,
+    });
+  }
+
+  /** An accent may come late. */
+  async lookFurther(): Promise<void> {
+    if (!this.#shape.text.decided) await this.#shape.input.peek(MAX_LOOKAHEAD_BYTES);
+  }
+
+  #fits(width: number): boolean {
+    const { names, spare } = this.#shape;
+    return width >= names.length && width <= names.length + spare;
+  }
+
+  readonly #lookAhead: LookAhead = async (rest, bytes, visit) => {
+    const [firstLine, { input, syntax }] = [rest.line(0), this.#shape];
+    const glimpse = await glimpseFrom(rest, input, bytes);
+    visitRecords(glimpse, { ...syntax, firstLine }, (batch, row) => {
+      if (this.#fits(batch.width)) visit(batch, row);
+      return true;
+    });
+    return glimpse.whole;
+  };
+
+  readonly #cellIn = (text: string, cell: number) => cellOfRecord(text, this.#shape.syntax, cell);
+
+  readonly #origins: Part['origins'] = (batch, withText) => fileOrigins(batch, withText && this.#cellIn);
+
+  async next(): Promise<Part | BadRow | null> {
+    if (this.names.length === 0) return null;
+    const next = this.#settling.rest ?? (await this.#records.pull(this.#shape.input));
     if (next instanceof Batch) {
-      this.#checkSpacers(next);
-      this.#noteTotal(next);
-    } else if (!next) {
-      this.#warnOfTotal();
-    } else if (next.text === DOS_END_OF_FILE) {
-      return this.next();
-    } else if (next.problem.code === '22P04' && !next.text.includes(this.dialect.delimiter)) {
-      next.problem.hint ??= 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
+      const batch = await this.#settling.take(next);
+      this.#checkSpacers(batch);
+      this.#noteTotal(batch);
+      return { batch, schema: this.#settling.schema, origins: this.#origins };
     }
+    if (!next) this.#warnOfTotal();
+    else if (next.text === DOS_END_OF_FILE) return this.next();
+    else if (next.problem.code === '22P04' && !next.text.includes(this.#shape.dialect.delimiter))
+      next.problem.hint ??= 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
     return next;
   }
 
   /** A spacer is left out, so a value in it would be lost. */
   #checkSpacers(batch: Batch): void {
-    for (const source of this.#spacers) {
+    for (const cell of this.#spacers) {
       for (let row = 0; row < batch.rows; row++) {
-        const value = batch.cell(row, source);
+        const value = batch.cell(row, cell);
         if (!isFilled(value)) continue;
-        const column = this.#shape.names[source] as string;
+        const column = this.names[cell] as string;
         const reason = `${quoted(value)} is in a column that has no name in the header`;
         throw problemError({ code: '22P04', reason, hint: mappingHint(column), line: batch.line(row), column, value });
       }
@@ -87,8 +172,9 @@ export class SavedFileRows extends FileRows {
 
   #noteTotal(batch: Batch): void {
     const last = batch.rows - 1;
-    if (last < 0 || batch.width < 2) return;
-    const label = cellsOf(batch, last).find(isFilled);
+    if (batch.width < 2) return;
+    let label: string | null = null;
+    for (let cell = 0; cell < batch.width && !isFilled(label); cell++) label = batch.cell(last, cell);
     this.#total = label && TOTAL.test(label) ? { label, line: batch.line(last) } : undefined;
   }
 
@@ -97,90 +183,55 @@ export class SavedFileRows extends FileRows {
     if (!this.#total) return;
     const { label, line } = this.#total;
     const message = `the last row, ${quoted(label)}, was read as data. If it holds totals, set skipFooter to 1`;
-    this.#warnings.add('TOTAL_ROW', message, { line });
+    this.#hints.warnings.add('TOTAL_ROW', message, { line });
     this.#total = undefined;
   }
 
-  override async restyle(fault: Fault, batch: Batch, row: number, source: number): Promise<boolean> {
-    const column = this.#columns.find((one) => one.source === source);
-    if (!column || !isOpen(column) || (fault !== 'OTHER_DECIMAL_MARK' && fault !== 'OTHER_DATE_ORDER')) return false;
-    const [line, value] = [batch.line(row), batch.cell(row, source)];
-    // A date that no order would mend is simply bad.
-    column.evidence.add(column.style.kind, value, line);
-    if (column.style.kind === 'date' && !column.evidence.order && !column.evidence.doubt) return false;
-
-    this.#shape.input.unread(batch.inputFrom(row));
-    this.#addRemarks(line);
-    this.records.reader.close();
-    this.records = new RecordReader(this.#owner, {
-      ...this.#setup,
-      dialect: { ...this.#setup.dialect, header: false },
-      firstLine: line,
-    });
-    const seenWhole = await lookFurther(this.#shape, this.#columns, () => isOpen(column), line, false);
-    const question = settleByContext(column, this.#columns, this.#shape.dialect.delimiter);
-    if (question) throw ambiguous(question, column.evidence.doubt?.line, column.name, seenWhole);
-    return true;
+  chooseTypes(_: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
+    return guessTypes(surveys, this.#hints.given, this.#shape.dialect.delimiter);
   }
 
-  #addRemarks(beforeLine: number): void {
-    const { blankRows, strayQuotes } = this.records.reader.remarks();
-    if (blankRows.line < beforeLine) this.#warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', blankRows);
-    if (strayQuotes.line < beforeLine) {
-      this.#warnings.add(
-        'STRAY_QUOTES',
-        'fields that go on after their closing quote were kept as written, quotes and all. If a backslash escapes quotes, set escape',
-        strayQuotes,
-      );
+  finish(): void {
+    const { warnings, questions } = this.#hints;
+    const { blankRows, strayQuotes } = this.#records.reader.remarks();
+    warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', blankRows);
+    warnings.add(
+      'STRAY_QUOTES',
+      'fields that go on after their closing quote were kept as written, quotes and all. If a backslash escapes quotes, set escape',
+      strayQuotes,
+    );
+    for (const { spelling } of this.#styles.columns) {
+      if (spelling.currency)
+        warnings.add('CURRENCY_DROPPED', `the currency sign ${spelling.currency} was dropped from numbers`);
     }
-  }
-
-  override finish(): void {
-    this.#addRemarks(Infinity);
-    warnOfStyles(this.#columns, this.#warnings);
+    const example = this.#shape.text.unreadable;
+    if (example !== undefined) questions?.unshift({ option: 'encoding', choices: COMMON_ENCODINGS, example });
   }
 }
 
-function observeSample(shape: FileShape, columns: readonly StyledColumn[]): void {
-  for (const { cells, line } of shape.rows) {
-    if (cells.length < shape.names.length || cells.length > shape.names.length + shape.spare) continue;
-    for (const { evidence, style, source } of columns) evidence.add(style.kind, cells[source], line);
-  }
-  settleByOwnValues(columns);
+/** A header that names the listed columns in another order contradicts the list. */
+function checkOrder({ names, firstLine: line }: FileShape, listed: readonly (string | undefined)[]): void {
+  const at = names.findIndex((name, index) => listed.includes(name) && listed[index] !== name);
+  if (at < 0) return;
+  const both = `the header has ${quoted(names[at] ?? '')} where columns has ${quoted(listed[at] ?? '')}`;
+  throw new CopyError(`${both}: to go by columns alone, set header to true`, { code: 'AMBIGUOUS_FILE', line });
 }
 
-/** Reads ahead, further each time, for as long as `needed` and the limit allow. Returns whether it saw the end. */
-export async function lookFurther(
-  shape: FileShape,
-  columns: readonly StyledColumn[],
-  needed: () => boolean,
-  firstLine: number,
-  header: boolean,
-): Promise<boolean> {
-  let seen = header ? firstLine : 0;
-  for (let length = 2 * SAMPLE_BYTES; needed() && length <= MAX_LOOKAHEAD_BYTES; length *= 8) {
-    const glimpse = await shape.input.peek(length);
-    const open = columns.filter(isOpen);
-    visitRecords(glimpse, { ...shape.syntax, firstLine }, (batch, row) => {
-      const line = batch.line(row);
-      if (line <= seen || batch.width < shape.names.length || batch.width > shape.names.length + shape.spare)
-        return true;
-      seen = line;
-      for (const { evidence, style, source } of open) evidence.add(style.kind, batch.cell(row, source), line);
-      return true;
-    });
-    settleByOwnValues(columns);
-    if (glimpse.whole) return true;
-  }
-  return false;
-}
+export async function openCsv(input: Lookahead, hints: Hints): Promise<OpenFile> {
+  const { given, matcher, maxRowBytes, warnings, questions } = hints;
+  const shape = await detectShape(input, { given, maxRowBytes, target: matcher.heading, asks: !!questions }, warnings);
+  const { names, firstLine: line, spacers } = shape;
+  if (shape.questions[0] && !questions) throw ambiguous(shape.questions[0], line);
+  questions?.push(...shape.questions);
+  if (names.length === 0) return new CsvReader(shape, [], hints);
 
-function warnOfStyles(columns: readonly StyledColumn[], warnings: Warnings): void {
-  for (const { evidence, style } of columns) {
-    if (evidence.shortYear !== undefined) {
-      warnings.add('SHORT_YEARS', 'years of two digits were read as 1970 to 2069', { line: evidence.shortYear });
-    }
-    if (style.currency)
-      warnings.add('CURRENCY_DROPPED', `the currency sign ${style.currency} was dropped from numbers`);
-  }
+  const named = !!shape.dialect.header;
+  const { destinations, errors } = matcher.byHeader({ names, named, line, spacers });
+  if (errors[0]) throw errors[0];
+  if (named && matcher.heading && matcher.onlyKeys && given.header === undefined && !questions)
+    checkOrder(
+      shape,
+      destinations.map((destination) => destination?.name),
+    );
+  return new CsvReader(shape, destinations, hints);
 }

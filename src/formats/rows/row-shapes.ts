@@ -1,19 +1,21 @@
-// Which column each value of a JavaScript row fills.
-import type { Problem } from '../../base/problem.js';
-import { isList, matchKeys, namesOf } from '../../schema/names.js';
-import { columnsByPosition, type Target } from '../../schema/target.js';
-import type { Table, TableColumn } from '../../transfer/catalog/table.js';
-import { targetOf } from '../../transfer/import/layout.js';
-import { type MissingKeys, NO_COLUMN } from '../../transfer/import/missing-keys.js';
-import type { ImportOptions } from '../../transfer/import/options.js';
+// Which column each value of a JavaScript row fills. Objects share one shape for as long as they can,
+// so { id, note } and then { id } stay in one batch, where the second has a cell that is marked as missing.
+import { asProblem, type Problem } from '../../base/problem.js';
+import { defaultName } from '../../schema/columns.js';
+import { type Destination, isRefusal, type Matcher } from '../../schema/matcher.js';
+import { repeatedName } from '../../schema/names.js';
 import { isObjectRow } from './row-packer.js';
 
-/** Rows of one shape can share a statement. */
 export interface RowShape {
-  /** For each value, its column or `null`, and its key in an object. */
-  targets: readonly (string | null)[];
+  /** For each value that is wanted, its column and its key in an object. */
+  columns: readonly Destination[];
   keys: readonly string[];
+  /** For arrays: the length that one must have, and where each wanted value is in it. */
+  positions?: { length: number; of: readonly number[] } | undefined;
 }
+
+/** Why an object that fills just these columns is bad, if it is. */
+export type KeyCheck = (columns: readonly string[]) => Problem | undefined;
 
 const MAX_REMEMBERED = 256;
 
@@ -27,22 +29,22 @@ const NO_OWN_KEYS = {
 /** The prototype of a plain object, from any realm, has none. */
 const isInstance = (row: object): boolean => !!Object.getPrototypeOf(Object.getPrototypeOf(row) ?? Object.prototype);
 
-/** Objects keep one shape for as long as the keys that they lack need no statement of their own. */
+const NO_NAMES = { code: '22P04', reason: 'the row has no values to create the table from' };
+
 export class RowShapes {
-  readonly positional: RowShape;
-  readonly #columns: ReadonlyMap<string, TableColumn>;
-  readonly #target: Target;
-  readonly #missing: MissingKeys;
+  readonly #matcher: Matcher;
+  readonly #check: KeyCheck | undefined;
   readonly #byKeys = new Map<string, RowShape | Problem>();
+  #positional: RowShape | undefined;
+  /** Whether the columns are still to be named by the first row that has any values. */
+  #unnamed: boolean;
   #lastKeys: readonly string[] | undefined;
   #lastShape: RowShape | undefined;
 
-  constructor(table: Table, options: ImportOptions, missing: MissingKeys) {
-    this.#target = targetOf(table, options);
-    const targets = columnsByPosition(this.#target);
-    this.positional = { targets, keys: namesOf(targets) };
-    this.#columns = new Map(table.columns.map((column) => [column.name, column]));
-    this.#missing = missing;
+  constructor(matcher: Matcher, check: KeyCheck | undefined) {
+    this.#matcher = matcher;
+    this.#check = check;
+    this.#unnamed = !matcher.heading && !matcher.onlyKeys;
   }
 
   /** The keys of the last object that was given a shape. */
@@ -50,71 +52,66 @@ export class RowShapes {
     return this.#lastKeys ?? [];
   }
 
-  /** The columns that objects of one shape fill, and those of the next do not. */
-  lost(from: RowShape | undefined, to: RowShape): TableColumn[] {
-    if (!from || from === this.positional || to === this.positional) return [];
-    return from.targets.flatMap((name) => (name === null || to.targets.includes(name) ? [] : this.#column(name)));
-  }
-
-  #column(name: string): TableColumn {
-    return this.#columns.get(name) as TableColumn;
-  }
-
   /** `current` is kept wherever it will do. */
   of(row: unknown, current: RowShape | undefined): RowShape | Problem {
-    if (!isObjectRow(row)) return this.positional;
-    const { mapping } = this.#target;
-    const keys = isList(mapping)
-      ? mapping.filter((key): key is string => key !== null && hasKey(row, key))
-      : Object.keys(row);
-    if (keys.length === 0 && !isList(mapping) && isInstance(row)) return NO_OWN_KEYS;
+    if (this.#unnamed && !((Array.isArray(row) || isObjectRow(row)) && Object.keys(row).length > 0)) return NO_NAMES;
+    this.#unnamed = false;
+    if (!isObjectRow(row)) {
+      this.#positional ??= this.#shapeOfArray(Array.isArray(row) ? row.length : 0);
+      return this.#positional;
+    }
+    const { onlyKeys } = this.#matcher;
+    const keys = onlyKeys?.filter((key) => hasKey(row, key)) ?? Object.keys(row);
+    if (keys.length === 0 && !onlyKeys && isInstance(row)) return NO_OWN_KEYS;
     if (current && current === this.#lastShape && sameList(keys, this.#lastKeys)) return current;
 
-    const exact = this.#shapeOf(keys);
+    const exact = this.#shapeOfKeys(keys);
     if ('code' in exact) return exact;
-    this.#lastKeys = exact.keys;
-    this.#lastShape = current && current !== this.positional ? this.#merge(current, exact) : exact;
+    this.#lastKeys = keys;
+    this.#lastShape = current && !current.positions ? merge(current, exact) : exact;
     return this.#lastShape;
   }
 
-  #shapeOf(keys: readonly string[]): RowShape | Problem {
+  #shapeOfArray(length: number): RowShape {
+    const names = Array.from({ length }, (_, index) => defaultName(index));
+    const { destinations } = this.#matcher.byHeader({ names, named: false });
+    const of = destinations.flatMap((destination, at) => (destination ? at : []));
+    const columns = destinations.filter((destination) => destination !== null);
+    return { columns, keys: columns.map(({ name }) => name), positions: { length: destinations.length, of } };
+  }
+
+  #shapeOfKeys(keys: readonly string[]): RowShape | Problem {
     const id = JSON.stringify(keys);
-    let shape = this.#byKeys.get(id);
-    if (shape) return shape;
-    const { columns, mapping } = this.#target;
-    const { columns: targets, errors } = matchKeys(
-      keys,
-      columns.map(({ name }) => name),
-      isList(mapping) ? {} : mapping,
-    );
-    const [error] = errors;
-    const fillsColumn =
-      this.#missing.fillsEmptyRow || targets.some((name) => name !== null && !this.#column(name).generated);
-    if (error) shape = { code: error.code, reason: error.message, column: error.column, hint: error.hint };
-    else shape = fillsColumn ? (this.#missing.unidentified(targets) ?? { targets, keys }) : NO_COLUMN;
+    const shape = this.#byKeys.get(id) ?? this.#match(keys);
     if (this.#byKeys.size >= MAX_REMEMBERED) this.#byKeys.clear();
     this.#byKeys.set(id, shape);
     return shape;
   }
 
-  /** Keeps the current columns that need no key, so that sparse objects soon settle on one shape. */
-  #merge(current: RowShape, exact: RowShape): RowShape {
-    const kept = current.keys.flatMap((key, index) => {
-      const target = current.targets[index] ?? null;
-      const optional =
-        target === null || (!this.#missing.needsKey(this.#column(target)) && !exact.targets.includes(target));
-      return optional && !exact.keys.includes(key) ? [{ key, target }] : [];
-    });
-    if (
-      exact.keys.length + kept.length === current.keys.length &&
-      exact.keys.every((key) => current.keys.includes(key))
-    )
-      return current;
-    return {
-      keys: [...exact.keys, ...kept.map(({ key }) => key)],
-      targets: [...exact.targets, ...kept.map(({ target }) => target)],
-    };
+  #match(all: readonly string[]): RowShape | Problem {
+    const keyOf = new Map<string, string>();
+    const columns: Destination[] = [];
+    for (const [index, placement] of this.#matcher.byKeys(all).entries()) {
+      if (isRefusal(placement)) return placement;
+      if (!placement) continue;
+      const [key, earlier] = [all[index] as string, keyOf.get(placement.name)];
+      if (earlier !== undefined) return asProblem(repeatedName(earlier, key, placement.name));
+      keyOf.set(placement.name, key);
+      columns.push(placement);
+    }
+    return this.#check?.([...keyOf.keys()]) ?? { columns, keys: [...keyOf.values()] };
   }
+}
+
+/** Keeps the current columns that the new keys do not fill, so that sparse objects soon settle on one shape. */
+function merge(current: RowShape, exact: RowShape): RowShape {
+  if (exact.keys.every((key) => current.keys.includes(key))) return current;
+  const filled = new Set(exact.columns.map(({ name }) => name));
+  const isKept = (_: unknown, index: number) => !filled.has((current.columns[index] as Destination).name);
+  return {
+    keys: [...exact.keys, ...current.keys.filter(isKept)],
+    columns: [...exact.columns, ...current.columns.filter(isKept)],
+  };
 }
 
 // A getter of the row's class counts, and what every object inherits does not.

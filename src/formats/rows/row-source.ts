@@ -17,7 +17,7 @@ export function checkRowSource(rows: unknown): void {
  * Reads the caller's rows. Each is handed over the moment it arrives, since a source may reuse
  * one array for them all.
  */
-export class RowReader {
+export class RowGatherer {
   readonly #rows: CallerIterator<unknown>;
   readonly #takeTurn = turnTaker();
   /** The caller's own array is read by index, which costs a row far less than an iterator does. */

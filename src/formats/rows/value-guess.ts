@@ -1,9 +1,9 @@
 import { isBytes } from '../../base/bytes.js';
-import { TypeGuess } from '../../schema/type-guess.js';
+import type { Guess } from '../../schema/type-guess.js';
+import { asWritten, guessTypes, NUMBER_TYPES, Survey } from '../../schema/type-guess.js';
 import { parseTypeName } from '../../schema/types.js';
 import { isDate, valueText } from './value-text.js';
 
-const NUMBER_TYPES = ['integer', 'bigint', 'numeric'];
 const JSON_TYPE = parseTypeName('jsonb');
 
 function typeOf(value: NonNullable<unknown>): string {
@@ -21,7 +21,10 @@ function typeOf(value: NonNullable<unknown>): string {
 /** The narrowest type that holds the values of both. */
 function commonType(a: string, b: string): string {
   if (a === b) return a;
-  const [rankOfA, rankOfB] = [NUMBER_TYPES.indexOf(a), NUMBER_TYPES.indexOf(b)];
+  const [rankOfA, rankOfB] = [a, b].map((type) => (NUMBER_TYPES as readonly string[]).indexOf(type)) as [
+    number,
+    number,
+  ];
   if (rankOfA < 0 || rankOfB < 0) return 'text';
   return rankOfA > rankOfB ? a : b;
 }
@@ -38,9 +41,6 @@ function textOf(value: unknown, type: string): string | null {
   }
   return valueText(value, type === 'jsonb' ? JSON_TYPE : undefined);
 }
-
-/** The value's text, whatever the column. One that has none stays, for the caller to refuse. */
-export const plainText = (value: unknown): unknown => new ValueGuess().add(value);
 
 /** The type for a new column, from the JavaScript values that it gets. A string stays text. */
 export class ValueGuess {
@@ -66,17 +66,15 @@ export class ValueGuess {
 
 /** The same for the results of a transform, where strings are judged as a file's cells are. */
 export class ResultGuess extends ValueGuess {
-  readonly #texts = new TypeGuess();
+  readonly #texts = new Survey();
 
   override get type(): string {
-    const { type, decimal, dateOrder } = this.#texts.result({}, { delimiter: ',', dottedDates: false });
-    const asWritten = !decimal && !dateOrder && !this.#texts.spelledNull;
-    return super.type === 'text' && asWritten ? type : super.type;
+    return super.type === 'text' ? asWritten(guessTypes([this.#texts])[0] as Guess, this.#texts).type : super.type;
   }
 
   override add(value: unknown): unknown {
     const text = super.add(value);
-    if (typeof text === 'string') this.#texts.add(text);
+    if (typeof text === 'string') this.#texts.addText(text);
     return text;
   }
 }

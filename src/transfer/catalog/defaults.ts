@@ -1,10 +1,11 @@
 // Only a statement that omits a column gives it its default. So where rows have and lack a key by
 // turns, a default that is the same for every row is read once, and sent as a value.
 
-import type { LoadContext } from '../import/feed.js';
+import type { Lease } from '../../drivers/lease.js';
 import { identifier } from '../sql.js';
 import { inOrder } from '../transaction.js';
-import type { TableColumn } from './table.js';
+import type { SessionSettings } from './session-settings.js';
+import type { Table, TableColumn } from './table.js';
 
 // A user's function that claims to be stable may not be, so only built-in ones are believed.
 const STEADY_DEFAULT_SQL = `
@@ -18,16 +19,15 @@ WHERE a.attrelid = $1::pg_catalog.regclass AND a.attname = $2 AND a.attidentity 
   WHERE p.provolatile = 'v' OR (p.provolatile = 's' AND p.oid >= 16384))`;
 
 /** Under other settings, a value may not be read back as it was printed. */
-const printsExactly = ({ settings }: LoadContext) =>
+const printsExactly = (settings: SessionSettings) =>
   settings.DateStyle.startsWith('ISO') && Number(settings.extra_float_digits) >= 1 && settings.array_nulls !== 'off';
 
 /** For each column, its default's text, or `undefined` if only the server can give it. */
 export async function readSteadyDefaults(
-  context: LoadContext,
+  { lease, table, settings }: { lease: Lease; table: Table; settings: SessionSettings },
   columns: readonly TableColumn[],
 ): Promise<(string | null | undefined)[]> {
-  const { lease, table } = context;
-  if (!printsExactly(context)) return [];
+  if (!printsExactly(settings)) return [];
   const read = async ({ name, baseTypeSql }: TableColumn) => {
     const [[expression] = []] = (await lease.driver.query(STEADY_DEFAULT_SQL, [table.sql, name])).rows;
     if (!expression) return undefined;

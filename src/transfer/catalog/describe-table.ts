@@ -20,7 +20,12 @@ export async function describeTable(
     const found = await transaction.begin(options.settings, () => readTable(lease.driver, sql, 'read'));
     return visibleColumns(found, options)
       .filter(({ generated }) => !generated)
-      .map(({ name, type, notNull, hasDefault }) => ({ name, type: type.name, required: notNull && !hasDefault }));
+      .map(({ name, type, notNull, hasDefault, typeOid, baseOid, baseTypeSql }) => ({
+        name,
+        type: type.name,
+        required: notNull && !hasDefault,
+        ...(typeOid !== baseOid && { baseType: baseTypeSql }),
+      }));
   } finally {
     await transaction.rollBack();
     lease.release();

@@ -47,11 +47,16 @@ export interface TableColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 
   serverJudges: boolean;
 }
 
+/** What is known of any column that a server gives, a query's too. */
+export type ServerColumn = Pick<TableColumn, 'name' | 'type' | 'typeOid' | 'baseOid' | 'modifier' | 'category'>;
+
 interface CatalogTable {
   schema: string;
   name: string;
   /** pg_class's relkind. */
   kind: string;
+  /** It has, or once had, inheritance children. */
+  hasChildren: boolean;
   rowSecurity: boolean;
   /** Whether the role may read the system columns. */
   readable: boolean;
@@ -92,7 +97,7 @@ const COLUMNS = 'pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum
 // Bit 2 of tgtype is INSERT. Internal triggers are the foreign keys and the deferrable unique keys.
 const CATALOG_SQL = `
 SELECT pg_catalog.row_to_json(facts) FROM (SELECT
-  n.nspname AS schema, c.relname AS name, c.relkind AS kind,
+  n.nspname AS schema, c.relname AS name, c.relkind AS kind, c.relhassubclass AS "hasChildren",
   pg_catalog.row_security_active(c.oid) AS "rowSecurity",
   pg_catalog.has_table_privilege(c.oid, 'SELECT') AS readable,
   (SELECT pg_catalog.json_agg(a.attname) FROM ${COLUMNS} AND a.attnum = ANY (

@@ -1,18 +1,14 @@
 import { CopyError, checkRecord } from '../../base/error.js';
 import { type Connection, isSameConnection } from '../../drivers/connection.js';
 import { checkExportSource, type ExportSource } from '../export/selection.js';
-import { checkImportOptions, type ImportOptions, type ImportResult } from '../import/options.js';
+import { checkImportOptions, type ImportResult } from '../import/options.js';
 import { runImport } from '../import/run.js';
-import { checkTransferOptions, type TransferOptions } from '../options.js';
+import { checkTransferOptions } from '../options.js';
 import type { TableName } from '../sql.js';
 import { LockGuard } from './lock-guard.js';
+import type { CopyTableOptions } from './options.js';
+import { ServerSource } from './server-source.js';
 import { SourceSide } from './source-side.js';
-import { TableFeed } from './table-feed.js';
-
-export interface CopyTableOptions extends ImportOptions {
-  /** Server settings for the source alone. `settings` is for the target. */
-  sourceSettings?: TransferOptions['settings'];
-}
 
 function checkArguments(sourceDb: Connection, from: ExportSource, targetDb: Connection, options: CopyTableOptions) {
   checkRecord('options', options);
@@ -28,23 +24,19 @@ function checkArguments(sourceDb: Connection, from: ExportSource, targetDb: Conn
   });
 }
 
-/** `onColumns` hears the target's columns for the values of a reject's `text`. */
-export async function runCopy(
-  [sourceDb, from]: [Connection, ExportSource],
-  [targetDb, table]: [Connection, TableName],
-  options: CopyTableOptions,
-  onColumns?: (names: string[]) => void,
+/** Loads a table or a query of one database into a table of another: all of its rows, or none. */
+export async function copyTable(
+  sourceDb: Connection,
+  from: ExportSource,
+  targetDb: Connection,
+  table: TableName,
+  options: CopyTableOptions = {},
 ): Promise<ImportResult> {
   checkArguments(sourceDb, from, targetDb, options);
   const source = new SourceSide(sourceDb, from, options);
   const guard = new LockGuard(table, options);
   try {
-    const result = await runImport(
-      targetDb,
-      table,
-      options,
-      (context) => new TableFeed(context, source, guard, onColumns),
-    );
+    const result = await runImport(targetDb, table, options, (context) => new ServerSource(context, source, guard));
     if (!options.dryRun) await source.commitWrites();
     return result;
   } catch (error) {
@@ -53,12 +45,3 @@ export async function runCopy(
     await source.close();
   }
 }
-
-/** Loads a table or a query of one database into a table of another: all of its rows, or none. */
-export const copyTable = (
-  sourceDb: Connection,
-  from: ExportSource,
-  targetDb: Connection,
-  table: TableName,
-  options: CopyTableOptions = {},
-): Promise<ImportResult> => runCopy([sourceDb, from], [targetDb, table], options);

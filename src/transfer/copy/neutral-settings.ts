@@ -1,12 +1,18 @@
 // Makes a value that travels as text independent of the two sessions. A setting is changed only
 // where a column needs it, since the target's defaults and triggers see the change too.
+
 import { CopyError, quoted } from '../../base/error.js';
 import type { Warnings } from '../../base/warnings.js';
 import { type SessionSettings, serverTraits } from '../catalog/session-settings.js';
+import type { ServerColumn, TableColumn } from '../catalog/table.js';
 import { inOrder } from '../transaction.js';
-import type { ColumnPair } from './route.js';
 import type { Side } from './side.js';
 import { typeParts, UNKNOWN_PART } from './type-parts.js';
+
+export interface ColumnPair {
+  from: ServerColumn;
+  to: TableColumn;
+}
 
 type Settings = Record<string, string>;
 

@@ -1,17 +1,20 @@
 // The reading end of a copy. It is an export whose transaction ends in step with the target's: one
 // that only read commits first, so that its failure can still undo the load. One that wrote, as
 // DELETE … RETURNING does, commits last, so that no row is ever gone from both ends.
+
 import { ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
 import type { Owner } from '../../core/owner.js';
+import type { Bytes } from '../../core/stretch.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
+import { rowLimit } from '../../formats/copy/dialect.js';
 import { readSettings, type SessionSettings } from '../catalog/session-settings.js';
+import { Fetch, inBrackets } from '../export/fetch.js';
 import { type ExportSource, type Selection, select } from '../export/selection.js';
-import { ExportSession } from '../export/session.js';
 import type { Wire } from '../options.js';
 import { inOrder, Transaction } from '../transaction.js';
-import type { CopyTableOptions } from './copy-table.js';
+import type { CopyTableOptions } from './options.js';
 import { type Side, sideOf } from './side.js';
 
 const WROTE_SQL = 'SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL';
@@ -99,15 +102,21 @@ export class SourceSide implements Side {
     });
   }
 
-  /** It ends only when the server has said that the data is whole. */
-  async *read(owner: Owner, { selection, settings }: SourceFacts, sql: string, wire: Wire): AsyncGenerator<Uint8Array> {
-    const session = new ExportSession(this.#lease, owner, { ...selection, sql: () => sql }, settings, this.#options);
-    try {
-      yield* session.copy(`FORMAT ${wire}`);
-      await this.#endReading();
-    } catch (error) {
-      throw this.#named(error);
-    }
+  /** Returns a function that gives each chunk. `null` comes only when the server has said that the data is whole. */
+  fetch(owner: Owner, sql: string, wire: Wire): () => Promise<Bytes | null> {
+    const setup = {
+      what: inBrackets(sql),
+      copyOptions: `FORMAT ${wire}`,
+      maxRowBytes: rowLimit(this.#options.maxRowBytes),
+    };
+    let fetch: Fetch | undefined;
+    return () =>
+      this.#run(async () => {
+        fetch ??= new Fetch(this.#lease, owner, setup);
+        const chunk = await fetch.read();
+        if (!chunk) await this.#endReading();
+        return chunk;
+      });
   }
 
   async #endReading(): Promise<void> {

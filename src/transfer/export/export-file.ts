@@ -1,16 +1,19 @@
 import { deferred, onAbort } from '../../base/async.js';
 import { checkSwitches, invalidOption } from '../../base/error.js';
-import { type ByteStream, byteStream, oneAhead } from '../../base/stream.js';
-import { FREE_TEXT } from '../../core/kinds.js';
-import { checksum } from '../../core/stateless.js';
+import { type ByteStream, byteStream } from '../../base/stream.js';
+import type { Bytes } from '../../core/stretch.js';
+import { toKeep } from '../../core/stretch.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../formats/copy/dialect.js';
-import { nonEmpty, Output } from '../../formats/copy/output.js';
+import { Output } from '../../formats/copy/output.js';
+import { Meter } from '../../input/meter.js';
 import { isTextKind } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
+import type { Plan } from '../plan/plan.js';
 import { identifiers, literal } from '../sql.js';
+import type { Fetch } from './fetch.js';
 import { checkExportSource, type ExportSource, type SelectedColumn } from './selection.js';
-import { type ExportSession, type Route, runExport, storedType } from './session.js';
+import { type ExportSession, runExport } from './session.js';
 
 export interface ExportFileOptions extends TransferOptions, Dialect {
   /** Begin with a byte order mark, by which Excel knows UTF-8. */
@@ -55,31 +58,35 @@ function copyOptions(dialect: FullDialect, names: readonly string[]): string {
 const mayHoldFormula = ({ type, category }: SelectedColumn) =>
   !type.array && (isTextKind(type) || type.kind.startsWith('json')) && category !== 'N' && category !== 'D';
 
-async function* printHere(session: ExportSession, route: Route, dialect: FullDialect, escapeFormulas: boolean) {
-  const columns = session.columns.map((column, index) => ({
-    ...column,
-    plan: {
-      type: route.asText[index] ? FREE_TEXT : storedType(column.type),
-      holdsText: route.asText[index],
-      escapeFormula: escapeFormulas && mayHoldFormula(column),
-    },
-  }));
+/** The pieces of an export. Each lasts until the next is asked for, and the first comes only once the server has answered. */
+interface Pieces {
+  fetch: Fetch;
+  next(): Promise<Bytes | null>;
+}
+
+function printedHere(session: ExportSession, plan: Plan, dialect: FullDialect, escapeFormulas: boolean): Pieces {
   const { owner, server } = session;
-  const output = new Output(owner, {
-    dialect,
-    columns,
-    named: true,
-    binary: route.wire === 'binary',
-    server,
-    escapeFormulas,
-  });
+  const columns = session.columns.map((column) => ({
+    ...column,
+    escapeFormula: escapeFormulas && mayHoldFormula(column),
+  }));
+  const output = new Output(owner, { dialect, columns, named: true, server, escapeFormulas });
+  const { fetch, schema, next: nextBatch } = session.fetchRows(plan);
   let opening: Uint8Array | undefined = output.opening();
-  for await (const batch of session.batches(route)) {
-    if (opening) yield* nonEmpty(opening);
-    opening = undefined;
-    yield* output.write(batch);
-  }
-  if (opening) yield* nonEmpty(opening);
+  let pieces: Iterator<Bytes> | undefined;
+  return {
+    fetch,
+    async next() {
+      for (;;) {
+        const piece = pieces?.next();
+        if (piece && !piece.done) return piece.value;
+        const [batch, first] = [await nextBatch(), opening];
+        [pieces, opening] = [batch ? output.write(batch, schema) : undefined, undefined];
+        if (first?.length) return first;
+        if (!batch) return null;
+      }
+    },
+  };
 }
 
 function checkFileOptions(options: ExportFileOptions, dialect: FullDialect): void {
@@ -104,32 +111,27 @@ export function exportFile(db: Connection, from: ExportSource, options: ExportFi
   const totals: ExportResult = { rowCount: 0, bytes: 0, crc32c: 0 };
 
   async function* produce(session: ExportSession): AsyncGenerator<Uint8Array, void> {
-    const route = dialect.format === 'binary' || !isUtf8(dialect) ? session.textRoute() : session.chooseRoute();
-    const names = session.columns.map(({ name }) => name);
+    const plan = session.plan(dialect.format === 'binary' || !isUtf8(dialect) ? 'text' : undefined);
     // A parameter becomes a cast, after which the server would name its column.
     const ownHeader = dialect.header && isUtf8(dialect) && 'params' in from && !!from.params?.length;
-    const passes = route.wire === 'text' && !escapeFormulas && !ownHeader;
-    const headerRows = passes && dialect.header ? 1 : 0;
-    const chunks = passes
-      ? session.copy(copyOptions(dialect, names), [], headerRows)
-      : oneAhead(printHere(session, route, dialect, escapeFormulas));
-
-    const report = progressReporter(options, session.lease);
-    const count = (chunk: Uint8Array) => {
-      totals.bytes += chunk.length;
-      totals.crc32c = checksum(chunk, totals.crc32c);
-      return chunk;
+    const printedThere = (): Pieces => {
+      const names = session.columns.map(({ name }) => name);
+      const fetch = session.fetch(copyOptions(dialect, names), dialect.header ? 1 : 0);
+      return { fetch, next: () => fetch.read() };
     };
+    const passes = plan.fetch === 'text' && !escapeFormulas && !ownHeader;
+    const { fetch, next } = passes ? printedThere() : printedHere(session, plan, dialect, escapeFormulas);
+
+    const [meter, report] = [new Meter(), progressReporter(options, session.lease)];
     // Nothing is given before the server has answered, so that a refused export has no first bytes.
-    const opening = () => (bom && totals.bytes === 0 ? [count(Uint8Array.of(0xef, 0xbb, 0xbf))] : []);
-    for await (const chunk of chunks) {
-      yield* opening();
-      yield count(chunk);
-      report(totals.bytes, session.rows);
+    let piece = await next();
+    if (bom) yield meter.count(Uint8Array.of(0xef, 0xbb, 0xbf));
+    for (; piece; piece = await next()) {
+      yield toKeep(meter.count(piece));
+      report(meter.bytes, fetch.rows);
     }
-    yield* opening();
-    totals.rowCount = session.rows;
-    report(totals.bytes, totals.rowCount);
+    Object.assign(totals, { rowCount: fetch.rows, bytes: meter.bytes, crc32c: meter.crc32c });
+    report(meter.bytes, fetch.rows);
   }
 
   const result = deferred<ExportResult>();

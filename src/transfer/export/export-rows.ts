@@ -4,8 +4,9 @@ import { type Arrival, checkRowOptions, RowMaker, type RowOf, type RowOptions } 
 import { ProducedRows, type Rows, type RowsEvent } from '../../formats/rows/rows.js';
 import type { ColumnType } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
+import type { Passage } from '../plan/plan.js';
 import { checkExportSource, type ExportSource } from './selection.js';
-import { type ExportSession, runExport, storedType } from './session.js';
+import { type ExportSession, runExport } from './session.js';
 
 export interface ExportRowsOptions extends TransferOptions, RowOptions {}
 
@@ -27,15 +28,16 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
   checkRowOptions(options);
 
   async function* produce(session: ExportSession): AsyncGenerator<RowsEvent<RowOf<O>>, void> {
-    const route = session.chooseRoute();
+    const plan = session.plan();
     const maker = new RowMaker(session.owner, {
-      columns: session.columns.map((column, index) => ({
-        ...column,
-        arrival: route.asText[index]
-          ? printedByServer(column.type)
-          : { type: storedType(column.type), holdsText: false },
-      })),
-      binary: route.wire === 'binary',
+      columns: session.columns.map((column, index) => {
+        const { holds } = plan.columns[index] as Passage;
+        return {
+          ...column,
+          arrival: holds === 'text' ? printedByServer(column.type) : { type: holds, holdsText: false },
+        };
+      }),
+      binary: plan.fetch === 'binary',
       server: session.server,
       rowMode: options.rowMode,
       decode: options.decode,
@@ -44,12 +46,13 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
 
     const report = progressReporter(options, session.lease);
     let rows = 0;
-    for await (const batch of session.batches(route)) {
+    const { fetch, next } = session.fetchRows(plan);
+    for (let batch = await next(); batch; batch = await next()) {
       yield* maker.rows(batch) as Generator<RowOf<O>[]>;
       rows += batch.rows;
-      report(session.received, rows);
+      report(fetch.received, rows);
     }
-    report(session.received, rows);
+    report(fetch.received, rows);
   }
   return new ProducedRows((...control) => runExport(db, from, options, control, produce), options.signal);
 }

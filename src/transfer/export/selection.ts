@@ -1,14 +1,16 @@
 // What an export reads: a table or a query, as a statement with known columns.
+
 import { CopyError, invalidOption, quoted, refuseMisplaced } from '../../base/error.js';
 import type { Driver } from '../../drivers/driver.js';
 import { type QueryParameter, textOfValue } from '../../drivers/parameters.js';
 import { type Column, checkNames } from '../../schema/columns.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
+import type { ServerColumn } from '../catalog/table.js';
 import { findColumn, readTable, type TableColumn } from '../catalog/table.js';
 import { TypeCatalog, typesSql } from '../catalog/types.js';
 import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
-import { identifier, literal, type TableName, tableSql } from '../sql.js';
+import { identifier, identifiers, literal, type TableName, tableSql } from '../sql.js';
 import { bindLiterals } from './bind.js';
 
 export interface TableSelection {
@@ -26,8 +28,7 @@ export interface QuerySelection {
 
 export type ExportSource = TableSelection | QuerySelection;
 
-export interface SelectedColumn extends Column, Pick<TableColumn, 'typeOid' | 'baseOid' | 'modifier'> {
-  category: string | undefined;
+export interface SelectedColumn extends ServerColumn {
   /** Other names by which `decode` may know the type. */
   aliases: string[];
 }
@@ -47,6 +48,8 @@ export interface SelectedTable {
   order: string[];
   /** Whether a view, a policy or a foreign server has a say in its rows. */
   computed: boolean;
+  /** The table and its columns as COPY names them, where that gives the same rows as the statement does, and for less work. */
+  direct: string | undefined;
   /** The statement for other columns of the same rows. */
   sqlFor(columns: readonly SelectedColumn[]): string;
 }
@@ -86,6 +89,10 @@ async function selectTable(driver: Driver, from: TableSelection, options: Transf
   const conditions = Object.entries(from.where ?? {}).map(([name, value]) =>
     condition(findColumn(table.columns, name), value),
   );
+  // COPY leaves out a table's children, and refuses generated columns, repeated ones and none at all.
+  const isWhole = table.kind === 'r' && !table.hasChildren && !table.rowSecurity && conditions.length === 0;
+  const isDirect =
+    isWhole && new Set(columns.filter(({ generated }) => !generated)).size === Math.max(1, columns.length);
   const selected = (column: TableColumn) => ({ ...column, aliases: column.typeNames });
   const sqlFor = (chosen: readonly Column[], asText: readonly boolean[] = []) => {
     const list = chosen.map(({ name }, index) => identifier(name) + (asText[index] ? '::pg_catalog.text' : ''));
@@ -99,6 +106,7 @@ async function selectTable(driver: Driver, from: TableSelection, options: Transf
       generated: from.columns ? [] : visible.filter(({ generated }) => generated).map(selected),
       order: visible.map(({ name }) => name),
       computed: table.rowSecurity || !'rpm'.includes(table.kind),
+      direct: isDirect ? `${table.sql} (${identifiers(columns.map(({ name }) => name))})` : undefined,
       sqlFor,
     },
   };

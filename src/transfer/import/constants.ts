@@ -2,7 +2,7 @@
 import { problemError } from '../../base/problem.js';
 import type { TableColumn } from '../catalog/table.js';
 import { inOrder } from '../transaction.js';
-import type { LoadContext } from './feed.js';
+import type { LoadContext } from './context.js';
 import { constantColumns } from './layout.js';
 import { mayBlameRow } from './merge/attempts.js';
 

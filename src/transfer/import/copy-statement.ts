@@ -3,7 +3,7 @@ import { binaryHeader, binaryTrailer } from '../../formats/copy/output.js';
 import type { Wire } from '../options.js';
 import { identifiers, literal } from '../sql.js';
 import { inOrder } from '../transaction.js';
-import type { LoadContext } from './feed.js';
+import type { LoadContext } from './context.js';
 import type { Layout } from './layout.js';
 
 /** One COPY into the table. Its methods wait no longer than the import's signal allows. */
@@ -25,11 +25,11 @@ export class CopyStatement {
     this.channel = lease.driver.copyIn(`COPY ${table.sql} (${names}) FROM STDIN (FORMAT ${wire}${marker})`, table.name);
   }
 
-  async write(bytes: Uint8Array): Promise<void> {
+  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
     const { wait } = this.#context.lease;
     if (!this.#opened && this.wire === 'binary') await wait(this.channel.write(binaryHeader()));
     this.#opened = true;
-    await wait(this.channel.write(bytes));
+    await wait(this.channel.write(bytes, giveBack));
   }
 
   /** `next` sends its requests straight after the end of the data. */

@@ -1,7 +1,7 @@
 // When an import checks the constraints that would otherwise wait for COMMIT.
 import { ignore } from '../../base/async.js';
 import { inOrder } from '../transaction.js';
-import type { LoadContext } from './feed.js';
+import type { LoadContext } from './context.js';
 import { mayBlameRow } from './merge/attempts.js';
 
 const PROBE = 'pg_copy_wasm_deferred';

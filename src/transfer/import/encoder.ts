@@ -1,27 +1,35 @@
-// Turns batches into pieces, and chooses the wire for each. Rows go as binary for as long as the
+// Turns batches into pieces for a loader. Where the plan says binary, rows go that way for as long as the
 // core is sure of every value. From one that it is not sure of, they go as text for the server to
 // judge, and binary is tried again later, each time after twice as many rows.
+
+import type { PooledBytes } from '../../base/buffer-pool.js';
+import { BufferPool } from '../../base/buffer-pool.js';
 import { invalidOption } from '../../base/error.js';
 import type { Batch } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import { type CoreType, FREE_TEXT } from '../../core/kinds.js';
 import type { PlannedColumn } from '../../core/plan.js';
+import type { Stretch } from '../../core/stretch.js';
 import { Writer } from '../../core/writer.js';
+import type { Part } from '../../formats/table.js';
+import { closeWithNotes } from '../../schema/notes.js';
 import { valueProblem } from '../../schema/value-faults.js';
 import { serverTraits } from '../catalog/session-settings.js';
 import { mustNotSplit } from '../catalog/table.js';
 import { zonePeriods } from '../catalog/zone.js';
 import type { Wire } from '../options.js';
-import { chooseWire } from './choose-wire.js';
+import type { Journey } from '../plan/plan.js';
+import { plan } from '../plan/plan.js';
 import type { BinaryForms } from './constants.js';
-import type { Feed, LoadContext } from './feed.js';
+import type { LoadContext } from './context.js';
 import type { FilledColumn, Layout } from './layout.js';
+import { isAlwaysNull } from './layout.js';
 import type { Loader, Piece } from './piece.js';
-import type { Transformer } from './transform.js';
 
 const FIRST_TEXT_ROWS = 2048;
 // After this many rows of binary, an odd value is a new event, and not the last one going on.
 const CALM_ROWS = 50_000;
+const LONG_FIELD_BYTES = 32;
 // Its binary form is the bytes themselves, so it can carry that of any type.
 const BYTEA: CoreType = { ...FREE_TEXT, kind: 'bytea' };
 
@@ -29,7 +37,6 @@ interface EncoderSetup {
   /** Both wires then use the binary format's framing, from which an INSERT's arrays are made. */
   inserts: boolean;
   binaryForms: BinaryForms;
-  transformer: Transformer | undefined;
 }
 
 /** The core's refusal of a scalar is the server's too. Versions differ on malformed arrays. */
@@ -40,11 +47,17 @@ const needsServer = (fault: Fault, { column }: FilledColumn): boolean =>
 const isReady = ({ binary, columns }: Layout, { width }: Batch): boolean =>
   binary && columns.length === width && columns.every(({ source, holds }, at) => source === at && holds !== 'text');
 
+function hasLongFields(batch: Batch | undefined): boolean {
+  if (!batch || batch.rows < 2) return false;
+  const rows = batch.rows - 1;
+  return batch.offset(rows) - batch.offset(0) >= LONG_FIELD_BYTES * batch.width * rows;
+}
+
 export class Encoder {
   readonly #context: LoadContext;
-  readonly #feed: Feed;
   readonly #loader: Loader;
   readonly #setup: EncoderSetup;
+  readonly #buffers = new BufferPool();
   readonly #rowsBy: Record<Wire, number> = { text: 0, binary: 0 };
   /** The wire that was chosen, whether or not any row took it. */
   #planned: Wire = 'text';
@@ -55,9 +68,8 @@ export class Encoder {
   #nextTextRows = FIRST_TEXT_ROWS;
   #binaryRun = 0;
 
-  constructor(context: LoadContext, feed: Feed, loader: Loader, setup: EncoderSetup) {
+  constructor(context: LoadContext, loader: Loader, setup: EncoderSetup) {
     this.#context = context;
-    this.#feed = feed;
     this.#loader = loader;
     this.#setup = setup;
   }
@@ -76,21 +88,33 @@ export class Encoder {
   /** Throws, before any data moves, if the columns cannot travel as the caller asked. */
   plan(layout: Layout, batch?: Batch): void {
     if (layout.columns.length === 0) throw invalidOption('the source fills no column of the table');
-    this.#planned = chooseWire(this.#context, layout, this.#setup.inserts, batch);
+    const { options, settings, table } = this.#context;
+    const journey: Journey = {
+      columns: layout.columns.filter((filled) => !isAlwaysNull(filled)).map(({ column }) => ({ to: column })),
+      wire: options.wire,
+      target: { settings, table, inserts: this.#setup.inserts },
+      cells: { binary: layout.binary, long: hasLongFields(batch), markDefaults: !!layout.defaultMarker },
+    };
+    // Cells that say what they hold come from another server, by a plan for both legs.
+    this.#planned = layout.binary && layout.columns.some(({ holds }) => holds) ? 'binary' : plan(journey).send;
     if (!batch) return;
-    for (const writer of Object.values(this.#writers)) writer.close();
-    this.#writers = {};
+    this.closeWriters();
     this.#layout = layout;
   }
 
-  #plannedColumn({ column, source, local, fallback, holds }: FilledColumn, wire: Wire): PlannedColumn {
+  closeWriters(): void {
+    for (const writer of Object.values(this.#writers)) closeWithNotes(writer, this.#context.warnings);
+    this.#writers = {};
+  }
+
+  #plannedColumn({ column, source, spelling, fallback, holds }: FilledColumn, wire: Wire): PlannedColumn {
     if (typeof holds === 'object') return { source, type: holds };
     const { inserts, binaryForms } = this.#setup;
     const constant = binaryForms.get(column);
     if (constant !== undefined) return { source: { constant }, type: BYTEA, holdsText: true };
     const typed = wire === 'binary' && !(inserts && column.type.array);
     const holdsText = typeof source !== 'number' || holds === 'text';
-    return { source, local, fallback, type: typed ? column.type : FREE_TEXT, holdsText };
+    return { source, spelling, fallback, type: typed ? column.type : FREE_TEXT, holdsText };
   }
 
   #createWriter(layout: Layout, wire: Wire): Writer {
@@ -107,35 +131,16 @@ export class Encoder {
     return writer;
   }
 
-  /** Returns how many of the batch's rows it dealt with: all, unless the feed will give the rest again. */
-  async encode(batch: Batch): Promise<number> {
-    const layout = this.#feed.layout as Layout;
+  async encode(part: Part, layout: Layout): Promise<void> {
+    const { batch } = part;
     if (layout !== this.#layout) this.plan(layout, batch);
-    const { transformer } = this.#setup;
-    if (!transformer && !this.#loader.splitsPieces && isReady(layout, batch)) {
-      await this.#send(batch.input(), undefined, 'binary', batch, 0, batch.rows);
-      return batch.rows;
-    }
-    if (!transformer) return this.#encodeRows(batch, 0, batch.rows);
-    let from = 0;
-    for (const { to, problem } of transformer.slices(batch, layout)) {
-      from = await this.#encodeRows(batch, from, to);
-      if (from < to) {
-        transformer.rewind(from);
-        break;
-      }
-      if (problem) await this.#loader.refuse({ problem, text: this.#feed.origins(batch, to, ++from, true).text(0) });
-    }
-    return from;
-  }
+    if (!this.#loader.splitsPieces && isReady(layout, batch)) return this.#send(part, batch.input(), 'binary');
 
-  async #encodeRows(batch: Batch, first: number, to: number): Promise<number> {
-    const layout = this.#layout as Layout;
-    for (let from = first; from < to; ) {
+    for (let from = 0; from < batch.rows; ) {
       const wire = this.#textRowsLeft > 0 ? 'text' : this.#planned;
       this.#writers[wire] ??= this.#createWriter(layout, wire);
       const writer = this.#writers[wire];
-      const { next, fault, column } = writer.write(batch, from, to);
+      const { next, fault, column } = writer.write(batch, from);
       const filled = layout.columns[column] as FilledColumn;
       // A binary file has no text to turn to.
       const forServer = !!fault && !layout.binary && needsServer(fault, filled);
@@ -143,43 +148,26 @@ export class Encoder {
       const startOver = forServer && this.#rowsSent === 0 && this.#context.options.wire !== 'binary';
       if (next > from && !startOver) {
         const rowEnds = this.#loader.splitsPieces ? writer.rowEnds(next - from) : undefined;
-        await this.#send(writer.bytes(), rowEnds, wire, batch, from, next);
+        await this.#send({ ...part, batch: batch.slice(from, next) }, writer.output(), wire, rowEnds);
         from = next;
       }
-
-      if (!fault) continue;
-      if (forServer && (await this.#turnToServer(fault))) continue;
-      const restyled =
-        typeof filled.source === 'number' && (await this.#feed.restyle(fault, batch, next, filled.source));
-      if (restyled) return next;
-      await this.#refuse(fault, filled, batch, from++);
+      if (!fault || (forServer && (await this.#turnToServer(fault)))) continue;
+      await this.#refuse(fault, filled, { ...part, batch: batch.slice(from, ++from) });
     }
-    return to;
   }
 
-  #send(
-    bytes: Uint8Array,
-    rowEnds: Piece['rowEnds'],
-    wire: Wire,
-    batch: Batch,
-    from: number,
-    to: number,
-  ): Promise<void> {
-    const layout = this.#layout as Layout;
-    const rows = to - from;
+  #send({ batch, origins }: Part, output: Stretch, wire: Wire, rowEnds?: Piece['rowEnds']): Promise<void> {
+    const [layout, { rows }, { splitsPieces }] = [this.#layout as Layout, batch, this.#loader];
     this.#rowsBy[wire] += rows;
     if (wire === 'text') this.#textRowsLeft -= rows;
     else this.#binaryRun += rows;
 
-    const withText = this.#loader.splitsPieces || layout.columns.some(({ column }) => column.serverJudges);
-    return this.#loader.send({
-      layout,
-      wire,
-      rows,
-      bytes,
-      rowEnds,
-      origins: this.#feed.origins(batch, from, to, withText),
-    });
+    // A loader that may write rows again keeps them.
+    const { bytes, giveBack }: PooledBytes = splitsPieces
+      ? { bytes: output.copy() }
+      : this.#buffers.copyOf(output.view());
+    const withText = splitsPieces || layout.columns.some(({ column }) => column.serverJudges);
+    return this.#loader.send({ layout, wire, rows, bytes, giveBack, rowEnds, origins: origins(batch, withText) });
   }
 
   /** False if the value cannot be put to the server. */
@@ -201,10 +189,10 @@ export class Encoder {
     return true;
   }
 
-  async #refuse(fault: Fault, { column, source }: FilledColumn, batch: Batch, row: number): Promise<void> {
-    const origins = this.#feed.origins(batch, row, row + 1, true);
+  async #refuse(fault: Fault, { column, source }: FilledColumn, { batch, origins: originsOf }: Part): Promise<void> {
+    const origins = originsOf(batch, true);
     const constant = typeof source !== 'number';
-    const problem = valueProblem(fault, column, origins.line(0), constant ? source.constant : batch.cell(row, source));
+    const problem = valueProblem(fault, column, origins.line(0), constant ? source.constant : batch.cell(0, source));
     if (problem.code === 'NEEDS_SERVER')
       problem.hint = "It would need a second COPY, which this table could notice. Use wire: 'auto'.";
     // No row could pass with a bad value from `set`, and a row that only we cannot judge is not bad.

@@ -1,13 +1,12 @@
 import type { Connection } from '../../drivers/connection.js';
 import { checkFileDialect } from '../../formats/file-dialect.js';
 import type { RowSource } from '../../formats/rows/row-packer.js';
-import { checkRowSource, RowReader } from '../../formats/rows/row-source.js';
+import { checkRowSource, RowGatherer } from '../../formats/rows/row-source.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../../input/source.js';
 import type { TableName } from '../sql.js';
-import { FileFeed } from './file-feed.js';
 import type { ImportFileOptions, ImportOptions, ImportResult } from './options.js';
-import { RowFeed } from './row-feed.js';
 import { runImport } from './run.js';
+import { fileSource, rowsSource } from './source.js';
 
 /** An import may fail before it has opened its source, and a file would then stay open. */
 function closeUnread(open: () => { close(): void }): void {
@@ -26,14 +25,15 @@ export async function importRows(
   options: ImportOptions = {},
 ): Promise<ImportResult> {
   checkRowSource(rows);
-  let feed: RowFeed | undefined;
+  let opened = false;
   try {
     return await runImport(db, table, options, (context) => {
-      feed = new RowFeed(context, rows);
-      return feed;
+      const source = rowsSource(context, rows);
+      opened = true;
+      return source;
     });
   } finally {
-    if (!feed) closeUnread(() => new RowReader(rows, undefined));
+    if (!opened) closeUnread(() => new RowGatherer(rows, undefined));
   }
 }
 
@@ -46,15 +46,15 @@ export async function importFile(
 ): Promise<ImportResult> {
   refuseString(source, 'importFile');
   ignoreEarlyErrors(source);
-  let feed: FileFeed | undefined;
+  let opened = false;
   try {
-    const { dialect = {} } = options;
-    checkFileDialect(dialect);
+    checkFileDialect(options.dialect ?? {});
     return await runImport(db, table, options, (context) => {
-      feed = new FileFeed(context, source, dialect);
-      return feed;
+      const file = fileSource(context, source, options);
+      opened = true;
+      return file;
     });
   } finally {
-    if (!feed) closeUnread(() => new SourceReader(source, undefined));
+    if (!opened) closeUnread(() => new SourceReader(source, undefined));
   }
 }

@@ -1,24 +1,23 @@
 // Which of the table's columns an import fills, and from where.
+
 import { CopyError, quoted } from '../../base/error.js';
 import { problemError } from '../../base/problem.js';
 import type { CoreType } from '../../core/kinds.js';
-import type { LocalStyle, PlannedColumn } from '../../core/plan.js';
+import type { PlannedColumn } from '../../core/plan.js';
+import type { Spelling } from '../../core/spelling.js';
 import { textOfValue } from '../../drivers/parameters.js';
 import { unstorable } from '../../formats/rows/row-packer.js';
-import { isList } from '../../schema/names.js';
-import { checkListedColumns, type Target } from '../../schema/target.js';
-import { TEXT_TYPE } from '../../schema/types.js';
+import type { Schema } from '../../formats/table.js';
 import { findColumn, type Table, type TableColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
-import type { ImportContext } from './feed.js';
+import type { LoadContext } from './context.js';
 import type { ImportOptions } from './options.js';
-import { isTransformed } from './transform.js';
 
 export interface FilledColumn {
   column: TableColumn;
   source: PlannedColumn['source'];
   fallback?: PlannedColumn['fallback'];
-  local?: LocalStyle | undefined;
+  spelling?: Spelling | undefined;
   /** For a binary batch whose cells are of both sorts: text, or the binary form of this type. */
   holds?: 'text' | CoreType | undefined;
 }
@@ -44,22 +43,6 @@ export function sameColumns({ columns: a }: Layout, { columns: b }: Layout): boo
   return a === b || (a.length === b.length && a.every(({ column }, index) => column === b[index]?.column));
 }
 
-export function targetOf(table: Table, options: ImportOptions): Target {
-  const { columns: mapping, set = {} } = options;
-  const columns = visibleColumns(table, options);
-  if (isList(mapping))
-    checkListedColumns(
-      mapping,
-      columns.map(({ name }) => name),
-    );
-  const positional = columns.filter(({ name, generated }) => !generated && !Object.hasOwn(set, name));
-  // A transformed column may be written in any way, which then says nothing of the header.
-  const asRead = columns.map((column) =>
-    isTransformed(options, column.name) ? { ...column, type: TEXT_TYPE } : column,
-  );
-  return { columns: asRead, positional: positional.map(({ name }) => name), mapping };
-}
-
 function constantColumn(table: Table, name: string, value: unknown): ConstantColumn {
   const column = findColumn(table.columns, name);
   if (column.generated)
@@ -73,23 +56,14 @@ function constantColumn(table: Table, name: string, value: unknown): ConstantCol
 export const constantColumns = (table: Table, { set = {} }: ImportOptions): ConstantColumn[] =>
   Object.entries(set).map(([name, value]) => constantColumn(table, name, value));
 
-/** `targets` has a column, or `null`, for each of the source's. */
-export function createLayout(
-  { options, warnings }: ImportContext,
-  table: Table,
-  targets: readonly (string | null)[],
-): Layout {
-  const { set = {} } = options;
+/** The source's fields, and then the columns of `set`. */
+export function createLayout({ table, options }: LoadContext, { fields, binary = false }: Schema): Layout {
   const visible = visibleColumns(table, options);
-  const fromSource = targets.flatMap((name, source): FilledColumn[] => {
-    if (name === null || Object.hasOwn(set, name)) return [];
-    const column = findColumn(visible, name);
-    if (!column.generated) return [{ column, source }];
-    warnings.add(
-      'GENERATED_COLUMN',
-      `the source's values for ${quoted(name)} were left out, since that column is generated`,
-    );
-    return [];
-  });
-  return { columns: [...fromSource, ...constantColumns(table, options)], binary: false };
+  const fromSource = fields.map(({ name, cell, spelling, holds }) => ({
+    column: findColumn(visible, name),
+    source: cell,
+    spelling,
+    holds,
+  }));
+  return { columns: [...fromSource, ...constantColumns(table, options)], binary };
 }

@@ -1,79 +1,114 @@
 // What a row with keys gets for one that it lacks. In the same statement, that is NULL, a steady
 // default, or a marker by which COPY gives the default. Failing those, a new statement omits the column.
+//
+//   {"id": 1, "state": "old"}    one batch, and one statement if the default of `state` is a constant.
+//   {"id": 2}                    If it is nextval(…), or the row updates a stored one, the batch is cut here.
+
 import { toHex } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
+import type { Batch } from '../../core/batch.js';
 import { readSteadyDefaults } from '../catalog/defaults.js';
 import { serverTraits } from '../catalog/session-settings.js';
 import { mustNotSplit, type TableColumn } from '../catalog/table.js';
-import type { FeedContext } from './feed.js';
+import type { LoadContext } from './context.js';
 import type { FilledColumn, Layout } from './layout.js';
 
 // The marker puts all later rows on the text wire, which is slower than a few more statements.
 const STATEMENTS_BEFORE_MARKER = 8;
 
+/** An update leaves the columns that a row does not supply as they are, and a view hides its table's defaults. */
+const valueWillDo = ({ options, table }: LoadContext) => options.onConflict?.action !== 'update' && table.kind !== 'v';
+
+/** Whether a statement may fill the column with NULL before any row has named it. */
+function isSpare(context: LoadContext, { hasDefault, insertable, notNull, serverJudges }: TableColumn): boolean {
+  // A NOT NULL domain refuses a NULL even where a trigger would replace it.
+  return valueWillDo(context) && !hasDefault && insertable && !(notNull && serverJudges);
+}
+
+/** Why a row whose keys fill just these columns is bad: it has nothing to write, or an update cannot tell which row it means. */
+export function checkKeys(context: LoadContext, filled: readonly string[]): Problem | undefined {
+  const { table, options } = context;
+  const set = Object.keys(options.set ?? {});
+  if (filled.length + set.length === 0 && !table.columns.some((column) => isSpare(context, column)))
+    return { code: '22P04', reason: 'the row fills no column of the table' };
+  if (options.onConflict?.action !== 'update') return undefined;
+  const { keys = table.primaryKey ?? [], match = [] } = options.onConflict;
+  const isSupplied = (name: string) =>
+    filled.includes(name) ||
+    set.includes(name) ||
+    table.columns.some((column) => column.name === name && column.generated);
+  const column = [...keys, ...match].find((name) => !isSupplied(name));
+  if (column === undefined) return undefined;
+  return { code: '22P04', reason: `the row has no key for ${quoted(column)}, which onConflict needs`, column };
+}
+
+// Rows may have their keys in far more ways than this.
+const MAX_RUNS = 64;
+
+/** How rows with one set of keys are loaded, or why they are bad. */
+type Run = { layout: Layout; problem: Problem | undefined };
+
 export class MissingKeys {
-  readonly #context: FeedContext;
-  /** An update leaves the columns that a row does not supply as they are, and a view hides its table's defaults. */
-  readonly #valueWillDo: boolean;
+  readonly #context: LoadContext;
+  readonly #pause: () => Promise<void>;
   /** For the columns that were asked about. */
   readonly #defaults = new Map<TableColumn, string | null | undefined>();
   #omissions = 0;
   /** Random, so that no value can be taken for it. */
   #marker: string | undefined;
+  #whole: Layout | undefined;
+  /** By the cells that their rows lack. */
+  readonly #runs = new Map<string, Run>();
+  #last: Run | undefined;
 
-  constructor(context: FeedContext) {
+  /** `pause` leaves the connection free for a query. */
+  constructor(context: LoadContext, pause: () => Promise<void>) {
     this.#context = context;
-    this.#valueWillDo = context.options.onConflict?.action !== 'update' && context.table.kind !== 'v';
+    this.#pause = pause;
+  }
+
+  /** How many of the batch's first rows can share a statement, and how. `whole` has a column for each of its fields. */
+  async nextRun(batch: Batch, whole: Layout): Promise<Run & { rows: number }> {
+    if (whole !== this.#whole) this.#runs.clear();
+    this.#whole = whole;
+    const needy = () =>
+      whole.columns.filter(({ column, source }) => typeof source === 'number' && this.#needsKey(column));
+    const lacks = ({ source }: FilledColumn) => batch.lacks(0, source as number);
+    const wasFilled = ({ column }: FilledColumn) =>
+      this.#last?.layout.columns.some((filled) => filled.column === column);
+    const lost = needy().filter((filled) => lacks(filled) && wasFilled(filled));
+    if (lost.length > 0) await this.#learnDefaults(lost.map(({ column }) => column));
+
+    const cells = needy();
+    const lacking = cells.filter(lacks);
+    const id = lacking.map(({ source }) => source).join();
+    this.#last = this.#runs.get(id) ?? this.#runOf(whole.columns.filter((filled) => !lacking.includes(filled)));
+    if (this.#runs.size >= MAX_RUNS) this.#runs.clear();
+    this.#runs.set(id, this.#last);
+    return { ...this.#last, rows: batch.rowsAlikeIn(cells.map(({ source }) => source as number)) };
   }
 
   /** Whether a row that lacks the column's key needs a statement that omits it. */
-  needsKey(column: TableColumn): boolean {
-    return !this.#valueWillDo || (column.hasDefault && this.#defaults.get(column) === undefined);
+  #needsKey(column: TableColumn): boolean {
+    return !valueWillDo(this.#context) || (column.hasDefault && this.#defaults.get(column) === undefined);
   }
 
-  /** Whether a statement may fill the column with NULL before any row has named it. */
-  #isSpare({ hasDefault, insertable, notNull, serverJudges }: TableColumn): boolean {
-    // A NOT NULL domain refuses a NULL even where a trigger would replace it.
-    return this.#valueWillDo && !hasDefault && insertable && !(notNull && serverJudges);
-  }
-
-  /** Whether a row with no keys can be written at all. */
-  get fillsEmptyRow(): boolean {
-    const { table, options } = this.#context;
-    return Object.keys(options.set ?? {}).length > 0 || table.columns.some((column) => this.#isSpare(column));
-  }
-
-  /** Why a row that fills these columns is bad, if an update cannot tell which stored row it means. */
-  unidentified(filled: readonly (string | null)[]): Problem | undefined {
-    const { table, options } = this.#context;
-    if (options.onConflict?.action !== 'update') return undefined;
-    const { keys = table.primaryKey ?? [], match = [] } = options.onConflict;
-    const isSupplied = (name: string) =>
-      filled.includes(name) ||
-      Object.hasOwn(options.set ?? {}, name) ||
-      table.columns.some((column) => column.name === name && column.generated);
-    const column = [...keys, ...match].find((name) => !isSupplied(name));
-    if (column === undefined) return undefined;
-    return { code: '22P04', reason: `the row has no key for ${quoted(column)}, which onConflict needs`, column };
-  }
-
-  /** For columns that earlier rows had, and a row now lacks. True if one of them no longer needs its key. */
-  async learnDefaults(lacking: readonly TableColumn[]): Promise<boolean> {
-    const columns = lacking.filter((column) => this.needsKey(column) && !column.generated);
-    if (!this.#valueWillDo || columns.length === 0) return false;
+  /** For columns that earlier rows had, and a row now lacks. */
+  async #learnDefaults(columns: readonly TableColumn[]): Promise<void> {
+    if (!valueWillDo(this.#context)) return;
     const unasked = columns.filter((column) => !this.#defaults.has(column));
     if (unasked.length > 0) {
-      await this.#context.pause();
+      await this.#pause();
       const values = await readSteadyDefaults(this.#context, unasked);
       unasked.forEach((column, index) => void this.#defaults.set(column, values[index]));
+      this.#runs.clear();
     }
-    const unsteady = columns.filter((column) => this.needsKey(column));
-    if (unsteady.length === 0) return true;
-    if (++this.#omissions < STATEMENTS_BEFORE_MARKER || !this.#mayMark) return unsteady.length < columns.length;
+    const unsteady = columns.filter((column) => this.#needsKey(column));
+    if (unsteady.length === 0 || ++this.#omissions < STATEMENTS_BEFORE_MARKER || !this.#mayMark) return;
     this.#marker ??= `default_${toHex(crypto.getRandomValues(new Uint8Array(12)))}`;
     for (const column of unsteady) this.#defaults.set(column, this.#marker);
-    return true;
+    this.#runs.clear();
   }
 
   /** Only text COPY has the marker, from version 16. Rows that refer to each other may be joined in an INSERT. */
@@ -83,19 +118,27 @@ export class MissingKeys {
     return !inserts && options.wire !== 'binary' && serverTraits(settings).version >= 16;
   }
 
+  #runOf(named: readonly FilledColumn[]): Run {
+    return {
+      layout: this.#layoutOf(named),
+      problem: checkKeys(
+        this.#context,
+        named.map(({ column }) => column.name),
+      ),
+    };
+  }
+
   /** Adds the spare columns, where the statement would have none, or where all rows must share one. */
-  layoutOf(named: readonly FilledColumn[]): Layout {
+  #layoutOf(named: readonly FilledColumn[]): Layout {
     const [{ table }, defaultMarker] = [this.#context, this.#marker];
     const filled = named.map((one) => ({ ...one, fallback: this.#defaults.get(one.column) }));
     if (filled.length > 0 && !mustNotSplit(table)) return { columns: filled, binary: false, defaultMarker };
     const own = new Map(filled.map((one) => [one.column, one]));
     const columns = table.columns.flatMap(
       (column): FilledColumn | [] =>
-        own.get(column) ?? (this.#isSpare(column) ? { column, source: { constant: null } } : []),
+        own.get(column) ?? (isSpare(this.#context, column) ? { column, source: { constant: null } } : []),
     );
-    const mayChange = table.columns.some((column) => !column.generated && !this.#isSpare(column));
+    const mayChange = table.columns.some((column) => !column.generated && !isSpare(this.#context, column));
     return { columns, binary: false, mayChange, defaultMarker };
   }
 }
-
-export const NO_COLUMN = { code: '22P04', reason: 'the row fills no column of the table' };

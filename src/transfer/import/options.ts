@@ -4,6 +4,7 @@ import {
   checkRecord,
   checkSwitches,
   invalidOption,
+  quoted,
   refuseMisplaced,
 } from '../../base/error.js';
 import type { Warning } from '../../base/warnings.js';
@@ -12,7 +13,6 @@ import { DIALECT_FIELDS } from '../../formats/file-dialect.js';
 import { checkNames } from '../../schema/columns.js';
 import { type ColumnMapping, checkMapping } from '../../schema/names.js';
 import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
-import { checkTransform } from './transform.js';
 
 export interface Reject {
   /** Where the record starts in the source, from 1. For rows, the row's number. */
@@ -47,6 +47,8 @@ export interface ImportOptions extends TransferOptions {
   onError?: 'stop' | 'reject' | undefined;
   /** A returned promise is awaited. */
   onReject?: ((reject: Reject) => unknown) | undefined;
+  /** Called once, before the first reject or else at the end, with the text that a file of the rejects must begin with. */
+  onHeader?: ((text: string) => unknown) | undefined;
   /** One more bad row than this fails the import. */
   maxRejects?: number | undefined;
   onConflict?: OnConflict | undefined;
@@ -63,6 +65,8 @@ export interface ImportOptions extends TransferOptions {
 export interface ImportFileOptions extends ImportOptions {
   /** What is known of the file. The rest is detected. */
   dialect?: FileDialect | undefined;
+  /** Called after the last row, with the `dialect` under which a file of the rejects is read as this one was. */
+  onDialect?: ((dialect: FileDialect) => unknown) | undefined;
 }
 
 export interface ImportResult {
@@ -81,6 +85,17 @@ export interface ImportResult {
   /** How most of the rows travelled. */
   wire: Wire;
   warnings: Warning[];
+}
+
+export const isTransformed = ({ transform = {} }: ImportOptions, column: string): boolean =>
+  Object.hasOwn(transform, column);
+
+function checkTransform({ transform, set = {} }: ImportOptions): void {
+  checkRecord('transform', transform);
+  for (const [name, run] of Object.entries(transform ?? {})) {
+    if (typeof run !== 'function') throw invalidOption(`transform[${quoted(name)}] must be a function`);
+    if (Object.hasOwn(set, name)) throw invalidOption(`the column ${quoted(name)} is in both set and transform`);
+  }
 }
 
 export function checkImportOptions(options: ImportOptions): void {

@@ -1,9 +1,9 @@
 import { CopyError } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
+import type { RowOrigins } from '../../formats/origins.js';
 import type { BadRow } from '../../formats/table.js';
 import { copyPlace, reportOf } from '../../wire/server-error.js';
 import type { Wire } from '../options.js';
-import type { RowOrigins } from './feed.js';
 import { type Layout, sameColumns } from './layout.js';
 
 /** Consecutive rows, encoded for the server. */
@@ -11,6 +11,8 @@ export interface Piece {
   layout: Layout;
   wire: Wire;
   bytes: Uint8Array;
+  /** For whoever has the bytes last, so that their buffer can be used again. */
+  giveBack?: (() => void) | undefined;
   rows: number;
   /** Where each row ends in `bytes`, for a loader that asked. */
   rowEnds: Uint32Array | undefined;

@@ -1,16 +1,19 @@
-import { CopyError, callerFailure } from '../../base/error.js';
+import { CopyError } from '../../base/error.js';
 import { describeProblem, problemError } from '../../base/problem.js';
 import type { BadRow } from '../../formats/table.js';
 import { confinementOf } from '../confinement.js';
-import type { ImportContext } from './feed.js';
+import { callBack } from '../options.js';
+import type { ImportContext } from './context.js';
 
 /** Where bad rows end up: with the caller, or as the import's error. */
 export class Rejects {
   count = 0;
   readonly #context: ImportContext;
+  #header: (() => string) | undefined;
 
-  constructor(context: ImportContext) {
+  constructor(context: ImportContext, header: () => string) {
     this.#context = context;
+    this.#header = header;
   }
 
   async add({ problem: found, text, fatal }: BadRow): Promise<void> {
@@ -31,13 +34,14 @@ export class Rejects {
       message: reason,
       text,
     };
-    try {
-      const returned = onReject?.(reject);
-      if (returned) await lease.wait(returned);
-    } catch (cause) {
-      lease.signal.throwIfAborted();
-      throw callerFailure('onReject', 'CALLBACK_FAILED', cause);
-    }
-    lease.signal.throwIfAborted();
+    await this.giveHeader();
+    await callBack('onReject', lease, () => onReject?.(reject));
+  }
+
+  /** As late as can be, since a file's encoding may show only far down. */
+  async giveHeader(): Promise<void> {
+    const [header, { lease, options }] = [this.#header, this.#context];
+    this.#header = undefined;
+    if (header) await callBack('onHeader', lease, () => options.onHeader?.(header()));
   }
 }

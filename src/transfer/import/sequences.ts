@@ -1,11 +1,12 @@
 // Loading explicit ids leaves a column's sequence behind, and the next plain INSERT then collides.
+
 import { quoted } from '../../base/error.js';
 import type { Sequence, TableColumn } from '../catalog/table.js';
 import { identifier, literal } from '../sql.js';
 import { inOrder } from '../transaction.js';
-import type { LoadContext } from './feed.js';
+import type { ImportContext, LoadContext } from './context.js';
 
-interface Lag {
+export interface Lag {
   column: TableColumn;
   /** The furthest id in the table. */
   reached: string;
@@ -38,7 +39,10 @@ export async function findLaggingSequences(
 }
 
 /** No rollback undoes a setval, so this comes last, and a dry run skips it. */
-export async function settleSequences({ lease, options, warnings }: LoadContext, lags: readonly Lag[]): Promise<void> {
+export async function settleSequences(
+  { lease, options, warnings }: ImportContext,
+  lags: readonly Lag[],
+): Promise<void> {
   for (const { column, reached } of lags) {
     if (!options.syncSequences) {
       warnings.add(

@@ -1,7 +1,8 @@
-// Runs the caller's functions on some columns of a batch, and puts the results in their place. The
+// A stage that runs the caller's functions on some columns, and puts the results in their place. The
 // other cells, and each row's line and text, stay as they are.
+
 import { ignore } from '../../base/async.js';
-import { checkRecord, invalidOption, messageOf, quoted } from '../../base/error.js';
+import { invalidOption, messageOf, quoted } from '../../base/error.js';
 import { type Problem, problemError, rowTooLarge } from '../../base/problem.js';
 import { type Batch, MISSING } from '../../core/batch.js';
 import { CellSource } from '../../core/cells.js';
@@ -11,123 +12,120 @@ import { rowLimit } from '../../formats/copy/dialect.js';
 import { unstorable } from '../../formats/rows/row-packer.js';
 import { ResultGuess } from '../../formats/rows/value-guess.js';
 import { valueText, WrongValue } from '../../formats/rows/value-text.js';
-import { findColumn, type TableColumn } from '../catalog/table.js';
-import { visibleColumns } from '../confinement.js';
-import type { NewColumn } from './create/create.js';
-import type { LoadContext } from './feed.js';
-import type { Layout } from './layout.js';
-import type { ImportOptions, Transform } from './options.js';
-
-export const isTransformed = ({ transform = {} }: ImportOptions, column: string): boolean =>
-  Object.hasOwn(transform, column);
-
-export function checkTransform({ transform, set = {} }: ImportOptions): void {
-  checkRecord('transform', transform);
-  for (const [name, run] of Object.entries(transform ?? {})) {
-    if (typeof run !== 'function') throw invalidOption(`transform[${quoted(name)}] must be a function`);
-    if (Object.hasOwn(set, name)) throw invalidOption(`the column ${quoted(name)} is in both set and transform`);
-  }
-}
-
-/** For a source whose columns are known at the start. A transform that never ran would go unnoticed. */
-export function checkTransformed({ transform = {} }: ImportOptions, layout: Layout): void {
-  const idle = Object.keys(transform).find((name) => !layout.columns.some(({ column }) => column.name === name));
-  if (idle !== undefined) throw invalidOption(`transform names ${quoted(idle)}, and the source has nothing for it`);
-}
-
-/** Rows up to `to` are ready. The row there is bad, if there is a problem. */
-export interface Slice {
-  to: number;
-  problem?: Problem | undefined;
-}
+import type { BadRow, Part, Schema, SchemaField, TableReader } from '../../formats/table.js';
+import { isBad } from '../../formats/table.js';
+import type { Guess } from '../../schema/type-guess.js';
+import { Survey } from '../../schema/type-guess.js';
+import type { ColumnType } from '../../schema/types.js';
+import { TEXT_TYPE } from '../../schema/types.js';
+import type { ImportContext } from './context.js';
+import type { Transform } from './options.js';
+import { isTransformed } from './options.js';
 
 /** For each transformed column a text, NULL, or `undefined` where the row lacks the key. */
 type Results = (string | null | undefined)[];
 
 interface Step {
-  column: TableColumn;
-  source: number;
+  name: string;
+  cell: number;
+  type: ColumnType;
   run: Transform;
 }
 
 // Results may be far larger than what they are made from.
 const SLICE_CHARACTERS = 256 * 1024;
 
-export class Transformer {
-  readonly #context: LoadContext;
+export class TransformedReader implements TableReader {
+  readonly #source: TableReader;
+  readonly #context: ImportContext;
+  readonly #typeOf: ((name: string) => ColumnType | undefined) | undefined;
   readonly #cells: CellSource;
   readonly #maxRowBytes: number;
-  readonly #guesses: Map<string, ResultGuess> | undefined;
-  #planned: { layout: Layout; steps: Step[]; reader: Writer } | undefined;
-  /** The last slice's outcomes, from its first row on. */
-  #latest: { from: number; outcomes: (Results | Problem)[] } = { from: 0, outcomes: [] };
-  /** Outcomes of rows that will come again, the last first. A function runs once for each row. */
-  #ahead: (Results | Problem)[] = [];
+  readonly #guesses = new Map<string, ResultGuess>();
+  #planned: { schema: Schema; steps: Step[]; texts: Writer } | undefined;
+  #slices: Iterator<Part | BadRow> | undefined;
 
-  constructor(context: LoadContext, created: boolean) {
-    const { owner, options } = context;
+  /** `typeOf` gives no type for a column that is to get one from the results. */
+  constructor(source: TableReader, context: ImportContext, typeOf?: (name: string) => ColumnType | undefined) {
+    this.#source = source;
     this.#context = context;
-    // A new table may get the column later.
-    if (!created) this.#checkNames();
-    this.#cells = new CellSource(owner);
-    this.#maxRowBytes = rowLimit(options.maxRowBytes);
-    this.#guesses = created ? new Map() : undefined;
+    this.#typeOf = typeOf;
+    this.#cells = new CellSource(context.owner);
+    this.#maxRowBytes = rowLimit(context.options.maxRowBytes);
+    if (source.schema && !source.schema.keyed) this.#plan(source.schema);
   }
 
-  #checkNames(): void {
-    const { options, table } = this.#context;
-    for (const name of Object.keys(options.transform ?? {})) findColumn(visibleColumns(table, options), name);
+  get schema(): Schema | undefined {
+    return this.#source.schema;
   }
 
-  /** For a new table: the types of the results, in place of those that the source suggested. */
-  retype(columns: readonly NewColumn[]): NewColumn[] {
-    if (this.#guesses) this.#checkNames();
-    return columns.map((column) => {
-      const guess = this.#guesses?.get(column.name);
-      return guess ? { name: column.name, type: guess.type } : column;
-    });
+  async next(): Promise<Part | BadRow | null> {
+    for (;;) {
+      const slice = this.#slices?.next();
+      if (slice && !slice.done) return slice.value;
+      const next = await this.#source.next();
+      if (!next || isBad(next)) return next;
+      this.#slices = this.#transform(next);
+    }
   }
 
-  #plan(layout: Layout) {
-    if (this.#planned?.layout === layout) return this.#planned;
-    const { owner, options } = this.#context;
-    const steps = layout.columns.flatMap(({ column, source }): Step | [] =>
-      typeof source === 'number' && isTransformed(options, column.name)
-        ? { column, source, run: options.transform?.[column.name] as Transform }
-        : [],
+  /** The type of a function's results, whatever the source suggested. */
+  typeOfResults(name: string): string {
+    return this.#guesses.get(name)?.type ?? 'text';
+  }
+
+  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
+    const isOurs = (at: number) => isTransformed(this.#context.options, (fields[at] as SchemaField).name);
+    // What a function returned says nothing of how the source writes its other columns.
+    const theirs = this.#source.chooseTypes(
+      fields,
+      surveys.map((survey, at) => (isOurs(at) ? new Survey() : survey)),
     );
-    this.#planned?.reader.close();
-    const columns = steps.map(({ source }) => ({ source, type: FREE_TEXT, holdsText: true }));
-    this.#planned = { layout, steps, reader: new Writer(owner, { format: 'values', columns }) };
+    return fields.map(({ name }, at) => (isOurs(at) ? { type: this.typeOfResults(name) } : (theirs[at] as Guess)));
+  }
+
+  #plan(schema: Schema) {
+    if (this.#planned?.schema === schema) return this.#planned;
+    const { owner, options } = this.#context;
+    const functions = Object.entries(options.transform ?? {});
+    // A function that never ran would go unnoticed.
+    const [idle] =
+      (!schema.keyed && functions.find(([name]) => !schema.fields.some((field) => field.name === name))) || [];
+    if (idle !== undefined) throw invalidOption(`transform names ${quoted(idle)}, and the source has nothing for it`);
+
+    const steps = schema.fields.flatMap(({ name, cell }): Step | [] => {
+      if (!isTransformed(options, name)) return [];
+      const type = this.#typeOf?.(name);
+      if (!type && !this.#guesses.has(name)) this.#guesses.set(name, new ResultGuess());
+      return { name, cell, type: type ?? TEXT_TYPE, run: options.transform?.[name] as Transform };
+    });
+    this.#planned?.texts.close();
+    const columns = steps.map(({ cell }) => ({ source: cell, type: FREE_TEXT, holdsText: true }));
+    this.#planned = { schema, steps, texts: new Writer(owner, { format: 'values', columns }) };
     return this.#planned;
   }
 
   /** Each slice's cells last until the next is asked for. */
-  *slices(batch: Batch, layout: Layout): Generator<Slice> {
-    const { steps, reader } = this.#plan(layout);
-    if (steps.length === 0) return yield { to: batch.rows };
+  *#transform(part: Part): Generator<Part | BadRow> {
+    const { batch, schema, origins } = part;
+    const { steps, texts } = this.#plan(schema);
+    if (steps.length === 0) return yield part;
     for (let row = 0; row < batch.rows; ) {
-      const { next } = reader.write(batch, row);
-      const [first, texts] = [row, reader.values().rows(next - row, steps.length) as Results[]];
+      const { next } = texts.write(batch, row);
+      const [first, given] = [row, texts.values().rows(next - row, steps.length) as Results[]];
       while (row < next) {
         const [from, good] = [row, [] as Results[]];
         let problem: Problem | undefined;
         for (let size = 0; row < next && size < SLICE_CHARACTERS && !problem; row++) {
-          const outcome = this.#ahead.pop() ?? this.#run(steps, texts[row - first] as Results, batch, row);
+          const outcome = this.#run(steps, given[row - first] as Results, batch, row);
           if (!Array.isArray(outcome)) problem = outcome;
           else for (const text of good[good.push(outcome) - 1] as Results) size += text?.length ?? 0;
         }
-        this.#latest = { from, outcomes: problem ? [...good, problem] : good };
-        this.#replace(steps, good, batch, from);
-        yield { to: from + good.length, problem };
+        if (good.length > 0)
+          yield { ...part, batch: this.#replace(steps, good, batch.slice(from, from + good.length)) };
+        if (problem) yield { problem, text: origins(batch.slice(row - 1, row), true).text(0) };
       }
     }
-  }
-
-  /** The feed will give the last slice's rows again, from this one on. */
-  rewind(row: number): void {
-    const { from, outcomes } = this.#latest;
-    this.#ahead = this.#ahead.concat(outcomes.slice(row - from).reverse());
   }
 
   /** Turns the texts into the results, in place. */
@@ -135,9 +133,9 @@ export class Transformer {
     for (let index = 0; index < steps.length; index++) {
       const step = steps[index] as Step;
       const text = texts[index] as string | null;
-      const result = text === null && batch.lacks(row, step.source) ? undefined : this.#apply(step, text);
+      const result = text === null && batch.lacks(row, step.cell) ? undefined : this.#apply(step, text);
       if (typeof result === 'object' && result)
-        return { ...result, line: batch.line(row), column: step.column.name, value: text ?? undefined };
+        return { ...result, line: batch.line(row), column: step.name, value: text ?? undefined };
       if (result && result.length > this.#maxRowBytes)
         throw problemError(rowTooLarge(this.#maxRowBytes, batch.line(row)));
       texts[index] = result;
@@ -145,7 +143,7 @@ export class Transformer {
     return texts;
   }
 
-  #apply({ column, run }: Step, text: string | null): string | null | Problem {
+  #apply({ name, type, run }: Step, text: string | null): string | null | Problem {
     let value: unknown;
     try {
       value = run(text);
@@ -154,11 +152,10 @@ export class Transformer {
     }
     if (value instanceof Promise) {
       value.catch(ignore);
-      throw invalidOption(`transform[${quoted(column.name)}] returned a promise, and must return the value itself`);
+      throw invalidOption(`transform[${quoted(name)}] returned a promise, and must return the value itself`);
     }
     try {
-      if (this.#guesses && !this.#guesses.has(column.name)) this.#guesses.set(column.name, new ResultGuess());
-      const result = valueText(this.#guesses?.get(column.name)?.add(value) ?? value, column.type);
+      const result = valueText(this.#guesses.get(name)?.add(value) ?? value, type);
       const reason = result !== null && result !== text ? unstorable(result) : undefined;
       return reason ? { code: '22021', reason } : result;
     } catch (error) {
@@ -167,8 +164,7 @@ export class Transformer {
     }
   }
 
-  #replace(steps: readonly Step[], rows: readonly Results[], batch: Batch, from: number): void {
-    if (rows.length === 0) return;
+  #replace(steps: readonly Step[], rows: readonly Results[], batch: Batch): Batch {
     const lengths = new Int32Array(rows.length * steps.length);
     let [joined, at] = ['', 0];
     for (const results of rows) {
@@ -178,6 +174,7 @@ export class Transformer {
       }
     }
     const results = this.#cells.load(joined, lengths, rows.length, 1);
-    steps.forEach(({ source }, index) => void batch.borrowColumn(source, from, results, index));
+    steps.forEach(({ cell }, index) => void batch.borrowColumn(cell, results, index));
+    return batch;
   }
 }

@@ -3,7 +3,7 @@
 #include "../pipeline.h"
 
 static u8 flags_of(const settings *s, u32 column) {
-  return column < COLUMN_SETTINGS ? s->columns[column].local_style & 63 : 0;
+  return column < COLUMN_SETTINGS ? s->columns[column].spelling_style & 63 : 0;
 }
 
 static reader *make_reader(const settings *s) {
@@ -105,7 +105,6 @@ static void check_row(const settings *s, const batch *b, u32 row) {
   for (u32 i = 0; i < b->width; i++) {
     span cell = b->cells[row * b->width + i];
     check_cell(cell, values[i], flags_of(s, i));
-    if (flags_of(s, i) & SPLITS_BATCHES) CHECK((cell.len == MISSING) == (b->cells[i].len == MISSING));
   }
 }
 

@@ -99,17 +99,21 @@ static void check_parsing(const settings *s, const type *t, const buffer *text) 
 }
 
 // False for a NULL, and for a value that the style refuses.
-static bool rewrite(const local_style *style, const buffer *text, buffer *out) {
+static bool rewrite(const spelling *style, const buffer *text, buffer *out) {
   buffer in = buffer_of(text->data, text->len), space = {0};
   span cell = {in.data, (i32)in.len};
-  bool is_value = rewrite_local(style, &cell, &space) == OK && cell.len >= 0;
+  u32 notes = 0;
+  trait_detail detail;
+  u32 sorts = traits_of(cell, style->kind == SPELLS_DATE ? SORT_DATE : 0, &space, &detail) & (VALUE_SORTS | SORT_NULL);
+  CHECK(sorts && !(sorts & (sorts - 1)));
+  bool is_value = respell(style, &cell, &space, &notes) == OK && cell.len >= 0;
   *out = buffer_of(cell.at, is_value ? (u32)cell.len : 0);
   buffer_free(&in), buffer_free(&space);
   return is_value;
 }
 
-static void check_local(const settings *s, const type *t, const buffer *text) {
-  local_style style = local_from(s->columns);
+static void check_spelling(const settings *s, const type *t, const buffer *text) {
+  spelling style = spelling_from(s->columns);
   buffer plain, again;
   junk = 0;
   bool is_value = rewrite(&style, text, &plain);
@@ -128,7 +132,7 @@ void fuzz(const settings *s, const buffer *input) {
   } else {
     // A reader lets only valid text through.
     buffer text = buffer_of(input->data, utf8_valid_prefix(input->data, input->len));
-    if (local_from(s->columns).kind) check_local(s, &t, &text);
+    if (spelling_from(s->columns).kind) check_spelling(s, &t, &text);
     else check_parsing(s, &t, &text);
     buffer_free(&text);
   }

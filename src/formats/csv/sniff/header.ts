@@ -1,5 +1,6 @@
 // Finds where a file's table starts, and whether its first row is names or data.
 
+import type { HeadingTarget } from '../../../schema/matcher.js';
 import { looksLike } from '../../../schema/spelling.js';
 import type { ColumnType } from '../../../schema/types.js';
 import { Body } from './body.js';
@@ -15,12 +16,6 @@ export interface Heading {
   names: string[];
   /** The first row may as well be data as names. */
   doubtful?: boolean;
-}
-
-export interface HeadingTarget {
-  namesColumn(cell: string): boolean;
-  /** The types that a row with no header would meet, in order. */
-  types: readonly ColumnType[];
 }
 
 interface HeadingHints {

@@ -39,13 +39,10 @@ export function visitRecords(
   });
 }
 
-export const cellsOf = (batch: Batch, row: number): (string | null)[] =>
-  Array.from({ length: batch.width }, (_, column) => batch.cell(row, column));
-
 export function takeSample(glimpse: Glimpse, setup: ReaderSetup, maxRows: number): Sample {
   const rows: SampleRow[] = [];
   const visit = (batch: Batch, row: number) =>
-    rows.push({ cells: cellsOf(batch, row), line: batch.line(row), offset: batch.offset(row) }) < maxRows;
+    rows.push({ cells: batch.cells(row), line: batch.line(row), offset: batch.offset(row) }) < maxRows;
   return { rows, ...visitRecords(glimpse, setup, visit) };
 }
 

@@ -1,119 +1,103 @@
-// A new table is loaded as text, and typed once every value has been seen. So a late value that
-// does not fit a guess costs nothing, and every cell is still as the source had it.
-import { encodeText } from '../../../base/bytes.js';
-import { CopyError, invalidOption, quoted } from '../../../base/error.js';
-import { ValueGuess } from '../../../formats/rows/value-guess.js';
-import { entryFinder, isList } from '../../../schema/names.js';
-import { NULL_SPELLINGS } from '../../../schema/spelling.js';
-import type { Guess } from '../../../schema/type-guess.js';
-import { identifier, identifiers, literal, MAX_NAME_BYTES } from '../../sql.js';
-import type { ImportContext } from '../feed.js';
+// Makes a table for a source, with the narrowest types that hold all of it, and loads it.
+//
+// The types are guessed from the first megabytes, and the rows then load typed and binary, as into any
+// table. Every cell is still surveyed, and every row is kept in a spool. If a late value breaks the guess,
+// as "n.a." does in a column of numbers, the rest is only surveyed. The table is then made again with the
+// right types, and loaded from the spool. So no source is loaded more than twice, and a column that ends
+// as text has every cell as the source had it.
 
-export interface NewColumn extends Guess {
-  name: string;
+import { quoted } from '../../../base/error.js';
+import { findColumn } from '../../catalog/table.js';
+import { visibleColumns } from '../../confinement.js';
+import { identifier } from '../../sql.js';
+import type { ImportContext } from '../context.js';
+import { readTarget } from '../context.js';
+import type { Loaded, LoadSetup } from '../load.js';
+import { Load } from '../load.js';
+import { matchTable } from '../match.js';
+import type { ImportSource } from '../source.js';
+import { TransformedReader } from '../transform.js';
+import { NewNames } from './names.js';
+import { Shelf } from './shelf.js';
+import { Spool } from './spool.js';
+import type { NewColumn } from './sql.js';
+import { createSql } from './sql.js';
+import type { TypedColumn } from './trial.js';
+import { Trial } from './trial.js';
+
+export interface NewTable {
+  sql: string;
+  /** Whether the import is a savepoint in the caller's transaction. */
+  nested: boolean;
 }
 
-const SYSTEM_COLUMNS = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
+/** Only a transform's results are unknown, and those are text that the server can cast. */
+async function loadWithKnownTypes(
+  context: ImportContext,
+  { sql, nested }: NewTable,
+  source: ImportSource,
+  columns: NewColumn[],
+  setup: LoadSetup,
+) {
+  const { lease, options } = context;
+  const target = await readTarget(context, sql, nested, createSql(sql, columns, options));
+  const load = await Load.begin(target, setup);
+  const reader = await source.open(await matchTable(target), target);
+  if (!options.transform) return load.run(reader);
 
-function fitName(name: string, suffix: string): string {
-  const characters = [...name.slice(0, MAX_NAME_BYTES + 1)];
-  while (encodeText(characters.join('') + suffix).length > MAX_NAME_BYTES) characters.pop();
-  return characters.join('') + suffix;
-}
-
-/**
- * A column's name, or `null`, for each of the source's. The server would cut a long one unasked.
- * `keyed` is for the keys of rows. It has the columns so far, and those of them that a later key may mean.
- */
-export function newColumnNames(
-  names: readonly string[],
-  { options: { columns }, warnings }: ImportContext,
-  keyed?: { existing: readonly string[]; shared: readonly string[] },
-): (string | null)[] {
-  if (isList(columns) && names.length > 0 && names.length !== columns.length) {
-    throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
-  }
-  const mapping = isList(columns) ? {} : (columns ?? {});
-  // Another row may have the key that an entry spells. So only an exact one drops a key, or renames a late one.
-  const exact = Object.keys(mapping).filter((entry) => keyed && (keyed.existing.length || mapping[entry] === null));
-  const findKey = entryFinder(mapping, [...names, ...exact]);
-  const wanted = isList(columns)
-    ? columns
-    : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
-  const taken = new Set([...SYSTEM_COLUMNS, ...(keyed?.existing ?? [])]);
-  const given = new Map<string, string>();
-  return wanted.map((name) => {
-    if (name === null || name === undefined) return null;
-    if (keyed?.shared.includes(name)) return name;
-    // Keys that `columns` sends to one column share it, since each row may have only one of them.
-    if (keyed && !isList(columns) && given.has(name)) return given.get(name) as string;
-    let chosen = fitName(name || 'column', '');
-    for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
-      chosen = fitName(name, `_${number}`);
-    taken.add(chosen);
-    given.set(name, chosen);
-    if (chosen !== name)
-      warnings.add(
-        'COLUMN_RENAMED',
-        `${quoted(name)} became ${quoted(chosen)}, since it is too long, repeated or reserved`,
-      );
-    return chosen;
+  const transformed = new TransformedReader(reader, context);
+  const loaded = await load.run(transformed);
+  const changes = Object.keys(options.transform).flatMap((name) => {
+    const [column, type] = [identifier(name), transformed.typeOfResults(name)];
+    return type === 'text' ? [] : `ALTER ${column} TYPE ${type} USING ${column}::${type}`;
   });
+  if (changes.length > 0) await lease.wait(lease.driver.query(`ALTER TABLE ${target.table.sql} ${changes.join(', ')}`));
+  return loaded;
 }
 
-export function createSql(
-  table: string,
-  names: readonly string[],
-  { options: { set = {}, onConflict } }: ImportContext,
-  knownTypes?: ReadonlyMap<string, string>,
-): string {
-  if (names.length === 0)
-    throw new CopyError('the source is empty, so there is nothing to create the table from', { code: 'EMPTY_SOURCE' });
-  const definitions = [...new Set([...names, ...Object.keys(set)])].map((name) => {
-    const guess = new ValueGuess();
-    if (Object.hasOwn(set, name)) guess.add(set[name]);
-    return `${identifier(name)} ${knownTypes?.get(name) ?? guess.type}`;
-  });
-  if (onConflict?.keys) definitions.push(`PRIMARY KEY (${identifiers(onConflict.keys)})`);
-  return `CREATE TABLE ${table} (${definitions.join(', ')})`;
-}
-
-function conversion({ name, type, decimal, dateOrder }: NewColumn): string {
-  const replace = (text: string, pattern: string, by: string) =>
-    `pg_catalog.regexp_replace(${text}, ${literal(pattern)}, ${literal(by)}, 'g')`;
-  const trimmed = `pg_catalog.btrim(${identifier(name)})`;
-  let text = trimmed;
-  if (decimal) {
-    // The typographic minus is not spelled out, since the database's encoding may lack it.
-    const signed = replace(text, '^[^-+0-9.,]', '-');
-    text = `pg_catalog.translate(${replace(signed, `[^-+0-9eE${decimal}]`, '')}, ',', '.')`;
+function warnOfDoubts({ warnings }: ImportContext, columns: readonly TypedColumn[]): void {
+  for (const { name, doubt } of columns) {
+    if (!doubt) continue;
+    const reason = `${quoted(doubt.example)} can be read two ways: set ${doubt.option}`;
+    warnings.add('KEPT_AS_TEXT', `${quoted(name)} stays text, since ${reason}`);
   }
-  if (dateOrder)
-    text = replace(
-      text,
-      '^(\\d\\d?)[-/.] ?(\\d\\d?)[-/.] ?(\\d{4})',
-      dateOrder === 'dmy' ? '\\3-\\2-\\1' : '\\3-\\1-\\2',
-    );
-  if (type === 'jsonb' || type === 'bytea') return `${identifier(name)}::${type}`;
-  return `(CASE WHEN pg_catalog.upper(${trimmed}) NOT IN (${NULL_SPELLINGS.map(literal).join(', ')}) THEN ${text} END)::${type}`;
 }
 
-/** `undefined` if every column stays text. */
-export function retypeSql(
-  table: string,
-  columns: readonly NewColumn[],
-  { options: { set = {} }, warnings }: ImportContext,
-): string | undefined {
-  const fromSource = columns.filter(({ name }) => !Object.hasOwn(set, name));
-  for (const { name, doubt } of fromSource) {
-    if (doubt)
-      warnings.add(
-        'KEPT_AS_TEXT',
-        `${quoted(name)} stays text, since ${quoted(doubt.example)} can be read two ways: set ${doubt.option}`,
-      );
+export async function loadNewTable(
+  context: ImportContext,
+  table: NewTable,
+  source: ImportSource,
+  setup: LoadSetup,
+): Promise<Loaded> {
+  const known = await source.newColumns?.();
+  if (known) return loadWithKnownTypes(context, table, source, known, setup);
+
+  const { lease, owner, options } = context;
+  const [names, shelf, rejects] = [new NewNames(context), new Shelf(lease), options.onError === 'reject'];
+  const reader = await source.open(names, undefined);
+  const rows = options.transform ? new TransformedReader(reader, context) : reader;
+  const trial = new Trial(rows, names, new Spool(owner, shelf, rejects), context, setup.onRead);
+
+  const attempt = async (before = '') => {
+    const columns = trial.columns();
+    const target = await readTarget(context, table.sql, table.nested, before + createSql(table.sql, columns, options));
+    const load = await Load.begin(target, setup);
+    shelf.pause = load.pause;
+    return { columns, target, loaded: await load.run(trial.reader(columns)) };
+  };
+  try {
+    // A reject cannot be taken back, and whether two keys are equal depends on their type.
+    await trial.survey(rejects || !!options.onConflict);
+    let { columns, target, loaded } = await attempt();
+    if (!trial.fits(columns)) {
+      await trial.survey(true);
+      ({ target, loaded } = await attempt(`DROP TABLE ${target.table.sql}; `));
+    }
+    for (const name of Object.keys(options.transform ?? {})) findColumn(visibleColumns(target.table, options), name);
+    warnOfDoubts(context, trial.columns());
+    await shelf.clear();
+    return loaded;
+  } finally {
+    await shelf.close();
   }
-  const changes = fromSource
-    .filter(({ type }) => type !== 'text')
-    .map((column) => `ALTER ${identifier(column.name)} TYPE ${column.type} USING ${conversion(column)}`);
-  return changes.length ? `ALTER TABLE ${table} ${changes.join(', ')}` : undefined;
 }

@@ -7,7 +7,7 @@ import { ignore } from '../../../base/async.js';
 import type { CopyError } from '../../../base/error.js';
 import { problemError } from '../../../base/problem.js';
 import { reportOf } from '../../../wire/server-error.js';
-import type { LoadContext } from '../feed.js';
+import type { LoadContext } from '../context.js';
 import { type Counts, isServerError, type PieceRow, serverProblem } from '../piece.js';
 import type { RowWriter } from './writes.js';
 

@@ -1,7 +1,7 @@
 // What `onConflict` means for one table.
 import { CopyError, quoted } from '../../../base/error.js';
 import { findColumn, type TableColumn } from '../../catalog/table.js';
-import type { LoadContext } from '../feed.js';
+import type { LoadContext } from '../context.js';
 import type { OnConflict } from '../options.js';
 
 interface UpdateFacts {

@@ -3,7 +3,7 @@ import { CopyError } from '../../../base/error.js';
 import type { Kind } from '../../../core/kinds.js';
 import type { TableColumn } from '../../catalog/table.js';
 import type { Wire } from '../../options.js';
-import type { LoadContext } from '../feed.js';
+import type { LoadContext } from '../context.js';
 import { type Counts, groupByStatement, type PieceRow } from '../piece.js';
 import { mayBlameRow } from './attempts.js';
 import { castSql, type SentColumns, unnestSql } from './cast-sql.js';

@@ -2,7 +2,7 @@
 // gathers the next, and forgets them. Rejects, upserts and row-level security go this way.
 import type { CopyError } from '../../../base/error.js';
 import type { BadRow } from '../../../formats/table.js';
-import type { LoadContext } from '../feed.js';
+import type { LoadContext } from '../context.js';
 import {
   type Counts,
   type Loader,

@@ -1,7 +1,7 @@
 // The two statements by which a list of rows can reach the table.
 import type { CopyError } from '../../../base/error.js';
+import type { LoadContext } from '../context.js';
 import { CopyStatement } from '../copy-statement.js';
-import type { LoadContext } from '../feed.js';
 import { type Counts, type Piece, type PieceRow, shareStatement } from '../piece.js';
 
 export interface RowWriter {

@@ -1,5 +1,6 @@
 // The server names a row that it refuses by its number in the COPY. This remembers where the
 // latest rows came from, in bounded memory.
+import { NO_BYTES } from '../../../base/bytes.js';
 import type { Piece, PieceRow } from '../piece.js';
 
 // The server is at most this far behind, since no more fits in the sockets and proxies between us.
@@ -27,7 +28,7 @@ export class SentRows {
       return;
     }
     const weight = piece.bytes.length + PIECE_OVERHEAD;
-    this.#sent.push({ piece: { ...piece, bytes: new Uint8Array() }, firstRow: this.#rows, weight });
+    this.#sent.push({ piece: { ...piece, bytes: NO_BYTES, giveBack: undefined }, firstRow: this.#rows, weight });
     this.#rows += piece.rows;
     this.#weight += weight;
     this.#textBytes += piece.origins.textBytes;

@@ -2,8 +2,8 @@
 // bad row ends it all.
 import { problemError } from '../../../base/problem.js';
 import type { BadRow } from '../../../formats/table.js';
+import type { LoadContext } from '../context.js';
 import { CopyStatement } from '../copy-statement.js';
-import type { LoadContext } from '../feed.js';
 import { type Counts, isServerError, type Loader, type Piece, serverProblem, shareStatement } from '../piece.js';
 import { SentRows } from './sent-rows.js';
 
@@ -23,7 +23,7 @@ export class StreamLoader implements Loader {
     if (this.#copy && !shareStatement(this.#copy, piece)) await this.pause();
     this.#copy ??= this.#start(piece);
     this.#sent.add(piece);
-    await this.#copy.write(piece.bytes);
+    await this.#copy.write(piece.bytes, piece.giveBack);
   }
 
   #start({ layout, wire }: Piece): CopyStatement {

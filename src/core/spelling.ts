@@ -1,0 +1,121 @@
+// How people spell values. wasm/spelling/spelling.h defines it, and explains each of the names below.
+import { decodeText, encodeTextInto } from '../base/bytes.js';
+import { type Core, core } from './instance.js';
+import { type Intake, intakeBits } from './intake.js';
+
+export const SPELLING_KINDS = [
+  'as written',
+  'text',
+  'other',
+  'bytes',
+  'list',
+  'word',
+  'truth',
+  'number',
+  'date',
+  'time',
+  'duration',
+] as const;
+const DATE_ORDERS = [undefined, 'dmy', 'mdy', 'ymd'] as const;
+export const NOTES = ['zero date', 'shared zone name', 'short year', 'six digit date'] as const;
+
+export type SpellingKind = (typeof SPELLING_KINDS)[number];
+export type DateOrder = NonNullable<(typeof DATE_ORDERS)[number]>;
+export type Note = (typeof NOTES)[number];
+
+/** How a source writes one column's values. */
+export interface Spelling {
+  readonly kind: SpellingKind;
+  /** `'?'` is a guessed point. With none, a number that has a mark gives OTHER_DECIMAL_MARK. */
+  readonly decimal?: '.' | ',' | '?' | undefined;
+  readonly dateOrder?: DateOrder | undefined;
+  readonly currency?: string | undefined;
+  readonly whole?: boolean | undefined;
+  readonly hasOwnNull?: boolean | undefined;
+  readonly mysqlNull?: boolean | undefined;
+  readonly orderGuessed?: boolean | undefined;
+  /** For a list. */
+  readonly intake?: Intake | undefined;
+}
+
+const [SPELLING_WORDS, MAX_CURRENCY_BYTES, INTAKE_SHIFT] = [5, 12, 8];
+
+/** Puts a `spelling` where the core's next call will look for it. */
+export function setSpelling(instance: Core, spelling: Spelling): void {
+  const { kind, decimal, dateOrder, currency = '', whole, hasOwnNull, mysqlNull, orderGuessed, intake = {} } = spelling;
+  const flags = [whole, hasOwnNull, mysqlNull, orderGuessed].reduce(
+    (bits, flag, bit) => bits | (flag ? 1 << bit : 0),
+    0,
+  );
+  const at = instance.call.scratch(4 * SPELLING_WORDS + MAX_CURRENCY_BYTES);
+  new Uint32Array(instance.buffer, at, SPELLING_WORDS).set([
+    SPELLING_KINDS.indexOf(kind),
+    decimal?.charCodeAt(0) ?? 0,
+    DATE_ORDERS.indexOf(dateOrder),
+    flags | (intakeBits(intake) << INTAKE_SHIFT),
+    currency ? encodeTextInto(currency, instance.bytes(at + 4 * SPELLING_WORDS, MAX_CURRENCY_BYTES)) : 0,
+  ]);
+}
+
+export const SORT = { NULL: 1, NUMBER: 2, DATE: 4, TIME: 8, UUID: 16, TRUTH: 32, OTHER: 64 } as const;
+export const VALUE_SORTS = 0x7e;
+export const KEEPS_SPELLING = 1 << 7;
+
+export const NUMBER = {
+  NOT_WITH_POINT: 1 << 8,
+  NOT_WITH_COMMA: 1 << 9,
+  HAS_POINT: 1 << 10,
+  HAS_COMMA: 1 << 11,
+  HAS_BOTH_MARKS: 1 << 12,
+  HAS_GAPS: 1 << 13,
+  HAS_CURRENCY: 1 << 14,
+  NOT_AN_ADDRESS: 1 << 15,
+  PAST_INT4_WITH_POINT: 1 << 16,
+  PAST_INT8_WITH_POINT: 1 << 17,
+  PAST_INT4_WITH_COMMA: 1 << 18,
+  PAST_INT8_WITH_COMMA: 1 << 19,
+  PAST_NUMERIC: 1 << 20,
+  SHORTENED: 1 << 21,
+  LONG_INTEGER: 1 << 22,
+  NOT_AN_AMOUNT: 1 << 23,
+  THREE_DECIMALS: 1 << 24,
+} as const;
+
+export const DATE = {
+  NOT_DMY: 1 << 8,
+  NOT_MDY: 1 << 9,
+  NOT_YMD: 1 << 10,
+  NEEDS_ORDER: 1 << 11,
+  DOTTED: 1 << 12,
+  SHORT_YEAR: 1 << 13,
+  HAS_CLOCK: 1 << 14,
+  ZONED: 1 << 15,
+  UNZONED: 1 << 16,
+} as const;
+
+// No number or date is longer, and some cells have megabytes.
+const LONGEST_VALUE = 2048;
+
+function ask(instance: Core, text: string, expected: number): number {
+  const start = text.length > LONGEST_VALUE ? text.slice(0, LONGEST_VALUE) : text;
+  const room = instance.bytes(instance.call.scratch(3 * start.length), 3 * start.length);
+  return instance.call.traits_of(encodeTextInto(start, room), expected);
+}
+
+/** Which readings a cell allows: its sort, and the traits of that sort. */
+export const traitsOf = (text: string, expected = 0): number => ask(core(), text, expected);
+
+/** For a cell whose traits have HAS_CURRENCY. */
+export function currencyOf(text: string): string {
+  const instance = core();
+  ask(instance, text.trim(), 0);
+  const [start, length] = [instance.result(0), instance.result(1)];
+  return decodeText(instance.bytes(instance.call.scratch(0) + start, length));
+}
+
+/** For a cell whose traits have NEEDS_ORDER. */
+export function datePartsOf(text: string): [number, number, number] {
+  const instance = core();
+  ask(instance, text, SORT.DATE);
+  return [instance.result(0), instance.result(1), instance.result(2)];
+}

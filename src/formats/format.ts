@@ -1,0 +1,40 @@
+// What a file format must offer. A new one is a folder, and a line in open.ts.
+import type { Warnings } from '../base/warnings.js';
+import type { Owner } from '../core/owner.js';
+import type { Lookahead } from '../input/lookahead.js';
+import type { Matcher } from '../schema/matcher.js';
+import type { Question } from '../schema/question.js';
+import type { FileDialect } from './file-dialect.js';
+import type { TableReader } from './table.js';
+
+export interface Hints {
+  owner: Owner;
+  /** What the caller knows of the file. */
+  given: FileDialect;
+  matcher: Matcher;
+  maxRowBytes: number;
+  warnings: Warnings;
+  /** For a caller that can ask somebody: doubts are added here. Otherwise the first is an error. */
+  questions?: Question[] | undefined;
+}
+
+export interface OpenFile extends TableReader {
+  /** The file's own names for its first columns, made up where it has none. */
+  readonly names: readonly string[];
+  /** What a file of its rejected records must begin with. */
+  readonly header: string;
+  /** All that has been found out so far. */
+  readonly dialect: FileDialect & { format: NonNullable<FileDialect['format']> };
+  /** The part of that which a few of its records might not show again. */
+  readonly habits: FileDialect;
+  /** Reads as far ahead as is allowed, for what a late row could show. */
+  lookFurther?(): Promise<void>;
+  /** Adds the warnings about the rows that have been read. Call it once. */
+  finish(): void;
+}
+
+export interface Format {
+  recognises(input: Lookahead, given: FileDialect): boolean | Promise<boolean>;
+  /** Reads up to the first row. */
+  open(input: Lookahead, hints: Hints): Promise<OpenFile>;
+}

@@ -1,0 +1,47 @@
+// Looks at lines of NDJSON apart from the reader, which stays where it is.
+
+import { Batch } from '../../core/batch.js';
+import { NdjsonReader } from '../../core/ndjson.js';
+import { withOwner } from '../../core/owner.js';
+import type { DecodedText } from '../../input/decoded-text.js';
+import type { Lookahead } from '../../input/lookahead.js';
+import { MAX_COLUMNS } from '../../schema/columns.js';
+
+export interface NdjsonFile {
+  /** UTF-8, from the first row on. */
+  input: Lookahead;
+  text: DecodedText;
+  firstLine: number;
+  maxRowBytes: number;
+}
+
+/** The keys of the good lines in the first `length` bytes, or in more if those have none. */
+export async function firstKeys(file: NdjsonFile, length: number): Promise<string[]> {
+  const { bytes, whole } = await file.input.peek(length);
+  const keys = new Set<string>();
+  withOwner((owner) => {
+    const reader = new NdjsonReader(owner, file);
+    reader.push(bytes);
+    if (whole) reader.push(null);
+    for (let next = reader.read(); next !== 'done' && next !== 'needs input'; next = reader.read()) {
+      if (next === 'new keys') for (const name of reader.newKeys().names) keys.add(name);
+      if (keys.size > MAX_COLUMNS) return;
+    }
+  });
+  return keys.size > 0 || whole || length > file.maxRowBytes ? [...keys] : firstKeys(file, 4 * length);
+}
+
+/** The value of a line's key, as the text that a cell would hold. `find` picks among the line's keys. */
+export function valueInLine(line: Uint8Array, find: (key: string) => boolean): string | null | undefined {
+  return withOwner((owner) => {
+    const reader = new NdjsonReader(owner, { maxRowBytes: line.length, firstLine: 1 });
+    reader.setIntakes([{}]);
+    reader.push(line);
+    reader.push(null);
+    if (reader.read() !== 'new keys') return undefined;
+    const key = reader.newKeys().names.findIndex(find);
+    if (key >= 0) reader.place(key, 0);
+    const batch = reader.read();
+    return key >= 0 && batch instanceof Batch ? batch.cell(0, 0) : undefined;
+  });
+}

@@ -1,0 +1,107 @@
+// Settles each column's decimal mark or date order before any row that needs it is passed on.
+//
+// Most columns are settled by the sample, and many never need to be: they hold only integers, or ISO
+// dates. But 1.234 may first come a million rows down. So each batch is searched for such a cell. The
+// rows before it go on, the reader looks ahead from there, and the rest follow under a new schema.
+
+import { concatBytes } from '../base/bytes.js';
+import type { Batch } from '../core/batch.js';
+import type { Glimpse, Lookahead } from '../input/lookahead.js';
+import { MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../input/lookahead.js';
+import { isSixDigits } from '../schema/evidence.js';
+import { ambiguous, type Question } from '../schema/question.js';
+import { isOpen, type StyledColumn, type Styles } from '../schema/styles.js';
+import type { Schema } from './table.js';
+
+/**
+ * Gives `visit` each good row in so many bytes, counted from the start of `rest`, and returns whether those
+ * reach the end of the file. It leaves the reader where it is.
+ */
+export type LookAhead = (rest: Batch, bytes: number, visit: (batch: Batch, row: number) => void) => Promise<boolean>;
+
+export class Settling {
+  readonly #styles: Styles;
+  readonly #lookAhead: LookAhead;
+  readonly #questions: Question[] | undefined;
+  #schema: Schema;
+  /** The rows of the last batch that have not been passed on. */
+  #rest: Batch | undefined;
+
+  constructor(schema: Schema, styles: Styles, lookAhead: LookAhead, questions: Question[] | undefined) {
+    this.#styles = styles;
+    this.#lookAhead = lookAhead;
+    this.#questions = questions;
+    this.#schema = this.#spelled(schema);
+  }
+
+  /** With the spellings as they are settled so far. */
+  get schema(): Schema {
+    return this.#schema;
+  }
+
+  set schema(schema: Schema) {
+    this.#schema = this.#spelled(schema);
+  }
+
+  get rest(): Batch | undefined {
+    return this.#rest;
+  }
+
+  #spelled(schema: Schema): Schema {
+    const spellings = new Map(this.#styles.columns.map(({ cell, spelling }) => [cell, spelling]));
+    return { ...schema, fields: schema.fields.map((field) => ({ ...field, spelling: spellings.get(field.cell) })) };
+  }
+
+  /** The first rows of the batch, and at least one, that `schema` then reads. The others become `rest`. */
+  async take(batch: Batch): Promise<Batch> {
+    let rows = batch.rows;
+    for (const column of this.#styles.open) {
+      const first = isOpen(column.spelling) ? this.#firstInNeed(column, batch.slice(0, rows)) : rows;
+      if (first === 0) await this.#settle(column, batch);
+      else rows = first;
+    }
+    this.#rest = rows < batch.rows ? batch.slice(rows) : undefined;
+    return batch.slice(0, rows);
+  }
+
+  /** The first row whose cell a style would mend. A date that no order would is simply bad. */
+  #firstInNeed(column: StyledColumn, batch: Batch): number {
+    const { evidence, spelling, cell } = column;
+    for (let row = 0; ; row++) {
+      row += batch.slice(row).rowsBeforeUnsettled(cell, spelling);
+      if (row === batch.rows) return row;
+      const text = batch.cell(row, cell);
+      this.#styles.observe([column], () => text, batch.line(row));
+      if (spelling.kind !== 'date' || evidence.dateOrder || evidence.doubt || isSixDigits(text)) return row;
+    }
+  }
+
+  /** For a batch whose first row needs the column's style. */
+  async #settle(column: StyledColumn, batch: Batch): Promise<void> {
+    const [styles, { evidence }] = [this.#styles, column];
+    let [seen, whole] = [0, false];
+    for (let bytes = 2 * SAMPLE_BYTES; isOpen(column.spelling) && !whole && bytes <= MAX_LOOKAHEAD_BYTES; bytes *= 8) {
+      const { open } = styles;
+      whole = await this.#lookAhead(batch, bytes, (ahead, row) => {
+        if (ahead.line(row) <= seen) return;
+        seen = ahead.line(row);
+        styles.observe(open, (at) => ahead.cell(row, at), seen);
+      });
+      styles.settleByOwnValues();
+    }
+    const question = styles.settleByContext(column);
+    this.schema = this.#schema;
+    if (!question) return;
+    if (!this.#questions) throw ambiguous(question, evidence.doubt?.line, column.name, whole);
+    if (!this.#questions.some(({ option }) => option === question.option)) this.#questions.push(question);
+    column.asked = true;
+  }
+}
+
+/** The bytes that a LookAhead must read: those that the reader holds from `rest` on, and then its input's. */
+export async function glimpseFrom(rest: Batch, input: Lookahead, length: number): Promise<Glimpse> {
+  const held = rest.inputOnward().copy();
+  if (held.length > length) return { bytes: held.subarray(0, length), whole: false };
+  const { bytes, whole } = await input.peek(length - held.length);
+  return { bytes: concatBytes([held, bytes]), whole };
+}

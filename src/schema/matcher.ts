@@ -1,0 +1,82 @@
+// Says where each of a source's columns goes. A reader asks one as it meets a header or a key, and so
+// need not know whether its rows are for a table, for a table yet to be made, or for another file.
+
+import type { CopyError } from '../base/error.js';
+import type { Problem } from '../base/problem.js';
+import type { Intake } from '../core/intake.js';
+import type { Spelling } from '../core/spelling.js';
+import { spellingKind } from './spelling.js';
+import type { ColumnType } from './types.js';
+import { isVectorKind } from './types.js';
+
+/** A column that cells go to. */
+export interface Destination {
+  name: string;
+  /** Missing where the cells are wanted as they are written: for a transform, or to choose a type by. */
+  type?: ColumnType | undefined;
+  /** How people write its values, with nothing yet known of the file. */
+  spelling?: Spelling | undefined;
+}
+
+/** `category` is PostgreSQL's, for a type that the core does not know. */
+export function destination(name: string, type: ColumnType | undefined, category?: string): Destination {
+  const kind = type && spellingKind(type, category);
+  if (!type || !kind || kind === 'as written') return { name, type };
+  return { name, type, spelling: { kind, whole: /^int\d/.test(type.kind), intake: intakeOf(type) } };
+}
+
+/** How the column takes the values of JSON. */
+export function intakeOf(type: ColumnType): Intake {
+  const { kind, array, noNullElements } = type;
+  return {
+    json: kind === 'json' || kind === 'jsonb',
+    array: !!array,
+    lists: isVectorKind(type),
+    semicolons: array?.delimiter === ';',
+    noNullElement: noNullElements,
+  };
+}
+
+/** The columns of a source whose rows are all alike. */
+export interface Header {
+  /** Made up where the source has none. */
+  names: readonly string[];
+  /** Whether the names are the source's own. */
+  named: boolean;
+  line?: number | undefined;
+  /** Columns that have no name and seem to have no values. */
+  spacers?: readonly number[] | undefined;
+}
+
+export interface Match {
+  /** For each of the source's columns. `null` leaves one out. */
+  destinations: (Destination | null)[];
+  errors: CopyError[];
+}
+
+/** A column, `null` to leave the key out, or why a row with it is bad. */
+export type Placement = Destination | null | Problem;
+
+export const isRefusal = (placement: Placement | undefined): placement is Problem => !!placement && 'code' in placement;
+
+/** What helps to find a file's header. */
+export interface HeadingTarget {
+  namesColumn(cell: string): boolean;
+  /** The types that a row with no header would meet, in order. */
+  types: readonly ColumnType[];
+}
+
+export interface Matcher {
+  readonly heading?: HeadingTarget | undefined;
+  /** Under COPY's rules: the columns' names, if they are known without looking at the file. `header` is the dialect's. */
+  knownNames?(header: boolean | 'match'): readonly string[] | undefined;
+  /** The same, where only their number is known. */
+  readonly knownWidth?: number | undefined;
+  byHeader(header: Header): Match;
+  /** For rows with keys. These have not been met before, or have not been met together. */
+  byKeys(keys: readonly string[]): Placement[];
+  /** For a matcher that makes its columns from the keys of so many bytes. `take` returns the keys to begin with. */
+  readonly firstKeys?: { bytes: number; take(keys: string[]): readonly string[] } | undefined;
+  /** Set if a row has only these keys, whatever others it may seem to have. */
+  readonly onlyKeys?: readonly string[] | undefined;
+}

@@ -1,0 +1,23 @@
+// Words the readings that the core took, and that a person should hear of.
+import type { Warnings } from '../base/warnings.js';
+import type { Note } from '../core/spelling.js';
+import type { Writer } from '../core/writer.js';
+
+const WORDING: Record<Note, [code: string, message: string]> = {
+  'zero date': ['ZERO_DATES', "MySQL's zero dates were read as NULL"],
+  'shared zone name': [
+    'ZONE_NAME_GUESSED',
+    "a zone's abbreviation, such as IST or CST, has several meanings, and was read by the server's timezone_abbreviations",
+  ],
+  'short year': ['SHORT_YEARS', 'years of two digits were read as 1970 to 2069'],
+  'six digit date': [
+    'DATE_ORDER_GUESSED',
+    'the order in dates of six digits was guessed. If they look wrong, set dateOrder',
+  ],
+};
+
+/** For a writer that has written its last row. */
+export function closeWithNotes(writer: Writer, warnings: Warnings | undefined): void {
+  for (const [note, remark] of writer.notes()) warnings?.add(...WORDING[note], remark);
+  writer.close();
+}

@@ -1,0 +1,139 @@
+// The names of a new table's columns.
+
+import { encodeText } from '../../../base/bytes.js';
+import { CopyError, invalidOption, quoted } from '../../../base/error.js';
+import { asProblem } from '../../../base/problem.js';
+import { SAMPLE_BYTES } from '../../../input/lookahead.js';
+import type { Destination, Header, Match, Matcher, Placement } from '../../../schema/matcher.js';
+import type { ColumnList } from '../../../schema/names.js';
+import { entryFinder, isList, mappingHint, namesOf, unknownColumn } from '../../../schema/names.js';
+import { confinementOf } from '../../confinement.js';
+import { MAX_NAME_BYTES } from '../../sql.js';
+import type { ImportContext } from '../context.js';
+
+const MAX_TABLE_COLUMNS = 1600;
+const SYSTEM_COLUMNS = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
+
+function fitName(name: string, suffix: string): string {
+  const characters = [...name.slice(0, MAX_NAME_BYTES + 1)];
+  while (encodeText(characters.join('') + suffix).length > MAX_NAME_BYTES) characters.pop();
+  return characters.join('') + suffix;
+}
+
+/**
+ * A column's name, or `null`, for each of the source's. The server would cut a long one unasked.
+ * `keyed` is for the keys of rows. It has the columns so far, and those of them that a later key may mean.
+ */
+export function newColumnNames(
+  names: readonly string[],
+  { options: { columns }, warnings }: ImportContext,
+  keyed?: { existing: readonly string[]; shared: readonly string[] },
+): (string | null)[] {
+  if (isList(columns) && names.length > 0 && names.length !== columns.length) {
+    throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
+  }
+  const mapping = isList(columns) ? {} : (columns ?? {});
+  // Another row may have the key that an entry spells. So only an exact one drops a key, or renames a late one.
+  const exact = Object.keys(mapping).filter((entry) => keyed && (keyed.existing.length || mapping[entry] === null));
+  const findKey = entryFinder(mapping, [...names, ...exact]);
+  const wanted = isList(columns)
+    ? columns
+    : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
+  const taken = new Set([...SYSTEM_COLUMNS, ...(keyed?.existing ?? [])]);
+  const given = new Map<string, string>();
+  return wanted.map((name) => {
+    if (name === null || name === undefined) return null;
+    if (keyed?.shared.includes(name)) return name;
+    // Keys that `columns` sends to one column share it, since each row may have only one of them.
+    if (keyed && !isList(columns) && given.has(name)) return given.get(name) as string;
+    let chosen = fitName(name || 'column', '');
+    for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
+      chosen = fitName(name, `_${number}`);
+    taken.add(chosen);
+    given.set(name, chosen);
+    if (chosen !== name)
+      warnings.add(
+        'COLUMN_RENAMED',
+        `${quoted(name)} became ${quoted(chosen)}, since it is too long, repeated or reserved`,
+      );
+    return chosen;
+  });
+}
+
+/** Makes a column of each name or key that a reader meets. */
+export class NewNames implements Matcher {
+  /** In the table's order. */
+  readonly columns: string[] = [];
+  readonly onlyKeys: string[] | undefined;
+  readonly firstKeys: Matcher['firstKeys'];
+  readonly #context: ImportContext;
+  readonly #byKey = new Map<string, string | null>();
+
+  constructor(context: ImportContext) {
+    const { columns } = context.options;
+    const list = isList(columns) ? columns : undefined;
+    this.#context = context;
+    this.onlyKeys = list?.filter((name) => name !== null);
+    this.firstKeys = { bytes: list ? 0 : SAMPLE_BYTES, take: (keys) => this.onlyKeys ?? keys };
+  }
+
+  readonly knownNames = () => {
+    const { columns } = this.#context.options;
+    return isList(columns) ? namesOf(columns) : undefined;
+  };
+
+  #isSet(name: string): boolean {
+    return Object.hasOwn(this.#context.options.set ?? {}, name);
+  }
+
+  #destinationOf(name: string | null | undefined): Destination | null {
+    return typeof name === 'string' && !this.#isSet(name) ? { name } : null;
+  }
+
+  /** The columns of `set` follow the source's first ones. */
+  #add(names: readonly (string | null)[]): void {
+    const set = Object.keys(this.#context.options.set ?? {});
+    const known = new Set(this.columns);
+    this.columns.push(
+      ...new Set([...names, ...set].filter((name): name is string => name !== null && !known.has(name))),
+    );
+  }
+
+  byHeader({ names }: Header): Match {
+    // An array among objects fills the columns that they have made.
+    const filled = this.columns.filter((name) => !this.#isSet(name));
+    const listed = this.knownNames() && !this.columns.length ? this.#context.options.columns : undefined;
+    const chosen = filled.length > 0 && !listed ? filled : newColumnNames(names, this.#context);
+    this.#add(chosen);
+    return { destinations: chosen.map((name) => this.#destinationOf(name)), errors: [] };
+  }
+
+  byKeys(keys: readonly string[]): Placement[] {
+    const { options } = this.#context;
+    const sees = (key: string) => this.columns.length === 0 || (confinementOf(options)?.sees(key) ?? true);
+    if (this.onlyKeys) this.#name(this.#byKey.size ? [] : namesOf(options.columns as ColumnList));
+    else this.#name(keys.filter((key) => !this.#byKey.has(key) && sees(key)));
+    return keys.map((key) => {
+      const name = this.#byKey.get(key);
+      if (this.onlyKeys || name === null) return this.#destinationOf(name);
+      if (name !== undefined && (confinementOf(options)?.sees(name) ?? true)) return this.#destinationOf(name);
+      const visible = this.columns.filter((one) => confinementOf(options)?.sees(one));
+      return asProblem(unknownColumn(name ?? key, visible, mappingHint(key)));
+    });
+  }
+
+  #name(keys: readonly string[]): void {
+    if (keys.length === 0) return;
+    const { columns: mapping = {}, set = {} } = this.#context.options;
+    // Any other name is another key's own, or was made up for it.
+    const named = [...Object.values(mapping), ...Object.keys(set)];
+    const shared = this.columns.filter((name) => named.includes(name));
+    const chosen = newColumnNames(keys, this.#context, { existing: this.columns, shared });
+    keys.forEach((key, index) => void this.#byKey.set(key, chosen[index] ?? null));
+    this.#add(chosen);
+    if (this.columns.length > MAX_TABLE_COLUMNS)
+      throw new CopyError(`a table can have at most ${MAX_TABLE_COLUMNS} columns, and the source has more keys`, {
+        code: '54011',
+      });
+  }
+}

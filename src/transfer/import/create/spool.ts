@@ -1,0 +1,114 @@
+// Keeps a source's rows, so that they can be read again even from a stream. They gather in a segment
+// in memory, and full segments go to a shelf. An entry is two lengths, a note in JSON, and a batch's cells.
+
+import { decodeText, encodeText, viewOf } from '../../../base/bytes.js';
+import { CellSource } from '../../../core/cells.js';
+import type { Owner } from '../../../core/owner.js';
+import type { Stretch } from '../../../core/stretch.js';
+import { fileOrigins } from '../../../formats/origins.js';
+import { type BadRow, isBad, type Part, type Schema } from '../../../formats/table.js';
+import type { Shelf } from './shelf.js';
+
+export const SEGMENT_BYTES = 4 * 1024 * 1024;
+const LENGTHS_BYTES = 8;
+
+interface BatchNote {
+  schema: number;
+  rows: number;
+  width: number;
+  /** Only the first, where the rest follow on. */
+  lines: number[];
+  texts?: string[] | undefined;
+}
+
+export class Spool {
+  readonly #shelf: Shelf;
+  readonly #cells: CellSource;
+  readonly #withText: boolean;
+  /** By their JSON, since a source may make one anew again and again. */
+  readonly #schemaIds = new Map<string, number>();
+  readonly #schemas: Schema[] = [];
+  #latest: { schema: Schema; id: number } | undefined;
+  #segment = new Uint8Array(0);
+  #used = 0;
+
+  /** `withText` keeps each record's text too, for rejects. */
+  constructor(owner: Owner, shelf: Shelf, withText: boolean) {
+    this.#shelf = shelf;
+    this.#cells = new CellSource(owner);
+    this.#withText = withText;
+  }
+
+  /** Whether `flush` is due. */
+  get isFull(): boolean {
+    return this.#used >= SEGMENT_BYTES;
+  }
+
+  add(next: Part | BadRow): void {
+    if (isBad(next)) {
+      this.#append({ ...next, problem: { ...next.problem, cause: undefined } });
+      return;
+    }
+    const { batch, schema, origins } = next;
+    const each = <T>(of: (row: number) => T) => Array.from({ length: batch.rows }, (_, row) => of(row));
+    const lines = batch.isConsecutive ? [batch.line(0)] : each((row) => batch.line(row));
+    const texts = this.#withText ? each(origins(batch, true).text) : undefined;
+    this.#append({ schema: this.#idOf(schema), rows: batch.rows, width: batch.width, lines, texts }, batch.save());
+  }
+
+  #idOf(schema: Schema): number {
+    if (this.#latest?.schema !== schema) {
+      const json = JSON.stringify(schema);
+      if (!this.#schemaIds.has(json)) this.#schemaIds.set(json, this.#schemas.push(schema) - 1);
+      this.#latest = { schema, id: this.#schemaIds.get(json) as number };
+    }
+    return this.#latest.id;
+  }
+
+  #append(note: BatchNote | BadRow, cells?: Stretch): void {
+    const json = encodeText(JSON.stringify(note));
+    const [start, end] = [this.#used, this.#used + LENGTHS_BYTES + json.length + (cells?.length ?? 0)];
+    if (end > this.#segment.length) {
+      // Most sources are small, and the rest soon reach a whole segment and one more entry.
+      const larger = new Uint8Array(Math.min(16 * end, end + SEGMENT_BYTES));
+      larger.set(this.#segment.subarray(0, start));
+      this.#segment = larger;
+    }
+    viewOf(this.#segment).setUint32(start, json.length);
+    viewOf(this.#segment).setUint32(start + 4, cells?.length ?? 0);
+    this.#segment.set(json, start + LENGTHS_BYTES);
+    if (cells) this.#segment.set(cells.view(), end - cells.length);
+    this.#used = end;
+  }
+
+  async flush(): Promise<void> {
+    await this.#shelf.put(this.#segment.subarray(0, this.#used));
+    this.#used = 0;
+  }
+
+  /** All that has been added, in order. Add nothing meanwhile. */
+  async *replay(): AsyncGenerator<Part | BadRow> {
+    for await (const segment of this.#shelf.segments()) yield* this.#entriesOf(segment);
+    yield* this.#entriesOf(this.#segment.subarray(0, this.#used));
+  }
+
+  *#entriesOf(segment: Uint8Array): Generator<Part | BadRow> {
+    for (let at = 0, view = viewOf(segment); at < segment.length; ) {
+      const [noteAt, cellsAt] = [at + LENGTHS_BYTES, at + LENGTHS_BYTES + view.getUint32(at)];
+      at = cellsAt + view.getUint32(at + 4);
+      const note: BatchNote | BadRow = JSON.parse(decodeText(segment.subarray(noteAt, cellsAt)));
+      yield 'problem' in note ? note : this.#partOf(note, segment.subarray(cellsAt, at));
+    }
+  }
+
+  #partOf({ schema, rows, width, lines, texts }: BatchNote, cells: Uint8Array): Part {
+    const origins: Part['origins'] = (batch, withText) => {
+      const [found, { start }] = [fileOrigins(batch, false), batch];
+      if (!withText || !texts) return found;
+      const text = (row: number) => texts[start + row] as string;
+      const textBytes = Math.ceil((cells.length * batch.rows) / rows);
+      return { line: found.line, text, cell: found.cell, textBytes, withoutText: () => found };
+    };
+    return { batch: this.#cells.restore(cells, rows, width, lines), schema: this.#schemas[schema] as Schema, origins };
+  }
+}

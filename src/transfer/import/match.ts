@@ -1,0 +1,43 @@
+// The table, as a source's reader sees it.
+import { quoted } from '../../base/error.js';
+import { type Destination, destination, type Matcher } from '../../schema/matcher.js';
+import { tableMatcher } from '../../schema/target.js';
+import type { TableColumn } from '../catalog/table.js';
+import { visibleColumns } from '../confinement.js';
+import type { LoadContext } from './context.js';
+import { isTransformed } from './options.js';
+
+/** The server reads money by lc_monetary, under which a point may separate thousands. */
+async function moneyTakesPoint({ lease }: LoadContext): Promise<boolean> {
+  const { rows } = await lease.wait(lease.driver.query('SELECT 1.5::pg_catalog.money'));
+  return !!rows[0]?.[0]?.includes('1.5');
+}
+
+export async function matchTable(context: LoadContext): Promise<Matcher> {
+  const { table, options, warnings } = context;
+  const visible = visibleColumns(table, options);
+  const isMoney = ({ type }: TableColumn) => type.name === 'money';
+  const leavesMoney = visible.some(isMoney) && !(await moneyTakesPoint(context));
+  const destinationOf = (column: TableColumn): Destination => {
+    const { name, type, category } = column;
+    // A transformed column may be written in any way.
+    if (isTransformed(options, name)) return { name };
+    return leavesMoney && isMoney(column)
+      ? { name, type, spelling: { kind: 'word' } }
+      : destination(name, type, category);
+  };
+  const isSet = (name: string) => Object.hasOwn(options.set ?? {}, name);
+  const generated = new Set(visible.filter((column) => column.generated).map(({ name }) => name));
+  return tableMatcher({
+    columns: visible.map(destinationOf),
+    positional: visible.map(({ name }) => name).filter((name) => !generated.has(name) && !isSet(name)),
+    mapping: options.columns,
+    takes(name) {
+      if (generated.has(name) && !isSet(name)) {
+        const message = `the source's values for ${quoted(name)} were left out, since that column is generated`;
+        warnings.add('GENERATED_COLUMN', message);
+      }
+      return !generated.has(name) && !isSet(name);
+    },
+  });
+}

@@ -1,0 +1,94 @@
+// What an import needs of its source, be that a file, JavaScript rows or another server.
+
+import { invalidOption } from '../../base/error.js';
+import { rowLimit } from '../../formats/copy/dialect.js';
+import type { OpenFile } from '../../formats/format.js';
+import { openTable } from '../../formats/open.js';
+import { RowsReader } from '../../formats/rows/reader.js';
+import type { RowSource } from '../../formats/rows/row-packer.js';
+import { RowGatherer } from '../../formats/rows/row-source.js';
+import type { TableReader } from '../../formats/table.js';
+import { Meter } from '../../input/meter.js';
+import type { BinarySource } from '../../input/source.js';
+import { SourceReader } from '../../input/source.js';
+import type { Unpacked } from '../../input/unpack.js';
+import { unpack } from '../../input/unpack.js';
+import type { Matcher } from '../../schema/matcher.js';
+import { confinementOf } from '../confinement.js';
+import { callBack } from '../options.js';
+import type { Transaction } from '../transaction.js';
+import type { ImportContext, LoadContext } from './context.js';
+import type { NewColumn } from './create/sql.js';
+import { checkKeys } from './missing-keys.js';
+import type { ImportFileOptions } from './options.js';
+
+export interface ImportSource {
+  readonly meter: Meter;
+  /** Where the source knows it. */
+  readonly size?: number | undefined;
+  /** Runs first in the import's transaction, before the table is locked, emptied or created. */
+  start?(transaction: Transaction): Promise<void>;
+  /** For a source that knows its own types: the columns of a new table. Any other's are found from its rows. */
+  newColumns?(): Promise<NewColumn[]>;
+  /** `table` is missing while that is still to be made. A source that changes one of the session's settings changes it there too. */
+  open(matcher: Matcher, table: LoadContext | undefined): Promise<TableReader>;
+  /** After `open`: what a file of rejected records must begin with. */
+  readonly header?: string | undefined;
+  /** After the last row. */
+  finish?(): Promise<void>;
+  close(): void;
+}
+
+export function fileSource(context: ImportContext, source: BinarySource, options: ImportFileOptions): ImportSource {
+  const { owner, warnings, lease } = context;
+  const [chunks, meter, given] = [new SourceReader(source, lease.signal), new Meter(), options.dialect ?? {}];
+  let unpacked: Unpacked | undefined;
+  let file: OpenFile | undefined;
+  return {
+    meter,
+    size: chunks.size,
+    async open(matcher, table) {
+      if (given.format === 'binary' && !table) throw invalidOption('create cannot find the types of a binary file');
+      if (given.format === 'binary' && Object.keys(options.transform ?? {}).length > 0)
+        throw invalidOption('transform takes text, and a binary file has none');
+      unpacked = await unpack(meter.around(chunks), confinementOf(options)?.checkExpansion);
+      file = await openTable(unpacked.input, {
+        owner,
+        given,
+        matcher,
+        maxRowBytes: rowLimit(options.maxRowBytes),
+        warnings,
+      });
+      return file;
+    },
+    get header() {
+      return file?.header;
+    },
+    async finish() {
+      // An end marker may come before the end of the source, which the result describes whole.
+      while (await unpacked?.input.read());
+      file?.finish();
+      await callBack('onDialect', lease, () => options.onDialect?.(file?.habits ?? {}));
+    },
+    close() {
+      unpacked?.close();
+      chunks.close();
+    },
+  };
+}
+
+export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSource): ImportSource {
+  const [gatherer, meter] = [new RowGatherer(rows, lease.signal), new Meter()];
+  const setup = {
+    owner,
+    meter,
+    maxRowBytes: rowLimit(options.maxRowBytes),
+    stopsAtBadRow: options.onError !== 'reject',
+  };
+  return {
+    meter,
+    open: async (matcher, table) =>
+      new RowsReader(gatherer, { ...setup, matcher, checkKeys: table && ((names) => checkKeys(table, names)) }),
+    close: () => gatherer.close(),
+  };
+}

@@ -1,0 +1,178 @@
+// Decides how each column travels, for imports, exports and copies alike. It is a pure function.
+//
+//   a server ── fetch ──▶ cells in the core ── send ──▶ a server
+//
+// An export has only the first leg, an import only the second, and a copy both. A leg is one COPY, and so
+// is binary or text for all its columns. Binary spares the server its parsing or printing, and is taken
+// wherever the core is sure to give the same result. One odd column need not slow a fetch down, since
+// a binary COPY can carry text that the server printed. So with `id int8, at timestamptz` and a TimeZone
+// of Europe/Oslo, an export fetches binary, `id` holds an int8, and `at` holds text because of TimeZone.
+import { type CopyError, invalidOption } from '../../base/error.js';
+import type { CoreType } from '../../core/kinds.js';
+import { type ColumnType, isTextKind, noBinaryForm } from '../../schema/types.js';
+import type { SessionSettings } from '../catalog/session-settings.js';
+import { mustNotSplit, type ServerColumn, type Table, type TableColumn } from '../catalog/table.js';
+import type { TransferOptions, Wire } from '../options.js';
+import { sameForm } from './same-form.js';
+import { printingDiffersBy, readingDiffersBy } from './settings.js';
+
+export interface Passenger {
+  /** Its column in the source, if that is a server. */
+  from?: ServerColumn | undefined;
+  /** Its column in the target, if that is a server. With a source that is one too, no `from` means a value of `set`. */
+  to?: TableColumn | undefined;
+  /** The caller's code must see its text. */
+  transformed?: boolean | undefined;
+}
+
+export interface Journey {
+  columns: readonly Passenger[];
+  wire: TransferOptions['wire'];
+  source?: {
+    settings: SessionSettings;
+    /** Whether its statement can be made to print single columns. */
+    canPrint: boolean;
+  };
+  target?: {
+    settings: SessionSettings;
+    table: Table;
+    /** The rows go as the parameters of an INSERT, and not by COPY. */
+    inserts: boolean;
+    /** A bad row is reported, with its values. */
+    rejects?: boolean | undefined;
+  };
+  /** What the cells are like, where they come from no server. */
+  cells?: {
+    /** A binary file's, which nobody but the target reads. */
+    binary?: boolean | undefined;
+    long?: boolean | undefined;
+    /** Some ask for their column's default, which only text COPY can give. */
+    markDefaults?: boolean | undefined;
+  };
+}
+
+export interface Passage {
+  /** What its cell holds in the core: text, or the binary form of this type. */
+  holds: 'text' | CoreType;
+  /** What keeps it from being binary all the way: 'type', 'transform', 'conversion', or the name of a setting. */
+  why?: string | undefined;
+}
+
+export interface Plan {
+  fetch: Wire;
+  send: Wire;
+  /** No cell needs reading on the way, so nothing can turn the rows to text. */
+  passes: boolean;
+  columns: Passage[];
+}
+
+/** The server prints a value as it is stored, without holding it to its type's limits again. */
+export const storedType = (type: CoreType): CoreType => ({
+  ...type,
+  kind: isTextKind(type) ? 'text' : type.kind,
+  modifier: -1,
+});
+
+/** Its binary form is its text. */
+export const isSentAsText = (type: ColumnType): boolean =>
+  type.known && !type.array && (isTextKind(type) || type.kind === 'json');
+
+const isPlainText = (type: ColumnType) => !type.array && isTextKind(type);
+
+/** An INSERT takes each column as an array of a known type, and arrays do not nest. */
+const fitsInsert = ({ type }: TableColumn) => type.known && !type.array;
+
+/** Why the core cannot read this column's text as the target would, or print its value as the source would. */
+function obstacleTo(work: 'read' | 'print', { type }: ServerColumn, settings: SessionSettings): string | undefined {
+  return type.known ? (work === 'read' ? readingDiffersBy : printingDiffersBy)(type, settings) : 'type';
+}
+
+function refuseBinary(work: 'read' | 'print', { name, type }: ServerColumn, why: string | undefined): CopyError {
+  const reason = why === 'type' ? '' : `Under this session's ${why}, only the server can ${work} it. `;
+  return noBinaryForm(name, type.name, `${reason}Use wire: 'auto'.`);
+}
+
+const asText = (columns: readonly Passage[], send: Wire = 'text'): Plan => ({
+  fetch: 'text',
+  send,
+  passes: false,
+  columns: columns.map(({ why }) => ({ holds: 'text', why })),
+});
+
+/** Binary, where the core can print all that the server would, and that spares the server work. */
+function planFetch({ columns, wire = 'auto' }: Journey, { settings, canPrint }: NonNullable<Journey['source']>): Plan {
+  const from = columns.map((column) => column.from as ServerColumn);
+  const passages = from.map((column): Passage => {
+    const why = obstacleTo('print', column, settings);
+    return { holds: why ? 'text' : storedType(column.type), why };
+  });
+  const blocked = passages.findIndex(({ why }) => why === 'type' || (why && !canPrint));
+  if (blocked >= 0 && wire === 'binary')
+    throw refuseBinary('print', from[blocked] as ServerColumn, passages[blocked]?.why);
+  const gains = from.some(({ type }, at) => !passages[at]?.why && !isPlainText(type));
+  if (blocked >= 0 || wire === 'text' || (wire === 'auto' && !gains)) return asText(passages);
+  return { fetch: 'binary', send: 'text', passes: false, columns: passages };
+}
+
+/** Binary, where the core can read all that the server would, and that spares the server work. */
+function planSend(
+  { columns, wire, cells = {} }: Journey,
+  { settings, table, inserts }: NonNullable<Journey['target']>,
+): Plan {
+  const to = columns.map((column) => column.to as TableColumn);
+  const passages = to.map((column): Passage => ({ holds: 'text', why: obstacleTo('read', column, settings) }));
+  if (cells.binary) {
+    if (wire === 'text') throw invalidOption('a binary file can travel only as binary');
+    const unfit = inserts && to.find((column) => !fitsInsert(column));
+    if (unfit) throw noBinaryForm(unfit.name, unfit.type.name, 'Load it from text or CSV.');
+    return { fetch: 'binary', send: 'binary', passes: true, columns: to.map(({ type }) => ({ holds: type })) };
+  }
+  if (wire === 'text' || cells.markDefaults) return asText(passages);
+  const blocked = passages.findIndex(({ why }) => why);
+  if (blocked >= 0 && wire === 'binary') throw refuseBinary('read', to[blocked] as TableColumn, passages[blocked]?.why);
+  // Of text columns alone, binary spares the server only its search for each field's end.
+  const gains = cells.long || to.some(({ type }) => !isPlainText(type));
+  return asText(passages, wire === 'binary' || (blocked < 0 && !mustNotSplit(table) && gains) ? 'binary' : 'text');
+}
+
+/**
+ * From the fastest way down:
+ *   passed   no cell needs reading, so any type with a stable binary form may stay binary
+ *   mixed    the core reads the text cells. If it is unsure of one, it must print the binary cells
+ *   text     the source prints everything, and the rows load as a file's would
+ */
+function planBoth(
+  journey: Journey,
+  source: NonNullable<Journey['source']>,
+  target: NonNullable<Journey['target']>,
+): Plan {
+  const { table, inserts, rejects } = target;
+  const all = journey.columns as readonly (Passenger & { to: TableColumn })[];
+  const passages = all.map(({ from, to, transformed }): Passage => {
+    // A reject shows its values, so the core must be able to print them.
+    const mayPass = inserts ? fitsInsert(to) : to.type.known || !rejects;
+    const converts = !from || !sameForm(from, to, source.settings, target.settings);
+    const why = transformed ? 'transform' : !mayPass ? 'type' : converts ? 'conversion' : undefined;
+    return { holds: why || !from ? 'text' : storedType(from.type), why };
+  });
+  const text = () => asText(passages, planSend(journey, target).send);
+  const printed = all.filter(({ from }, at) => from && passages[at]?.why);
+  const constants = all.filter(({ from }) => !from);
+  if (journey.wire === 'text' || printed.length + constants.length === all.length) return text();
+  if (!source.canPrint && !printed.every(({ from }) => from && isSentAsText(from.type))) return text();
+
+  const isReadable = (to: TableColumn) => !obstacleTo('read', to, target.settings);
+  const needsNoReading = (to: TableColumn) => (inserts && !fitsInsert(to)) || (isPlainText(to.type) && isReadable(to));
+  const passes =
+    printed.every(({ to }) => needsNoReading(to)) &&
+    constants.every(({ to }) => (inserts ? fitsInsert(to) : to.type.known));
+  const mixes = !inserts && !mustNotSplit(table) && all.every(({ to }) => isReadable(to));
+  return passes || mixes ? { fetch: 'binary', send: 'binary', passes, columns: passages } : text();
+}
+
+/** Throws if the columns cannot travel as the caller asked. */
+export function plan(journey: Journey): Plan {
+  const { source, target } = journey;
+  if (source) return target ? planBoth(journey, source, target) : planFetch(journey, source);
+  return planSend(journey, target as NonNullable<typeof target>);
+}

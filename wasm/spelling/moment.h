@@ -1,0 +1,30 @@
+// A date, a time or both, taken apart but not yet understood: which part is the day depends on the column's style.
+#pragma once
+
+#include "spelling.h"
+
+typedef struct {
+  u32 value;
+  u32 digits; // 0 for the name of a month.
+} date_part;
+
+typedef struct {
+  date_part parts[3];
+  u32 part_count;
+  u32 run_digits; // 6 or 8 where the parts stand in one run of digits, which is then `parts[0]`.
+  bool dotted, year_first, before_christ;
+  bool irregular; // Readable, but too odd a form to give a new column its type.
+
+  bool has_clock, has_half_day;
+  u32 hour, hour_digits, minute, second;
+  span fraction;
+
+  bool has_offset;
+  i32 offset; // Seconds east of UTC.
+  span zone_name;
+} moment_text;
+
+// False unless all of the text was understood. What came before the first unknown word is still filled in.
+bool read_moment_text(cursor c, bool with_date, moment_text *m);
+
+INLINE bool has_date(const moment_text *m) { return m->part_count == 3; }
