@@ -92,7 +92,8 @@ export class Settling {
     const question = styles.settleByContext(column);
     this.schema = this.#schema;
     if (!question) return;
-    if (!this.#questions) throw ambiguous(question, evidence.doubt?.line, column.name, whole);
+    const seenBytes = whole ? undefined : MAX_LOOKAHEAD_BYTES;
+    if (!this.#questions) throw ambiguous(question, evidence.doubt?.line, column.name, seenBytes);
     if (!this.#questions.some(({ option }) => option === question.option)) this.#questions.push(question);
     column.asked = true;
   }

@@ -1,6 +1,5 @@
 import { type CopyError, quoted } from '../base/error.js';
 import { problemError } from '../base/problem.js';
-import { MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
 
 /** Something that the file leaves open, and that one option settles. */
 export interface Question {
@@ -10,9 +9,9 @@ export interface Question {
   example: string;
 }
 
-function wordQuestion({ option, choices, example }: Question, seenWhole: boolean): string {
+function wordQuestion({ option, choices, example }: Question, seenBytes: number | undefined): string {
   const set = `set ${option} to ${choices.map((choice) => JSON.stringify(choice).replaceAll('"', "'")).join(' or ')}`;
-  const seen = seenWhole ? 'the file' : `the next ${MAX_LOOKAHEAD_BYTES / 2 ** 20} MiB of the file`;
+  const seen = seenBytes ? `the next ${seenBytes / 2 ** 20} MiB of the file` : 'the file';
   const unshown = `nothing in ${seen} shows whether ${quoted(example)} has`;
   switch (option) {
     case 'header':
@@ -28,8 +27,8 @@ function wordQuestion({ option, choices, example }: Question, seenWhole: boolean
   }
 }
 
-/** The error of a caller that cannot be asked. */
-export function ambiguous(question: Question, line?: number, column?: string, seenWhole = true): CopyError {
+/** The error of a caller that cannot be asked. `seenBytes` is how far the reader looked, if not to the end. */
+export function ambiguous(question: Question, line?: number, column?: string, seenBytes?: number): CopyError {
   const value = column === undefined ? undefined : question.example;
-  return problemError({ code: 'AMBIGUOUS_FILE', reason: wordQuestion(question, seenWhole), line, column, value });
+  return problemError({ code: 'AMBIGUOUS_FILE', reason: wordQuestion(question, seenBytes), line, column, value });
 }

@@ -21,7 +21,7 @@ const PAGES = { usual: 65_536, scarce: 256 };
 const CSV = { format: 'csv' };
 
 /** Reads past the end of the core's memory. */
-const trap = () => failure(() => core().call.crc32c(2 ** 31, 0));
+const trap = () => failure(() => core().call.crc32c(2 ** 31, 16, 0));
 
 /** V8 refuses to grow the memory of the next instance past 16 MiB. */
 async function makeMemoryScarce() {
