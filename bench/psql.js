@@ -1,6 +1,7 @@
 // psql as a contestant. Like the others, it is timed from an open connection.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { wholeProcess } from './harness/fresh.js';
 import { bytesIn, HAS_PROC } from './harness/resident.js';
 
 export const NO_PSQL = 'this PostgreSQL has no psql. Set PG_BIN to one that has.';
@@ -26,3 +27,7 @@ export const psqlImports = (bench, path) => psqlRuns(bench, `\\copy t from '${pa
 export const psqlPiped = ({ psql, url }, from, into) => ({
   run: () => execute('sh', ['-c', '"$0" -Xq "$1" -c "$2" | "$0" -Xq "$1" -c "$3"', psql, url, from, into]),
 });
+
+/** Against a cold script, psql too is timed from its start to its exit. */
+export const psqlProcess = ({ psql, url }, ...commands) =>
+  wholeProcess(psql, ['-Xq1', '-vON_ERROR_STOP=1', url, ...commands.flatMap((command) => ['-c', command])]);

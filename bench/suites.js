@@ -2,6 +2,7 @@
 
 /** Against the peers and the targets. `npm run bench -- targets` runs these. */
 export const TARGET_SUITES = {
+  jobs: ['jobs.js', 'jobs'],
   parse: ['codec.js', 'parse'],
   format: ['codec.js', 'format'],
   stringify: ['codec.js', 'stringify'],

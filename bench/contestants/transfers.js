@@ -10,6 +10,12 @@ export async function importFile({ url, proxy, path, options }) {
   return () => ours.importFile(db, 't', createReadStream(path), options);
 }
 
+/** The harness has a full collection run before the first round. */
+export async function importBesidePg(setup) {
+  await import('pg');
+  return importFile(setup);
+}
+
 export const importTransformed = (setup) =>
   importFile({ ...setup, options: { transform: { note: (text) => text.toUpperCase() } } });
 

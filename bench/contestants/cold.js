@@ -1,0 +1,31 @@
+// node cold.js NAME SETUP does one job, as a user's script would, and prints how long all of it took.
+import { createReadStream, createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+
+const SCRIPTS = {
+  async importFile({ url, path, options }) {
+    const { connect, importFile } = await import('pg-copy-wasm');
+    const db = await connect(url);
+    await importFile(db, 't', createReadStream(path), options);
+    await db.close();
+  },
+  async exportFile({ url, path, options }) {
+    const { connect, exportFile } = await import('pg-copy-wasm');
+    const db = await connect(url);
+    await pipeline(exportFile(db, { table: 't' }, options), createWriteStream(path));
+    await db.close();
+  },
+  async fileIntoStreams({ url, path }) {
+    const [{ default: pg }, { from }] = await Promise.all([import('pg'), import('pg-copy-streams')]);
+    const client = new pg.Client(url);
+    await client.connect();
+    await pipeline(createReadStream(path), client.query(from('COPY t FROM STDIN (FORMAT csv, HEADER)')));
+    await client.end();
+  },
+};
+
+const [name, setup] = process.argv.slice(2);
+const [cpuBefore, started] = [process.cpuUsage(), performance.now()];
+await SCRIPTS[name](JSON.parse(setup));
+const [ms, { user, system }] = [performance.now() - started, process.cpuUsage(cpuBefore)];
+console.log(JSON.stringify({ ms, cpuMs: (user + system) / 1000 }));

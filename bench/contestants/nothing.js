@@ -1,0 +1,1 @@
+// Running this takes as long as Node's own start.

@@ -1,0 +1,19 @@
+// Contestants that start a new process for each run, as a script or a command does.
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+
+const execute = promisify(execFile);
+const COLD = fileURLToPath(new URL('../contestants/cold.js', import.meta.url));
+
+/** A program that times itself, and prints `{ ms }`. */
+export const selfTimed = (program, args) => ({
+  selfTimed: true,
+  run: async () => JSON.parse((await execute(program, args)).stdout),
+});
+
+/** `name` is a script of bench/contestants/cold.js. It is timed from before its library is imported, and connects. */
+export const cold = (name, setup) => selfTimed(process.execPath, [COLD, name, JSON.stringify(setup)]);
+
+/** Timed from its start to its exit. */
+export const wholeProcess = (program, args) => ({ run: () => execute(program, args) });
