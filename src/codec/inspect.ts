@@ -15,10 +15,9 @@ import { openTable } from '../formats/open.js';
 import type { ColumnInfo } from '../formats/rows/rows.js';
 import type { SchemaField } from '../formats/table.js';
 import type { Chunks } from '../input/chunks.js';
-import { Lookahead, rereadable, SAMPLE_BYTES } from '../input/lookahead.js';
+import { Lookahead, rereadable } from '../input/lookahead.js';
 import { type BinarySource, refuseString, SourceReader } from '../input/source.js';
 import { type Unpacked, unpack } from '../input/unpack.js';
-import { MAX_COLUMNS } from '../schema/columns.js';
 import type { Destination, Header, Match, Matcher } from '../schema/matcher.js';
 import { destination, isRefusal } from '../schema/matcher.js';
 import { type ColumnMapping, checkMapping } from '../schema/names.js';
@@ -28,13 +27,15 @@ import { tableMatcher } from '../schema/target.js';
 import type { Guess } from '../schema/type-guess.js';
 import type { ColumnType } from '../schema/types.js';
 import { parseTypeName } from '../schema/types.js';
-import { readAsTyped, readAsWritten } from './preview.js';
+import { asWrittenUnder, ownColumns, readAsTyped, readAsWritten } from './preview.js';
 
 export interface TableColumn extends ColumnInfo {
   /** NOT NULL, with no default. */
   required: boolean;
   /** For a domain, the type under it. */
   baseType?: string;
+  /** For an enum, its labels in order. */
+  choices?: string[];
 }
 
 export interface InspectOptions {
@@ -67,30 +68,14 @@ export interface Inspection {
   questions: Question[];
   /** With `target`: the column that each of the file's names would fill. */
   mapping?: Record<string, string | null>;
+  /** With `target`: the preview's rows as they would be stored. A cell that would fail, or fills no column, is as it was. */
+  stored?: (string | null)[][];
   /** With `target`: what would fail, in the header or in the preview. */
   problems?: InspectionProblem[];
 }
 
 function listed({ code, message, line, column, value }: CopyError): InspectionProblem {
   return withoutUndefined({ code, message, line, column, value }) as InspectionProblem;
-}
-
-/** Gives each of the file's columns to one of the same name. `types` has their types, by position. */
-function ownColumns(heading: Matcher['heading'], types: readonly ColumnType[] = []): Matcher {
-  let known: readonly string[] = [];
-  const destinationAt = (name: string, at: number) => destination(name, types[at]);
-  return {
-    heading,
-    byHeader: ({ names }) => ({ destinations: names.map(destinationAt), errors: [] }),
-    byKeys: (keys) => keys.map((key) => (known.includes(key) ? destinationAt(key, known.indexOf(key)) : null)),
-    firstKeys: {
-      bytes: SAMPLE_BYTES,
-      take(keys) {
-        known = keys.slice(0, MAX_COLUMNS);
-        return known;
-      },
-    },
-  };
 }
 
 /** A column in doubt gets the type that an answer would give it, so that its question comes up. */
@@ -127,8 +112,8 @@ class LenientMatcher implements Matcher {
 }
 
 function targetMatcher(target: readonly TableColumn[], mapping: ColumnMapping | undefined): LenientMatcher {
-  const columns = target.map(({ name, type, baseType }) =>
-    destination(name, { ...parseTypeName(baseType ?? type), name: type }),
+  const columns = target.map(({ name, type, baseType, choices }) =>
+    destination(name, { ...parseTypeName(baseType ?? type), name: type }, choices && 'E'),
   );
   return new LenientMatcher(tableMatcher({ columns, positional: target.map(({ name }) => name), mapping }));
 }
@@ -157,25 +142,27 @@ async function examine(
   options: InspectOptions,
   thorough: boolean,
 ): Promise<Inspection> {
-  const { target, dialect: given = {} } = options;
+  const { target, dialect = {} } = options;
   const maxRowBytes = rowLimit(options.maxRowBytes);
-  const open = async (matcher: Matcher) => {
+  const open = async (matcher: Matcher, given: FileDialect) => {
     const hints = { owner, given, matcher, maxRowBytes, warnings: new Warnings(), questions: [] as Question[] };
     return { file: await openTable(new Lookahead(start()), hints), hints };
   };
   const toTarget = target && targetMatcher(target, options.columns);
-  const { file: asWritten } = await open(ownColumns(toTarget?.heading));
-  const { rows: preview, guesses } = await readAsWritten(asWritten);
+  const { file: asWritten } = await open(ownColumns(toTarget?.heading), asWrittenUnder(dialect));
+  const { rows: preview, lines, guesses } = await readAsWritten(asWritten);
   const { names } = asWritten;
 
   const hoped = guesses.map(hopedType);
-  const { file, hints } = await open(toTarget ?? ownColumns(undefined, hoped));
+  const { file, hints } = await open(toTarget ?? ownColumns(undefined, hoped), dialect);
   // The dialect must still be right when it is passed back in.
   if (thorough) await file.lookFurther?.();
   const match = toTarget?.outcome(names);
-  const typeOf = ({ name, cell }: SchemaField) =>
-    match ? match.destinations.find((one) => one?.name === name)?.type : hoped[cell];
-  const { problems, fields } = await readAsTyped(file, hints, typeOf);
+  const columnOf = ({ name, cell }: SchemaField) => ({
+    type: match ? match.destinations.find((one) => one?.name === name)?.type : hoped[cell],
+    choices: target?.find((column) => column.name === name)?.choices,
+  });
+  const { problems, fields, values } = await readAsTyped(file, hints, columnOf);
   file.finish();
 
   // Rows past the sample may have settled a doubt.
@@ -191,7 +178,14 @@ async function examine(
     warnings: hints.warnings.list(),
     questions: hints.questions,
   };
-  return target && match ? { ...inspection, ...targetFindings(target, names, match, problems) } : inspection;
+  if (!target || !match) return inspection;
+  const stored = preview.map((row, index) =>
+    row.map((text, at) => {
+      const value = values.get(match.destinations[at]?.name)?.get(lines[index]);
+      return value === undefined ? text : value;
+    }),
+  );
+  return { ...inspection, stored, ...targetFindings(target, names, match, problems) };
 }
 
 /** Unless `thorough`, it does not read far ahead for a first accent. */

@@ -1,13 +1,19 @@
 // The two readings of a file's first rows that inspect makes. Each opens the file as an import does.
 
+import { decodeText } from '../base/bytes.js';
+import { quoted } from '../base/error.js';
+import { withoutUndefined } from '../base/objects.js';
 import type { Problem } from '../base/problem.js';
 import type { Warnings } from '../base/warnings.js';
 import type { Batch } from '../core/batch.js';
 import type { Owner } from '../core/owner.js';
 import { Writer } from '../core/writer.js';
+import type { FileDialect } from '../formats/file-dialect.js';
 import type { Hints, OpenFile } from '../formats/format.js';
 import { type BadRow, isBad, type Part, type SchemaField } from '../formats/table.js';
 import { SAMPLE_BYTES } from '../input/lookahead.js';
+import { MAX_COLUMNS } from '../schema/columns.js';
+import { destination, type Matcher } from '../schema/matcher.js';
 import { closeWithNotes } from '../schema/notes.js';
 import { isOpen } from '../schema/styles.js';
 import { type Guess, Survey } from '../schema/type-guess.js';
@@ -16,6 +22,26 @@ import { valueProblem } from '../schema/value-faults.js';
 
 const PREVIEW_ROWS = 20;
 const SAMPLE_ROWS = 200;
+/** After the time of day: a sign, or letters other than those of AM and PM. */
+const NAMES_ZONE = /\d:\d\d.*(?:[+\u2212-]|(?![apm])[a-z])/i;
+
+/** Gives each of the file's columns to one of the same name. `types` has their types, by position. */
+export function ownColumns(heading: Matcher['heading'], types: readonly ColumnType[] = []): Matcher {
+  let known: readonly string[] = [];
+  const destinationAt = (name: string, at: number) => destination(name, types[at]);
+  return {
+    heading,
+    byHeader: ({ names }) => ({ destinations: names.map(destinationAt), errors: [] }),
+    byKeys: (keys) => keys.map((key) => (known.includes(key) ? destinationAt(key, known.indexOf(key)) : null)),
+    firstKeys: {
+      bytes: SAMPLE_BYTES,
+      take(keys) {
+        known = keys.slice(0, MAX_COLUMNS);
+        return known;
+      },
+    },
+  };
+}
 
 /** Gives the first rows: those of the preview, and more while they are short. `shown` is how many are in the preview. */
 async function readStart(file: OpenFile, visit: (next: Part | BadRow, shown: number) => void): Promise<void> {
@@ -37,17 +63,27 @@ async function readStart(file: OpenFile, visit: (next: Part | BadRow, shown: num
   }
 }
 
+/** The same dialect, but with no cell replaced. */
+export const asWrittenUnder = (dialect: FileDialect): FileDialect =>
+  withoutUndefined(dialect, ['values', 'formulasEscaped']);
+
 /** For a file that was opened with no types: its first rows as they are written, and the types that they suggest. */
-export async function readAsWritten(file: OpenFile): Promise<{ rows: (string | null)[][]; guesses: Guess[] }> {
+export async function readAsWritten(
+  file: OpenFile,
+): Promise<{ rows: (string | null)[][]; lines: number[]; guesses: Guess[] }> {
   const fields = file.schema?.fields ?? [];
   const surveys = fields.map(() => new Survey());
   const rows: (string | null)[][] = [];
+  const lines: number[] = [];
   await readStart(file, (next, shown) => {
     if (isBad(next)) return;
-    for (let row = 0; row < shown; row++) rows.push(next.batch.cells(row));
+    for (let row = 0; row < shown; row++) {
+      rows.push(next.batch.cells(row));
+      lines.push(next.batch.line(row));
+    }
     if (!next.schema.binary) fields.forEach(({ cell }, at) => void surveys[at]?.add(next.batch, cell));
   });
-  return { rows, guesses: file.chooseTypes(fields, surveys) };
+  return { rows, lines, guesses: file.chooseTypes(fields, surveys) };
 }
 
 function* badValues(
@@ -69,22 +105,60 @@ function* badValues(
   closeWithNotes(writer, warnings);
 }
 
-/** For a file that was opened with types: what is wrong with the preview's rows, in line order, and how the last were read. */
+/** Each row's line, and its cell as the server would print it. What the core cannot print stays as it was read. */
+function* storedValues(owner: Owner, batch: Batch, { cell, spelling }: SchemaField, given: ColumnType) {
+  for (let row = 0; row < batch.rows; row++) {
+    const text = batch.cell(row, cell);
+    // With no offset, a time is one of the session's zone, which is not known here.
+    const isLocal = given.kind === 'timestamptz' && !given.array && !NAMES_ZONE.test(text ?? '');
+    const type = isLocal ? { ...given, kind: 'timestamp' as const } : given;
+    const writer = new Writer(owner, { format: 'csv', columns: [{ source: cell, type, spelling, forceQuote: true }] });
+    const printed = writer.write(batch, row, row + 1).fault ? undefined : decodeText(writer.bytes());
+    writer.close();
+    // NULL alone has no quotes.
+    const value = printed === '\n' ? null : (printed?.slice(1, -2).replaceAll('""', '"') ?? text);
+    yield [batch.line(row), value] as const;
+  }
+}
+
+function unknownLabel(column: string, line: number, value: string): Problem {
+  return { code: '22P02', reason: `${quoted(value)} is not one of the column's choices`, line, column, value };
+}
+
+export interface TypedStart {
+  /** In line order. */
+  problems: Problem[];
+  /** How the last rows were read. */
+  fields: readonly SchemaField[];
+  /** As they would be stored: by column, and then by line. */
+  values: Map<string | undefined, Map<number | undefined, string | null>>;
+}
+
+/** For a file that was opened with types: what becomes of the preview's rows. */
 export async function readAsTyped(
   file: OpenFile,
   { owner, warnings }: Hints,
-  typeOf: (field: SchemaField) => ColumnType | undefined,
-): Promise<{ problems: Problem[]; fields: readonly SchemaField[] }> {
+  columnOf: (field: SchemaField) => { type: ColumnType | undefined; choices: readonly string[] | undefined },
+): Promise<TypedStart> {
   const problems: Problem[] = [];
+  const values: TypedStart['values'] = new Map();
   let fields = file.schema?.fields ?? [];
   await readStart(file, (next, shown) => {
     if (!isBad(next)) fields = next.schema.fields;
     if (shown === 0) return;
     if (isBad(next)) return void problems.push(next.problem);
+    const batch = next.batch.slice(0, shown);
     for (const field of fields) {
-      const type = typeOf(field);
-      if (type) problems.push(...badValues(owner, next.batch.slice(0, shown), field, type, warnings));
+      const { type, choices } = columnOf(field);
+      if (!type) continue;
+      problems.push(...badValues(owner, batch, field, type, warnings));
+      if (next.schema.binary) continue;
+      const byLine = values.get(field.name) ?? new Map();
+      for (const [line, value] of storedValues(owner, batch, field, type)) {
+        values.set(field.name, byLine.set(line, value));
+        if (choices && value !== null && !choices.includes(value)) problems.push(unknownLabel(field.name, line, value));
+      }
     }
   });
-  return { problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)), fields };
+  return { problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)), fields, values };
 }

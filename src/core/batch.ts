@@ -222,6 +222,27 @@ export class Batch {
     }
   }
 
+  /** One cell becomes the first of a row of `other`, for as long as both last. */
+  borrowCell(row: number, column: number, other: Batch, otherRow: number): void {
+    const at = 2 * otherRow * other.width;
+    this.#spans().set(other.#spans().subarray(at, at + 2), 2 * (row * this.width + column));
+  }
+
+  cellsStartingWith(byte: number): [row: number, column: number][] {
+    const [spans, memory, { width }] = [this.#spans(), new Uint8Array(this.#core.buffer), this];
+    const found: [number, number][] = [];
+    for (let cell = 0; 2 * cell < spans.length; cell++) {
+      if ((spans[2 * cell + 1] as number) > 0 && memory[(spans[2 * cell] as number) >>> 0] === byte)
+        found.push([Math.floor(cell / width), cell % width]);
+    }
+    return found;
+  }
+
+  dropFirstByte(row: number, column: number): void {
+    const [spans, at] = [this.#spans(), 2 * (row * this.width + column)];
+    spans.set([(spans[at] as number) + 1, (spans[at + 1] as number) - 1], at);
+  }
+
   /** A copy that outlives the batch. */
   records(withText: boolean): Records {
     const records = new DataView(this.#core.bytes(this.#records, this.rows * RECORD_BYTES).slice().buffer);

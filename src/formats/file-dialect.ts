@@ -1,5 +1,6 @@
 // What a caller can say of a file.
-import { checkChoice, checkCount, invalidOption } from '../base/error.js';
+import { findLoneSurrogate } from '../base/bytes.js';
+import { checkChoice, checkCount, checkRecord, checkSwitches, invalidOption, quoted } from '../base/error.js';
 import type { DateOrder } from '../core/spelling.js';
 import { type Dialect, resolveDialect } from './copy/dialect.js';
 
@@ -14,6 +15,10 @@ export interface FileDialect extends Omit<Dialect, 'format'> {
   dateOrder?: DateOrder | undefined;
   /** Whether one space after each delimiter belongs to the delimiter. */
   spaceAfterDelimiter?: boolean | undefined;
+  /** Replaces whole cells: by the column that they go to, and then by their text in the file. */
+  values?: Readonly<Record<string, Readonly<Record<string, string | null>>>> | undefined;
+  /** Takes off the apostrophes that an export's `escapeFormulas` puts on. */
+  formulasEscaped?: boolean | undefined;
 }
 
 /** A delimiter that clashes with no quote and no value. */
@@ -40,16 +45,40 @@ export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [
   'skipLines',
   'skipFooter',
   'spaceAfterDelimiter',
+  'values',
+  'formulasEscaped',
 ];
 
-const NDJSON_FIELDS: readonly string[] = ['format', 'rules', 'encoding', 'skipLines', 'skipFooter', 'dateOrder'];
+const NDJSON_FIELDS: readonly string[] = [
+  'format',
+  'rules',
+  'encoding',
+  'skipLines',
+  'skipFooter',
+  'dateOrder',
+  'values',
+  'formulasEscaped',
+];
 
 export function checkNdjsonDialect(given: FileDialect): void {
   const other = DIALECT_FIELDS.find((field) => !NDJSON_FIELDS.includes(field) && (given[field] ?? false) !== false);
   if (other) throw invalidOption(`the file is NDJSON, which takes no ${other}`);
 }
 
+function checkValues({ values }: FileDialect): void {
+  checkRecord('values', values);
+  for (const [column, replacements] of Object.entries(values ?? {})) {
+    const name = `values[${quoted(column)}]`;
+    checkRecord(name, replacements ?? null);
+    const isText = (to: unknown) => typeof to === 'string' && !to.includes('\0') && findLoneSurrogate(to) < 0;
+    if (!Object.values(replacements).every((to) => to === null || isText(to)))
+      throw invalidOption(`each replacement in ${name} must be null, or text that PostgreSQL can store`);
+  }
+}
+
 export function checkFileDialect(given: FileDialect): void {
+  checkValues(given);
+  checkSwitches(given, ['formulasEscaped']);
   checkChoice('decimal', given.decimal, ['.', ',']);
   checkChoice('dateOrder', given.dateOrder, ['dmy', 'mdy', 'ymd']);
   checkCount('skipLines', given.skipLines);

@@ -28,7 +28,11 @@ const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
   [/^PGDMP[\0-\x08]/, 'a pg_dump archive', 'Use pg_restore.'],
   [/^PAR1\x15/, 'a Parquet file', 'Export it as CSV.'],
   [/^SQLite format 3\0/, 'an SQLite database', 'Export the table as CSV.'],
-  [/^(\x89PNG|\xff\xd8\xff|GIF8[79]a)/, 'an image', 'Ask for the data as CSV.'],
+  [
+    /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|\0.{3}ftyp(hei[cxms]|hev[cx]|m[is]f1|avi[fs])|II\*\0|MM\0\*|BM.{4}\0{4})/s,
+    'an image',
+    'Ask for the data as CSV.',
+  ],
   [/^(\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY&SY|7z\xbc\xaf)/, 'a compressed archive', UNPACK],
   [/^.{257}ustar[\0 ]/s, 'a tar archive', UNPACK],
   [

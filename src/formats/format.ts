@@ -16,6 +16,8 @@ export interface Hints {
   warnings: Warnings;
   /** For a caller that can ask somebody: doubts are added here. Otherwise the first is an error. */
   questions?: Question[] | undefined;
+  /** Hears how much `dialect.values` has added to the file so far, and throws if that is too much. */
+  checkGrowth?(characters: number): void;
 }
 
 export interface OpenFile extends TableReader {

@@ -5,11 +5,16 @@ import { copyFormat } from './copy/reader.js';
 import { openCsv } from './csv/reader.js';
 import type { Format, Hints, OpenFile } from './format.js';
 import { ndjsonFormat } from './json/reader.js';
+import { withCellsReplaced } from './replaced.js';
 
 /** The first that recognises a file reads it. CSV takes whatever is left. */
 const FORMATS: readonly Format[] = [ndjsonFormat, copyFormat];
 
-export async function openTable(input: Lookahead, hints: Hints): Promise<OpenFile> {
+async function openFormat(input: Lookahead, hints: Hints): Promise<OpenFile> {
   for (const format of FORMATS) if (await format.recognises(input, hints.given)) return format.open(input, hints);
   return openCsv(input, hints);
+}
+
+export async function openTable(input: Lookahead, hints: Hints): Promise<OpenFile> {
+  return withCellsReplaced(await openFormat(input, hints), hints);
 }

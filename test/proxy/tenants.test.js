@@ -69,6 +69,22 @@ describe.each([['with'], ['without']])('%s row-level security', (security) => {
       Object.entries(options).map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]),
     );
   const post = (options, body) => as({ dryRun: true }).post(`t?${query(options)}`, body);
+  test("values and choices reach no hidden column, and tell nothing of the other's rows", async () => {
+    expect((await as().get('t/columns')).body.at(-1)).toEqual({
+      name: 'mood',
+      type: 'mood',
+      required: false,
+      choices: ['calm'],
+    });
+    const replace = (values) => as().upload('t', 'id,email\n3,x\n', { dialect: { values } });
+    for (const column of ['tenant', 'salary', 'salar', 'absent']) {
+      const { code, message } = await failure(replace({ [column]: { acme: 'globex' } }));
+      expect([code, message.replace(column, '')]).toEqual(['42703', expect.not.stringMatching(SECRETS)]);
+    }
+    await replace({ email: { x: 'cy@a.test' } });
+    expect(await stored()).toEqual([...AT_FIRST, ['3', 'cy@a.test', 'acme', '777']]);
+  });
+
   test.each([
     ['a header', (name) => post({}, `id,email,${name}\n5,e,1\n`)],
     ['a header in another spelling', (name) => post({}, `id,email," ${name.toUpperCase()}."\n5,e,1\n`)],
@@ -233,3 +249,24 @@ test.each([
 ])('the options %j make no gateway', (options) =>
   expect(() => createGateway(options)).toThrow(expect.objectContaining({ code: 'INVALID_OPTION' })),
 );
+
+test("what the gateway exports comes back as it was, and the grant's values outrank the caller's", async () => {
+  await pg.sql("CREATE TABLE t (note text); INSERT INTO t VALUES ('+49 170 123'), ('''=1'), ('''tis')");
+  const as = (more) => caller(gateway.url, { allowColumns: '*', truncate: true, ...more });
+  const { body } = await as().get('t');
+  await as().upload('t', body);
+  expect([body, (await pg.rows('TABLE t')).flat()]).toEqual([
+    "note\n'+49 170 123\n''=1\n'tis\n",
+    ['+49 170 123', "'=1", "'tis"],
+  ]);
+  const granted = as({ escapeFormulas: false, dialect: { values: { note: { a: 'granted' } } } });
+  await granted.upload('t', "note\na\nb\n'=1\n", { dialect: { values: { note: { a: 'chosen', b: 'chosen' } } } });
+  expect((await pg.rows('TABLE t')).flat()).toEqual(['granted', 'chosen', "'=1"]);
+});
+
+test('values cannot make a small upload a huge one', async () => {
+  await pg.sql('CREATE TABLE t (note text)');
+  const dialect = { values: { note: { a: 'x'.repeat(100_000) } } };
+  const uploading = caller(gateway.url, { allowColumns: '*' }).upload('t', `note\n${'a\n'.repeat(1000)}`, { dialect });
+  expect([(await failure(uploading)).code, await pg.rows('TABLE t')]).toEqual(['TOO_LARGE', []]);
+});

@@ -42,7 +42,9 @@ OUTLINE u8 *write_escaped(const dialect *d, buffer *out, span cell, bool force_q
 
 OUTLINE bool is_formula(const u8 *p, u32 len) {
   const u8 *end = p + len;
-  if (len && (*p == '\t' || *p == '\r')) return true;
+  // '=1 gets an apostrophe too, or an import could not tell it from an escaped =1.
+  while (p < end && *p == '\'') p++;
+  if (p < end && (*p == '\t' || *p == '\r')) return true;
   while (p < end && is_space(*p)) p++;
   if (p == end || (*p != '+' && *p != '-')) return p < end && (*p == '=' || *p == '@');
   // A signed number is only a number.

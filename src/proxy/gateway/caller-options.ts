@@ -27,6 +27,8 @@ function checkDialect(dialect: unknown): void {
   for (const [name, value] of Object.entries(dialect)) {
     if (!isOneOf(DIALECT_FIELDS, name)) throw forbidden(`dialect.${name}`);
     if (isOneOf(TEXT_FIELDS, name) && typeof value !== 'string') throw badRequest(`dialect.${name} must be a string`);
+    // The import checks those, and an export takes none.
+    if (name === 'values') continue;
     if ([value].flat().some((part) => typeof part === 'object')) throw badRequest(`dialect.${name} cannot be that`);
   }
 }

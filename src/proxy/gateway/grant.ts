@@ -73,6 +73,15 @@ export function checkGrant(grant: Grant, { action, table }: Access): void {
     throw invalidOption("a value in the grant's where is undefined");
 }
 
+function importDialect(chosen: FileDialect = {}, { dialect: granted = {}, escapeFormulas = true }: Grant): FileDialect {
+  // What the gateway's own export has escaped must come back as it was.
+  const dialect = { formulasEscaped: escapeFormulas, ...chosen, ...withoutUndefined(granted) };
+  if (!chosen.values || !granted.values) return dialect;
+  checkFileDialect({ values: chosen.values });
+  const both = Object.entries(granted.values).map(([name, values]) => [name, { ...chosen.values?.[name], ...values }]);
+  return { ...dialect, values: { ...chosen.values, ...Object.fromEntries(both) } };
+}
+
 export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOptions {
   const { onConflict, set = {}, where = {} } = grant;
   const constants = Object.keys(set);
@@ -83,25 +92,32 @@ export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOp
     ...caller,
     // Beside the other options, those are for exports.
     ...withoutUndefined(grant, DIALECT_FIELDS),
-    dialect: { ...caller.dialect, ...withoutUndefined(grant.dialect) },
+    dialect: importDialect(caller.dialect, grant),
     onConflict: onConflict && { ...onConflict, match: [...new Set(match)] },
   };
 }
 
 /** A caller's preview must read a file as the import will. The fields that name columns stay the gateway's own. */
 export function termsOf(grant: Grant): Terms {
-  const dialect = withoutUndefined(importOptions({}, grant).dialect, ['forceQuote', 'forceNull', 'forceNotNull']);
+  const dialect = withoutUndefined(importOptions({}, grant).dialect, [
+    'forceQuote',
+    'forceNull',
+    'forceNotNull',
+    'values',
+  ]);
   return { dialect: dialect ?? {}, fixesColumns: grant.columns !== undefined, replaces: !!grant.truncate };
 }
 
-export function describeColumn(column: GrantedColumn, { transform = {} }: Grant): GrantedColumn {
-  return Object.hasOwn(transform, column.name) ? { ...column, derived: 'transform' } : column;
+export function describeColumn(column: GrantedColumn, { transform, dialect }: Grant): GrantedColumn {
+  return Object.hasOwn({ ...transform, ...dialect?.values }, column.name)
+    ? { ...column, derived: 'transform' }
+    : column;
 }
 
 export function exportOptions(caller: CallerOptions, grant: Grant) {
   const { columns, ...chosen } = {
     ...caller,
-    ...caller.dialect,
+    ...withoutUndefined(caller.dialect, ['values', 'formulasEscaped']),
     ...withoutUndefined<FileDialect>(Object.fromEntries(BOTH_WAYS.map((name) => [name, grant.dialect?.[name]]))),
     ...withoutUndefined(grant, ['where']),
   };
@@ -133,7 +149,7 @@ export function columnsNamedBy(grant: Grant, action: Access['action']): { anywhe
     anywhere: names(Object.keys(set), onConflict?.keys, onConflict?.match),
     amongVisible: names(
       Object.values(columns),
-      Object.keys(grant.transform ?? {}),
+      Object.keys({ ...grant.transform, ...dialect?.values }),
       Object.values(grant.messages ?? {}).map(({ column }) => column ?? null),
       dialect?.forceNull,
       dialect?.forceNotNull,

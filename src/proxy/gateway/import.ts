@@ -35,7 +35,7 @@ function checkSize({ setup: { maxBytes } }: Call, bytes = 0): void {
 
 export function checkExpansion({ setup: { maxExpansion } }: Call, packed: number, unpacked: number): void {
   if (mayExpand(packed, unpacked, maxExpansion)) return;
-  const message = `the gzip data unpacks to more than maxExpansion allows, which is ${maxExpansion} times its size`;
+  const message = `the upload expands to more than maxExpansion allows, which is ${maxExpansion} times its size`;
   throw new Refusal(413, message, { code: 'TOO_LARGE', hint: 'Send the file unpacked.' });
 }
 

@@ -1,10 +1,20 @@
 import type { TableColumn } from '../../codec/inspect.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
+import type { Driver } from '../../drivers/driver.js';
 import { visibleColumns } from '../confinement.js';
 import { checkTransferOptions, type TransferOptions } from '../options.js';
 import { type TableName, tableSql } from '../sql.js';
 import { Transaction } from '../transaction.js';
 import { readTable } from './table.js';
+
+const LABELS_SQL = `SELECT enumtypid, pg_catalog.json_agg(enumlabel ORDER BY enumsortorder)
+FROM pg_catalog.pg_enum WHERE enumtypid = ANY ($1::pg_catalog.oid[]) GROUP BY 1`;
+
+/** By the OID of each enum. */
+async function readLabels(driver: Driver, enums: readonly number[]): Promise<Map<number, string[]>> {
+  const rows = enums.length > 0 ? (await driver.query(LABELS_SQL, [`{${enums}}`])).rows : [];
+  return new Map(rows.map(([oid, labels]) => [Number(oid), JSON.parse(labels ?? '[]')]));
+}
 
 /** The columns that an import can fill, in table order. Generated ones are left out. */
 export async function describeTable(
@@ -18,14 +28,18 @@ export async function describeTable(
   const transaction = new Transaction(lease);
   try {
     const found = await transaction.begin(options.settings, () => readTable(lease.driver, sql, 'read'));
-    return visibleColumns(found, options)
-      .filter(({ generated }) => !generated)
-      .map(({ name, type, notNull, hasDefault, typeOid, baseOid, baseTypeSql }) => ({
-        name,
-        type: type.name,
-        required: notNull && !hasDefault,
-        ...(typeOid !== baseOid && { baseType: baseTypeSql }),
-      }));
+    const columns = visibleColumns(found, options).filter(({ generated }) => !generated);
+    const labels = await readLabels(
+      lease.driver,
+      columns.filter(({ category }) => category === 'E').map(({ baseOid }) => baseOid),
+    );
+    return columns.map(({ name, type, notNull, hasDefault, typeOid, baseOid, baseTypeSql, category }) => ({
+      name,
+      type: type.name,
+      required: notNull && !hasDefault,
+      ...(typeOid !== baseOid && { baseType: baseTypeSql }),
+      ...(category === 'E' && { choices: labels.get(baseOid) ?? [] }),
+    }));
   } finally {
     await transaction.rollBack();
     lease.release();

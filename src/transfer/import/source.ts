@@ -14,7 +14,8 @@ import { SourceReader } from '../../input/source.js';
 import type { Unpacked } from '../../input/unpack.js';
 import { unpack } from '../../input/unpack.js';
 import type { Matcher } from '../../schema/matcher.js';
-import { confinementOf } from '../confinement.js';
+import { findColumn } from '../catalog/table.js';
+import { confinementOf, visibleColumns } from '../confinement.js';
 import { callBack } from '../options.js';
 import type { Transaction } from '../transaction.js';
 import type { ImportContext, LoadContext } from './context.js';
@@ -51,13 +52,17 @@ export function fileSource(context: ImportContext, source: BinarySource, options
       if (given.format === 'binary' && !table) throw invalidOption('create cannot find the types of a binary file');
       if (given.format === 'binary' && Object.keys(options.transform ?? {}).length > 0)
         throw invalidOption('transform takes text, and a binary file has none');
-      unpacked = await unpack(meter.around(chunks), confinementOf(options)?.checkExpansion);
+      if (table)
+        for (const name of Object.keys(given.values ?? {})) findColumn(visibleColumns(table.table, options), name);
+      const checkExpansion = confinementOf(options)?.checkExpansion;
+      unpacked = await unpack(meter.around(chunks), checkExpansion);
       file = await openTable(unpacked.input, {
         owner,
         given,
         matcher,
         maxRowBytes: rowLimit(options.maxRowBytes),
         warnings,
+        checkGrowth: (characters) => checkExpansion?.(meter.bytes, meter.bytes + characters),
       });
       return file;
     },
