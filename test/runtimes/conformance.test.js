@@ -24,7 +24,7 @@ const CODEC = {
   saved: 'Name,Preis\nTür,5 €\n',
   gunzipped: true,
   members: true,
-  czech: 'a,b\n1,Dvořák\n2,Jiří Černý\n3,Plzeň\n',
+  turkish: 'a,b\n1,Işık\n2,Ayşe Yılmaz\n',
   cutGzip: 'BAD_GZIP',
   crc32c: 0xe3069283,
   error: { code: '22P04', line: 2 },
