@@ -13,6 +13,8 @@ export interface CopyErrorFields {
   cause?: unknown;
 }
 
+const BRAND = Symbol.for('pg-copy-wasm.CopyError');
+
 /** Every failure but an abort, which rejects with the signal's reason. */
 export class CopyError extends Error {
   declare readonly code: string;
@@ -32,14 +34,26 @@ export class CopyError extends Error {
   }
 }
 
+// A process may hold the package twice, from `import` and from `require`. Either's errors pass for the other's.
+Object.defineProperty(CopyError.prototype, BRAND, { value: true });
+Object.defineProperty(CopyError, Symbol.hasInstance, {
+  value(this: typeof CopyError, error: object) {
+    return this === CopyError ? BRAND in Object(error) : Object.prototype.isPrototypeOf.call(this.prototype, error);
+  },
+});
+
 export function invalidOption(message: string, hint?: string): CopyError {
   return new CopyError(message, { code: 'INVALID_OPTION', hint });
 }
 
+/** In Jest, the errors that Node itself makes are of another realm, and fail `instanceof`. */
+const isError = (value: unknown): value is Error =>
+  value instanceof Error || Object.prototype.toString.call(value) === '[object Error]';
+
 export function messageOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
+  if (!isError(error)) return String(error);
   // Node reports a host whose every address failed as an AggregateError with no message.
-  return error.message || (error instanceof AggregateError ? error.errors.map(messageOf).join('; ') : error.name);
+  return error.message || ((error as AggregateError).errors?.map(messageOf).join('; ') ?? error.name);
 }
 
 /** For what the caller's own code threw: a source, or a callback. */

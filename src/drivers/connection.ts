@@ -1,5 +1,6 @@
 import { onAbort } from '../base/async.js';
 import { CopyError, invalidOption } from '../base/error.js';
+import { sharedByCopies } from '../base/shared.js';
 import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Source, SourceReader } from '../input/source.js';
 import { type ConnectOptions, readConfig } from '../wire/config.js';
@@ -32,7 +33,7 @@ interface ConnectionMethods {
 
 export type Connection = ConnectionMethods & Disposal;
 
-const leasesByConnection = new WeakMap<object, Leases>();
+const leasesByConnection = sharedByCopies('connections', new WeakMap<object, Leases>());
 
 export function leasesOf(db: Connection): Leases {
   const leases = leasesByConnection.get(db);
@@ -66,7 +67,16 @@ class LeasedConnection implements ConnectionMethods {
     const parameters = params.map(parameterText);
     const lease = await this.#leases.take(false, signal);
     try {
-      const { rows, columns, rowCount, command } = await outcomeOf(lease, lease.driver.query(sql, parameters));
+      const { driver } = lease;
+      const wasOutside = driver.transaction === 'none';
+      const { rows, columns, rowCount, command } = await outcomeOf(lease, driver.query(sql, parameters));
+      if (this.#leases.isPool && wasOutside && driver.transaction !== 'none') {
+        await driver.control('ROLLBACK');
+        throw new CopyError('a transaction cannot stay open on a pool, so it was rolled back', {
+          code: 'WRONG_METHOD',
+          hint: "Begin it with the pool's own library, and wrap the transaction.",
+        });
+      }
       return { rows, columns, rowCount, command };
     } finally {
       lease.release();

@@ -28,6 +28,8 @@ export interface Loan {
 /** Whoever keeps a connection's queue: we do, or the library that the connection belongs to. */
 export interface Lender {
   readonly inTransaction: boolean;
+  /** Whether each call may get another connection. */
+  readonly isPool?: boolean;
   /** The transfers that have the connection, or wait for it. Lenders of one connection share this. */
   readonly transfers: Transfers;
   /** Throws if the connection is of no more use. */
@@ -91,8 +93,17 @@ export class Leases {
     return this.#lender.inTransaction;
   }
 
+  get isPool(): boolean {
+    return !!this.#lender.isPool;
+  }
+
+  /** Not private, since the other may be of another copy of this class. */
+  get transfers(): Transfers {
+    return this.#lender.transfers;
+  }
+
   sharesWith(other: Leases): boolean {
-    return this.#lender.transfers === other.#lender.transfers;
+    return this.transfers === other.transfers;
   }
 
   /** Takes its place in the queue at once, before it first waits. */

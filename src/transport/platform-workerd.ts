@@ -1,5 +1,5 @@
 import { platform as web } from './platform-web.js';
 import type { Platform } from './transport.js';
-import { openSocket } from './workerd-socket.js';
+import { openSocket, readingPacer } from './workerd-socket.js';
 
-export const platform: Platform = { ...web, openSocket };
+export const platform: Platform = { ...web, openSocket, readingPacer };

@@ -63,6 +63,9 @@ export interface TemporaryFile {
   close(): Promise<void>;
 }
 
+/** Is told of the bytes that a socket gave. A promise asks its reader to pause, so that other events are heard. */
+export type ReadingPacer = (bytes: number) => Promise<void> | undefined;
+
 /** What differs between runtimes. The `#platform` import picks one. */
 export interface Platform {
   variable(name: string): string | undefined;
@@ -71,6 +74,8 @@ export interface Platform {
   readFile(path: string, secret?: boolean): Promise<Uint8Array | undefined>;
   openSocket(address: SocketAddress, signal: AbortSignal, options?: DialOptions): Promise<SocketTransport>;
   openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal, options?: DialOptions): Promise<Channel>;
+  /** Where a busy socket would starve the rest of the program. */
+  readingPacer?(): ReadingPacer;
   md5(bytes: Uint8Array): Promise<Uint8Array>;
   temporaryFile?(): Promise<TemporaryFile | undefined>;
 }

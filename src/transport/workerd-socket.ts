@@ -1,12 +1,28 @@
 import { connect, type Socket } from 'cloudflare:sockets';
 import { ignore, untilAborted } from '../base/async.js';
 import { CopyError } from '../base/error.js';
-import { type SocketAddress, type SocketTransport, type TlsSettings, UntrustedServer } from './transport.js';
+import {
+  type ReadingPacer,
+  type SocketAddress,
+  type SocketTransport,
+  type TlsSettings,
+  UntrustedServer,
+} from './transport.js';
 
 // Without a buffer of ours, each read gives at most 4 KiB.
 const READ_BYTES = 256 * 1024;
-// While one socket always has data, workerd hears no timer and no other socket, and so no cancel.
 const TURN_BYTES = 2 * 1024 * 1024;
+
+/** While one socket always has data, workerd hears no timer and no other socket, and so no cancel. */
+export function readingPacer(): ReadingPacer {
+  let readThisTurn = 0;
+  return (bytes) => {
+    readThisTurn += bytes;
+    if (readThisTurn < TURN_BYTES) return undefined;
+    readThisTurn = 0;
+    return new Promise((resolve) => setTimeout(resolve, 1));
+  };
+}
 
 function unsupported(setting: string): CopyError {
   return new CopyError(`${setting} cannot be honoured: a Worker's sockets do not take it`, {
@@ -21,7 +37,8 @@ class WorkerdSocket implements SocketTransport {
   readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
   #buffer = new ArrayBuffer(READ_BYTES);
   #destroyed = false;
-  #readThisTurn = 0;
+  readonly #pace = readingPacer();
+  #pause: Promise<void> | undefined;
 
   /** A failed handshake shows only as a first read that brings nothing. */
   #shakingHands: boolean;
@@ -37,10 +54,7 @@ class WorkerdSocket implements SocketTransport {
   }
 
   async read(): Promise<Uint8Array | null> {
-    if (this.#readThisTurn >= TURN_BYTES) {
-      this.#readThisTurn = 0;
-      await new Promise((resolve) => setTimeout(resolve, 1));
-    }
+    if (this.#pause) await this.#pause;
     const { value, error } = await this.#reader.read(new Uint8Array(this.#buffer)).then(
       (next) => ({ value: next.done ? undefined : next.value, error: undefined }),
       (error: unknown) => ({ value: undefined, error }),
@@ -53,7 +67,7 @@ class WorkerdSocket implements SocketTransport {
     if (error) throw error;
     if (!value) return null;
     this.#shakingHands = false;
-    this.#readThisTurn += value.length;
+    this.#pause = this.#pace(value.length);
     this.#buffer = value.buffer;
     return value.slice();
   }

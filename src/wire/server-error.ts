@@ -1,4 +1,5 @@
 import { CopyError } from '../base/error.js';
+import { sharedByCopies } from '../base/shared.js';
 
 /** The fields of an ErrorResponse or a NoticeResponse. */
 export interface ServerReport {
@@ -60,7 +61,7 @@ export function copyPlace({ where = '' }: ServerReport, table?: string): CopyPla
   return { line: line === undefined ? undefined : Number(line), column, value: whole ? value : undefined };
 }
 
-const reports = new WeakMap<object, ServerReport>();
+const reports = sharedByCopies('reports', new WeakMap<object, ServerReport>());
 
 export function serverError(report: ServerReport, table?: string): CopyError {
   const { message = 'the server reported an error', code = '08P01', constraint, detail, hint } = report;

@@ -10,6 +10,9 @@ const npm = async (args, options) => (await promisify(execFile)('npm', args, opt
 const SOURCES = [
   '.gitignore',
   '.npmrc',
+  'README.md',
+  'docs',
+  'examples',
   'package.json',
   'package-lock.json',
   'tsconfig.json',

@@ -8,7 +8,7 @@ import { findOnPath } from '../../scripts/tools.js';
 
 const ACCESS_RULES = `
 host      all by_md5,in_a_page 127.0.0.1/32 md5
-host      all by_password,by_neon 127.0.0.1/32 password
+host      all by_password,by_neon,by_neon_pool 127.0.0.1/32 password
 host      all by_trust    127.0.0.1/32 trust
 hostssl   all only_tls    127.0.0.1/32 scram-sha-256
 host      all only_tls    127.0.0.1/32 reject

@@ -13,7 +13,7 @@ export const connectionClosed = (cause?: unknown): CopyError =>
   new CopyError('the connection is closed', { code: '08003', cause });
 
 /** A zero byte would end the message early, and a lone surrogate would become U+FFFD. */
-function sendable(text: string): string {
+export function sendable(text: string): string {
   if (!text.includes('\0') && findLoneSurrogate(text) < 0) return text;
   throw new CopyError('a statement or a parameter holds a zero byte or half of a surrogate pair', { code: '22021' });
 }

@@ -1,63 +1,72 @@
-// A CancelRequest for a client's statement, on a second connection that is as secure as the first.
-import { once } from 'node:events';
-import { connect, isIP, type NetConnectOpts, type Socket } from 'node:net';
-import { type ConnectionOptions, connect as connectTls } from 'node:tls';
+// A CancelRequest for a client's statement. It goes on a second connection of the client's own class, which is
+// therefore as secure as the first, and takes the same way: TCP, a Unix socket or Neon's WebSocket.
 import { serialize } from 'pg-protocol/dist/serializer.js';
-import { ignore, untilAborted } from '../../base/async.js';
-import { clientOf, type PgClient, type PgConnection } from './internals.js';
+import { deferred, untilAborted } from '../../base/async.js';
+import { clientOf, isNeonSocket, type PgClient, type PgConnection } from './internals.js';
 
-function tlsOptions({ connection: { ssl, sslNegotiation }, host }: PgClient): ConnectionOptions {
-  return {
-    host,
-    // The client hides its key from enumeration.
-    ...(typeof ssl === 'object' && { ...ssl, key: ssl.key }),
-    ...(!isIP(host) && { servername: host }),
-    ...(sslNegotiation === 'direct' && { ALPNProtocols: ['postgresql'] }),
-  };
+type Address = [port: number, host: string] | [path: string];
+
+const isAddress = (host: string) => /^[\d.]+$|:/.test(host);
+
+function secondConnection({ connection, host }: PgClient): PgConnection {
+  const { ssl, sslNegotiation, stream } = connection;
+  const copyOf = <T extends object>(original: T, settings?: object) =>
+    new (original.constructor as new (settings?: object) => T)(settings);
+  return copyOf(connection, {
+    sslNegotiation,
+    // We dial an address, and the certificate is for the name. The client hides its key from enumeration.
+    ssl: ssl && {
+      host,
+      ...(typeof ssl === 'object' && { ...ssl, key: ssl.key }),
+      ...(!isAddress(host) && { servername: host }),
+    },
+    stream: isNeonSocket(stream) ? Object.assign(copyOf(stream), { opts: stream.opts }) : undefined,
+  });
 }
 
-async function sendCancel(
-  client: PgClient,
-  address: NetConnectOpts,
-  deadline: AbortSignal,
-  needless: AbortSignal,
-): Promise<void> {
-  const { connection, processID, secretKey } = client;
-  if (processID === null || secretKey === null) return;
-  let socket: Socket = connect(address).on('error', ignore);
-  const closed = new Promise((resolve) => socket.once('close', resolve));
-  const refused = () => Promise.reject(new Error('the connection closed'));
-  const next = (event: string) => untilAborted(Promise.race([once(socket, event), closed.then(refused)]), needless);
+async function sendCancel(client: PgClient, address: Address, deadline: AbortSignal, needless: AbortSignal) {
+  const { processID, secretKey } = client;
+  if (processID === null || secretKey === null) throw new Error('the server gave no key');
+  const [ready, closed] = [deferred(), deferred()];
+  const second = secondConnection(client);
+  const onEnd = () => {
+    ready.reject(new Error('the connection closed'));
+    closed.resolve();
+  };
+  second.on('error', onEnd).on('end', onEnd);
+  second.once('connect', () => {
+    if (!second.ssl) ready.resolve();
+    else if (second.sslNegotiation !== 'direct') second.requestSsl();
+  });
+  // Node's socket still has its handshake to make.
+  second.once('sslconnect', () => second.stream.once('secureConnect', ready.resolve));
   try {
-    await next('connect');
-    if (connection.ssl) {
-      if (connection.sslNegotiation !== 'direct') {
-        socket.write(serialize.requestSsl());
-        if (String(await next('data')) !== 'S') return;
-      }
-      socket = connectTls({ ...tlsOptions(client), socket }).on('error', ignore);
-      await next('secureConnect');
-    }
-    socket.resume().write(serialize.cancel(processID, secretKey));
+    second.connect(...address);
+    await untilAborted(ready.promise, needless);
+    second.stream.write(serialize.cancel(processID, secretKey));
     // The server closes this connection once the backend has been signalled.
-    await untilAborted(closed, deadline);
+    await untilAborted(closed.promise, deadline);
   } finally {
-    socket.destroy();
+    second.stream.destroy();
   }
 }
 
-/** The cancel does nothing where a stream of the caller's making hides the way to the server. */
+/** The cancel fails where a stream of the caller's making hides the way to the server. */
 export function cancellerFor(
   connection: PgConnection,
 ): (deadline: AbortSignal, needless?: AbortSignal) => Promise<void> {
   // The socket's own peer, since a name may stand for several servers. A closed socket no longer knows it.
   const { remoteAddress, remotePort, encrypted } = connection.stream;
+  const addressOf = ({ host, port }: PgClient): Address | undefined => {
+    if (isNeonSocket(connection.stream)) return [port, host];
+    if (encrypted && !connection.ssl) return undefined;
+    if (remoteAddress && remotePort) return [remotePort, remoteAddress];
+    return host.startsWith('/') ? [`${host}/.s.PGSQL.${port}`] : undefined;
+  };
   return async (deadline, needless = deadline) => {
     const client = clientOf(connection);
-    if (!client || (encrypted && !connection.ssl)) return;
-    if (remoteAddress && remotePort)
-      await sendCancel(client, { host: remoteAddress, port: remotePort }, deadline, needless);
-    else if (client.host.startsWith('/'))
-      await sendCancel(client, { path: `${client.host}/.s.PGSQL.${client.port}` }, deadline, needless);
+    const address = client && addressOf(client);
+    if (!client || !address) throw new Error('the way to the server is not known');
+    await sendCancel(client, address, deadline, needless);
   };
 }

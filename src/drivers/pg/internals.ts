@@ -1,9 +1,10 @@
 // What we use of node-postgres beyond its documented interface. It is never imported, so the
 // caller's copy is the only one.
-import { EventEmitter } from 'node:events';
+import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { type CopyError, invalidOption } from '../../base/error.js';
+import { sharedByCopies } from '../../base/shared.js';
 import type { Transfers } from '../lease.js';
 
 /** What a client gives to `submit`. It emits each of the server's messages under its name. */
@@ -11,7 +12,18 @@ export interface PgConnection extends EventEmitter {
   stream: Socket & { encrypted?: boolean };
   ssl: boolean | ConnectionOptions;
   sslNegotiation?: string;
+  connect(...address: [port: number, host: string] | [path: string]): void;
+  requestSsl(): void;
 }
+
+/** What Neon's driver, which has its own copy of node-postgres, puts in the socket's place. */
+export interface NeonSocket {
+  /** This client's own settings, such as its proxy. */
+  opts: object;
+  ws: { bufferedAmount?: number; pause?(): void; resume?(): void } | null;
+}
+
+export const isNeonSocket = <T extends object>(stream: T): stream is T & NeonSocket => 'wsProxyAddrForHost' in stream;
 
 export interface PgClient extends EventEmitter {
   connection: PgConnection;
@@ -25,12 +37,15 @@ export interface PgClient extends EventEmitter {
   _connectionError?: boolean;
   _ending?: boolean;
   query(submittable: object): unknown;
+  query(sql: string, callback: () => void): unknown;
   getTransactionStatus?(): string | null;
 }
 
 /** pg-native has neither a connection nor a socket. */
-export const hasSocket = (connection: unknown): connection is PgConnection =>
-  typeof (connection as Partial<PgConnection> | undefined)?.stream?.pause === 'function';
+export const hasSocket = (connection: unknown): connection is PgConnection => {
+  const stream = (connection as Partial<PgConnection> | undefined)?.stream;
+  return !!stream && (typeof stream.pause === 'function' || isNeonSocket(stream));
+};
 
 export const needsSocket = (): CopyError =>
   invalidOption("COPY needs node-postgres's JavaScript client", 'Use pg.Client, and not pg.native.');
@@ -40,7 +55,7 @@ interface Shared {
   readonly transfers: Transfers;
 }
 
-const shared = new WeakMap<PgConnection, Shared>();
+const shared = sharedByCopies('pg', new WeakMap<PgConnection, Shared>());
 
 /** What every wrap and stream on one client has in common. */
 export function sharedBy(connection: PgConnection): Shared {
@@ -65,13 +80,18 @@ export function withEmit(target: EventEmitter, emit: (name: string, value: unkno
  * A stream is handed only the connection, but the key that cancels a statement is on the client,
  * and nothing leads from one to the other. The client does pass notices on, so it is given one,
  * and caught as it emits. No listener hears that notice.
+ *
+ * Catching it means replacing `EventEmitter.prototype.emit` for that one synchronous call. Only `from`
+ * and `to` come to this, once for a client, when they must cancel. A wrap has told us its client.
  */
 export function clientOf(connection: PgConnection): PgClient | undefined {
   const known = sharedBy(connection);
   if (known.client) return known.client;
   const notice = { name: 'notice', severity: 'DEBUG', code: '00000', message: 'pg-copy-wasm is stopping a COPY' };
+  let emitters: EventEmitter = Object.getPrototypeOf(connection);
+  while (!Object.hasOwn(emitters, 'emit')) emitters = Object.getPrototypeOf(emitters);
   withEmit(
-    EventEmitter.prototype,
+    emitters,
     function (this: PgClient) {
       if (this.connection === connection) known.client = this;
     },

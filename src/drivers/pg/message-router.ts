@@ -55,7 +55,7 @@ export class MessageRouter {
       () => {
         for (; used < chunk.length && events.length === 0; used++) {
           seen.push(chunk[used] as number);
-          this.#toClient(Buffer.alloc(1, chunk[used]));
+          this.#toClient(Buffer.from(chunk.subarray(used, used + 1)));
         }
       },
     );

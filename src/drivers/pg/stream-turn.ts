@@ -2,7 +2,7 @@ import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
 import { reportOf } from '../../wire/server-error.js';
 import type { Driver } from '../driver.js';
-import { hasSocket, needsSocket, sharedBy } from './internals.js';
+import { hasSocket, isNeonSocket, needsSocket, sharedBy } from './internals.js';
 import { Turn } from './turn.js';
 
 /** What `client.query` takes, and gives back. */
@@ -53,7 +53,11 @@ export class StreamTurn {
     // To the client, the stream is the query.
     Object.defineProperties(stream, {
       submit: {
-        value: (connection: unknown) => (hasSocket(connection) ? turn.submit(connection) : refuseNative(stream)),
+        value(connection: unknown) {
+          if (!hasSocket(connection)) return refuseNative(stream);
+          if (!isNeonSocket(connection.stream)) return turn.submit(connection);
+          return invalidOption("from and to cannot use Neon's driver", 'Use copyIn and copyOut of wrap(client).');
+        },
         writable: true,
       },
       handleError: { value: turn.handleError.bind(turn), writable: true },

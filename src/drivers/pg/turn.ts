@@ -9,7 +9,8 @@ import type { Driver } from '../driver.js';
 import { connectionClosed, SessionDriver } from '../own/session-driver.js';
 import { BorrowedSocket } from './borrowed-socket.js';
 import { cancellerFor } from './cancel.js';
-import { clientOf, type PgConnection } from './internals.js';
+import { clientOf, isNeonSocket, type PgConnection } from './internals.js';
+import { BorrowedNeonSocket } from './neon-socket.js';
 
 const UNKNOWN = '';
 
@@ -30,7 +31,7 @@ class Tenancy {
 
   constructor(connection: PgConnection, holder: TurnHolder) {
     this.#connection = connection;
-    this.#socket = new BorrowedSocket(connection);
+    this.#socket = new (isNeonSocket(connection.stream) ? BorrowedNeonSocket : BorrowedSocket)(connection);
     const reader = new MessageReader();
     reader.authenticated = true;
     this.session = new Session({

@@ -1,14 +1,14 @@
-import { deferred, untilAborted } from '../../base/async.js';
+import { deferred, ignore, untilAborted } from '../../base/async.js';
 import { CopyError, invalidOption } from '../../base/error.js';
 import { type Connection, connectionFrom } from '../connection.js';
 import type { Driver } from '../driver.js';
 import type { Lender, Loan } from '../lease.js';
 import { connectionClosed } from '../own/session-driver.js';
-import { hasSocket, needsSocket, type PgClient, sharedBy } from './internals.js';
+import { hasSocket, isNeonSocket, needsSocket, type PgClient, sharedBy } from './internals.js';
 import { SessionWatch } from './session-watch.js';
 import { clientFailure, Turn } from './turn.js';
 
-/** A `pg.Client`, or a client from `pool.connect()`. */
+/** A `pg.Client`, or a client from `pool.connect()`. Those of Neon's serverless driver will do too. */
 export interface NodePostgresClient {
   query(...parameters: never[]): unknown;
   /** A `Pool` lacks this. */
@@ -16,7 +16,7 @@ export interface NodePostgresClient {
 }
 
 /** Lends a client's connection through the client's own queue. */
-class ClientLender implements Lender {
+export class ClientLender implements Lender {
   readonly transfers: Lender['transfers'];
   readonly #client: PgClient;
   readonly #watch: SessionWatch;
@@ -62,6 +62,8 @@ class ClientLender implements Lender {
     this.#turns.add(turn);
     turn.over.then(() => this.#turns.delete(turn));
     try {
+      // Neon's client starts its first query before it has logged in, and the answers to that must not come to us.
+      if (watch.status === undefined && isNeonSocket(this.#client.connection.stream)) this.#client.query('', ignore);
       this.#client.query(turn);
       const driver = await untilAborted(begun.promise, stop.signal);
       watch.checkEncoding();
@@ -80,7 +82,7 @@ class ClientLender implements Lender {
   }
 }
 
-function checkClient(given: unknown): PgClient {
+export function checkClient(given: unknown): PgClient {
   const client = (given ?? {}) as PgClient;
   if (typeof client.query !== 'function') {
     const hint = given instanceof Promise ? 'It was given a promise: await it.' : undefined;
