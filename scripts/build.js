@@ -2,6 +2,7 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { buildCommonJs, copyTypesForCommonJs } from './build-commonjs.js';
 import { coreAsText, fewChunks } from './build-plugins.js';
 import { root, run } from './tools.js';
 
@@ -29,23 +30,34 @@ function writeNotices({ inputs }) {
   writeFileSync(join(root, 'dist/NOTICES.txt'), notices.join('\n\n'));
 }
 
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-await build({
+const ADAPTERS = ['pg', 'postgres', 'pglite', 'drizzle', 'kysely', 'prisma'];
+const adapterEntries = (names) =>
+  Object.fromEntries(names.map((name) => [`${name}/index`, `src/drivers/${name}/index.ts`]));
+
+const nodeEntries = {
+  index: './src/node/index.ts',
+  'proxy/index': './src/proxy/index.ts',
+  ...Object.fromEntries(ADAPTERS.map((name) => [`${name}/index`, `./src/node/adapters/${name}.ts`])),
+};
+const forNode = {
   ...common,
-  ...inChunks,
-  entryPoints: {
-    index: './src/node/index.ts',
-    'pg/index': './src/node/pg.ts',
-    'proxy/index': './src/proxy/index.ts',
-    'cli/main': './src/cli/main.ts',
-  },
-  outdir: 'dist/node',
   platform: 'node',
   external: ['pg-protocol', 'ws'],
+  define: { VERSION: JSON.stringify(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version) },
   // V8 looks up the characters of a \p{…} in a literal as soon as it reads the file.
   supported: { 'regexp-unicode-property-escapes': false },
+};
+
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+const { metafile: inNode } = await build({
+  ...forNode,
+  ...inChunks,
+  entryPoints: { ...nodeEntries, 'cli/main': './src/cli/main.ts' },
+  outdir: 'dist/node',
   plugins: [fewChunks],
+  metafile: true,
 });
+await buildCommonJs(forNode, { ...nodeEntries, 'widget/index': './src/widget/on-server.ts' }, inNode.outputs);
 await build({ ...common, entryPoints: ['src/widget/on-server.ts'], outdir: 'dist/node/widget' });
 chmodSync(join(root, 'dist/node/cli/main.js'), 0o755);
 
@@ -61,7 +73,13 @@ const { metafile } = await build({
   ...inChunks,
   // Extra entries give the codec chunks of its own, and leave index.js with no code. A page's bundler can then
   // drop the other chunks whole, with their side effects.
-  entryPoints: ['src/index.ts', 'src/widget/index.ts', 'src/codec/parse.ts', 'src/codec/format.ts'],
+  entryPoints: {
+    index: 'src/index.ts',
+    'widget/index': 'src/widget/index.ts',
+    ...adapterEntries(['pglite', 'drizzle']),
+    'codec/parse': 'src/codec/parse.ts',
+    'codec/format': 'src/codec/format.ts',
+  },
   stdin: { contents: "export * from './src/index.ts';", resolveDir: root },
   plugins: [coreAsText],
   outdir: 'dist/web',
@@ -70,7 +88,13 @@ for (const extra of ['codec', 'stdin.js']) rmSync(join(root, 'dist/web', extra),
 await build({
   ...withoutNode,
   ...inChunks,
-  entryPoints: ['src/index.ts', 'src/proxy/index.ts'],
+  entryPoints: {
+    index: 'src/index.ts',
+    'proxy/index': 'src/proxy/index.ts',
+    // Without `from` and `to`, which are Node's streams.
+    'pg/index': 'src/drivers/pg/workerd.ts',
+    ...adapterEntries(['postgres', 'drizzle']),
+  },
   outdir: 'dist/workerd',
   conditions: ['workerd'],
   external: ['cloudflare:*'],
@@ -82,4 +106,5 @@ writeNotices(metafile);
 
 if (!process.argv.includes('--no-types')) {
   run(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), '--emitDeclarationOnly'], { cwd: root });
+  copyTypesForCommonJs();
 }

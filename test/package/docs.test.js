@@ -3,9 +3,10 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/tools.js';
 
-const PAGES = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
-  name.endsWith('.md'),
-);
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(root, 'docs'), { recursive: true }).map((name) => `docs/${name}`),
+].filter((name) => name.endsWith('.md'));
 
 const read = (path) => readFileSync(join(root, path), 'utf8');
 const proseOf = (page) => read(page).replace(/^```.*?^```/gms, '');
@@ -33,7 +34,10 @@ test.each(PAGES)('the relative links of %s lead somewhere', (page) => {
 
 test.each([
   ['pg-copy-wasm', 'src/index.ts'],
-  ['pg-copy-wasm/pg', 'src/pg/index.ts'],
+  ...['pg', 'postgres', 'pglite', 'drizzle', 'kysely', 'prisma'].map((name) => [
+    `pg-copy-wasm/${name}`,
+    `src/drivers/${name}/index.ts`,
+  ]),
   ['pg-copy-wasm/proxy', 'src/proxy/index.ts'],
   ['pg-copy-wasm/widget', 'src/widget/index.ts'],
 ])('docs/api.md lists the exports of %s, types too, and no others', (entry, path) => {

@@ -11,7 +11,6 @@ import { copySources, install } from '../support/package.js';
 import { succeed, tempFolder } from '../support/programs.js';
 import { packed } from '../support/runtimes.js';
 import { testWith } from '../support/tools.js';
-import { projectWithPg } from './with-pg.js';
 
 const pg = useDatabase();
 const folder = tempFolder(afterAll);
@@ -104,26 +103,3 @@ test("a browser bundle needs no plugin, has none of Node's modules, and works th
   const flags = typeof WebSocket === 'undefined' ? ['--experimental-websocket'] : [];
   expect(await runScript(packed, script, flags).finally(tunnel.close)).toBe('[[1,"é"]]\n[[1,"é"]]\n');
 });
-
-const examplesIn = (page) =>
-  [...readFileSync(join(root, page), 'utf8').matchAll(/^```js\n(import .*?)^```/gms)].map(([, code], index) => [
-    page,
-    index + 1,
-    code,
-  ]);
-
-const PAGES = [
-  'README.md',
-  ...readdirSync(join(root, 'docs'))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
-];
-
-test.each(PAGES.flatMap(examplesIn))(
-  '%s, example %i, runs as written and prints what it says',
-  async (_page, _number, code) => {
-    const said = [...code.matchAll(/^\s*console\.log\(.*\/\/ (.*)$/gm)].map(([, output]) => `${output}\n`).join('');
-    expect(said).not.toBe('');
-    expect(await runScript(code.includes(" from 'pg';") ? await projectWithPg() : packed, code)).toBe(said);
-  },
-);

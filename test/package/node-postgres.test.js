@@ -6,7 +6,6 @@ import { root } from '../../scripts/tools.js';
 import { useDatabase } from '../support/database.js';
 import { succeed } from '../support/programs.js';
 import { packed } from '../support/runtimes.js';
-import { testWith } from '../support/tools.js';
 import { projectWithPg } from './with-pg.js';
 
 const pg = useDatabase();
@@ -50,9 +49,7 @@ test('a script for pg-copy-streams prints the same with only its import changed'
 
 test('also with a default import', () => expectSameWithOurs('whole.js', WHOLE));
 
-testWith('a Node that can require an ES module', process.features.require_module)('and from CommonJS', () =>
-  expectSameWithOurs('required.cjs', REQUIRED),
-);
+test('and from CommonJS', () => expectSameWithOurs('required.cjs', REQUIRED));
 
 test('the types fit those of node-postgres', async () => {
   cpSync(join(root, 'test/package/pg-user.ts'), join(cwd, 'user.ts'));
@@ -62,8 +59,10 @@ test('the types fit those of node-postgres', async () => {
   );
 });
 
-test('node-postgres and its types are not installed unasked', () => {
-  expect(['pg', '@types/pg', 'pg-protocol'].filter((name) => existsSync(join(packed, 'node_modules', name)))).toEqual([
-    'pg-protocol',
-  ]);
+test('no driver is installed unasked', () => {
+  expect(
+    ['pg', '@types/pg', 'postgres', 'drizzle-orm', 'pg-protocol'].filter((name) =>
+      existsSync(join(packed, 'node_modules', name)),
+    ),
+  ).toEqual(['pg-protocol']);
 });
