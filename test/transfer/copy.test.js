@@ -31,7 +31,7 @@ describe('columns', () => {
     const result = await copy({ onProgress: (one) => progress.push(one) });
     const sent = await new Response(source.db.copyOut('COPY s TO STDOUT (FORMAT binary)')).arrayBuffer();
     const bytes = sent.byteLength;
-    const counts = { read: 2, loaded: 2, updated: 0, rejected: 0, skipped: 0 };
+    const counts = { read: 2, loaded: 2, updated: 0, rejected: 0, skipped: 0, unchanged: 0 };
     expect(result).toEqual({ ...counts, bytes, crc32c: crc32c(new Uint8Array(sent)), wire: 'binary', warnings: [] });
     expect(progress.at(-1)).toEqual({ bytes, rows: 2, rejected: 0 });
     expect(await target.rows('TABLE t')).toEqual([
@@ -200,7 +200,7 @@ describe('bad rows', () => {
     expect(result).toMatchObject({ read: 40000, loaded: 39996, rejected: 4 });
     expect(rejects.map(({ line, column, value, code }) => [line, column, value, code])).toEqual([
       [2, 'mood', 'sad', '22P02'],
-      [5, undefined, undefined, '23514'],
+      [5, 'id', '5', '23514'],
       [30000, 'code', 'too\tlong', '22001'],
       [39999, 'small', '40000', '22003'],
     ]);
@@ -262,7 +262,6 @@ test('transform gets printed values, and a reject keeps the source’s', async (
   expect(rejects).toMatchObject([{ line: 2, code: 'TRANSFORM_FAILED', text: '["2","t","2024-02-03 04:05:00+00"]' }]);
   expect(await typesOf('t')).toEqual(['id integer', 'flag integer', 'at timestamp with time zone']);
   expect((await stored())[1]).toEqual(['3', '1', '1970-01-01 00:00:00+00']);
-  expect(await failure(copy({ transform, columns: { flag: null } }))).toMatchObject({ code: 'INVALID_OPTION' });
 });
 
 test("wire: 'binary' refuses a column that cannot go so", async () => {

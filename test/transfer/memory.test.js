@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { linesOnly } from '../../src/formats/origins.ts';
 import { importFile } from '../../src/index.ts';
-import { HeldRows } from '../../src/transfer/import/merge/held-rows.ts';
+import { checkWaiting } from '../../src/transfer/import/merge/segment-loader.ts';
 import { SentRows } from '../../src/transfer/import/stream/sent-rows.ts';
 import { failure } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
@@ -48,10 +48,8 @@ test('a plain import forgets old text, and still knows the lines', async () => {
   expect(error).toMatchObject({ code: '23514', line: 2 });
 });
 
-test('rows that wait for a parent count with their text', async () => {
-  const held = new HeldRows({ selfReferences: ['up'] }, {}, {});
-  const hold = (line) =>
-    held.holdOrRefuse({ piece: widePiece(line, 200 * MIB), index: 0 }, { code: '23503', constraint: 'up' });
-  await hold(1);
-  expect(await failure(hold(2))).toMatchObject({ code: '54000' });
+test('rows that wait for a parent count with their text', () => {
+  const rows = [1, 2].map((line) => ({ piece: widePiece(line, 200 * MIB), index: 0 }));
+  checkWaiting(rows.slice(0, 1), { selfReferences: ['up'] });
+  expect(() => checkWaiting(rows, { selfReferences: ['up'] })).toThrow(expect.objectContaining({ code: '54000' }));
 });

@@ -117,7 +117,6 @@ test('gives create the types of its results', async () => {
 test.each([
   [{ transform: { v: 'upper' } }, 'INVALID_OPTION', /must be a function/],
   [{ transform: { vv: String } }, '42703', /nearest is "v"/],
-  [{ transform: { other: String } }, 'INVALID_OPTION', /source has nothing for it/],
   [{ transform: { v: String }, set: { v: 'x' } }, 'INVALID_OPTION', /both set and transform/],
   [{ transform: { v: () => Promise.reject(new Error('late')) }, onError: 'reject' }, 'INVALID_OPTION', /promise/],
   [{ transform: { v: String }, dialect: { format: 'binary' } }, 'INVALID_OPTION', /binary file/],
@@ -144,4 +143,10 @@ test('a typed array is a JSON array to a transform, to create and in a reject', 
     transform: { v: (text) => JSON.parse(text).reverse() },
   });
   expect(await table()).toEqual([['[2, 0.5]']]);
+});
+
+test('leaves the default to a column that the file lacks', async () => {
+  await pg.sql("CREATE TABLE t (v text, other text DEFAULT 'kept')");
+  await importFile(pg.db, 't', file('v\na\n'), { transform: { other: () => 'changed' } });
+  expect(await pg.rows('TABLE t')).toEqual([['a', 'kept']]);
 });

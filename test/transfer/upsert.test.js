@@ -79,7 +79,7 @@ describe('an update of some columns', () => {
       ],
       options,
     );
-    expect(rejects).toEqual(['2 23505', '3 23505', '4 23514', '5 23514']);
+    expect(rejects).toEqual(['2 23505', '3 23505', '4 23505', '5 23505']);
     expect(await table()).toEqual(['1,1,50,100', '2,2,1,100', '3,2,1,1']);
   });
 

@@ -152,6 +152,7 @@ describe('one odd value after 100,000 plain rows', () => {
       updated: 0,
       rejected: 0,
       skipped: 0,
+      unchanged: 0,
       bytes: bytes.length,
       crc32c: crc32c(bytes),
       wire: 'binary',

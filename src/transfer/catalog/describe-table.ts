@@ -1,4 +1,3 @@
-import { checkOptionNames } from '../../base/option-names.js';
 import type { TableColumn } from '../../codec/inspect.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Driver } from '../../drivers/driver.js';
@@ -24,7 +23,6 @@ export async function describeTable(
   options: Pick<TransferOptions, 'settings' | 'signal'> = {},
 ): Promise<TableColumn[]> {
   const sql = tableSql(table);
-  checkOptionNames(options, ['settings', 'signal']);
   checkTransferOptions(options);
   const lease = await leasesOf(db).take(false, options.signal);
   const transaction = new Transaction(lease);

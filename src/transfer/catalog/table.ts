@@ -1,5 +1,6 @@
 // What a transfer must know of a table, read in one round trip and under the table's lock.
 
+import { CopyError, quoted } from '../../base/error.js';
 import type { Driver } from '../../drivers/driver.js';
 import { unknownColumn } from '../../schema/names.js';
 import { builtInType, type ColumnType } from '../../schema/types.js';
@@ -50,7 +51,10 @@ export interface TableColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 
 /** What is known of any column that a server gives, a query's too. */
 export type ServerColumn = Pick<TableColumn, 'name' | 'type' | 'typeOid' | 'baseOid' | 'modifier' | 'category'>;
 
+type Extension = 'citus' | 'timescaledb';
+
 interface CatalogTable {
+  oid: string;
   schema: string;
   name: string;
   /** pg_class's relkind. */
@@ -68,12 +72,15 @@ interface CatalogTable {
   /** Something is checked only when a statement ends: a foreign key, or an AFTER trigger. */
   checksLate: boolean;
   deferrable: boolean;
-  indexed: boolean;
+  /** Those that the database has. */
+  extensions: Extension[];
   columns: CatalogColumn[] | null;
   types: CatalogType[] | null;
 }
 
-export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'> {
+export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema' | 'extensions'> {
+  /** For a table that is to be written: what distributes it, or cuts it into chunks. */
+  extension: Extension | undefined;
   /** Qualified and quoted. */
   sql: string;
   columns: TableColumn[];
@@ -91,13 +98,31 @@ export function findColumn(columns: readonly TableColumn[], name: string): Table
   );
 }
 
+/** Where each extension lists the tables whose rows it keeps elsewhere, and a listed table's OID. */
+const EXTENSIONS = {
+  citus: ['pg_catalog.pg_dist_partition', 'logicalrelid'],
+  timescaledb: [
+    'timescaledb_information.hypertables',
+    "pg_catalog.to_regclass(pg_catalog.format('%I.%I', hypertable_schema, hypertable_name))",
+  ],
+} as const;
+
+async function findExtension(driver: Driver, oid: string, installed: readonly Extension[]) {
+  for (const extension of installed) {
+    const [list, member] = EXTENSIONS[extension];
+    const { rowCount } = await driver.query(`SELECT FROM ${list} WHERE ${member} = $1::pg_catalog.oid`, [oid]);
+    if (rowCount > 0) return extension;
+  }
+  return undefined;
+}
+
 const COLUMNS = 'pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped';
 
 // The tree is the table and its partitions, and the lineage is the table and those that it is a partition of.
 // Bit 2 of tgtype is INSERT. Internal triggers are the foreign keys and the deferrable unique keys.
 const CATALOG_SQL = `
 SELECT pg_catalog.row_to_json(facts) FROM (SELECT
-  n.nspname AS schema, c.relname AS name, c.relkind AS kind, c.relhassubclass AS "hasChildren",
+  c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind, c.relhassubclass AS "hasChildren",
   pg_catalog.row_security_active(c.oid) AS "rowSecurity",
   pg_catalog.has_table_privilege(c.oid, 'SELECT') AS readable,
   (SELECT pg_catalog.json_agg(a.attname) FROM ${COLUMNS} AND a.attnum = ANY (
@@ -110,7 +135,7 @@ SELECT pg_catalog.row_to_json(facts) FROM (SELECT
       AND pg_catalog.pg_get_expr(adbin, adrelid) LIKE '%statement_timestamp%')) AS "seesStatements",
   EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND tgtype & 4 <> 0) AS "checksLate",
   EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (tree) AND tgdeferrable) AS deferrable,
-  EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = ANY (tree)) AS indexed,
+  ARRAY(SELECT extname FROM pg_catalog.pg_extension WHERE extname IN ('citus', 'timescaledb')) AS extensions,
   (SELECT pg_catalog.json_agg(columns) FROM (SELECT
     a.attnum AS number, a.atttypid::pg_catalog.int8 AS "typeOid", pg_catalog.format_type(a.atttypid, a.atttypmod) AS "typeName",
     a.attnotnull OR (SELECT typnotnull FROM pg_catalog.pg_type WHERE oid = a.atttypid) AS "notNull",
@@ -152,11 +177,12 @@ export async function readTable(driver: Driver, sql: string, lock: 'read' | 'wri
     driver.describe(`SELECT * FROM ${sql}`),
     driver.query(CATALOG_SQL, [sql]),
   ]);
-  const { schema, columns, types, ...facts }: CatalogTable = JSON.parse(rows[0]?.[0] ?? '{}');
+  const { schema, columns, types, extensions = [], ...facts }: CatalogTable = JSON.parse(rows[0]?.[0] ?? '{}');
   const catalog = new TypeCatalog(types);
   const byNumber = new Map(columns?.map((column) => [column.number, column]));
   return {
     ...facts,
+    extension: lock === 'write' ? await findExtension(driver, facts.oid, extensions) : undefined,
     sql: schema === undefined ? sql : `${identifier(schema)}.${identifier(facts.name)}`,
     columns: fields.map(({ name, columnID, dataTypeID, dataTypeModifier }) => {
       const oid = dataTypeID >>> 0;
@@ -177,4 +203,13 @@ export async function readTable(driver: Driver, sql: string, lock: 'read' | 'wri
       };
     }),
   };
+}
+
+/** A lock does not keep a schema from being renamed, and each statement looks the table's name up anew. */
+export async function checkSameTable(driver: Driver, { sql, oid, name }: Table): Promise<void> {
+  const { rows } = await driver.query('SELECT pg_catalog.to_regclass($1)::pg_catalog.oid', [sql]);
+  if (rows[0]?.[0] === oid) return;
+  throw new CopyError(`the name of the table ${quoted(name)} came to mean another during the import`, {
+    code: '55000',
+  });
 }

@@ -1,10 +1,9 @@
-import { checkOptionNames } from '../../base/option-names.js';
 import { describeColumns } from '../../codec/parse.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import { type Arrival, checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../../formats/rows/row-maker.js';
 import { ProducedRows, type Rows, type RowsEvent } from '../../formats/rows/rows.js';
 import type { ColumnType } from '../../schema/types.js';
-import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
+import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
 import type { Passage } from '../plan/plan.js';
 import { checkExportSource, type ExportSource } from './selection.js';
 import { type ExportSession, runExport } from './session.js';
@@ -12,7 +11,7 @@ import { type ExportSession, runExport } from './session.js';
 export interface ExportRowsOptions extends TransferOptions, RowOptions {}
 
 /** Of text that the server printed, only what becomes something other than a string is parsed. */
-function printedByServer(type: ColumnType): Arrival {
+export function printedByServer(type: ColumnType): Arrival {
   const parsed = /^(bool|int\d|oid|float\d|bytea|vector|halfvec)$/.test(type.kind);
   return { holdsText: true, type: { kind: parsed ? type.kind : 'text', modifier: -1, array: type.array } };
 }
@@ -26,7 +25,6 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
   leasesOf(db);
   checkExportSource(from, options);
   checkTransferOptions(options);
-  checkOptionNames(options, TRANSFER_OPTIONS);
   checkRowOptions(options);
 
   async function* produce(session: ExportSession): AsyncGenerator<RowsEvent<RowOf<O>>, void> {

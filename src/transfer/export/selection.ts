@@ -1,7 +1,6 @@
 // What an export reads: a table or a query, as a statement with known columns.
 
-import { CopyError, invalidOption, quoted, refuseMisplaced } from '../../base/error.js';
-import { checkOptionNames } from '../../base/option-names.js';
+import { CopyError, invalidOption, refuseMisplaced } from '../../base/error.js';
 import type { Driver } from '../../drivers/driver.js';
 import { type QueryParameter, textOfValue } from '../../drivers/parameters.js';
 import { type Column, checkNames } from '../../schema/columns.js';
@@ -12,6 +11,7 @@ import { TypeCatalog, typesSql } from '../catalog/types.js';
 import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
 import { identifier, identifiers, literal, type TableName, tableSql } from '../sql.js';
+import { conditionsSql } from '../where.js';
 import { bindLiterals } from './bind.js';
 
 export interface TableSelection {
@@ -57,7 +57,6 @@ export interface SelectedTable {
 
 export function checkExportSource(from: ExportSource, options: object = {}): void {
   refuseMisplaced(options, ['where', 'columns', 'params'], 'the second argument, beside the table or the query');
-  checkOptionNames(from, ['table', 'columns', 'where', 'query', 'params']);
   const { table, columns, where, query, params } = (from ?? {}) as Partial<TableSelection & QuerySelection>;
   if (typeof query === 'string' && table === undefined) {
     // Ignored, a filter would let every row out.
@@ -76,21 +75,13 @@ export function checkExportSource(from: ExportSource, options: object = {}): voi
   }
 }
 
-function condition({ name, type }: TableColumn, value: unknown): string {
-  if (value === undefined) throw invalidOption(`where has no value for ${quoted(name)}`, 'To match NULL, pass null.');
-  const text = textOfValue(value, type, `where, column ${quoted(name)}`, name);
-  return `${identifier(name)} ${text === null ? 'IS NULL' : `= ${literal(text)}`}`;
-}
-
 async function selectTable(driver: Driver, from: TableSelection, options: TransferOptions): Promise<Selection> {
   const table = await readTable(driver, tableSql(from.table), 'read');
   confinementOf(options)?.learn(table);
   const visible = visibleColumns(table, options);
   const columns =
     from.columns?.map((name) => findColumn(visible, name)) ?? visible.filter(({ generated }) => !generated);
-  const conditions = Object.entries(from.where ?? {}).map(([name, value]) =>
-    condition(findColumn(table.columns, name), value),
-  );
+  const conditions = conditionsSql(table, from.where);
   // COPY leaves out a table's children, and refuses generated columns, repeated ones and none at all.
   const isWhole = table.kind === 'r' && !table.hasChildren && !table.rowSecurity && conditions.length === 0;
   const isDirect =

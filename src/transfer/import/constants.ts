@@ -4,7 +4,7 @@ import type { TableColumn } from '../catalog/table.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './context.js';
 import { constantColumns } from './layout.js';
-import { mayBlameRow } from './merge/attempts.js';
+import { mayBlameRow } from './merge/blame.js';
 
 /** For each column of `set`, its value's binary form, written as a bytea. */
 export type BinaryForms = ReadonlyMap<TableColumn, string>;

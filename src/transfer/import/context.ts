@@ -27,8 +27,11 @@ export interface LoadContext extends ImportContext {
   nested: boolean;
 }
 
-/** COPY can neither resolve conflicts nor write under row-level security. */
-export const usesInserts = ({ options, table }: LoadContext): boolean => !!options.onConflict || table.rowSecurity;
+/** COPY cannot resolve conflicts, return values or write under row-level security. Citus drops the code of its errors. */
+export const usesInserts = ({ options, table }: LoadContext): boolean =>
+  !!(options.onConflict || options.returning) ||
+  table.rowSecurity ||
+  (table.extension === 'citus' && options.onError === 'reject');
 
 /** Runs a statement that makes or empties the table, if there is one, and then reads what the table is like. */
 export async function readTarget(

@@ -2,7 +2,7 @@
 import { ignore } from '../../base/async.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './context.js';
-import { mayBlameRow } from './merge/attempts.js';
+import { mayBlameRow } from './merge/blame.js';
 
 const PROBE = 'pg_copy_wasm_deferred';
 

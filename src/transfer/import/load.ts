@@ -12,31 +12,30 @@ import { planDeferredChecks } from './deferred.js';
 import { Encoder } from './encoder.js';
 import type { Layout } from './layout.js';
 import { createLayout } from './layout.js';
-import { Conflict } from './merge/conflict.js';
-import { InsertWriter } from './merge/insert-writer.js';
 import { SegmentLoader } from './merge/segment-loader.js';
 import { UndecidedLoader } from './merge/undecided-loader.js';
-import { copyWriter } from './merge/writes.js';
 import { MissingKeys } from './missing-keys.js';
 import type { ImportResult } from './options.js';
 import type { Loader } from './piece.js';
 import type { Rejects } from './rejects.js';
+import { returnedValues } from './returned.js';
 import type { Lag } from './sequences.js';
 import { findLaggingSequences } from './sequences.js';
 import { StreamLoader } from './stream/stream-loader.js';
 
 async function chooseLoader(context: LoadContext, inserts: boolean, rejects: Rejects): Promise<Loader> {
   const { options, table } = context;
-  if (inserts)
-    return new SegmentLoader(context, new InsertWriter(context, await Conflict.read(context), 'insert'), rejects);
-  const segments = () =>
-    new SegmentLoader(context, copyWriter(context, new InsertWriter(context, undefined, 'copy')), rejects);
-  if (options.onError === 'reject') return segments();
+  if (inserts || options.onError === 'reject') return SegmentLoader.open(context, rejects, inserts);
   const stream = new StreamLoader(context);
-  return table.selfReferences ? new UndecidedLoader(stream, segments()) : stream;
+  return table.selfReferences ? new UndecidedLoader(stream, await SegmentLoader.open(context, rejects, false)) : stream;
 }
 
-export interface Loaded extends Pick<ImportResult, 'read' | 'loaded' | 'updated' | 'wire'> {
+/** A trigger that skips a row may have stored it in a child table. A role that cannot look is told that none did. */
+async function isEmpty({ lease, table }: LoadContext): Promise<boolean> {
+  return !table.readable || (await lease.wait(lease.driver.query(`SELECT FROM ${table.sql} LIMIT 1`))).rowCount === 0;
+}
+
+export interface Loaded extends Pick<ImportResult, 'read' | 'loaded' | 'updated' | 'unchanged' | 'returned' | 'wire'> {
   /** The sequences that are now behind their columns. */
   lags: Lag[];
 }
@@ -115,7 +114,7 @@ export class Load {
     );
     onRead(read);
 
-    if (options.truncate && read === rejects.count) {
+    if (options.truncate && loader.counts.loaded === 0 && (read === rejects.count || (await isEmpty(context)))) {
       throw new CopyError('the source has no good row, so the table was not emptied', { code: 'EMPTY_SOURCE' });
     }
     if (loader.statements > 1 && table.seesStatements) {
@@ -125,6 +124,7 @@ export class Load {
         { count: loader.statements },
       );
     }
-    return { ...loader.counts, read, wire: encoder.mainWire, lags };
+    const returned = options.returning && { returned: returnedValues(context, loader.returned ?? [], read) };
+    return { ...loader.counts, ...returned, read, wire: encoder.mainWire, lags };
   }
 }

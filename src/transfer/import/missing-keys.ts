@@ -11,7 +11,7 @@ import type { Batch } from '../../core/batch.js';
 import { readSteadyDefaults } from '../catalog/defaults.js';
 import { serverTraits } from '../catalog/session-settings.js';
 import { mustNotSplit, type TableColumn } from '../catalog/table.js';
-import type { LoadContext } from './context.js';
+import { type LoadContext, usesInserts } from './context.js';
 import type { FilledColumn, Layout } from './layout.js';
 
 // The marker puts all later rows on the text wire, which is slower than a few more statements.
@@ -114,7 +114,7 @@ export class MissingKeys {
   /** Only text COPY has the marker, from version 16. Rows that refer to each other may be joined in an INSERT. */
   get #mayMark(): boolean {
     const { options, table, settings } = this.#context;
-    const inserts = !!options.onConflict || table.rowSecurity || !!table.selfReferences;
+    const inserts = usesInserts(this.#context) || !!table.selfReferences;
     return !inserts && options.wire !== 'binary' && serverTraits(settings).version >= 16;
   }
 

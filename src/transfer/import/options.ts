@@ -7,23 +7,31 @@ import {
   quoted,
   refuseMisplaced,
 } from '../../base/error.js';
-import { checkOptionNames, optionNames } from '../../base/option-names.js';
-import type { Warning, Warnings } from '../../base/warnings.js';
+import type { Warning } from '../../base/warnings.js';
 import type { FileDialect } from '../../formats/file-dialect.js';
 import { DIALECT_FIELDS } from '../../formats/file-dialect.js';
+import type { Value } from '../../formats/rows/rows.js';
 import { checkNames } from '../../schema/columns.js';
 import { type ColumnMapping, checkMapping } from '../../schema/names.js';
-import { checkTransferOptions, TRANSFER_OPTIONS, type TransferOptions, type Wire } from '../options.js';
+import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
 
 export interface Reject {
   /** Where the record starts in the source, from 1. For rows, the row's number. */
   line: number;
   column?: string;
   value?: string;
+  /** The name of the one that the row breaks. */
+  constraint?: string;
   code: string;
   message: string;
   /** The record as the file had it, without its line end. For rows, a JSON array of the values. */
   text: string;
+}
+
+/** A row whose key was taken. */
+export interface Skip extends Pick<Reject, 'line' | 'text'> {
+  /** False if it was ignored. True if it replaced an earlier row of the source, which is then the one that was lost. */
+  kept: boolean;
 }
 
 export interface OnConflict {
@@ -32,6 +40,8 @@ export interface OnConflict {
   keys?: readonly string[] | undefined;
   /** For `'update'`: a row is bad if these columns differ from the stored row's. */
   match?: readonly string[] | undefined;
+  /** For `'update'`: a stored row that already has these values is not written. */
+  skipUnchanged?: boolean | undefined;
 }
 
 /** Gets a cell's text, and returns a value for its column. */
@@ -53,6 +63,10 @@ export interface ImportOptions extends TransferOptions {
   /** One more bad row than this fails the import. */
   maxRejects?: number | undefined;
   onConflict?: OnConflict | undefined;
+  /** With `onConflict`. A returned promise is awaited. */
+  onSkip?: ((skip: Skip) => unknown) | undefined;
+  /** For `importRows`: the columns whose stored values come back in `result.returned`. */
+  returning?: readonly string[] | undefined;
   /** Create the table from the source, if it is missing. */
   create?: boolean | undefined;
   /** Empty the table first. With no good row to load, the import fails. */
@@ -80,6 +94,10 @@ export interface ImportResult {
   rejected: number;
   /** Dropped by a conflict or a trigger. */
   skipped: number;
+  /** The part of `skipped` that `skipUnchanged` found to be stored already. */
+  unchanged: number;
+  /** With `returning`: its values for each of the source's rows, or `null` for one that was not stored. */
+  returned?: (Value[] | null)[];
   /** Of the source. For rows, of their values' text. */
   bytes: number;
   crc32c: number;
@@ -99,38 +117,13 @@ function checkTransform({ transform, set = {} }: ImportOptions): void {
   }
 }
 
-const IMPORT_OPTIONS = [
-  ...TRANSFER_OPTIONS,
-  ...optionNames<Omit<ImportFileOptions, keyof TransferOptions>>({
-    columns: 1,
-    set: 1,
-    transform: 1,
-    onError: 1,
-    onReject: 1,
-    onHeader: 1,
-    maxRejects: 1,
-    onConflict: 1,
-    create: 1,
-    truncate: 1,
-    dryRun: 1,
-    syncSequences: 1,
-    dialect: 1,
-    onDialect: 1,
-  }),
-  'sourceSettings',
-];
-const CONFLICT_OPTIONS = optionNames<OnConflict>({ action: 1, keys: 1, match: 1 });
-
-export function checkImportOptions(options: ImportOptions, warnings?: Warnings): void {
+export function checkImportOptions(options: ImportOptions): void {
   const { onConflict, set = {} } = options;
   checkTransferOptions(options);
   checkRecord('set', set);
   checkRecord('dialect', (options as ImportFileOptions).dialect);
   checkSwitches(options, ['create', 'truncate', 'dryRun', 'syncSequences']);
   refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
-  checkOptionNames(options, IMPORT_OPTIONS, '', warnings);
-  checkOptionNames((options as ImportFileOptions).dialect, DIALECT_FIELDS, 'dialect', warnings);
-  checkOptionNames(onConflict, CONFLICT_OPTIONS, 'onConflict', warnings);
   checkMapping(options.columns);
   checkChoice('onError', options.onError, ['stop', 'reject']);
   checkCount('maxRejects', options.maxRejects);
@@ -138,10 +131,15 @@ export function checkImportOptions(options: ImportOptions, warnings?: Warnings):
   for (const [name, value] of Object.entries(set)) {
     if (value === undefined) throw invalidOption(`set.${name} has no value`, 'To store NULL, pass null.');
   }
+  if (options.returning !== undefined) checkNames('returning', options.returning);
+  if (options.returning?.length === 0) throw invalidOption('returning is empty');
   if (onConflict === undefined) return;
   checkChoice('onConflict.action', onConflict?.action ?? String(onConflict), ['ignore', 'update']);
   if (!onConflict.action) throw invalidOption("onConflict is an object, such as { action: 'update' }");
   for (const name of ['keys', 'match'] as const)
     if (onConflict[name] !== undefined) checkNames(`onConflict.${name}`, onConflict[name]);
+  checkSwitches(onConflict, ['skipUnchanged']);
+  if (onConflict.skipUnchanged && onConflict.action !== 'update')
+    throw invalidOption("onConflict.skipUnchanged goes with action: 'update'");
   if (onConflict.keys?.length === 0) throw invalidOption('onConflict.keys is empty');
 }

@@ -55,6 +55,7 @@ export function groupByStatement(rows: readonly PieceRow[]): PieceRow[][] {
 export interface Counts {
   loaded: number;
   updated: number;
+  unchanged: number;
 }
 
 /** Takes the pieces and the bad rows of an import, in the source's order. */
@@ -62,6 +63,8 @@ export interface Loader {
   /** Whether pieces must have their row ends and their source text. */
   readonly splitsPieces: boolean;
   readonly counts: Counts;
+  /** For `returning`: by a row's line less one, the text of its values. */
+  readonly returned?: readonly ((string | null)[] | undefined)[];
   /** How many statements have written rows, those that were rolled back included. */
   readonly statements: number;
   send(piece: Piece): Promise<void>;
@@ -70,6 +73,12 @@ export interface Loader {
   pause(): Promise<void>;
   /** Loads what is left. `next` sends more requests, as early as it may. */
   finish<T>(next: () => Promise<T>): Promise<T>;
+}
+
+/** What the source has for a column in this row. */
+export function cellOf({ piece, index }: PieceRow, name: string | undefined): string | null | undefined {
+  const { source } = piece.layout.columns.find(({ column }) => column.name === name) ?? {};
+  return typeof source === 'number' ? piece.origins.cell(index, source) : undefined;
 }
 
 /** Puts a server's error in terms of the source. Its own line counts the rows of one statement. */
@@ -85,8 +94,7 @@ export function serverProblem(
   // Rows of one statement may have their values in different places.
   const { columns } = row?.piece.layout ?? layout;
   const filled = columns.find((one) => one.column.name === column) ?? columns.find((one) => one.column.name === shown);
-  const { source } = filled ?? {};
-  const cell = typeof source === 'number' ? row?.piece.origins.cell(row.index, source) : source?.constant;
+  const cell = typeof filled?.source === 'object' ? filled.source.constant : row && cellOf(row, filled?.column.name);
   const { code, constraint, detail, hint } = error;
   return {
     code,

@@ -21,7 +21,7 @@ export class Rejects {
     const { onError, onReject, maxRejects = Infinity } = options;
     if (onError !== 'reject' || fatal) throw problemError(found);
     const problem = confinementOf(options)?.screen(found) ?? found;
-    const { line = 0, column, value, code, reason } = problem;
+    const { line = 0, column, value, constraint, code, reason } = problem;
     if (++this.count > maxRejects) {
       const message = `there are more bad rows than maxRejects, which is ${maxRejects}. The next is on ${describeProblem(problem)}`;
       throw new CopyError(message, { code: 'TOO_MANY_REJECTS', line, column, value, cause: problemError(problem) });
@@ -30,6 +30,7 @@ export class Rejects {
       line,
       ...(column !== undefined && { column }),
       ...(value !== undefined && { value }),
+      ...(constraint !== undefined && { constraint }),
       code,
       message: reason,
       text,

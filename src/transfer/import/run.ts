@@ -3,6 +3,7 @@
 //   source ── reader ── transform ── load: missing keys ── encoder ── stream/ or merge/ ── table
 //                            └────── create/, which finds a new table's types, and then loads
 
+import { invalidOption } from '../../base/error.js';
 import { Warnings } from '../../base/warnings.js';
 import { Owner } from '../../core/owner.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
@@ -62,9 +63,7 @@ export async function runImport(
   openSource: (context: ImportContext) => ImportSource,
 ): Promise<ImportResult> {
   const sql = tableSql(name);
-  const warnings = new Warnings();
-  // A grant also has the gateway's own fields.
-  checkImportOptions(options, confinementOf(options) ? undefined : warnings);
+  checkImportOptions(options);
   const lease = await leasesOf(db).take(true, options.signal);
   const transaction = new Transaction(lease);
   const background: ImportContext['background'] = {};
@@ -72,9 +71,10 @@ export async function runImport(
   let opened: ImportSource | undefined;
   try {
     owner = new Owner();
-    const context = { lease, owner, options, warnings, background };
+    const context = { lease, owner, options, warnings: new Warnings(), background };
     const source = openSource(context);
     opened = source;
+    if (options.returning && !source.numbersRows) throw invalidOption('returning goes with importRows');
     const rejects = new Rejects(context, () => source.header ?? '');
     const report = progressReporter(options, lease, source.size);
     let furthest = 0;
@@ -85,7 +85,7 @@ export async function runImport(
     };
 
     const target = await findTarget(context, transaction, sql, source);
-    const { lags, wire, read, loaded, updated } = target
+    const { lags, ...counts } = target
       ? await loadTable(target, source, { rejects, onRead })
       : await loadNewTable(context, { sql, nested: transaction.nested }, source, { rejects, onRead });
     await source.finish?.();
@@ -95,17 +95,8 @@ export async function runImport(
     if (!options.dryRun) await transaction.commit();
 
     const [rejected, { bytes, crc32c }] = [rejects.count, source.meter];
-    return {
-      read,
-      loaded,
-      updated,
-      rejected,
-      skipped: read - loaded - rejected,
-      bytes,
-      crc32c,
-      wire,
-      warnings: warnings.list(),
-    };
+    const warnings = context.warnings.list();
+    return { ...counts, rejected, skipped: counts.read - counts.loaded - rejected, bytes, crc32c, warnings };
   } catch (error) {
     // A statement that came after the rollback would commit by itself.
     lease.abort(error);

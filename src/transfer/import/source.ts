@@ -27,6 +27,8 @@ export interface ImportSource {
   readonly meter: Meter;
   /** Where the source knows it. */
   readonly size?: number | undefined;
+  /** Whether a row's line is its number, so that results can be listed by it. */
+  readonly numbersRows?: boolean;
   /** Runs first in the import's transaction, before the table is locked, emptied or created. */
   start?(transaction: Transaction): Promise<void>;
   /** For a source that knows its own types: the columns of a new table. Any other's are found from its rows. */
@@ -92,6 +94,7 @@ export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSo
   };
   return {
     meter,
+    numbersRows: true,
     open: async (matcher, table) =>
       new RowsReader(gatherer, { ...setup, matcher, checkKeys: table && ((names) => checkKeys(table, names)) }),
     close: () => gatherer.close(),

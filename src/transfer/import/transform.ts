@@ -87,12 +87,6 @@ export class TransformedReader implements TableReader {
   #plan(schema: Schema) {
     if (this.#planned?.schema === schema) return this.#planned;
     const { owner, options } = this.#context;
-    const functions = Object.entries(options.transform ?? {});
-    // A function that never ran would go unnoticed.
-    const [idle] =
-      (!schema.keyed && functions.find(([name]) => !schema.fields.some((field) => field.name === name))) || [];
-    if (idle !== undefined) throw invalidOption(`transform names ${quoted(idle)}, and the source has nothing for it`);
-
     const steps = schema.fields.flatMap(({ name, cell }): Step | [] => {
       if (!isTransformed(options, name)) return [];
       const type = this.#typeOf?.(name);

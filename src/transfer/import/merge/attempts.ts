@@ -1,105 +1,96 @@
-// Writes rows so that a failure can be survived.
+// Runs statements so that a failure can be survived.
 //
 // A savepoint that wrote and was released stays in a per-backend cache of 64, and once that
-// overflows every other session slows down. So only so many are kept. After that, rows are tried
-// in a savepoint that is always rolled back, and if they pass, written again without one.
+// overflows every other session slows down. So only so many are kept. After that, rows whose
+// outcome is foreseen are written with none. Others are rehearsed in a savepoint that is always
+// rolled back, and if they pass, written again.
 import { ignore } from '../../../base/async.js';
-import type { CopyError } from '../../../base/error.js';
-import { problemError } from '../../../base/problem.js';
-import { reportOf } from '../../../wire/server-error.js';
+import { CopyError } from '../../../base/error.js';
+import type { Parameter, QueryResult } from '../../../drivers/driver.js';
 import type { LoadContext } from '../context.js';
-import { type Counts, isServerError, type PieceRow, serverProblem } from '../piece.js';
-import type { RowWriter } from './writes.js';
+import { mayBlameRow } from './blame.js';
 
 const SAVEPOINT = 'pg_copy_wasm_rows';
+const QUESTION = 'pg_copy_wasm_question';
+const CHECKPOINT = 'pg_copy_wasm_checkpoint';
 const KEPT_SAVEPOINTS = 40;
 // The caller may run many imports in one transaction, and has savepoints of their own.
 const KEPT_SAVEPOINTS_IF_NESTED = 1;
 
-/** Whether a row could have caused the error, and not the session or the server. */
-export const mayBlameRow = (error: unknown): error is CopyError =>
-  isServerError(error) && !/^(08|25|3B|40|53|55|57|58|XX)/.test(error.code);
-
-/** A data exception, a broken constraint, a value that its type refused, a RAISE, or a policy. */
-const blamesRow = (error: CopyError) =>
-  /^(2[1237]|44|54000|P0)/.test(error.code) ||
-  error.column !== undefined ||
-  /^(exec_stmt_raise|ExecWithCheckOptions)$/.test(reportOf(error)?.routine ?? '');
-
 export class Attempts {
-  readonly counts: Counts = { loaded: 0, updated: 0 };
-  statements = 0;
   readonly #context: LoadContext;
-  readonly #writer: RowWriter;
   #savepointsLeft: number;
+  #hasCheckpoint = false;
 
-  constructor(context: LoadContext, writer: RowWriter) {
+  constructor(context: LoadContext) {
     this.#context = context;
-    this.#writer = writer;
     this.#savepointsLeft = context.nested ? KEPT_SAVEPOINTS_IF_NESTED : KEPT_SAVEPOINTS;
   }
 
-  /** Whether rows that pass are written only once. */
-  get isCheap(): boolean {
+  get canKeep(): boolean {
     return this.#savepointsLeft > 0;
   }
 
-  #write(rows: readonly PieceRow[]): Promise<Counts> {
-    this.statements++;
-    return this.#writer.write(rows);
-  }
-
-  async #keep({ loaded, updated }: Counts): Promise<void> {
-    await this.#writer.kept?.();
-    this.counts.loaded += loaded;
-    this.counts.updated += updated;
-  }
-
-  async run(sql: string): Promise<void> {
+  async run(sql: string, parameters?: readonly Parameter[]): Promise<QueryResult> {
     const { driver, wait, signal } = this.#context.lease;
     signal.throwIfAborted();
-    await wait(driver.query(sql));
+    return wait(driver.query(sql, parameters));
   }
 
-  /** Loads the rows, or loads none and returns the error that one of them caused. */
-  async attempt(rows: readonly PieceRow[]): Promise<CopyError | undefined> {
+  /** For a query that writes nothing, and so costs no savepoint. It is sent at once, and its error is an answer too. */
+  async ask(sql: string, parameters?: readonly Parameter[]): Promise<QueryResult | CopyError> {
+    const { driver, signal } = this.#context.lease;
+    signal.throwIfAborted();
+    driver.query(`SAVEPOINT ${QUESTION}`).catch(ignore);
+    const answer = driver.query(sql, parameters);
+    answer.catch(ignore);
+    await this.run(`ROLLBACK TO ${QUESTION}; RELEASE ${QUESTION}`);
+    return answer.catch((error) => (mayBlameRow(error) ? error : Promise.reject(error)));
+  }
+
+  async #undo(savepoint: string): Promise<void> {
+    const { driver, signal } = this.#context.lease;
+    signal.throwIfAborted();
+    // After a failed COPY, PgBouncer is in step again only once a statement has failed.
+    if (driver.transaction === 'failed') driver.query('SELECT 1').catch(ignore);
+    await this.run(`ROLLBACK TO ${savepoint}; RELEASE ${savepoint}`);
+  }
+
+  async #inSavepoint<T>(write: () => Promise<T>, keep: boolean): Promise<T | CopyError> {
     const { driver, signal } = this.#context.lease;
     signal.throwIfAborted();
     // If this fails, so does the write behind it.
     driver.query(`SAVEPOINT ${SAVEPOINT}`).catch(ignore);
-    let counts: Counts;
-    try {
-      counts = await this.#write(rows);
-    } catch (error) {
-      if (!mayBlameRow(error)) throw this.locate(error, rows);
-      await this.undo(SAVEPOINT);
-      if (blamesRow(error) || (await this.#writer.findColumn?.(rows, error))) return error;
-      throw this.locate(error, rows);
-    }
-    if (this.#savepointsLeft-- > 0) {
-      await this.#keep(counts);
-      await this.run(`RELEASE ${SAVEPOINT}`);
+    const outcome = await write().catch((error) => (mayBlameRow(error) ? error : Promise.reject(error)));
+    if (outcome instanceof CopyError || !keep) {
+      await this.#undo(SAVEPOINT);
     } else {
-      await this.undo(SAVEPOINT);
-      await this.load(rows).catch((error) => Promise.reject(this.locate(error, rows)));
+      this.#savepointsLeft--;
+      await this.run(`RELEASE ${SAVEPOINT}`);
     }
-    return undefined;
+    return outcome;
   }
 
-  undo(savepoint: string): Promise<void> {
-    const { driver } = this.#context.lease;
-    // After a failed COPY, PgBouncer is in step again only once a statement has failed.
-    if (driver.transaction === 'failed') driver.query('SELECT 1').catch(ignore);
-    return this.run(`ROLLBACK TO ${savepoint}; RELEASE ${savepoint}`);
+  /** Needs `canKeep`. Writes all of the rows, or none and returns the error that one of them may have caused. */
+  keep<T>(write: () => Promise<T>): Promise<T | CopyError> {
+    return this.#inSavepoint(write, true);
   }
 
-  /** With no savepoint: a failure is the end of the transaction. */
-  async load(rows: readonly PieceRow[]): Promise<void> {
-    if (rows.length > 0) await this.#keep(await this.#write(rows));
+  /** Leaves nothing behind, whatever the outcome. */
+  rehearse<T>(write: () => Promise<T>): Promise<T | CopyError> {
+    return this.#inSavepoint(write, false);
   }
 
-  locate(error: unknown, rows: readonly PieceRow[]): unknown {
-    if (!isServerError(error)) return error;
-    return problemError(serverProblem(error, (rows[0] as PieceRow).piece.layout, rows[(error.line ?? 0) - 1]));
+  /** A failure here ends the import. It undoes earlier writes too, and leaves the session fit to look for the cause. */
+  async risk<T>(write: () => Promise<T>): Promise<T | CopyError> {
+    if (!this.#hasCheckpoint) await this.run(`SAVEPOINT ${CHECKPOINT}`);
+    this.#hasCheckpoint = true;
+    try {
+      return await write();
+    } catch (error) {
+      if (!mayBlameRow(error)) throw error;
+      await this.#undo(CHECKPOINT);
+      return error;
+    }
   }
 }

@@ -1,87 +1,113 @@
-// The import that may have to write rows again: it gathers a few megabytes, settles them while it
-// gathers the next, and forgets them. Rejects, upserts and row-level security go this way.
-import type { CopyError } from '../../../base/error.js';
+// The import that judges its rows: it gathers a few megabytes, settles them while it gathers the
+// next, and forgets them. Rejects, upserts and row-level security go this way.
+import { CopyError } from '../../../base/error.js';
+import type { Problem } from '../../../base/problem.js';
 import type { BadRow } from '../../../formats/table.js';
+import type { Table } from '../../catalog/table.js';
 import type { LoadContext } from '../context.js';
-import {
-  type Counts,
-  type Loader,
-  type Piece,
-  type PieceRow,
-  serverProblem,
-  shareStatement,
-  weightOf,
-} from '../piece.js';
+import { type Counts, type Loader, type Piece, shareStatement, weightOf } from '../piece.js';
 import type { Rejects } from '../rejects.js';
-import { Attempts, mayBlameRow } from './attempts.js';
-import { HeldRows } from './held-rows.js';
+import { Attempts } from './attempts.js';
+import { Causes } from './causes.js';
+import { readRules } from './rules.js';
 import { Search } from './search.js';
-import type { RowWriter } from './writes.js';
+import { type Row, Segment, sizeOf } from './segment.js';
+import { type Merge, Settlement } from './settlement.js';
+import { Target } from './target.js';
+import { Writer } from './writer.js';
 
 const SEGMENT_BYTES = 4 * 1024 * 1024;
-// Rows that refer to each other are far cheaper to load in one statement.
-const SELF_REFERRING_SEGMENT_BYTES = 32 * 1024 * 1024;
+const MAX_WAITING_BYTES = 256 * 1024 * 1024;
 // What each costs in memory, beyond its bytes.
 const [ROW_OVERHEAD, PIECE_OVERHEAD] = [32, 512];
-const CHECKPOINT = 'pg_copy_wasm_checkpoint';
+
+const lineOf = ({ problem }: BadRow) => problem.line ?? 0;
+
+/** A row that waits keeps its whole piece in memory. */
+export function checkWaiting(rows: readonly Row[], { selfReferences }: Table): void {
+  const kept = [...new Set(rows.map(({ piece }) => piece))].reduce((sum, piece) => sum + weightOf(piece), 0);
+  if (kept <= MAX_WAITING_BYTES) return;
+  throw new CopyError('more than 256 MiB of the source waits for rows further down that it refers to', {
+    code: '54000',
+    constraint: selfReferences?.[0],
+    hint: 'Put the rows that are referred to first.',
+  });
+}
 
 export class SegmentLoader implements Loader {
   readonly splitsPieces = true;
-  readonly #context: LoadContext;
-  readonly #writer: RowWriter;
+  readonly #merge: Merge;
   readonly #rejects: Rejects;
-  readonly #attempts: Attempts;
-  readonly #held: HeldRows;
-  readonly #search: Search;
-  #rows: PieceRow[] = [];
-  /** Those that the core refused. They wait, so that all are reported in the source's order. */
+  readonly #inserts: boolean;
+  #rows: Row[] = [];
+  #weight = 0;
+  /** Those that were refused before they came here. They wait, so that all are reported in the source's order. */
   #bad: BadRow[] = [];
   /** Those of the segment that is being settled, the last first. */
   #unreported: BadRow[] = [];
+  /** Rows whose parents may be further down the source. They are judged again with a later segment. */
+  #waiting: Row[] = [];
+  #waitingWeight = 0;
   #settling: Promise<void> | undefined;
-  #weight = 0;
-  /** How many columns the table had at the checkpoint. One that is being created may gain more. */
-  #checkpointWidth: number | undefined;
 
-  constructor(context: LoadContext, writer: RowWriter, rejects: Rejects) {
-    this.#context = context;
-    this.#writer = writer;
+  private constructor(target: Target, rejects: Rejects, inserts: boolean) {
+    const attempts = new Attempts(target.context);
     this.#rejects = rejects;
-    this.#attempts = new Attempts(context, writer);
-    this.#held = new HeldRows(context.table, this.#attempts, writer, (row, error) => this.#report(row, error));
-    this.#search = this.#held.newSearch();
+    this.#inserts = inserts;
+    this.#merge = {
+      target,
+      attempts,
+      writer: new Writer(target, attempts),
+      search: new Search(),
+      causes: new Causes(target, attempts),
+      calm: !target.updates,
+      report: (bad) => this.#report(bad),
+    };
+  }
+
+  /** `inserts` says that the pieces are encoded for INSERT, and not for COPY. */
+  static async open(context: LoadContext, rejects: Rejects, inserts: boolean): Promise<SegmentLoader> {
+    const loader = new SegmentLoader(new Target(context, await readRules(context)), rejects, inserts);
+    await loader.#merge.writer.start();
+    return loader;
   }
 
   get counts(): Counts {
-    return this.#attempts.counts;
+    return this.#merge.writer.counts;
+  }
+
+  get returned(): Writer['returned'] {
+    return this.#merge.writer.returned;
   }
 
   get statements(): number {
-    return this.#attempts.statements;
-  }
-
-  get #stops(): boolean {
-    return this.#context.options.onError !== 'reject';
+    return this.#merge.writer.statements;
   }
 
   async send(piece: Piece): Promise<void> {
     const [first] = this.#rows;
-    if (first && !shareStatement(first.piece, piece)) await this.pause();
-    for (let index = 0; index < piece.rows; index++) this.#rows.push({ piece, index });
+    const mayMix = this.#merge.target.table.selfReferences;
+    if (first && !mayMix && !shareStatement(first.piece, piece)) await this.#startSettling();
+    for (let index = 0; index < piece.rows; index++) this.#rows.push({ piece, index, n: this.#rows.length });
     await this.#grow(weightOf(piece) + ROW_OVERHEAD * piece.rows + PIECE_OVERHEAD);
+  }
+
+  /** Whether so many more bad rows would end the import. */
+  #isEndedBy(count: number): boolean {
+    const { stops, context } = this.#merge.target;
+    return stops || this.#rejects.count + count > (context.options.maxRejects ?? Infinity);
   }
 
   async refuse(row: BadRow): Promise<void> {
     this.#bad.push(row);
-    const { maxRejects = Infinity } = this.#context.options;
-    const last = this.#stops || row.fatal || this.#rejects.count + this.#bad.length > maxRejects;
-    await (last ? this.pause() : this.#grow(row.text.length + PIECE_OVERHEAD));
+    const isLast = row.fatal || this.#isEndedBy(this.#bad.length);
+    await (isLast ? this.pause() : this.#grow(row.text.length + PIECE_OVERHEAD));
   }
 
+  // A segment is at least as large as what waits, so that judging those rows again stays linear.
   async #grow(weight: number): Promise<void> {
     this.#weight += weight;
-    if (this.#weight >= (this.#context.table.selfReferences ? SELF_REFERRING_SEGMENT_BYTES : SEGMENT_BYTES))
-      await this.#startSettling();
+    if (this.#weight >= Math.max(SEGMENT_BYTES, this.#waitingWeight)) await this.#startSettling();
   }
 
   async pause(): Promise<void> {
@@ -90,65 +116,49 @@ export class SegmentLoader implements Loader {
   }
 
   /** Waits only for the segment before. */
-  async #startSettling(): Promise<void> {
+  async #startSettling(isLast = false): Promise<void> {
+    let segment = new Segment(this.#rows, this.#inserts);
+    segment.prepare();
     await this.#settling;
-    const { lease, background } = this.#context;
-    const rows = this.#rows;
+    if (this.#waiting.length > 0 && (isLast || this.#rows.length > 0)) {
+      const rows = [...this.#waiting.splice(0), ...this.#rows].map(({ piece, index }, n) => ({ piece, index, n }));
+      segment = new Segment(rows, this.#inserts);
+    }
+    const { lease, background } = this.#merge.target.context;
     [this.#unreported, this.#bad, this.#rows, this.#weight] = [this.#bad.reverse(), [], [], 0];
-    this.#settling = this.#settle(rows);
+    this.#settling = this.#settle(segment, isLast);
     // The import may be waiting on its source, and must hear of a failure all the same.
     background.work = this.#settling.catch((error) => lease.abort(error));
   }
 
-  async #settle(rows: readonly PieceRow[]): Promise<void> {
-    const failureIsFinal = this.#stops && !this.#context.table.selfReferences && !this.#writer.mayClash?.(rows);
-    if (failureIsFinal && !this.#attempts.isCheap) await this.#loadOrExplain(rows);
-    else await this.#search.settle(rows);
+  async #settle(segment: Segment, isLast: boolean): Promise<void> {
+    if (segment.rows.length > 0) this.#hold(await new Settlement(this.#merge, segment, isLast).run());
     await this.#reportBefore(Infinity);
   }
 
-  /** Where any bad row is the end, rows need no trial. After a failure, the search only finds its line. */
-  async #loadOrExplain(rows: readonly PieceRow[]): Promise<void> {
-    if (rows.length === 0) return;
-    const width = this.#context.table.columns.length;
-    if (this.#checkpointWidth !== width) await this.#attempts.run(`SAVEPOINT ${CHECKPOINT}`);
-    this.#checkpointWidth = width;
-    try {
-      await this.#attempts.load(rows);
-    } catch (error) {
-      if (mayBlameRow(error)) {
-        await this.#attempts.undo(CHECKPOINT);
-        // With earlier rows undone too, others may fail that had not. Two rows of one key that differ
-        // in `match` fail together with 21000, and the second fails alone in other words.
-        const same = (row: PieceRow, found: CopyError) =>
-          found.message === error.message || error.code === '21000' ? this.#report(row, found) : Promise.resolve();
-        await new Search(this.#attempts, this.#context.table, same).settle(rows);
-      }
-      throw this.#attempts.locate(error, rows);
-    }
+  #hold(rows: Row[]): void {
+    this.#waiting = rows;
+    this.#waitingWeight = rows.reduce((sum, row) => sum + sizeOf(row) + ROW_OVERHEAD, 0);
+    checkWaiting(rows, this.#merge.target.table);
   }
 
   async #reportBefore(line: number): Promise<void> {
-    for (let bad = this.#unreported.at(-1); bad && (bad.problem.line ?? 0) < line; bad = this.#unreported.at(-1)) {
-      this.#unreported.pop();
-      await this.#rejects.add(bad);
-    }
+    this.#unreported.sort((a, b) => lineOf(b) - lineOf(a));
+    while (this.#unreported.length > 0 && lineOf(this.#unreported.at(-1) as BadRow) < line)
+      await this.#rejects.add(this.#unreported.pop() as BadRow);
   }
 
-  async #report(row: PieceRow, found: CopyError): Promise<void> {
-    const { piece, index } = row;
-    await this.#reportBefore(piece.origins.line(index));
-    const error = this.#writer.explain?.(found) ?? found;
-    const column = error.column ?? (await this.#writer.findColumn?.([row], error));
-    await this.#rejects.add({
-      problem: serverProblem(error, piece.layout, row, column),
-      text: piece.origins.text(index),
-    });
+  async #report(bad: readonly [Row, Problem][]): Promise<void> {
+    for (const [{ piece, index }, problem] of bad) this.#unreported.push({ problem, text: piece.origins.text(index) });
+    // Else they wait for the end of the segment, by when all of its bad rows are known and can be put in order.
+    if (bad.length > 0 && this.#isEndedBy(this.#unreported.length))
+      await this.#reportBefore((bad.at(-1)?.[1].line ?? 0) + 1);
   }
 
   async finish<T>(next: () => Promise<T>): Promise<T> {
     await this.pause();
-    await this.#held.settle();
-    return this.#context.lease.wait(next());
+    await this.#startSettling(true);
+    await this.#settling;
+    return this.#merge.target.context.lease.wait(next());
   }
 }

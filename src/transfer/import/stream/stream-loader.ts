@@ -2,6 +2,8 @@
 // bad row ends it all.
 import { problemError } from '../../../base/problem.js';
 import type { BadRow } from '../../../formats/table.js';
+import { checkSameTable } from '../../catalog/table.js';
+import { inOrder } from '../../transaction.js';
 import type { LoadContext } from '../context.js';
 import { CopyStatement } from '../copy-statement.js';
 import { type Counts, isServerError, type Loader, type Piece, serverProblem, shareStatement } from '../piece.js';
@@ -9,7 +11,7 @@ import { SentRows } from './sent-rows.js';
 
 export class StreamLoader implements Loader {
   readonly splitsPieces = false;
-  readonly counts: Counts = { loaded: 0, updated: 0 };
+  readonly counts: Counts = { loaded: 0, updated: 0, unchanged: 0 };
   statements = 0;
   readonly #context: LoadContext;
   #copy: CopyStatement | undefined;
@@ -55,7 +57,10 @@ export class StreamLoader implements Loader {
     const copy = this.#copy;
     this.#copy = undefined;
     if (!copy) return this.#context.lease.wait(next());
-    const [loaded, result] = await copy.end(next);
+    const { lease, table } = this.#context;
+    const [loaded, [, result] = []] = await copy.end(() =>
+      inOrder([this.statements > 1 && checkSameTable(lease.driver, table), next()]),
+    );
     this.counts.loaded += loaded;
     return result as T;
   }

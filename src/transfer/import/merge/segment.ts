@@ -1,0 +1,114 @@
+// A few megabytes of rows that are judged and written together, and the values in them.
+import type { Kind } from '../../../core/kinds.js';
+import { oidOf } from '../../../schema/types.js';
+import type { TableColumn } from '../../catalog/table.js';
+import { groupByStatement, type Piece, type PieceRow } from '../piece.js';
+import { binaryFields, columnArray, type Fields, textFields } from './column-arrays.js';
+
+export interface Row extends PieceRow {
+  /** Its place in the segment, by which queries name it. */
+  n: number;
+}
+
+export const columnsOf = ({ piece }: PieceRow): TableColumn[] => piece.layout.columns.map(({ column }) => column);
+
+const placeOf = ({ piece }: PieceRow, column: TableColumn) =>
+  piece.layout.columns.findIndex((filled) => filled.column === column);
+
+/** The type of a column's parameter. Arrays do not nest, so a column of arrays goes as text on either wire. */
+export const sentAs = ({ piece }: PieceRow, { type }: TableColumn): Kind =>
+  piece.wire === 'binary' && !type.array ? type.kind : 'text';
+
+export class Segment {
+  /** One for each set of columns and wire. Only a table that refers to itself can have several. */
+  readonly groups: Row[][];
+  readonly #fields = new Map<Piece, Fields>();
+  readonly #wholeColumns = new Map<TableColumn, Uint8Array>();
+
+  constructor(
+    readonly rows: Row[],
+    /** Whether the rows were encoded for INSERT, which has the binary format's framing on either wire. */
+    readonly inserts: boolean,
+  ) {
+    this.groups = groupByStatement(rows) as Row[][];
+  }
+
+  /** The first row of each group. */
+  get samples(): Row[] {
+    return this.groups.map(([first]) => first as Row);
+  }
+
+  /** Some of the rows, in their order, by group. */
+  group(rows: readonly Row[]): (readonly Row[])[] {
+    if (rows.length === 0) return [];
+    return this.groups.length === 1 ? [rows] : (groupByStatement(rows) as Row[][]);
+  }
+
+  /** Whether a query can be given this row's value of the column. */
+  canSend(row: Row, column: TableColumn): boolean {
+    const { wire, layout } = row.piece;
+    if (placeOf(row, column) < 0 || (layout.defaultMarker && column.hasDefault)) return false;
+    return this.inserts || wire === 'text' || (column.type.known && !column.type.array);
+  }
+
+  canSendAll(column: TableColumn): boolean {
+    return this.samples.every((row) => this.canSend(row, column));
+  }
+
+  readonly #fieldsOf = (piece: Piece): Fields => {
+    const split = piece.wire === 'text' && !this.inserts ? textFields : binaryFields;
+    const fields = this.#fields.get(piece) ?? split(piece, piece.layout.columns.length);
+    this.#fields.set(piece, fields);
+    return fields;
+  };
+
+  /** For rows of one group, in their order. */
+  array(rows: readonly Row[], column: TableColumn): Uint8Array {
+    const first = rows[0] as Row;
+    const isWhole = rows.length === this.rows.length;
+    const array =
+      (isWhole && this.#wholeColumns.get(column)) ||
+      columnArray(rows, this.#fieldsOf, placeOf(first, column), oidOf(sentAs(first, column)));
+    if (isWhole) this.#wholeColumns.set(column, array);
+    return array;
+  }
+
+  /** Makes the arrays now, while the server is busy with the segment before. */
+  prepare(): void {
+    if (!this.inserts || this.groups.length !== 1) return;
+    for (const column of columnsOf(this.rows[0] as Row)) this.array(this.rows, column);
+  }
+
+  /** For rows of one group: a function that gives a row's field, its length included. */
+  fieldReader(sample: Row, column: TableColumn): (row: Row) => Uint8Array {
+    const place = placeOf(sample, column);
+    return ({ piece, index }) => {
+      const { bytes, starts, stride } = this.#fieldsOf(piece);
+      return bytes.subarray(starts[index * stride + place], starts[index * stride + place + 1]);
+    };
+  }
+
+  /** For rows of one group. */
+  nullsIn(rows: readonly Row[], column: TableColumn): Row[] {
+    const place = placeOf(rows[0] as Row, column);
+    return rows.filter(({ piece, index }) => {
+      const { view, starts, stride } = this.#fieldsOf(piece);
+      return view.getInt32(starts[index * stride + place] as number) < 0;
+    });
+  }
+}
+
+const rowStart = ({ rowEnds }: Piece, index: number) => rowEnds?.[index - 1] ?? 0;
+
+export const sizeOf = ({ piece, index }: PieceRow): number => rowStart(piece, index + 1) - rowStart(piece, index);
+
+/** The bytes of the rows, in as few parts as their places allow. */
+export function* bytesOf(rows: readonly PieceRow[]): Generator<Uint8Array> {
+  for (let at = 0; at < rows.length; ) {
+    const { piece, index: first } = rows[at] as PieceRow;
+    let count = 1;
+    while (rows[at + count]?.piece === piece && rows[at + count]?.index === first + count) count++;
+    yield piece.bytes.subarray(rowStart(piece, first), rowStart(piece, first + count));
+    at += count;
+  }
+}
