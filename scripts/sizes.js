@@ -1,7 +1,7 @@
 // The sizes that users pay for. Run by itself after a build, prints them. With --record, also writes
 // them to sizes.json, past which a test lets none of them grow.
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
@@ -10,17 +10,25 @@ import { root } from './tools.js';
 const RECORD = join(root, 'scripts/sizes.json');
 const TRANSFERS = ['connect', 'importRows', 'importFile', 'exportRows', 'exportFile', 'copyTable', 'describeTable'];
 
-/** What a page that imports only these downloads: minified and gzipped, with the core inside. */
+/** What a page that imports only these downloads at first: minified and gzipped, with the core inside. */
 async function bundleBytes(names, folder) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     stdin: { contents: `export { ${names} } from './dist/web/index.js';`, resolveDir: folder },
     bundle: true,
     minify: true,
     format: 'esm',
+    splitting: true,
+    absWorkingDir: folder,
+    outdir: 'bundle',
+    metafile: true,
     write: false,
     logLevel: 'error',
   });
-  return gzipSync(outputFiles[0].contents, { level: 9 }).length;
+  const first = new Set(['bundle/stdin.js']);
+  for (const name of first)
+    for (const { kind, path } of metafile.outputs[name].imports) if (kind === 'import-statement') first.add(path);
+  const files = outputFiles.filter(({ path }) => first.has(`bundle/${basename(path)}`));
+  return gzipSync(Buffer.concat(files.map(({ contents }) => contents)), { level: 9 }).length;
 }
 
 /** `folder` is that of a built or installed package. */

@@ -18,7 +18,12 @@ export type { Question } from './schema/question.js';
 export { describeTable } from './transfer/catalog/describe-table.js';
 export { copyTable } from './transfer/copy/copy-table.js';
 export type { CopyTableOptions } from './transfer/copy/options.js';
-export { type ExportFileOptions, type ExportResult, exportFile } from './transfer/export/export-file.js';
+export {
+  type ExportFileOptions,
+  type ExportResult,
+  exportFile,
+  type NestedExportOptions,
+} from './transfer/export/export-file.js';
 export { type ExportRowsOptions, exportRows } from './transfer/export/export-rows.js';
 export type { ExportSource } from './transfer/export/selection.js';
 export { importFile, importRows } from './transfer/import/import.js';

@@ -1,14 +1,15 @@
 // Joins a file's reader to a writer. No value becomes a JavaScript string on the way.
 
 import { invalidOption, quoted } from '../base/error.js';
+import { checkOptionNames } from '../base/option-names.js';
 import { problemError } from '../base/problem.js';
 import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { Owner } from '../core/owner.js';
 import { toKeep } from '../core/stretch.js';
-import { type Dialect, rowLimit } from '../formats/copy/dialect.js';
+import { COPY_OPTIONS, type Dialect, rowLimit } from '../formats/copy/dialect.js';
 import { nonEmpty, Output, outputDialect } from '../formats/copy/output.js';
-import { checkFileDialect, type FileDialect, followsCopyRules } from '../formats/file-dialect.js';
+import { checkFileDialect, DIALECT_FIELDS, type FileDialect, followsCopyRules } from '../formats/file-dialect.js';
 import { openTable } from '../formats/open.js';
 import type { TableWriter } from '../formats/table.js';
 import { isBad } from '../formats/table.js';
@@ -91,6 +92,10 @@ function outputMatcher({ names: given, types, width }: KnownColumns): Matcher & 
 /** Rewrites data from one dialect to another. With `types`, each value is checked and normalised. */
 export function convert(source: Source, options: ConvertOptions): ByteStream {
   ignoreEarlyErrors(source);
+  const warnings = new Warnings();
+  checkOptionNames(options, ['from', 'to', 'columns', 'types', 'onWarning', 'maxRowBytes', 'signal'], '', warnings);
+  checkOptionNames(options?.from, DIALECT_FIELDS, 'from', warnings);
+  checkOptionNames(options?.to, [...COPY_OPTIONS, 'compression'], 'to', warnings);
   const given = sourceDialect(options?.from, source);
   const dialect = outputDialect(options.to);
   const known = knownColumns(options, given.format === 'binary' || dialect.format === 'binary');
@@ -98,7 +103,6 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
 
   return byteStream(async function* (signal) {
     const chunks = new SourceReader(source, signal);
-    const warnings = new Warnings();
     let owner: Owner | undefined;
     let unpacked: Unpacked | undefined;
     try {

@@ -10,11 +10,12 @@ import { checkRowSource, RowGatherer } from '../formats/rows/row-source.js';
 import type { Schema } from '../formats/table.js';
 import { plainSchema } from '../formats/table.js';
 import { checkWidth, knownColumns, listColumns } from '../schema/columns.js';
-import type { CodecOptions } from './parse.js';
+import { type CodecOptions, checkCodecNames } from './parse.js';
 
 export interface FormatOptions extends CodecOptions {}
 
 function formatterSetup(options: FormatOptions) {
+  checkCodecNames(options);
   const dialect = outputDialect(options);
   return {
     dialect,

@@ -6,11 +6,12 @@
 
 import { type CopyError, quoted } from '../base/error.js';
 import { withoutUndefined } from '../base/objects.js';
+import { checkOptionNames, optionNames } from '../base/option-names.js';
 import { type Problem, problemError } from '../base/problem.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { Owner } from '../core/owner.js';
 import { rowLimit } from '../formats/copy/dialect.js';
-import { checkFileDialect, type FileDialect } from '../formats/file-dialect.js';
+import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../formats/file-dialect.js';
 import { openTable } from '../formats/open.js';
 import type { ColumnInfo } from '../formats/rows/rows.js';
 import type { SchemaField } from '../formats/table.js';
@@ -48,6 +49,8 @@ export interface InspectOptions {
   maxRowBytes?: number | undefined;
   signal?: AbortSignal | undefined;
 }
+
+const INSPECT_OPTIONS = optionNames<InspectOptions>({ dialect: 1, target: 1, columns: 1, maxRowBytes: 1, signal: 1 });
 
 export interface InspectionProblem {
   code: string;
@@ -195,6 +198,9 @@ export async function inspectFile(
   thorough: boolean,
 ): Promise<Inspection> {
   refuseString(source, 'inspect');
+  const unknown = new Warnings();
+  checkOptionNames(options, INSPECT_OPTIONS, '', unknown);
+  checkOptionNames(options.dialect, DIALECT_FIELDS, 'dialect', unknown);
   checkFileDialect(options.dialect ?? {});
   checkMapping(options.columns);
   const chunks = new SourceReader(source, options.signal);
@@ -202,7 +208,8 @@ export async function inspectFile(
   let unpacked: Unpacked | undefined;
   try {
     unpacked = await unpack(chunks);
-    return await examine(rereadable(unpacked.input), owner, options, thorough);
+    const found = await examine(rereadable(unpacked.input), owner, options, thorough);
+    return { ...found, warnings: [...unknown.list(), ...found.warnings] };
   } finally {
     unpacked?.close();
     chunks.close();

@@ -1,6 +1,7 @@
 import { invalidOption } from '../base/error.js';
+import { checkOptionNames } from '../base/option-names.js';
 import { Owner, withOwner } from '../core/owner.js';
-import { type Dialect, resolveDialect, rowLimit } from '../formats/copy/dialect.js';
+import { COPY_OPTIONS, type Dialect, resolveDialect, rowLimit } from '../formats/copy/dialect.js';
 import { RecordReader, type RecordSetup } from '../formats/copy/records.js';
 import { checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../formats/rows/row-maker.js';
 import { type ColumnInfo, ProducedRows, type Rows, type RowsEvent } from '../formats/rows/rows.js';
@@ -13,6 +14,9 @@ export interface CodecOptions extends Dialect, ColumnOptions {
   signal?: AbortSignal | undefined;
 }
 
+export const checkCodecNames = (options: CodecOptions): void =>
+  checkOptionNames(options, [...COPY_OPTIONS, 'columns', 'types', 'maxRowBytes', 'signal']);
+
 export interface ParseOptions extends CodecOptions, RowOptions {}
 
 /** With no types and no `decode`, every value is a string or null. */
@@ -23,6 +27,7 @@ export type ParsedRow<O> = O extends unknown
   : never;
 
 function recordSetup(options: CodecOptions, input: unknown): RecordSetup {
+  checkCodecNames(options);
   const dialect = resolveDialect(options, 'read');
   // A string is characters already, whatever its bytes once were.
   if (typeof input === 'string') dialect.encoding = undefined;

@@ -19,10 +19,11 @@ const BYTE_ORDER_MARKS: [string, number[]][] = [
   ['utf-16be', [0xfe, 0xff]],
 ];
 
-function unknownEncoding(reason: string): CopyError {
+function unknownEncoding(reason: string, likeliest = ['utf-8']): CopyError {
+  const names = likeliest.slice(0, 3).map((name) => `'${name}'`);
   return new CopyError(`${reason}: set encoding`, {
     code: 'UNKNOWN_ENCODING',
-    hint: "encoding takes a name such as 'windows-1251', 'windows-1250' or 'shift_jis'. Or save the file as UTF-8.",
+    hint: `encoding takes a name such as ${names.join(' or ')}. Or save the file as UTF-8.`,
   });
 }
 
@@ -38,38 +39,10 @@ function unmarkedUtf16(bytes: Uint8Array): string | undefined {
 
 const countMatches = (text: string, pattern: RegExp) => text.match(pattern)?.join('').length ?? 0;
 
-// Western text has its accents among ASCII letters. These are what other code pages look like as Windows-1252.
-const NOT_WESTERN = new RegExp(
-  [
-    '[\\x80-\\x9f]',
-    // Another script gives runs.
-    '(?<![a-zA-Z])([À-ÿ])(?!\\1\\1)[À-ÿ]{2,}(?![a-zA-Z])',
-    '([^\\0-\\x7f])(?!\\2)[^\\0-\\x7f]{3,}',
-    'ƒ[^\\s\\d]ƒ',
-    // Polish, DOS and old Mac files put symbols and capitals inside words.
-    '(?<=[a-z])[³¹¿£¥¾¼¯±¶](?=[a-z])',
-    '(?<=[a-zA-Z])[‚„”†‡ˆ‰‹ƒ](?=[a-z])',
-    '(?<=[a-z])[ŽŠŸŒ‚]|(?<=[A-Z])Ÿ(?=[a-z])',
-    // Czech and Turkish ones put letters where no Western language does.
-    '(?<=[a-zA-Z])ì(?=[a-z])|ø[áíì]|È(?=[aeo][a-z])',
-    'ýþ|ðý|ý[a-z]+ý|[üç][a-z]*[ýþð]|[ýþð][a-z]*[üç]|Ý(?=[lnz]|st)',
-  ].join('|'),
-  'g',
-);
-
-// A run of one language's own accents is that language, not another script.
-const WESTERN_RUN = /(?<![^\0-\x7f])([äöüß]{3,}|[åäöæø]{3,}|[éèàçù]{3,}|[áéíóúñ]{3,})(?![^\0-\x7f])/gi;
-
-/** `bytes` start at the first one that is not ASCII, give or take a little context. */
-function judgeBytes(bytes: Uint8Array): { label: string } | { unreadable: string } {
-  const asUtf8 = new TextDecoder().decode(bytes, { stream: bytes.length >= SAMPLE_BYTES });
-  const broken = countMatches(asUtf8, /\ufffd/g);
-  // Other encodings make valid UTF-8 only by chance. Where most is valid, the rest are bad rows.
-  if (broken === 0 || countMatches(asUtf8, /[^\0-\x7f]/g) >= 2 * broken) return { label: 'utf-8' };
-  const asWindows = new TextDecoder('windows-1252').decode(bytes, { stream: true });
-  const suspect = countMatches(asWindows.replace(WESTERN_RUN, ''), NOT_WESTERN);
-  if (4 * suspect < countMatches(asWindows, /[^\0-\x7f]/g)) return { label: 'windows-1252' };
-  return { unreadable: /[^\r\n]{0,16}[^\0-\x7f][^\r\n]{0,40}/.exec(asWindows)?.[0] ?? '' };
+/** Other encodings make valid UTF-8 only by chance. Where most is valid, the rest are bad rows. */
+function isUtf8(bytes: Uint8Array): boolean {
+  const text = new TextDecoder().decode(bytes, { stream: bytes.length >= SAMPLE_BYTES });
+  return countMatches(text, /[^\0-\x7f]/g) >= 2 * countMatches(text, /\ufffd/g);
 }
 
 const CONTEXT_BYTES = 16;
@@ -86,8 +59,8 @@ function holdsPair(bytes: Uint8Array, first: number, least: number, most: number
 const holdsUtf8 = (bytes: Uint8Array) => holdsPair(bytes, 0xc3, 0xa1, 0xbc) || holdsPair(bytes, 0xe2, 0x80, 0x80);
 
 export class DecodedText implements Chunks {
-  /** With `asks`: text that fits no encoding that is guessed. It and the rest are read as Latin-1. */
-  unreadable: string | undefined;
+  /** With `asks`: the encoding is in doubt. Meanwhile the text is read as Latin-1. */
+  question: { example: string; choices: string[] } | undefined;
   readonly #asks: boolean;
   /** `undefined` while all has been ASCII. */
   #encoding: Encoding | undefined;
@@ -180,19 +153,27 @@ export class DecodedText implements Chunks {
       this.#keepContext(chunk.subarray(0, ascii));
       return chunk.subarray(0, ascii);
     }
-    const verdict = judgeBytes(concatBytes([this.#context, (await this.#input.peek(SAMPLE_BYTES)).bytes]));
-    if ('unreadable' in verdict) {
-      if (!this.#asks)
-        throw unknownEncoding(`the file is not UTF-8, and as Windows-1252 it would read ${quoted(verdict.unreadable)}`);
-      this.unreadable = verdict.unreadable;
-    }
-    this.#decide('label' in verdict ? { ...verdict, isoControls: false } : findEncoding('LATIN1', true));
-    this.#guessed = 'label' in verdict && verdict.label !== 'utf-8';
-    if (this.#guessed)
+    await this.#guess(concatBytes([this.#context, (await this.#input.peek(SAMPLE_BYTES)).bytes]));
+    return this.read();
+  }
+
+  /** `bytes` start a little before the first one that is not ASCII. */
+  async #guess(bytes: Uint8Array): Promise<void> {
+    if (isUtf8(bytes)) return this.#decide(UTF8);
+    const verdict = await (await import('./code-page.js')).judgeCodePage(bytes);
+    if ('label' in verdict) {
+      const name = verdict.label.replace('windows', 'Windows');
+      this.#guessed = verdict.label === 'windows-1252';
       this.#warnings.add(
         'ENCODING_GUESSED',
-        'the file is not UTF-8, and was read as Windows-1252. If its letters look wrong, set encoding',
+        `the file is not UTF-8, and was read as ${name}. If its letters look wrong, set encoding`,
       );
-    return this.read();
+      return this.#decide({ ...verdict, isoControls: false });
+    }
+    const { example, likeliest } = verdict;
+    if (!this.#asks)
+      throw unknownEncoding(`the file is not UTF-8, and as Windows-1252 it would read ${quoted(example)}`, likeliest);
+    this.question = { example, choices: likeliest };
+    this.#decide(findEncoding('LATIN1', true));
   }
 }

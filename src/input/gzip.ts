@@ -1,29 +1,41 @@
-import { ignore } from '../base/async.js';
-import { CopyError, messageOf } from '../base/error.js';
+// A gzip file is any number of members, as `cat a.gz b.gz` makes it, and tape tools pad them with zeros.
+// The standard DecompressionStream reads only one, so pako does the work in every runtime.
+import { CopyError } from '../base/error.js';
 import type { Chunks } from './chunks.js';
+import type { ZStream } from './inflate.js';
+import { CHUNK_BYTES } from './source.js';
 
 export const GZIP_SIGNATURE = [0x1f, 0x8b];
 
-// Gzip expands by a thousand times at most, so this bounds what one write can produce.
-const WRITE_BYTES = 16 * 1024;
-
-const yes = () => true;
+/** As zlib spells "the largest window, inside gzip's framing". */
+const GZIP_WINDOW_BITS = 15 + 16;
 
 /** Hears how much has gone in and come out so far, and throws to stop the unpacking. */
 export type ExpansionCheck = (packed: number, unpacked: number) => void;
 
-/**
- * Feeds the decompressor only while a read is waiting on it. Node's adapters count their queues
- * in chunks, not bytes, so a plain pipeThrough would run hundreds of megabytes ahead.
- */
+const damaged = (reason: string) =>
+  new CopyError(`the gzip data is damaged or cut short: ${reason}`, { code: 'BAD_GZIP' });
+
+async function openStream() {
+  const zlib = await import('./inflate.js');
+  const stream = new zlib.ZStream();
+  zlib.zlibInflateInit2(stream, GZIP_WINDOW_BITS);
+  stream.output = new Uint8Array(CHUNK_BYTES);
+  return { zlib, stream };
+}
+
+function skipPadding(stream: ZStream): void {
+  for (; stream.avail_in > 0 && stream.input[stream.next_in] === 0; stream.avail_in--) stream.next_in++;
+}
+
+/** Unpacks no more than one chunk for each read, however far the data expands. */
 export class Gunzip implements Chunks {
   readonly #input: Chunks;
   readonly #check: ExpansionCheck | undefined;
-  readonly #stream = new DecompressionStream('gzip');
-  readonly #reader = this.#stream.readable.getReader();
-  readonly #writer = this.#stream.writable.getWriter();
-  #rest: Uint8Array | null = new Uint8Array();
-  #writing: Promise<unknown> = Promise.resolve();
+  #opened: ReturnType<typeof openStream> | undefined;
+  #betweenMembers = false;
+  /** The last call filled the output, and may have more to give before it needs input. */
+  #full = false;
   #packed = 0;
   #unpacked = 0;
 
@@ -33,30 +45,33 @@ export class Gunzip implements Chunks {
   }
 
   async read(): Promise<Uint8Array | null> {
-    const output = this.#reader.read();
-    // Output that is waiting already must win the race, so the other side takes the longer way.
-    const arrived = output.then(yes, yes);
-    while (this.#rest && !(await Promise.race([arrived, this.#writing.then(ignore).then(ignore)]))) {
-      await this.#feed(this.#rest);
+    this.#opened ??= openStream();
+    const { zlib, stream } = await this.#opened;
+    [stream.next_out, stream.avail_out] = [0, CHUNK_BYTES];
+    // What has come out goes on at once, rather than wait for more input.
+    while (stream.avail_out > 0 && (stream.next_out === 0 || stream.avail_in > 0)) {
+      if (stream.avail_in === 0 && !this.#full && !(await this.#feed(stream))) return null;
+      if (this.#betweenMembers) skipPadding(stream);
+      if (this.#betweenMembers && stream.avail_in === 0) continue;
+
+      const status = zlib.zlibInflate(stream, zlib.Z_NO_FLUSH);
+      this.#betweenMembers = status === zlib.Z_STREAM_END;
+      this.#full = stream.avail_out === 0 && !this.#betweenMembers;
+      if (this.#betweenMembers) zlib.zlibInflateReset(stream);
+      else if (status !== zlib.Z_OK && status !== zlib.Z_BUF_ERROR) throw damaged(stream.msg);
     }
-    const { value } = await output.catch((cause) => {
-      throw new CopyError(`the gzip data is damaged or cut short: ${messageOf(cause)}`, { code: 'BAD_GZIP', cause });
-    });
-    this.#unpacked += value?.length ?? 0;
-    this.#check?.(this.#packed, this.#unpacked);
-    return value ?? null;
+    this.#unpacked += stream.next_out;
+    this.#check?.(this.#packed - stream.avail_in, this.#unpacked);
+    return stream.output.subarray(0, stream.next_out);
   }
 
-  async #feed(rest: Uint8Array): Promise<void> {
-    const bytes = rest.length ? rest : await this.#input.read();
-    this.#rest = bytes?.subarray(WRITE_BYTES) ?? null;
-    this.#packed += Math.min(bytes?.length ?? 0, WRITE_BYTES);
-    const written = bytes ? this.#writer.write(new Uint8Array(bytes.subarray(0, WRITE_BYTES))) : this.#writer.close();
-    // A failure shows on the reading side.
-    this.#writing = written.catch(ignore);
-  }
-
-  close(): void {
-    this.#reader.cancel().catch(ignore);
+  /** False at the end. */
+  async #feed(stream: ZStream): Promise<boolean> {
+    const chunk = await this.#input.read();
+    if (!chunk && !this.#betweenMembers) throw damaged('it ends too soon');
+    if (!chunk) return false;
+    [stream.input, stream.next_in, stream.avail_in] = [chunk, 0, chunk.length];
+    this.#packed += chunk.length;
+    return true;
   }
 }

@@ -13,6 +13,5 @@ export interface Unpacked {
 export async function unpack(source: Chunks, check?: ExpansionCheck): Promise<Unpacked> {
   const packed = new Lookahead(source);
   const isGzip = startsWithBytes((await packed.peek(2)).bytes, GZIP_SIGNATURE);
-  const gunzip = isGzip ? new Gunzip(packed, check) : undefined;
-  return { input: gunzip ? new Lookahead(gunzip) : packed, close: () => gunzip?.close() };
+  return { input: isGzip ? new Lookahead(new Gunzip(packed, check)) : packed, close() {} };
 }

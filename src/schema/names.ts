@@ -3,6 +3,7 @@
 import { CopyError, invalidOption, quoted } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
 import { asProblem } from '../base/problem.js';
+import { editDistance } from '../base/similarity.js';
 import { defaultName } from './columns.js';
 
 export type ColumnList = readonly (string | null)[];
@@ -42,20 +43,6 @@ export function nameFinder(names: readonly string[]): (name: string) => string |
   for (const name of exact) loose.set(simplify(name), loose.has(simplify(name)) ? undefined : name);
   loose.delete('');
   return (name) => [name, name.trim()].find((one) => exact.has(one)) ?? loose.get(simplify(name));
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, i) => i);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(
-        Math.min((row[j] as number) + (a[i] === b[j] ? 0 : 1), (row[j + 1] as number) + 1, (next[j] as number) + 1),
-      );
-    }
-    row = next;
-  }
-  return row[b.length] as number;
 }
 
 export function unknownColumn(name: string, candidates: readonly string[], hint?: string, line?: number): CopyError {

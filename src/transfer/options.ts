@@ -1,5 +1,6 @@
 import { ignore } from '../base/async.js';
 import { CopyError, callerFailure, checkChoice, checkCount, checkRecord, invalidOption } from '../base/error.js';
+import { optionNames } from '../base/option-names.js';
 import type { Lease } from '../drivers/lease.js';
 import { rowLimit } from '../formats/copy/dialect.js';
 
@@ -25,6 +26,15 @@ export interface TransferOptions {
   maxRowBytes?: number | undefined;
   signal?: AbortSignal | undefined;
 }
+
+export const TRANSFER_OPTIONS = optionNames<TransferOptions>({
+  wire: 1,
+  settings: 1,
+  onProgress: 1,
+  totalBytes: 1,
+  maxRowBytes: 1,
+  signal: 1,
+});
 
 export function checkTransferOptions({ wire, settings = {}, totalBytes, maxRowBytes }: TransferOptions): void {
   checkRecord('settings', settings);

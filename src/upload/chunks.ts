@@ -40,17 +40,13 @@ export async function gunzip(packed: Uint8Array, limit = Infinity): Promise<Uint
   const waiting = [packed];
   const unpacking = new Gunzip({ read: async () => waiting.pop() ?? null });
   const parts: Uint8Array[] = [];
-  try {
-    for (let bytes = 0; bytes <= limit; ) {
-      const part = await unpacking.read();
-      if (!part) break;
-      parts.push(part);
-      bytes += part.length;
-    }
-    return concatBytes(parts);
-  } finally {
-    unpacking.close();
+  for (let bytes = 0; bytes <= limit; ) {
+    const part = await unpacking.read();
+    if (!part) break;
+    parts.push(part.slice());
+    bytes += part.length;
   }
+  return concatBytes(parts);
 }
 
 export async function packChunk(sealed: Uint8Array): Promise<Uint8Array> {

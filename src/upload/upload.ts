@@ -1,5 +1,6 @@
 import { untilAborted } from '../base/async.js';
 import { checkChoice, checkCount, checkRecord, refuseMisplaced } from '../base/error.js';
+import { checkOptionNames } from '../base/option-names.js';
 import { DIALECT_FIELDS } from '../formats/file-dialect.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../input/source.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
@@ -17,6 +18,12 @@ export interface UploadOptions
   transport?: Transport | undefined;
 }
 
+const UPLOAD_OPTIONS = [
+  ...CALLER_OPTIONS,
+  ...GRANTED_OPTIONS,
+  ...['onReject', 'onProgress', 'totalBytes', 'signal', 'headers', 'transport'],
+];
+
 /** Loads a file into a table through a gateway: all of it, or none. */
 export async function upload(
   gatewayUrl: string | URL,
@@ -28,6 +35,8 @@ export async function upload(
   ignoreEarlyErrors(source);
   checkRecord('the options', options);
   refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
+  checkOptionNames(options, UPLOAD_OPTIONS);
+  checkOptionNames(options.dialect, DIALECT_FIELDS, 'dialect');
   checkCount('totalBytes', options.totalBytes);
   checkChoice('transport', options.transport, TRANSPORTS);
   const url = tableUrl(gatewayUrl, table);

@@ -1,6 +1,7 @@
 import { platform } from '#platform';
 import { decodeText } from '../base/bytes.js';
 import { CopyError, callerFailure, checkChoice, invalidOption, quoted } from '../base/error.js';
+import { checkOptionNames } from '../base/option-names.js';
 import { KEEP_ALIVE_MS, type TlsOptions, type TlsSettings } from '../transport/transport.js';
 import type { Notice } from './server-error.js';
 import { type Keywords, readKeywords } from './url.js';
@@ -68,6 +69,7 @@ function keepAliveMs({ keepalives = '1', keepalives_idle = '0' }: Keywords): num
 }
 
 export function readConfig(url: string | URL | undefined, options: ConnectOptions): Config {
+  checkOptionNames(options, ['proxy', 'tls', 'password', 'onNotice', 'signal']);
   const keywords = readKeywords(url);
   const sslMode = keywords.sslmode as Config['sslMode'] | undefined;
   const sessionKind = (keywords.target_session_attrs ?? 'any') as Config['sessionKind'];

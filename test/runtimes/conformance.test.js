@@ -23,6 +23,8 @@ const CODEC = {
   typed: '9007199254740993\t{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11}\t9.999999999999999e+22\t2024-03-01 11:00:00+00\n',
   saved: 'Name,Preis\nTür,5 €\n',
   gunzipped: true,
+  members: true,
+  turkish: 'a,b\n1,Işık\n2,Ayşe Yılmaz\n',
   cutGzip: 'BAD_GZIP',
   crc32c: 0xe3069283,
   error: { code: '22P04', line: 2 },

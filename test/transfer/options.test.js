@@ -1,5 +1,16 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { coreStats, exportFile, exportRows, formatSync, importFile, importRows } from '../../src/index.ts';
+import {
+  connect,
+  convert,
+  coreStats,
+  exportFile,
+  exportRows,
+  formatSync,
+  importFile,
+  importRows,
+  inspect,
+  parseSync,
+} from '../../src/index.ts';
 import { failure, file, textOf } from '../support/bytes.js';
 import { eventually, useDatabase } from '../support/database.js';
 
@@ -15,6 +26,12 @@ test.each([
   [{ truncate: 'false' }],
   [{ dryRun: 1 }],
   [{ null: '-' }],
+  [{ truncate: true, dryrun: true }],
+  [{ truncate: true, dry_run: true }],
+  [{ turncate: true }],
+  [{ onConflicts: { action: 'ignore' } }],
+  [{ onConflict: { action: 'ignore', key: ['id'] } }],
+  [{ dialect: { delimeter: ';' } }],
 ])('an import refuses %o, which it would otherwise ignore or misread', async (options) => {
   await pg.sql('CREATE TABLE t (id int); INSERT INTO t VALUES (0)');
   expect(await failure(importFile(pg.db, 't', file('id\n1\n'), options))).toMatchObject({ code: 'INVALID_OPTION' });
@@ -24,6 +41,39 @@ test.each([
 test.each([[{ where: { id: 1 } }], [{ columns: ['id'] }]])('an export refuses %o among its options', (options) => {
   for (const exporter of [exportFile, exportRows])
     expect(() => exporter(pg.db, { table: 't' }, { ...CSV, ...options })).toThrow(/belongs in the second argument/);
+});
+
+test('any other unknown key is let pass, with a warning', async () => {
+  await pg.sql('CREATE TABLE t (id int)');
+  const options = { name: 'nightly', dryrun: undefined, dialect: { comment: '#' } };
+  expect(await importFile(pg.db, 't', file('id\n1\n'), options)).toMatchObject({
+    loaded: 1,
+    warnings: [{ code: 'UNKNOWN_OPTION', message: expect.stringContaining('"name"'), count: 2 }],
+  });
+  expect((await inspect(file('id\n1\n'), { sample: 5 })).warnings).toMatchObject([{ code: 'UNKNOWN_OPTION' }]);
+  expect(await textOf(exportFile(pg.db, { table: 't' }, { ...CSV, retries: 3 }))).toBe('1\n');
+});
+
+test.each([
+  ['escapeFormulas', () => exportFile(pg.db, { table: 't' }, { ...CSV, escapeFormula: true })],
+  ['where', () => exportFile(pg.db, { table: 't', wehre: { id: 1 } }, CSV)],
+  ['dialect.header', () => exportFile(pg.db, { table: 't' }, { dialect: { ...CSV, headers: true } })],
+  ['rowMode', () => exportRows(pg.db, { table: 't' }, { rowmode: 'object' })],
+  ['header', () => parseSync('a\n', { ...CSV, headers: true })],
+  ['forceQuote', () => formatSync([], { ...CSV, forceQuotes: '*' })],
+  ['from.skipLines', () => convert('a\n', { from: { ...CSV, skiplines: 1 }, to: CSV })],
+  ['dialect.dateOrder', () => inspect(file('a\n'), { dialect: { date_order: 'dmy' } })],
+  ['password', () => connect(pg.url, { pasword: 'x' })],
+])('a near miss of %s is refused', async (name, call) => {
+  const error = await failure((async () => call())());
+  expect(error).toMatchObject({ code: 'INVALID_OPTION', message: expect.stringContaining(`nearest is "${name}"`) });
+});
+
+test('an export takes its dialect under dialect too, and a field beside that wins', async () => {
+  const exported = (options) => textOf(exportFile(pg.db, { query: 'SELECT 1 AS a, 2 AS b' }, options));
+  const dialect = { ...CSV, delimiter: ';', header: true };
+  expect(await exported({ dialect, header: undefined })).toBe('a;b\n1;2\n');
+  expect(await exported({ dialect, delimiter: '|' })).toBe('a|b\n1|2\n');
 });
 
 test('a read-only export leaves the transaction around it writable', async () => {

@@ -1,5 +1,6 @@
 import { findLoneSurrogate } from '../../base/bytes.js';
 import { CopyError, checkChoice, checkCount, invalidOption, quoted } from '../../base/error.js';
+import { optionNames } from '../../base/option-names.js';
 
 /** Column names, or `true` or `'*'` for all. */
 export type ColumnChoice = readonly string[] | '*' | boolean;
@@ -20,6 +21,20 @@ export interface Dialect {
   /** `'copy'` reads CSV as the server does, and `'spreadsheet'` as people mean it. */
   rules?: 'copy' | 'spreadsheet' | undefined;
 }
+
+export const COPY_OPTIONS = optionNames<Dialect>({
+  format: 1,
+  delimiter: 1,
+  null: 1,
+  quote: 1,
+  escape: 1,
+  header: 1,
+  forceQuote: 1,
+  forceNull: 1,
+  forceNotNull: 1,
+  encoding: 1,
+  rules: 1,
+});
 
 /** A dialect that has been checked, with its defaults filled in. */
 export interface FullDialect extends Dialect {

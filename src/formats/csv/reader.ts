@@ -21,17 +21,6 @@ import { detectShape, type FileShape } from './sniff/shape.js';
 const DOS_END_OF_FILE = '\x1a';
 const TOTAL = /^\s*((grand |sub)?total(s|e|es)?|totaal|sum(me|ma)?|gesamt(summe)?|razem|итого|合計|合计)\s*:?\s*$/i;
 
-const COMMON_ENCODINGS = [
-  'windows-1252',
-  'windows-1250',
-  'windows-1251',
-  'windows-1253',
-  'shift_jis',
-  'gbk',
-  'big5',
-  'euc-kr',
-];
-
 class CsvReader implements OpenFile {
   readonly #shape: FileShape;
   readonly #hints: Hints;
@@ -92,7 +81,7 @@ class CsvReader implements OpenFile {
       ...given,
       format: 'csv',
       rules: 'spreadsheet',
-      encoding: text.unreadable === undefined ? text.encoding.label : undefined,
+      encoding: text.question ? undefined : text.encoding.label,
       delimiter: dialect.delimiter,
       quote: dialect.quote,
       escape: dialect.escape,
@@ -204,8 +193,8 @@ class CsvReader implements OpenFile {
       if (spelling.currency)
         warnings.add('CURRENCY_DROPPED', `the currency sign ${spelling.currency} was dropped from numbers`);
     }
-    const example = this.#shape.text.unreadable;
-    if (example !== undefined) questions?.unshift({ option: 'encoding', choices: COMMON_ENCODINGS, example });
+    const { question } = this.#shape.text;
+    if (question) questions?.unshift({ option: 'encoding', ...question });
   }
 }
 

@@ -1,4 +1,5 @@
 import { CopyError, checkChoice, invalidOption, messageOf, quoted } from '../../base/error.js';
+import { checkOptionNames } from '../../base/option-names.js';
 import { problemError } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
 import type { CoreType } from '../../core/kinds.js';
@@ -44,7 +45,9 @@ export interface RowSetup extends RowOptions {
   server?: ServerTraits | undefined;
 }
 
-export function checkRowOptions({ rowMode, decode }: RowOptions): void {
+export function checkRowOptions(options: RowOptions): void {
+  const { rowMode, decode } = options;
+  checkOptionNames(options, ['rowMode', 'decode', 'camelCase']);
   checkChoice('rowMode', rowMode, ['array', 'object']);
   for (const [name, decoder] of Object.entries(decode ?? {})) {
     if (typeof decoder !== 'function') throw invalidOption(`decode[${quoted(name)}] must be a function`);

@@ -115,7 +115,11 @@ export function describeColumn(column: GrantedColumn, { transform, dialect }: Gr
 }
 
 export function exportOptions(caller: CallerOptions, grant: Grant) {
-  const { columns, ...chosen } = {
+  const {
+    columns,
+    dialect: _,
+    ...chosen
+  } = {
     ...caller,
     ...withoutUndefined(caller.dialect, ['values', 'formulasEscaped']),
     ...withoutUndefined<FileDialect>(Object.fromEntries(BOTH_WAYS.map((name) => [name, grant.dialect?.[name]]))),

@@ -1,3 +1,4 @@
+import { checkOptionNames } from '../../base/option-names.js';
 import type { TableColumn } from '../../codec/inspect.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Driver } from '../../drivers/driver.js';
@@ -23,6 +24,7 @@ export async function describeTable(
   options: Pick<TransferOptions, 'settings' | 'signal'> = {},
 ): Promise<TableColumn[]> {
   const sql = tableSql(table);
+  checkOptionNames(options, ['settings', 'signal']);
   checkTransferOptions(options);
   const lease = await leasesOf(db).take(false, options.signal);
   const transaction = new Transaction(lease);

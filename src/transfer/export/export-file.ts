@@ -1,14 +1,22 @@
 import { deferred, onAbort } from '../../base/async.js';
-import { checkSwitches, invalidOption } from '../../base/error.js';
+import { checkRecord, checkSwitches, invalidOption } from '../../base/error.js';
+import { withoutUndefined } from '../../base/objects.js';
+import { checkOptionNames } from '../../base/option-names.js';
 import { type ByteStream, byteStream } from '../../base/stream.js';
 import type { Bytes } from '../../core/stretch.js';
 import { toKeep } from '../../core/stretch.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
-import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../formats/copy/dialect.js';
+import {
+  COPY_OPTIONS,
+  chosenColumns,
+  type Dialect,
+  type FullDialect,
+  resolveDialect,
+} from '../../formats/copy/dialect.js';
 import { Output } from '../../formats/copy/output.js';
 import { Meter } from '../../input/meter.js';
 import { isTextKind } from '../../schema/types.js';
-import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
+import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
 import type { Plan } from '../plan/plan.js';
 import { identifiers, literal } from '../sql.js';
 import type { Fetch } from './fetch.js';
@@ -21,6 +29,9 @@ export interface ExportFileOptions extends TransferOptions, Dialect {
   /** Put an apostrophe before a text cell that a spreadsheet would run as a formula. */
   escapeFormulas?: boolean | undefined;
 }
+
+/** The dialect's fields may also stand under `dialect`, as an import has them. */
+export type NestedExportOptions = Partial<ExportFileOptions> & { dialect: Pick<ExportFileOptions, keyof Dialect> };
 
 export interface ExportResult {
   rowCount: number;
@@ -100,9 +111,25 @@ function checkFileOptions(options: ExportFileOptions, dialect: FullDialect): voi
     throw invalidOption('binary COPY cannot change the encoding');
 }
 
+const EXPORT_OPTIONS = [...TRANSFER_OPTIONS, ...COPY_OPTIONS, 'bom', 'escapeFormulas', 'compression', 'dialect'];
+
+/** A field that stands beside `dialect` wins over the one in it. */
+function flattened(options: ExportFileOptions | NestedExportOptions): ExportFileOptions {
+  const { dialect } = (options ?? {}) as Partial<NestedExportOptions>;
+  checkRecord('dialect', dialect);
+  checkOptionNames(options, EXPORT_OPTIONS);
+  checkOptionNames(dialect, COPY_OPTIONS, 'dialect');
+  return (dialect ? { ...options, ...dialect, ...withoutUndefined(options) } : options) as ExportFileOptions;
+}
+
 /** Writes a table or a query as COPY would. It takes the connection when it is first read. */
-export function exportFile(db: Connection, from: ExportSource, options: ExportFileOptions): FileExport {
+export function exportFile(
+  db: Connection,
+  from: ExportSource,
+  given: ExportFileOptions | NestedExportOptions,
+): FileExport {
   leasesOf(db);
+  const options = flattened(given);
   checkExportSource(from, options ?? {});
   const dialect = resolveDialect(options, 'write');
   checkTransferOptions(options);

@@ -1,9 +1,10 @@
+import { checkOptionNames } from '../../base/option-names.js';
 import { describeColumns } from '../../codec/parse.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import { type Arrival, checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../../formats/rows/row-maker.js';
 import { ProducedRows, type Rows, type RowsEvent } from '../../formats/rows/rows.js';
 import type { ColumnType } from '../../schema/types.js';
-import { checkTransferOptions, progressReporter, type TransferOptions } from '../options.js';
+import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
 import type { Passage } from '../plan/plan.js';
 import { checkExportSource, type ExportSource } from './selection.js';
 import { type ExportSession, runExport } from './session.js';
@@ -25,6 +26,7 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
   leasesOf(db);
   checkExportSource(from, options);
   checkTransferOptions(options);
+  checkOptionNames(options, TRANSFER_OPTIONS);
   checkRowOptions(options);
 
   async function* produce(session: ExportSession): AsyncGenerator<RowsEvent<RowOf<O>>, void> {

@@ -1,6 +1,7 @@
 // What an export reads: a table or a query, as a statement with known columns.
 
 import { CopyError, invalidOption, refuseMisplaced } from '../../base/error.js';
+import { checkOptionNames } from '../../base/option-names.js';
 import type { Driver } from '../../drivers/driver.js';
 import { type QueryParameter, textOfValue } from '../../drivers/parameters.js';
 import { type Column, checkNames } from '../../schema/columns.js';
@@ -57,6 +58,7 @@ export interface SelectedTable {
 
 export function checkExportSource(from: ExportSource, options: object = {}): void {
   refuseMisplaced(options, ['where', 'columns', 'params'], 'the second argument, beside the table or the query');
+  checkOptionNames(from, ['table', 'columns', 'where', 'query', 'params']);
   const { table, columns, where, query, params } = (from ?? {}) as Partial<TableSelection & QuerySelection>;
   if (typeof query === 'string' && table === undefined) {
     // Ignored, a filter would let every row out.

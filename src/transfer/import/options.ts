@@ -7,13 +7,14 @@ import {
   quoted,
   refuseMisplaced,
 } from '../../base/error.js';
-import type { Warning } from '../../base/warnings.js';
+import { checkOptionNames, optionNames } from '../../base/option-names.js';
+import type { Warning, Warnings } from '../../base/warnings.js';
 import type { FileDialect } from '../../formats/file-dialect.js';
 import { DIALECT_FIELDS } from '../../formats/file-dialect.js';
 import type { Value } from '../../formats/rows/rows.js';
 import { checkNames } from '../../schema/columns.js';
 import { type ColumnMapping, checkMapping } from '../../schema/names.js';
-import { checkTransferOptions, type TransferOptions, type Wire } from '../options.js';
+import { checkTransferOptions, TRANSFER_OPTIONS, type TransferOptions, type Wire } from '../options.js';
 
 export interface Reject {
   /** Where the record starts in the source, from 1. For rows, the row's number. */
@@ -117,13 +118,40 @@ function checkTransform({ transform, set = {} }: ImportOptions): void {
   }
 }
 
-export function checkImportOptions(options: ImportOptions): void {
+const IMPORT_OPTIONS = [
+  ...TRANSFER_OPTIONS,
+  ...optionNames<Omit<ImportFileOptions, keyof TransferOptions>>({
+    columns: 1,
+    set: 1,
+    transform: 1,
+    onError: 1,
+    onReject: 1,
+    onHeader: 1,
+    maxRejects: 1,
+    onConflict: 1,
+    onSkip: 1,
+    returning: 1,
+    create: 1,
+    truncate: 1,
+    dryRun: 1,
+    syncSequences: 1,
+    dialect: 1,
+    onDialect: 1,
+  }),
+  'sourceSettings',
+];
+const CONFLICT_OPTIONS = optionNames<OnConflict>({ action: 1, keys: 1, match: 1, skipUnchanged: 1 });
+
+export function checkImportOptions(options: ImportOptions, warnings?: Warnings): void {
   const { onConflict, set = {} } = options;
   checkTransferOptions(options);
   checkRecord('set', set);
   checkRecord('dialect', (options as ImportFileOptions).dialect);
   checkSwitches(options, ['create', 'truncate', 'dryRun', 'syncSequences']);
   refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
+  checkOptionNames(options, IMPORT_OPTIONS, '', warnings);
+  checkOptionNames((options as ImportFileOptions).dialect, DIALECT_FIELDS, 'dialect', warnings);
+  checkOptionNames(onConflict, CONFLICT_OPTIONS, 'onConflict', warnings);
   checkMapping(options.columns);
   checkChoice('onError', options.onError, ['stop', 'reject']);
   checkCount('maxRejects', options.maxRejects);

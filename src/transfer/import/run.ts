@@ -63,7 +63,9 @@ export async function runImport(
   openSource: (context: ImportContext) => ImportSource,
 ): Promise<ImportResult> {
   const sql = tableSql(name);
-  checkImportOptions(options);
+  const warnings = new Warnings();
+  // A grant also has the gateway's own fields.
+  checkImportOptions(options, confinementOf(options) ? undefined : warnings);
   const lease = await leasesOf(db).take(true, options.signal);
   const transaction = new Transaction(lease);
   const background: ImportContext['background'] = {};
@@ -71,7 +73,7 @@ export async function runImport(
   let opened: ImportSource | undefined;
   try {
     owner = new Owner();
-    const context = { lease, owner, options, warnings: new Warnings(), background };
+    const context = { lease, owner, options, warnings, background };
     const source = openSource(context);
     opened = source;
     if (options.returning && !source.numbersRows) throw invalidOption('returning goes with importRows');
@@ -95,8 +97,14 @@ export async function runImport(
     if (!options.dryRun) await transaction.commit();
 
     const [rejected, { bytes, crc32c }] = [rejects.count, source.meter];
-    const warnings = context.warnings.list();
-    return { ...counts, rejected, skipped: counts.read - counts.loaded - rejected, bytes, crc32c, warnings };
+    return {
+      ...counts,
+      rejected,
+      skipped: counts.read - counts.loaded - rejected,
+      bytes,
+      crc32c,
+      warnings: warnings.list(),
+    };
   } catch (error) {
     // A statement that came after the rollback would commit by itself.
     lease.abort(error);

@@ -29,6 +29,8 @@ async function codec() {
     typed: await textOf(copy.convert(binary, { from: { format: 'binary' }, to: { format: 'text' }, types })),
     saved: await cleaned(saved),
     gunzipped: (await cleaned(gzipped())) === LARGE,
+    members: (await cleaned(new Blob([whole, new Uint8Array(9), whole]))).length > 1.9 * LARGE.length,
+    turkish: await cleaned(Uint8Array.from('a,b\n1,Iþýk\n2,Ayþe Yýlmaz\n', (one) => one.charCodeAt(0))),
     cutGzip: (await failure(cleaned(new Blob([whole.slice(0, -100)])))).code,
     crc32c: copy.crc32c(new TextEncoder().encode('123456789')),
     error: await failure(copy.parse('a\n"b\n', { format: 'csv' }).toArray()),

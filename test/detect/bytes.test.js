@@ -1,0 +1,88 @@
+// From a file's bytes to its text: gzip, and code pages.
+import { randomBytes } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { convert, inspect } from '../../src/index.ts';
+import { bytesOf, inChunks } from '../support/bytes.js';
+
+const cleaned = async (source, onWarning) =>
+  String(Buffer.from(await bytesOf(convert(source, { from: 'auto', to: { format: 'csv', header: true }, onWarning }))));
+
+describe('gzip', () => {
+  const long = Array.from({ length: 9000 }, (_, i) => `${i},${randomBytes(16).toString('hex')}\n`).join('');
+  const texts = ['id,v\n1,a\n', '', long, '2,b\n'.repeat(2 ** 16)];
+  const members = texts.map((text) => gzipSync(text));
+
+  test.each([0, 1, 512])('every member is read, with %i zeros after each', async (zeros) => {
+    const file = Buffer.concat(members.flatMap((member) => [member, Buffer.alloc(zeros)]));
+    for (const size of [7, members[0].length, file.length])
+      expect((await cleaned(inChunks(file, size))) === texts.join('')).toBe(true);
+  });
+
+  test('a cut anywhere in a later member is an error', async () => {
+    for (let length = 1; length < members[0].length; length++) {
+      const file = Buffer.concat([members[0], members[0].subarray(0, length)]);
+      await expect(cleaned(file)).rejects.toMatchObject({ code: 'BAD_GZIP' });
+    }
+  });
+
+  test('so are a wrong checksum, and other data after a member', async () => {
+    const flipped = Buffer.from(members[0]);
+    flipped[flipped.length - 6] ^= 1;
+    for (const file of [flipped, Buffer.concat([members[0], Buffer.from('\0\0x,c\n')])])
+      await expect(cleaned(file)).rejects.toMatchObject({ code: 'BAD_GZIP' });
+  });
+});
+
+/** A table of countries as that language spells them, and its bytes in a code page that has one for each letter. */
+function countries(language, label, count) {
+  const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte);
+  const characters = new TextDecoder(label).decode(everyByte, { stream: true });
+  const names = new Intl.DisplayNames(language, { type: 'region', fallback: 'none' });
+  const code = (at) => String.fromCharCode(65 + (at % 26), 65 + Math.floor(at / 26));
+  const rows = Array.from({ length: 26 * 26 }, (_, at) => names.of(code(at)))
+    .filter((name) => name && /^[^,]+$/.test(name) && [...name].every((one) => characters.includes(one)))
+    .slice(0, count);
+  const text = `id,name\n${rows.map((name, id) => `${id},${name}\n`).join('')}`;
+  return { text, bytes: Uint8Array.from(text, (one) => characters.indexOf(one)) };
+}
+
+describe('code pages', () => {
+  const WESTERN = ['de', 'fr', 'es', 'pt', 'it', 'nl', 'sv', 'da', 'nb', 'fi', 'is', 'ca'];
+
+  test.each(WESTERN)('a Western file in %s loads', async (language) => {
+    for (const count of [10, 50, 300]) {
+      const { text, bytes } = countries(language, 'windows-1252', count);
+      expect(await cleaned(bytes)).toBe(text);
+    }
+  });
+
+  test.each(['José Muñoz', 'café €', '£5.00', '5 °C', 'it’s', 'Nº 5', '½ price', 'Ærø', 'µg/m³', '“x” – y', '® ™'])(
+    'so does one whose only accents are in %s',
+    async (cell) => {
+      const characters = new TextDecoder('windows-1252').decode(Uint8Array.from(Array(256).keys()), { stream: true });
+      const text = `id,v\n1,${cell}\n`;
+      expect(await cleaned(Uint8Array.from(text, (one) => characters.indexOf(one)))).toBe(text);
+    },
+  );
+
+  test.each([
+    ['pl', 'windows-1250'],
+    ['cs', 'windows-1250'],
+    ['tr', 'windows-1254'],
+    ['ru', 'windows-1251'],
+    ['el', 'windows-1253'],
+    ['he', 'windows-1255'],
+    ['lv', 'windows-1257'],
+  ])('a file in %s is read as %s, with a warning', async (language, label) => {
+    const { text, bytes } = countries(language, label, 100);
+    const warnings = [];
+    expect(await cleaned(bytes, (warning) => warnings.push(warning.message.toLowerCase()))).toBe(text);
+    expect(warnings).toEqual([expect.stringContaining(label)]);
+  });
+
+  test('too little text is a question, with the likeliest answer first', async () => {
+    const { questions } = await inspect(Buffer.from('id,v\n1,Dvoøák\n', 'latin1'));
+    expect(questions[0].choices[0]).toBe('windows-1250');
+  });
+});
