@@ -1,19 +1,20 @@
-// Builds the core and its scalar twin. With --check, fails if the committed bytes differ.
+// Builds the core, its scalar twin and the module of the rarer formats. With --check, fails if the committed bytes differ.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { coreSources } from './c-sources.js';
+import { coreSources, formatsSources } from './c-sources.js';
 import { FLAGS, toolchain } from './emscripten.js';
 import { root, run } from './tools.js';
 
 const BUILDS = [
-  { output: 'wasm/core.wasm', flags: ['-msimd128'] },
-  { output: 'wasm/core-scalar.wasm', flags: [] },
+  { output: 'wasm/core.wasm', flags: ['-msimd128'], sources: coreSources() },
+  { output: 'wasm/core-scalar.wasm', flags: [], sources: coreSources() },
+  { output: 'wasm/formats.wasm', flags: ['-msimd128'], sources: formatsSources() },
 ];
 
 const { emcc, env } = toolchain();
 mkdirSync(join(root, 'build'), { recursive: true });
-for (const { output, flags } of BUILDS) {
-  run(emcc, [...FLAGS, ...flags, ...coreSources(), '-o', 'build/core.wasm'], { cwd: root, env });
+for (const { output, flags, sources } of BUILDS) {
+  run(emcc, [...FLAGS, ...flags, ...sources, '-o', 'build/core.wasm'], { cwd: root, env });
   const built = readFileSync(join(root, 'build/core.wasm'));
   if (!process.argv.includes('--check')) {
     writeFileSync(join(root, output), built);

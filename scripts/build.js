@@ -71,20 +71,30 @@ const withoutNode = {
 const { metafile } = await build({
   ...withoutNode,
   ...inChunks,
-  // Extra entries give the codec chunks of its own, and leave index.js with no code. A page's bundler can then
+  // Extra entries give the codec chunks of its own, and leave all.js with no code. A page's bundler can then
   // drop the other chunks whole, with their side effects.
   entryPoints: {
-    index: 'src/index.ts',
+    all: 'src/index.ts',
     'widget/index': 'src/widget/index.ts',
     ...adapterEntries(['pglite', 'drizzle']),
     'codec/parse': 'src/codec/parse.ts',
     'codec/format': 'src/codec/format.ts',
+    'codec/error': 'src/base/error.ts',
   },
   stdin: { contents: "export * from './src/index.ts';", resolveDir: root },
   plugins: [coreAsText],
   outdir: 'dist/web',
 });
-for (const extra of ['codec', 'stdin.js']) rmSync(join(root, 'dist/web', extra), { recursive: true });
+rmSync(join(root, 'dist/web/stdin.js'));
+// esbuild keeps all that a lazy chunk needs, used or not, and loads it with any file that imports it. So the codec goes round all.js.
+writeFileSync(
+  join(root, 'dist/web/index.js'),
+  `export { CopyError } from './codec/error.js';
+export { format, formatSync } from './codec/format.js';
+export { parse, parseSync } from './codec/parse.js';
+export * from './all.js';
+`,
+);
 await build({
   ...withoutNode,
   ...inChunks,

@@ -4,8 +4,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PIECES } from '../wasm/test/examples.js';
+import { FORMAT_SEEDS } from '../wasm/test/format-seeds.js';
 import { encodeSeed, SEEDS } from '../wasm/test/seeds.js';
-import { coreSources, WARNINGS } from './c-sources.js';
+import { allSources, coreSources, WARNINGS } from './c-sources.js';
 import { root, run } from './tools.js';
 
 const compiler = process.env.CLANG ?? 'clang';
@@ -52,8 +53,12 @@ function build(target) {
     .filter((path) => path.endsWith('.h'))
     .map(contentOf)
     .join();
-  const sources = [...coreSources(), ...HARNESS, `wasm/test/targets/${target}.c`];
-  const objects = sources.filter((path) => path !== 'wasm/exports.c').map((path) => compile(path, headers));
+  const sources = [
+    ...(target in FORMAT_SEEDS ? allSources() : coreSources()),
+    ...HARNESS,
+    `wasm/test/targets/${target}.c`,
+  ];
+  const objects = sources.filter((path) => !path.endsWith('/exports.c')).map((path) => compile(path, headers));
   const program = join(folder, target, 'fuzzer');
   rmSync(program, { force: true });
   run(compiler, ['-fsanitize=fuzzer,address,undefined', ...objects, '-lm', '-o', program]);
@@ -70,7 +75,7 @@ function emptied(path) {
 export function fuzzNative(target, { seconds, runs, seed, repeatable }) {
   const home = join(folder, target);
   const seeds = emptied(join(home, 'seeds'));
-  SEEDS[target].forEach((one, i) => {
+  (SEEDS[target] ?? FORMAT_SEEDS[target]).forEach((one, i) => {
     writeFileSync(join(seeds, String(i)), encodeSeed(one, i));
   });
   const corpus = repeatable ? emptied(join(home, 'scratch')) : join(home, 'corpus');

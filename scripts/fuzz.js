@@ -1,11 +1,12 @@
 // npm run fuzz -- [TARGET…] [--seconds N | --runs N] [--seed N]
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
+import { FORMAT_SEEDS } from '../wasm/test/format-seeds.js';
 import { SEEDS } from '../wasm/test/seeds.js';
 import { fuzzTwin } from '../wasm/test/twin.js';
 import { fuzzNative } from './fuzz-native.js';
 
-const TARGETS = [...Object.keys(SEEDS), 'twin'];
+const TARGETS = [...Object.keys(SEEDS), ...Object.keys(FORMAT_SEEDS), 'twin'];
 const DEFAULT_SECONDS = 60;
 
 function refuse(problem) {

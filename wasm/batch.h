@@ -25,6 +25,14 @@ typedef struct {
   const span *cells; // `width` for each row.
   const record *records;
   const u8 *raw;
+  const u8 *exact; // NULL, or a flag for each cell: a workbook has it as a number or a date, which nobody spelled.
   u32 rows, width;
   bool binary; // The cells are in PostgreSQL's binary forms. Otherwise they are valid text.
 } batch;
+
+INLINE bool is_exact(const batch *b, u32 row, u32 column) {
+  return unlikely(b->exact) && b->exact[row * b->width + column];
+}
+
+// Added to the length of an exact cell where cells are saved.
+#define SAVED_EXACT (1 << 30)

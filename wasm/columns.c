@@ -9,6 +9,9 @@ u32 survey_column(const batch *b, u32 column, u32 row, u32 end, u32 watched, u32
   for (*example = end; row < end; row++) {
     space.len = 0;
     u32 traits = traits_of(b->cells[row * b->width + column], 0, &space, &detail);
+    // Its point shows nothing of how the other cells are spelled, and is a decimal mark whichever they have.
+    if (is_exact(b, row, column) && (traits & SORT_NUMBER) && (traits & HAS_POINT))
+      traits = SORT_NUMBER | PAST_INT8_WITH_POINT | PAST_INT8_WITH_COMMA;
     if (likely((all | traits) == all)) continue;
     if ((traits & watched) && !(all & watched)) *example = row;
     all |= traits;
@@ -21,7 +24,7 @@ u32 survey_column(const batch *b, u32 column, u32 row, u32 end, u32 watched, u32
 u32 find_unsettled(const batch *b, u32 column, u32 row, u32 end, const spelling *style) {
   for (u32 notes; row < end; row++) {
     span cell = b->cells[row * b->width + column];
-    if (cell.len <= 0) continue;
+    if (cell.len <= 0 || is_exact(b, row, column)) continue;
     u32 negative = *cell.at == '-', digits = (u32)cell.len - negative;
     if (style->kind == SPELLS_NUMBER && digit_prefix(cell.at + negative, digits) == digits) continue;
     notes = 0;
@@ -37,7 +40,8 @@ void save_cells(const batch *b, u32 row, u32 end, buffer *out) {
   for (const span *cell = first; cell < last; cell++) size += cell->len > 0 ? (u32)cell->len : 0;
   u8 *length = buffer_room(out, size), *to = length + 4 * (last - first);
   for (const span *cell = first; cell < last; cell++, length += 4) {
-    memcpy(length, &cell->len, 4);
+    i32 len = b->exact && b->exact[cell - b->cells] ? cell->len | SAVED_EXACT : cell->len;
+    memcpy(length, &len, 4);
     if (cell->len <= 0) continue;
     copy_bytes(to, cell->at, (u32)cell->len);
     to += cell->len;

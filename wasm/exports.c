@@ -193,6 +193,15 @@ i32 EXPORT(cells_split)(handle h, u32 text_bytes, u32 units, u32 rows, u32 width
   return 0;
 }
 
+i32 EXPORT(cells_adopt)(handle h, u32 rows, u32 width, u32 aside_bytes, bool binary) {
+  cell_source *s = handle_object(h, HANDLE_CELLS);
+  if (!s) return STALE;
+  cell_source_adopt(s, rows, width, aside_bytes, binary);
+  describe_batch(&s->batch);
+  results[11] = s->batch.records[rows - 1].end;
+  return 0;
+}
+
 handle EXPORT(plan_create)(handle owner, u32 count, u32 version, bool connected, bool utc) {
   server s = {.version = version, .connected = connected, .utc = utc};
   return handle_create(owner, HANDLE_PLAN, plan_create(count, s), plan_destroy);

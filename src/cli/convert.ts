@@ -19,19 +19,15 @@ const FLAGS = {
   'to-null': TEXT,
 } as const;
 
-/** A dialect must have a format, so with any flag about the file, NDJSON has to be named. */
-function detecting(given: FileDialect): 'auto' | FileDialect {
-  if (Object.values(given).every((value) => value === undefined)) return 'auto';
-  return { ...given, format: 'csv', rules: given.rules ?? 'spreadsheet' };
-}
-
 export async function convertCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE']);
   const format = flag.choice('from', flags.from, ['auto', ...flag.INPUT_FORMATS]) ?? 'auto';
   const given = flag.readingDialect(flags, format === 'auto' ? undefined : format, flags['no-input-header']);
   // What pgcopy writes as CSV has a header, so it reads one back unless told otherwise.
-  const header = given.header ?? (format === 'csv' && !flags['no-header']);
-  const from = format === 'auto' ? detecting(given) : { ...given, format, header };
+  const header = given.header ?? (format === 'csv' ? !flags['no-header'] : undefined);
+  const detecting: FileDialect =
+    given.rules === 'copy' ? { ...given, format: 'csv' } : { ...given, rules: 'spreadsheet' };
+  const from = format === 'auto' ? detecting : { ...given, format, header };
   const to = flag.writingDialect(flag.choice('to', flags.to, flag.FORMATS) ?? 'csv', {
     ...(flags['to-delimiter'] !== undefined && { delimiter: flags['to-delimiter'] }),
     ...(flags['to-null'] !== undefined && { null: flags['to-null'] }),

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { ignore, untilAborted } from '../base/async.js';
+import { RANGES, type Ranges } from '../input/source.js';
 import { UsageError } from './flags.js';
 
 const READ_BYTES = 512 * 1024;
@@ -18,14 +19,31 @@ function explain(doing: string, path: string) {
   };
 }
 
+/** The stream closes its handle at its end, when a workbook or a Parquet file may still be read. So each part opens its own. */
+function fileRanges(path: string, { size, ino, mtimeMs }: Stats): Ranges {
+  async function slice(from: number, to: number): Promise<Uint8Array> {
+    const file = await open(path);
+    try {
+      const bytes = new Uint8Array(Math.max(0, Math.min(to, size) - from));
+      const [{ bytesRead }, now] = [await file.read(bytes, 0, bytes.length, from), await file.stat()];
+      if (now.ino !== ino || now.mtimeMs !== mtimeMs) throw new Error(`${path} has changed while it was read`);
+      return bytes.subarray(0, bytesRead);
+    } finally {
+      await file.close();
+    }
+  }
+  return { size, slice };
+}
+
 export async function openInput(path: string, signal: AbortSignal): Promise<Input> {
   if (path === '-') return { source: process.stdin, totalBytes: undefined, stats: undefined };
   // A named pipe does not open until it has a writer.
   const file = await untilAborted(open(path).catch(explain('read', path)), signal);
   const stats = await file.stat();
   if (stats.isDirectory()) throw new Error(`cannot read ${path}: it is a folder`);
+  const stream = file.createReadStream({ highWaterMark: READ_BYTES });
   return {
-    source: file.createReadStream({ highWaterMark: READ_BYTES }),
+    source: stats.isFile() ? Object.assign(stream, { [RANGES]: fileRanges(path, stats) }) : stream,
     totalBytes: stats.isFile() ? stats.size : undefined,
     stats,
   };

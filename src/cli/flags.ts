@@ -1,7 +1,7 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../base/error.js';
 import type { Dialect } from '../formats/copy/dialect.js';
-import { checkFileDialect, type FileDialect } from '../formats/file-dialect.js';
+import { checkFileDialect, type FileDialect, OTHER_FORMATS } from '../formats/file-dialect.js';
 import { findEncoding } from '../input/encodings.js';
 import type { ExportSource } from '../transfer/export/selection.js';
 import type { TransferOptions } from '../transfer/options.js';
@@ -19,6 +19,9 @@ const MARKS = { delimiter: TEXT, null: TEXT, quote: TEXT, escape: TEXT } as cons
 
 export const READING_FLAGS = {
   ...MARKS,
+  sheet: TEXT,
+  entry: TEXT,
+  path: TEXT,
   encoding: TEXT,
   rules: TEXT,
   header: SWITCH,
@@ -91,7 +94,7 @@ export function pairs(flag: string, values: string[] | undefined): Record<string
 }
 
 export const FORMATS = ['csv', 'text', 'binary'] as const;
-export const INPUT_FORMATS = [...FORMATS, 'ndjson'] as const;
+export const INPUT_FORMATS = [...FORMATS, ...OTHER_FORMATS] as const;
 
 /** A tab is hard to type. */
 const mark = (value: string | undefined): string | undefined => (value === '\\t' || value === 'tab' ? '\t' : value);
@@ -117,6 +120,9 @@ export function readingDialect(
   if (flags.header && noHeader) throw new UsageError('the input cannot both have a header and have none');
   return checked({
     format,
+    sheet: flags.sheet,
+    entry: flags.entry,
+    path: flags.path,
     delimiter: mark(flags.delimiter),
     null: flags.null,
     quote: flags.quote,

@@ -16,6 +16,9 @@ const LOADING = `  --truncate             Empty the table first
   --json                 Print the result on standard output`;
 
 const reading = (noHeader: string) => `The file (what is not given is detected):
+  --sheet NAME|N         A workbook's sheet
+  --entry NAME           A file in a zip archive
+  --path A.B             Where a JSON document keeps its array of objects
   --delimiter C          Write \\t for a tab
   --encoding NAME        Such as windows-1251 or shift_jis
   --header, ${noHeader}
@@ -30,13 +33,13 @@ const reading = (noHeader: string) => `The file (what is not given is detected):
 export const HELP: Record<string, string> = {
   import: `Usage: pgcopy import FILE|- TABLE [flags]
 
-Loads a file, gzipped or not, into a table: all of it, or none.
+Loads CSV, a workbook, Parquet or JSON, packed or not, into a table: all of it, or none.
 
   --create               Create the table from the file, if it is missing
 ${LOADING}
   --columns A,B          The table's columns, in the file's order
   --map HEADER=COL       Match a header to a column. HEADER= leaves it out
-  --format csv|ndjson|text|binary   CSV and NDJSON are detected
+  --format csv|xlsx|parquet|json|ndjson|text|binary   All but the last two are detected
 
 ${reading('--no-header')}
 
@@ -94,7 +97,7 @@ Examples:
 
 Rewrites a file as clean CSV, or in another COPY format. It needs no database.
 
-  --from auto|csv|ndjson|text|binary   Named, csv is read exactly as the server does
+  --from auto|csv|xlsx|parquet|json|ndjson|text|binary   Named, csv is read exactly as the server does
   --to csv|text|binary   The default is CSV with a header
   --no-header            Write no header, and with --from csv, expect none
   --types A,B            PostgreSQL types, to check and normalise values. Binary needs them
@@ -112,7 +115,7 @@ Examples:
 
 Shows how a file would be read: its dialect, columns, types and open questions.
 
-  --format csv|ndjson|text
+  --format csv|xlsx|parquet|json|ndjson|text
   --json                 Print all of it, with the first rows, as JSON
 
 ${reading('--no-header')}

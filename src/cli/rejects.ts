@@ -36,7 +36,8 @@ export class RejectsFile {
 }
 
 // These concern the first file or the first run alone. A URL or a setting may hold a secret, and is not printed.
-const NOT_REPEATED = /^--(create|truncate|rejects|max-rejects|json|encoding|skip-lines|skip-footer|url|proxy|setting)$/;
+const NOT_REPEATED =
+  /^--(create|truncate|rejects|max-rejects|json|sheet|entry|path|encoding|skip-lines|skip-footer|url|proxy|setting)$/;
 
 function shellWord(word: string): string {
   if (word === '\t') return 'tab';
@@ -52,7 +53,11 @@ export function retryCommand(
   flags: Record<string, FlagValue>,
   habits: FileDialect,
 ): string {
-  const entries = [...Object.entries(habits), ...Object.entries(flags)].filter(([, value]) => value !== undefined);
+  // The rejects of a workbook, a Parquet file or a JSON document are CSV or NDJSON.
+  const format = habits.format ?? flags.format;
+  const entries = [...Object.entries(habits), ...Object.entries({ ...flags, format })].filter(
+    ([, value]) => value !== undefined,
+  );
   const byFlag = new Map(entries.map(([name, value]) => [flagFor(name), value as FlagValue]));
   const words = [...byFlag]
     .filter(([flag]) => !NOT_REPEATED.test(flag))

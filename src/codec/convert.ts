@@ -13,9 +13,10 @@ import { checkFileDialect, DIALECT_FIELDS, type FileDialect, followsCopyRules } 
 import { openTable } from '../formats/open.js';
 import type { TableWriter } from '../formats/table.js';
 import { isBad } from '../formats/table.js';
-import { Lookahead, MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
+import { Input } from '../input/input.js';
+import { MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
 import { ignoreEarlyErrors, type Source, SourceReader } from '../input/source.js';
-import { type Unpacked, unpack } from '../input/unpack.js';
+import { unpack } from '../input/unpack.js';
 import {
   type ColumnOptions,
   checkWidth,
@@ -39,7 +40,7 @@ export interface ConvertOptions extends ColumnOptions {
 }
 
 function sourceDialect(from: ConvertOptions['from'], source: Source): FileDialect {
-  if (from !== 'auto' && (typeof from !== 'object' || !from?.format)) {
+  if (from !== 'auto' && (typeof from !== 'object' || !(from?.format || from?.rules === 'spreadsheet'))) {
     throw invalidOption("from must be 'auto' or a dialect with a format");
   }
   const given: FileDialect = from === 'auto' ? { rules: 'spreadsheet' } : { ...from, rules: from.rules ?? 'copy' };
@@ -104,13 +105,13 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
   return byteStream(async function* (signal) {
     const chunks = new SourceReader(source, signal);
     let owner: Owner | undefined;
-    let unpacked: Unpacked | undefined;
+    let input: Input | undefined;
     try {
       owner = new Owner();
       // Under COPY's rules, `convert` takes the bytes for what they are.
-      unpacked = followsCopyRules(given) ? undefined : await unpack(chunks);
+      input = followsCopyRules(given) ? new Input(chunks) : await unpack(chunks, { ranges: chunks.ranges });
       const matcher = outputMatcher(known);
-      const file = await openTable(unpacked?.input ?? new Lookahead(chunks), {
+      const file = await openTable(input, {
         owner,
         given,
         matcher,
@@ -131,7 +132,7 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
       for (const warning of warnings.list()) options.onWarning?.(warning);
       yield* nonEmpty(closing);
     } finally {
-      unpacked?.close();
+      input?.close();
       chunks.close();
       owner?.releaseAll();
     }

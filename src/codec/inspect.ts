@@ -15,10 +15,10 @@ import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../formats/f
 import { openTable } from '../formats/open.js';
 import type { ColumnInfo } from '../formats/rows/rows.js';
 import type { SchemaField } from '../formats/table.js';
-import type { Chunks } from '../input/chunks.js';
-import { Lookahead, rereadable } from '../input/lookahead.js';
+import { Input } from '../input/input.js';
+import { rereadable } from '../input/lookahead.js';
 import { type BinarySource, refuseString, SourceReader } from '../input/source.js';
-import { type Unpacked, unpack } from '../input/unpack.js';
+import { unpack } from '../input/unpack.js';
 import type { Destination, Header, Match, Matcher } from '../schema/matcher.js';
 import { destination, isRefusal } from '../schema/matcher.js';
 import { type ColumnMapping, checkMapping } from '../schema/names.js';
@@ -140,7 +140,7 @@ function targetFindings(target: readonly TableColumn[], names: readonly string[]
 
 /** `start` gives the file from its first byte each time. */
 async function examine(
-  start: () => Chunks,
+  start: () => Input,
   owner: Owner,
   options: InspectOptions,
   thorough: boolean,
@@ -149,7 +149,7 @@ async function examine(
   const maxRowBytes = rowLimit(options.maxRowBytes);
   const open = async (matcher: Matcher, given: FileDialect) => {
     const hints = { owner, given, matcher, maxRowBytes, warnings: new Warnings(), questions: [] as Question[] };
-    return { file: await openTable(new Lookahead(start()), hints), hints };
+    return { file: await openTable(start(), hints), hints };
   };
   const toTarget = target && targetMatcher(target, options.columns);
   const { file: asWritten } = await open(ownColumns(toTarget?.heading), asWrittenUnder(dialect));
@@ -205,13 +205,16 @@ export async function inspectFile(
   checkMapping(options.columns);
   const chunks = new SourceReader(source, options.signal);
   const owner = new Owner();
-  let unpacked: Unpacked | undefined;
+  const inputs: Input[] = [];
   try {
-    unpacked = await unpack(chunks);
-    const found = await examine(rereadable(unpacked.input), owner, options, thorough);
+    const first = await unpack(chunks, { ranges: chunks.ranges });
+    const again = rereadable(first);
+    inputs.push(first);
+    const start = () => inputs[inputs.push(new Input(again(), first.setup)) - 1] as Input;
+    const found = await examine(start, owner, options, thorough);
     return { ...found, warnings: [...unknown.list(), ...found.warnings] };
   } finally {
-    unpacked?.close();
+    for (const input of inputs) input.close();
     chunks.close();
     owner.releaseAll();
   }

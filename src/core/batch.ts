@@ -186,6 +186,11 @@ export class Batch {
     return Array.from({ length: this.width }, (_, column) => this.cell(row, column));
   }
 
+  /** For a batch straight from a workbook: whether it has the cell as a number or a date, which nobody spelled. */
+  isExact(row: number, column: number): boolean {
+    return (this.#spans()[2 * (row * this.width + column)] as number) < this.#place.raw;
+  }
+
   /** Each cell's address and length. */
   #spans(): Int32Array {
     return new Int32Array(this.#core.buffer, this.#cells, 2 * this.rows * this.width);

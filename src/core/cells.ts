@@ -7,6 +7,16 @@ import { encodeAll } from './strings.js';
 /** A packed cell's length is listed as this, less its bytes. */
 export const PACKED_LENGTH = -16;
 
+/** The `rows` of wasm/formats/rows.h. The views last until the module that made them is next called. */
+export interface MadeRows {
+  count: number;
+  width: number;
+  records: Uint8Array;
+  cells: Uint8Array;
+  aside: Uint8Array;
+  text: Uint8Array;
+}
+
 /** Brings JavaScript strings into the core, a batch at a time, as wasm/read/cells.h describes. */
 export class CellSource {
   readonly #owner: Owner;
@@ -48,6 +58,19 @@ export class CellSource {
     const batch = Batch.fromResults(core, this.#handle);
     if (lines.length > 1) batch.setLines(lines);
     return batch;
+  }
+
+  /** For at least one row. With `binary`, the cells hold binary forms. */
+  adopt({ count, width, records, cells, aside, text }: MadeRows, binary = false): Batch {
+    const { core } = this.#owner;
+    checked(core.call.cells_reserve(this.#handle, records.length + cells.length + aside.length + text.length, 0));
+    let at = core.result(0);
+    for (const part of [records, cells, aside, text]) {
+      core.bytes(at, part.length).set(part);
+      at += part.length;
+    }
+    checked(core.call.cells_adopt(this.#handle, count, width, aside.length, binary));
+    return Batch.fromResults(core, this.#handle);
   }
 
   close(): void {

@@ -40,6 +40,7 @@ interface Exports {
   cells_create(owner: Handle): Handle;
   cells_reserve(cells: Handle, textBytes: number, count: number): number;
   cells_split(cells: Handle, textBytes: number, units: number, rows: number, width: number, firstRow: number): number;
+  cells_adopt(cells: Handle, rows: number, width: number, asideBytes: number, binary: boolean): number;
   plan_create(owner: Handle, count: number, version: number, connected: boolean, utc: boolean): Handle;
   plan_set_column(
     plan: Handle,

@@ -4,9 +4,21 @@ import { checkChoice, checkCount, checkRecord, checkSwitches, invalidOption, quo
 import type { DateOrder } from '../core/spelling.js';
 import { type Dialect, resolveDialect } from './copy/dialect.js';
 
+/** Those that COPY lacks. */
+export const OTHER_FORMATS = ['ndjson', 'json', 'xlsx', 'parquet'] as const;
+
+export const isOtherFormat = (format: unknown): format is (typeof OTHER_FORMATS)[number] =>
+  OTHER_FORMATS.some((other) => other === format);
+
 /** What the caller knows of a file. The rest is detected. */
 export interface FileDialect extends Omit<Dialect, 'format'> {
-  format?: Dialect['format'] | 'ndjson' | undefined;
+  format?: Dialect['format'] | (typeof OTHER_FORMATS)[number] | undefined;
+  /** In a workbook: a sheet's name, or its number from 1. */
+  sheet?: string | number | undefined;
+  /** In a zip archive: the name of the file to read. */
+  entry?: string | undefined;
+  /** In a JSON document: the keys that lead to its array of objects, such as `'data.items'`. */
+  path?: string | undefined;
   /** Lines to pass over before the header, or before the first row. */
   skipLines?: number | undefined;
   /** Lines to leave out at the end, such as totals and notes. Blank lines are not counted. */
@@ -34,10 +46,13 @@ export const TEXT_FIELDS = [
   'rules',
   'decimal',
   'dateOrder',
+  'entry',
+  'path',
 ] as const;
 
 export const DIALECT_FIELDS: readonly (keyof FileDialect)[] = [
   ...TEXT_FIELDS,
+  'sheet',
   'header',
   'forceQuote',
   'forceNull',
@@ -58,11 +73,19 @@ const NDJSON_FIELDS: readonly string[] = [
   'dateOrder',
   'values',
   'formulasEscaped',
+  'entry',
+  'path',
 ];
 
 export function checkNdjsonDialect(given: FileDialect): void {
   const other = DIALECT_FIELDS.find((field) => !NDJSON_FIELDS.includes(field) && (given[field] ?? false) !== false);
-  if (other) throw invalidOption(`the file is NDJSON, which takes no ${other}`);
+  if (other) throw invalidOption(`the file is ${given.format === 'json' ? 'JSON' : 'NDJSON'}, which takes no ${other}`);
+}
+
+/** For fields that would change which values are read. One that only describes CSV's syntax can stand beside any file. */
+export function refuseFields(given: FileDialect, what: string, fields: readonly (keyof FileDialect)[]): void {
+  const other = fields.find((field) => (given[field] ?? false) !== false);
+  if (other) throw invalidOption(`the file is ${what}, which takes no ${other}`);
 }
 
 function checkValues({ values }: FileDialect): void {
@@ -85,9 +108,12 @@ export function checkFileDialect(given: FileDialect): void {
   checkCount('skipFooter', given.skipFooter);
   const format = given.format ?? 'csv';
   const delimiter = format === 'csv' ? (given.delimiter ?? UNIT_SEPARATOR) : given.delimiter;
-  if (format === 'ndjson') checkNdjsonDialect(given);
-  else resolveDialect({ ...given, format, delimiter }, 'read');
+  if (typeof given.sheet !== 'string') checkCount('sheet', given.sheet, 1);
+  for (const name of ['entry', 'path'] as const)
+    if (typeof (given[name] ?? '') !== 'string') throw invalidOption(`${name} must be a string`);
+  if (format === 'ndjson' || format === 'json') checkNdjsonDialect(given);
+  else if (!isOtherFormat(format)) resolveDialect({ ...given, format, delimiter }, 'read');
 }
 
 export const followsCopyRules = ({ format = 'csv', rules }: FileDialect): boolean =>
-  format !== 'ndjson' && (format !== 'csv' || rules === 'copy');
+  !isOtherFormat(format) && (format !== 'csv' || rules === 'copy');

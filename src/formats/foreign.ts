@@ -1,24 +1,15 @@
 import { CopyError } from '../base/error.js';
-import type { Lookahead } from '../input/lookahead.js';
+import { type Lookahead, MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
 import type { FileDialect } from './file-dialect.js';
 import { sortOfJson, wrongJson } from './json/recognise.js';
 
-const SAVE_AS_CSV = 'Open it in a spreadsheet program, and save it as CSV.';
-const UNPACK = 'Unpack it first. Only gzip is unpacked on the way.';
+const SAVE_AGAIN = 'Open it in a spreadsheet program, and save it as .xlsx or CSV.';
+const UNPACK = 'Unpack it first. Only gzip, zstd and zip are unpacked on the way.';
+const OLD_OFFICE = 'an Excel 97-2003 workbook (.xls) or another old Office file';
 
 const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
-  [/^PK\x03\x04.*opendocument\.spreadsheet/s, 'an OpenDocument spreadsheet workbook (.ods)', SAVE_AS_CSV],
-  [
-    /^PK\x03\x04.*(\[Content_Types\]|xl\/|_rels\/|docProps\/)/s,
-    'an Excel workbook (.xlsx) or another Office file',
-    SAVE_AS_CSV,
-  ],
-  [
-    /^PK(\x03\x04|\x05\x06)/,
-    'a zip archive, or a spreadsheet workbook such as Excel saves (.xlsx)',
-    `${SAVE_AS_CSV} Unpack an archive first.`,
-  ],
-  [/^\xd0\xcf\x11\xe0/, 'an Excel workbook (.xls) or another Office file', SAVE_AS_CSV],
+  [/^PK\x03\x04.*opendocument\.spreadsheet/s, 'an OpenDocument spreadsheet workbook (.ods)', SAVE_AGAIN],
+  [/^\xd0\xcf\x11\xe0/, OLD_OFFICE, SAVE_AGAIN],
   [/^%PDF-/, 'a PDF document', 'Ask for the data as CSV.'],
   [
     /^PGCOPY\n\xff/,
@@ -26,14 +17,14 @@ const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
     "If its columns have exactly the right types, set format to 'binary'.",
   ],
   [/^PGDMP[\0-\x08]/, 'a pg_dump archive', 'Use pg_restore.'],
-  [/^PAR1\x15/, 'a Parquet file', 'Export it as CSV.'],
+  [/^PAR1\x15/, 'a Parquet file', "Set format to 'parquet', or leave it out."],
   [/^SQLite format 3\0/, 'an SQLite database', 'Export the table as CSV.'],
   [
     /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|\0.{3}ftyp(hei[cxms]|hev[cx]|m[is]f1|avi[fs])|II\*\0|MM\0\*|BM.{4}\0{4})/s,
     'an image',
     'Ask for the data as CSV.',
   ],
-  [/^(\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY&SY|7z\xbc\xaf)/, 'a compressed archive', UNPACK],
+  [/^(\xfd7zXZ|BZh\d1AY&SY|7z\xbc\xaf)/, 'a compressed archive', UNPACK],
   [/^.{257}ustar[\0 ]/s, 'a tar archive', UNPACK],
   [
     /^(\xef\xbb\xbf)?\s*<(!doctype html|html[\s>]|\?xml )/i,
@@ -42,10 +33,20 @@ const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
   ],
 ];
 
-export async function refuseContainers(input: Lookahead, wanted: 'CSV' | 'NDJSON'): Promise<void> {
+/** A workbook with a password is kept in the old Office container, as a stream of this name in UTF-16. */
+const hasPassword = async (input: Lookahead) =>
+  new TextDecoder('utf-16le').decode((await input.peek(MAX_LOOKAHEAD_BYTES)).bytes).includes('EncryptedPackage');
+
+/** `wanted` is the format that the caller named, or else CSV. */
+export async function refuseContainers(input: Lookahead, wanted: string): Promise<void> {
   const start = String.fromCharCode(...(await input.peek(512)).bytes);
-  const [, what, hint] = SIGNATURES.find(([pattern]) => pattern.test(start)) ?? [];
-  if (what) throw new CopyError(`the file is ${what}, not ${wanted}`, { code: `NOT_${wanted}`, hint });
+  let [, what, hint] = SIGNATURES.find(([pattern]) => pattern.test(start)) ?? [];
+  if (what === OLD_OFFICE && (await hasPassword(input)))
+    [what, hint] = [
+      'an Excel workbook or another Office file with a password',
+      'Open it, and save a copy with no password.',
+    ];
+  if (what) throw new CopyError(`the file is ${what}, not ${wanted}`, { code: `NOT_${wanted.toUpperCase()}`, hint });
 }
 
 export async function refuseOtherFormats(input: Lookahead, given: FileDialect): Promise<void> {

@@ -1,7 +1,7 @@
 // What a file format must offer. A new one is a folder, and a line in open.ts.
 import type { Warnings } from '../base/warnings.js';
 import type { Owner } from '../core/owner.js';
-import type { Lookahead } from '../input/lookahead.js';
+import type { Input } from '../input/input.js';
 import type { Matcher } from '../schema/matcher.js';
 import type { Question } from '../schema/question.js';
 import type { FileDialect } from './file-dialect.js';
@@ -18,6 +18,10 @@ export interface Hints {
   questions?: Question[] | undefined;
   /** Hears how much `dialect.values` has added to the file so far, and throws if that is too much. */
   checkGrowth?(characters: number): void;
+  /** Nothing will read the cells before a server does, so a file that has types may give their binary forms. */
+  takesBinary?: boolean | undefined;
+  /** How many zip archives the file lies in. */
+  nesting?: number | undefined;
 }
 
 export interface OpenFile extends TableReader {
@@ -29,6 +33,8 @@ export interface OpenFile extends TableReader {
   readonly dialect: FileDialect & { format: NonNullable<FileDialect['format']> };
   /** The part of that which a few of its records might not show again. */
   readonly habits: FileDialect;
+  /** For a workbook: the visible sheets that have data. */
+  sheets?(): Promise<string[]>;
   /** Reads as far ahead as is allowed, for what a late row could show. */
   lookFurther?(): Promise<void>;
   /** Adds the warnings about the rows that have been read. Call it once. */
@@ -36,7 +42,7 @@ export interface OpenFile extends TableReader {
 }
 
 export interface Format {
-  recognises(input: Lookahead, given: FileDialect): boolean | Promise<boolean>;
+  recognises(input: Input, given: FileDialect): boolean | Promise<boolean>;
   /** Reads up to the first row. */
-  open(input: Lookahead, hints: Hints): Promise<OpenFile>;
+  open(input: Input, hints: Hints): Promise<OpenFile>;
 }

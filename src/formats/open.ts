@@ -1,20 +1,47 @@
 // The one place that opens a file. importFile, convert, inspect and the widget all come here, so a
 // preview cannot disagree with its import.
-import type { Lookahead } from '../input/lookahead.js';
+import type { Input } from '../input/input.js';
 import { copyFormat } from './copy/reader.js';
 import { openCsv } from './csv/reader.js';
+import { type FileDialect, followsCopyRules } from './file-dialect.js';
 import type { Format, Hints, OpenFile } from './format.js';
 import { ndjsonFormat } from './json/reader.js';
+import { mayBeDocument } from './json/recognise.js';
 import { withCellsReplaced } from './replaced.js';
 
-/** The first that recognises a file reads it. CSV takes whatever is left. */
-const FORMATS: readonly Format[] = [ndjsonFormat, copyFormat];
+const beginsAs = async (input: Input, signature: RegExp) =>
+  signature.test(String.fromCharCode(...(await input.peek(5)).bytes));
 
-async function openFormat(input: Lookahead, hints: Hints): Promise<OpenFile> {
+/** With a format or COPY's rules given, the bytes are taken for that, whatever they look like. */
+const isOpen = ({ format, rules }: FileDialect) => format === undefined && rules !== 'copy';
+
+/** The first that recognises a file reads it. CSV takes whatever is left. The rarer formats load on first use. */
+const FORMATS: readonly Format[] = [
+  {
+    // A workbook is a zip archive too. Any other holds a file, which may be of any format.
+    recognises: (input, given) =>
+      given.format === 'xlsx' ||
+      ((!followsCopyRules(given) || !!given.entry) && beginsAs(input, /^PK(\x03\x04|\x05\x06\0)/)),
+    open: async (input, hints) => (await import('./archive.js')).openArchive(input, hints, openFormat),
+  },
+  {
+    recognises: async (input, given) =>
+      given.format === 'parquet' || (isOpen(given) && beginsAs(input, /^PAR[1E]\x15|^PARE[^\t\n\r -~]/)),
+    open: async (input, hints) => (await import('./parquet/reader.js')).openParquet(input, hints),
+  },
+  {
+    recognises: mayBeDocument,
+    open: async (input, hints) => (await import('./json/array-reader.js')).openDocument(input, hints),
+  },
+  ndjsonFormat,
+  copyFormat,
+];
+
+async function openFormat(input: Input, hints: Hints): Promise<OpenFile> {
   for (const format of FORMATS) if (await format.recognises(input, hints.given)) return format.open(input, hints);
   return openCsv(input, hints);
 }
 
-export async function openTable(input: Lookahead, hints: Hints): Promise<OpenFile> {
+export async function openTable(input: Input, hints: Hints): Promise<OpenFile> {
   return withCellsReplaced(await openFormat(input, hints), hints);
 }

@@ -57,6 +57,8 @@ export const isBad = (next: Part | BadRow): next is BadRow => 'problem' in next;
 export interface TableReader {
   /** That of the first rows, where it is known before any is read. */
   readonly schema?: Schema | undefined;
+  /** The source states its types, so `chooseTypes` needs no survey. */
+  readonly typed?: boolean | undefined;
   /** `null` at the end. */
   next(): Promise<Part | BadRow | null>;
   /** For a new table: a type for each of these fields, from what the source says of it and what its cells have shown. */

@@ -166,7 +166,26 @@ export function* syncChunks(input: string | Uint8Array): Generator<Uint8Array> {
   else for (let at = 0; at < input.length; at += KEPT_CHUNK_BYTES) yield input.subarray(at, at + KEPT_CHUNK_BYTES);
 }
 
+/** Bytes that can be read at any place. */
+export interface Ranges {
+  size: number;
+  /** Stops at the end of the file. The caller may keep the bytes, and must not change them. */
+  slice(from: number, to: number): Promise<Uint8Array>;
+}
+
+/** Under this key, a stream may offer the same bytes as `Ranges`. It is no part of the public API. */
+export const RANGES = Symbol('ranges');
+
+function rangesIn(source: Source): Ranges | undefined {
+  if (typeof source === 'string') return undefined;
+  if (isBytes(source)) return { size: source.length, slice: async (from, to) => source.subarray(from, to) };
+  if (!isBlob(source)) return (source as { [RANGES]?: Ranges })[RANGES];
+  return { size: source.size, slice: async (from, to) => new Uint8Array(await source.slice(from, to).arrayBuffer()) };
+}
+
 export class SourceReader implements Chunks {
+  /** Where the source can give any part of itself. */
+  readonly ranges: Ranges | undefined;
   /** Where the source knows it. */
   readonly size: number | undefined;
   readonly #parts: CallerIterator<unknown>;
@@ -178,6 +197,15 @@ export class SourceReader implements Chunks {
     this.#parts = new CallerIterator(partsOf(source), signal);
     this.#signal = signal;
     this.size = sizeOf(source);
+    const ranges = rangesIn(source);
+    const fail = (cause: unknown) => Promise.reject(callerFailure('the source', 'SOURCE_FAILED', cause));
+    this.ranges = ranges && {
+      size: ranges.size,
+      slice: async (from, to) => {
+        await this.#takeTurn();
+        return untilAborted(ranges.slice(from, to).catch(fail), signal);
+      },
+    };
   }
 
   async read(): Promise<Uint8Array | null> {

@@ -1,17 +1,17 @@
 import { startsWithBytes } from '../base/bytes.js';
 import type { Chunks } from './chunks.js';
-import type { ExpansionCheck } from './gzip.js';
 import { Gunzip, GZIP_SIGNATURE } from './gzip.js';
-import { Lookahead } from './lookahead.js';
+import { Input, type InputSetup } from './input.js';
 
-export interface Unpacked {
-  input: Lookahead;
-  close(): void;
-}
+const ZSTD_SIGNATURE = [0x28, 0xb5, 0x2f, 0xfd];
+/** pzstd begins with a frame that holds no data. */
+const ZSTD_SKIPPED = [0x50, 0x2a, 0x4d, 0x18];
 
-/** Gzip is unpacked under any rules: its second byte can begin no UTF-8 character. */
-export async function unpack(source: Chunks, check?: ExpansionCheck): Promise<Unpacked> {
-  const packed = new Lookahead(source);
-  const isGzip = startsWithBytes((await packed.peek(2)).bytes, GZIP_SIGNATURE);
-  return { input: isGzip ? new Lookahead(new Gunzip(packed, check)) : packed, close() {} };
+/** Both are unpacked under any rules: no text begins as they do. */
+export async function unpack(source: Chunks, setup: InputSetup = {}): Promise<Input> {
+  const [packed, { check }] = [new Input(source, setup), setup];
+  const { bytes } = await packed.peek(4);
+  if (startsWithBytes(bytes, ZSTD_SIGNATURE) || startsWithBytes(bytes, ZSTD_SKIPPED))
+    return new Input((await import('./zstd.js')).unpackZstd(packed, check), { check });
+  return startsWithBytes(bytes, GZIP_SIGNATURE) ? new Input(new Gunzip(packed, check), { check }) : packed;
 }

@@ -3,14 +3,17 @@ import { problemError } from '../base/problem.js';
 
 /** Something that the file leaves open, and that one option settles. */
 export interface Question {
-  option: 'delimiter' | 'header' | 'decimal' | 'dateOrder' | 'encoding';
+  option: 'delimiter' | 'header' | 'decimal' | 'dateOrder' | 'encoding' | 'sheet' | 'entry' | 'path';
   choices: (string | boolean)[];
-  /** The text in the file that raises it. */
+  /** The text in the file that raises it. Of several sheets, files or arrays, the one that was read meanwhile. */
   example: string;
 }
 
+const SHOWN_CHOICES = 10;
+
 function wordQuestion({ option, choices, example }: Question, seenBytes: number | undefined): string {
-  const set = `set ${option} to ${choices.map((choice) => JSON.stringify(choice).replaceAll('"', "'")).join(' or ')}`;
+  const shown = choices.slice(0, SHOWN_CHOICES).map((choice) => JSON.stringify(choice).replaceAll('"', "'"));
+  const set = `set ${option} to ${shown.join(' or ')}${choices.length > shown.length ? ', or another' : ''}`;
   const seen = seenBytes ? `the next ${seenBytes / 2 ** 20} MiB of the file` : 'the file';
   const unshown = `nothing in ${seen} shows whether ${quoted(example)} has`;
   switch (option) {
@@ -22,6 +25,12 @@ function wordQuestion({ option, choices, example }: Question, seenBytes: number 
       return `${unshown} a decimal mark or a thousands separator: ${set}`;
     case 'dateOrder':
       return `${unshown} the day or the ${choices.includes('ymd') ? 'year' : 'month'} first: ${set}`;
+    case 'sheet':
+      return `the workbook has several sheets with data: ${set}`;
+    case 'entry':
+      return `the zip archive has several data files: ${set}`;
+    case 'path':
+      return `the JSON document has several arrays of objects: ${set}`;
     case 'encoding':
       return `the file is not UTF-8, and as Windows-1252 it would read ${quoted(example)}: ${set}`;
   }
@@ -31,4 +40,16 @@ function wordQuestion({ option, choices, example }: Question, seenBytes: number 
 export function ambiguous(question: Question, line?: number, column?: string, seenBytes?: number): CopyError {
   const value = column === undefined ? undefined : question.example;
   return problemError({ code: 'AMBIGUOUS_FILE', reason: wordQuestion(question, seenBytes), line, column, value });
+}
+
+/** The only choice. Of several, a caller that can ask somebody gets the first meanwhile. */
+export function onlyChoice(
+  option: Question['option'],
+  choices: string[],
+  questions: Question[] | undefined,
+): string | undefined {
+  const question = { option, choices, example: choices[0] ?? '' };
+  if (choices.length > 1 && !questions) throw ambiguous(question);
+  if (choices.length > 1) questions?.push(question);
+  return choices[0];
 }

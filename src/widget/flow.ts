@@ -7,7 +7,7 @@ import type { Progress } from '../transfer/options.js';
 import type { Completion, UploadSettings } from './api.js';
 import { BadRows } from './bad-rows.js';
 import { type Column, columnsOf, labelled, send, templateOf } from './destination.js';
-import { type Choices, headerKey, OPTIONS, type Option, type Reading, readFile } from './reading.js';
+import { type Choices, headerKey, OPTIONS, type Option, type Reading, readFile, type Setting } from './reading.js';
 
 export interface FlowHost {
   readonly settings: UploadSettings;
@@ -111,7 +111,7 @@ export class Flow {
     this.#readChoices = this.choices;
     const standing = this.asked.filter(({ option }) => this.choices.dialect[option] !== undefined);
     const asked = [...standing, ...reading.questions].sort(
-      (a, b) => OPTIONS.indexOf(a.option) - OPTIONS.indexOf(b.option),
+      (a, b) => OPTIONS.indexOf(a.option as Setting) - OPTIONS.indexOf(b.option as Setting),
     );
     this.#set({
       reading,

@@ -7,9 +7,10 @@ import type { Question } from '../schema/question.js';
 import type { Column } from './destination.js';
 
 export type Option = Question['option'];
+export type Setting = Exclude<Option, 'sheet' | 'entry' | 'path'>;
 
 /** In the order in which they are shown and asked. */
-export const OPTIONS: readonly Option[] = ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'];
+export const OPTIONS: readonly Setting[] = ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'];
 
 export interface Choices {
   dialect: Pick<FileDialect, Option>;

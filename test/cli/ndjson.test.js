@@ -57,9 +57,8 @@ test('writes rejects that the printed command imports, once they are mended', as
 });
 
 test.each([
-  ['import - t --format ndjson', '[{"id":1}]', 1, /one JSON array.*\nhint: .*jq -c/],
+  ['import - t --format ndjson', '[{"id":1}]', 1, /one JSON array.*\nhint: Give --format json/],
   ['import - t --format csv', LINES, 1, /hint: Give --format ndjson/],
-  ['convert - --encoding utf-8', LINES, 1, /hint: Give --from ndjson/],
   ['convert -', '{"id":1}\n{"id":2}\n{"id"}\n', 1, /line 3/],
   ['import - t --format ndjson --delimiter ;', LINES, 2, /NDJSON, which takes no delimiter/],
   ['convert - --to ndjson', LINES, 2, /--to must be one of/],

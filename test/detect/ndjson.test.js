@@ -77,12 +77,12 @@ describe('a file', () => {
   });
 
   test.each([
-    ['one JSON array', ['// note', '[', '{"v":1},', '{"v":2}', ']']],
-    ['one JSON array', ['```json', '[{"v":1},{"v":2}]', '```']],
-    ['several lines', ['// note', '{', '"v": 1', '}']],
-  ])('of other JSON below a comment is named: %s', async (what, all) => {
+    [['// note', '[', '{"v":1},', '{"v":2}', ']']],
+    [['```json', '[{"v":1},{"v":2}]', '```']],
+    [['// note', '{', '"v": 1', '}']],
+  ])('of other JSON below a comment is not taken for CSV: %#', async (all) => {
     const error = await failure(withRejects(lines(...all), { create: true }));
-    expect(error).toMatchObject({ code: 'NOT_CSV', message: expect.stringContaining(what) });
+    expect(error).toMatchObject({ code: '22P02', line: 1, message: expect.stringContaining('not valid JSON') });
   });
 
   test('of one list below a header that looks like a comment is CSV', async () => {
@@ -117,13 +117,12 @@ describe('a file', () => {
     [`{"data": [\n${'{"v":1},\n'.repeat(20_000)}{"v":2}\n]}`, /several lines/],
   ])('of other JSON is named as such: %#', async (text, message) => {
     await pg.sql('CREATE TABLE t (v int)');
-    for (const [options, code] of [
-      [{}, 'NOT_CSV'],
-      [NDJSON, 'NOT_NDJSON'],
-    ]) {
-      const error = await failure(withRejects(file(text), options));
-      expect(error).toMatchObject({ code, message: expect.stringMatching(message), hint: expect.stringMatching(/jq/) });
-    }
+    const error = await failure(withRejects(file(text), NDJSON));
+    expect(error).toMatchObject({
+      code: 'NOT_NDJSON',
+      message: expect.stringMatching(message),
+      hint: expect.stringMatching(/'json'/),
+    });
   });
 
   test('takes only the dialect fields that mean something', async () => {

@@ -281,8 +281,8 @@ test('progress shows rows, rate and time left, and cancelling stores nothing', a
 
 test('a workbook, an empty file, an expired login and a lost connection are each explained', async () => {
   const { page, site, pick, see, button, heard, accessible } = await openWidget(pg);
-  await pick('Book1.xlsx', 'PK\x03\x04....[Content_Types].xml');
-  await see('“Book1.xlsx” is not a CSV file. Nothing was stored. Open it in a spreadsheet program');
+  await pick('Book1.ods', 'PK\x03\x04....opendocument.spreadsheet');
+  await see('“Book1.ods” is not a CSV file. Nothing was stored. Open it in a spreadsheet program');
   await accessible('11 not CSV');
   for (const [name, content] of [
     ['empty.csv', ''],

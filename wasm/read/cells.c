@@ -8,6 +8,7 @@ COLD void cell_source_destroy(void *object) {
   buffer_free(&s->lengths);
   buffer_free(&s->cells);
   buffer_free(&s->records);
+  buffer_free(&s->exact);
   buffer_free(&s->printed);
   free(s);
 }
@@ -22,6 +23,26 @@ static u32 bytes_for_units(const u8 *p, u32 available, u32 units) {
   }
   while (len < available && (p[len] & 0xc0) == 0x80) len++;
   return len;
+}
+
+OUTLINE static void mark_exact(cell_source *s, u32 index) {
+  u32 count = s->batch.rows * s->batch.width;
+  if (!s->batch.exact) s->batch.exact = memset(buffer_room(&s->exact, count), 0, count);
+  s->exact.data[index] = true;
+}
+
+void cell_source_adopt(cell_source *s, u32 rows, u32 width, u32 aside_bytes, bool binary) {
+  const record *records = (const record *)(void *)s->text.data;
+  const i32 *placed = (const i32 *)(records + rows);
+  const u8 *aside = (const u8 *)(placed + 2 * rows * width);
+  span *cells = (span *)(void *)buffer_room(&s->cells, (u64)rows * width * sizeof(span));
+  s->batch = (batch){
+      .cells = cells, .records = records, .raw = aside + aside_bytes, .rows = rows, .width = width, .binary = binary};
+  s->has_packed = false;
+  for (u32 i = 0; i < rows * width; i++, placed += 2) {
+    cells[i] = (span){aside + placed[0], placed[1]};
+    if ((u32)placed[0] < aside_bytes) mark_exact(s, i);
+  }
 }
 
 void cell_source_split(cell_source *s, u32 text_bytes, u32 units, u32 rows, u32 width, double first_row) {
@@ -44,6 +65,7 @@ void cell_source_split(cell_source *s, u32 text_bytes, u32 units, u32 rows, u32 
         packed_bytes += (u32)(PACKED_LENGTH - len);
         continue;
       }
+      if (unlikely(len >= SAVED_EXACT)) len -= SAVED_EXACT, mark_exact(s, row * width + column);
       if (len > 0 && !ascii) len = (i32)bytes_for_units(text + at, text_bytes - at, (u32)len);
       *cell++ = (span){text + at, len};
       if (len > 0) at += (u32)len;

@@ -15,6 +15,7 @@
 typedef struct {
   batch batch; // First, so that a writer can take any source.
   buffer text, lengths, cells, records;
+  buffer exact;
   buffer printed; // The text of cells that were packed.
   bool has_packed;
 } cell_source;
@@ -24,6 +25,9 @@ void cell_source_destroy(void *source);
 // Makes the batch. The text must be well formed, and `units` the sum of the lengths.
 // Both that and `text_bytes` count the bytes of packed cells too.
 void cell_source_split(cell_source *s, u32 text_bytes, u32 units, u32 rows, u32 width, double first_row);
+
+// Makes a batch of the `rows` of formats/rows.h, whose parts the wrapper has put end to end in `text`.
+void cell_source_adopt(cell_source *s, u32 rows, u32 width, u32 aside_bytes, bool binary);
 
 // Turns the packed cells into text, unless the plan's kernels will read every one of them. `parsed`
 // is false for a writer that would pass a cell on without its kernel.

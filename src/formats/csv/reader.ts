@@ -1,11 +1,9 @@
 // A CSV file as a person saved it. sniff/ finds its shape, and this reads its rows.
 import { CopyError, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
-import { problemError } from '../../base/problem.js';
 import { Batch } from '../../core/batch.js';
 import { type Lookahead, MAX_LOOKAHEAD_BYTES } from '../../input/lookahead.js';
 import type { Destination } from '../../schema/matcher.js';
-import { mappingHint } from '../../schema/names.js';
 import { ambiguous } from '../../schema/question.js';
 import { Styles } from '../../schema/styles.js';
 import { type Guess, guessTypes, type Survey } from '../../schema/type-guess.js';
@@ -15,11 +13,11 @@ import type { Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
 import { glimpseFrom, type LookAhead, Settling } from '../settling.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
-import { isFilled, visitRecords } from './sniff/sample.js';
+import { RowWatch } from './row-watch.js';
+import { visitRecords } from './sniff/sample.js';
 import { detectShape, type FileShape } from './sniff/shape.js';
 
 const DOS_END_OF_FILE = '\x1a';
-const TOTAL = /^\s*((grand |sub)?total(s|e|es)?|totaal|sum(me|ma)?|gesamt(summe)?|razem|итого|合計|合计)\s*:?\s*$/i;
 
 class CsvReader implements OpenFile {
   readonly #shape: FileShape;
@@ -27,16 +25,17 @@ class CsvReader implements OpenFile {
   readonly #records: RecordReader;
   readonly #styles: Styles;
   readonly #settling: Settling;
-  readonly #spacers: readonly number[];
-  /** The latest row's label, if it is that of a row of totals. */
-  #total: { label: string; line: number } | undefined;
+  readonly #watch: RowWatch;
 
   constructor(shape: FileShape, destinations: readonly (Destination | null)[], hints: Hints) {
     const { dialect, firstLine, spare, syntax, text } = shape;
     const { maxRowBytes, spaceAfterDelimiter } = syntax;
     this.#shape = shape;
     this.#hints = hints;
-    this.#spacers = shape.spacers.filter((cell) => !destinations[cell]);
+    this.#watch = new RowWatch(
+      shape.names,
+      shape.spacers.filter((cell) => !destinations[cell]),
+    );
     const names = destinations.map((destination, cell) => destination?.name ?? shape.names[cell] ?? '');
     const known = { names, types: undefined, width: names.length };
     const setup = {
@@ -135,45 +134,14 @@ class CsvReader implements OpenFile {
     const next = this.#settling.rest ?? (await this.#records.pull(this.#shape.input));
     if (next instanceof Batch) {
       const batch = await this.#settling.take(next);
-      this.#checkSpacers(batch);
-      this.#noteTotal(batch);
+      this.#watch.see(batch);
       return { batch, schema: this.#settling.schema, origins: this.#origins };
     }
-    if (!next) this.#warnOfTotal();
+    if (!next) this.#watch.warnOfTotal(this.#hints.warnings);
     else if (next.text === DOS_END_OF_FILE) return this.next();
     else if (next.problem.code === '22P04' && !next.text.includes(this.#shape.dialect.delimiter))
       next.problem.hint ??= 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
     return next;
-  }
-
-  /** A spacer is left out, so a value in it would be lost. */
-  #checkSpacers(batch: Batch): void {
-    for (const cell of this.#spacers) {
-      for (let row = 0; row < batch.rows; row++) {
-        const value = batch.cell(row, cell);
-        if (!isFilled(value)) continue;
-        const column = this.names[cell] as string;
-        const reason = `${quoted(value)} is in a column that has no name in the header`;
-        throw problemError({ code: '22P04', reason, hint: mappingHint(column), line: batch.line(row), column, value });
-      }
-    }
-  }
-
-  #noteTotal(batch: Batch): void {
-    const last = batch.rows - 1;
-    if (batch.width < 2) return;
-    let label: string | null = null;
-    for (let cell = 0; cell < batch.width && !isFilled(label); cell++) label = batch.cell(last, cell);
-    this.#total = label && TOTAL.test(label) ? { label, line: batch.line(last) } : undefined;
-  }
-
-  /** Only its label tells it from data, which is too little to drop a row for. */
-  #warnOfTotal(): void {
-    if (!this.#total) return;
-    const { label, line } = this.#total;
-    const message = `the last row, ${quoted(label)}, was read as data. If it holds totals, set skipFooter to 1`;
-    this.#hints.warnings.add('TOTAL_ROW', message, { line });
-    this.#total = undefined;
   }
 
   chooseTypes(_: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
@@ -199,7 +167,10 @@ class CsvReader implements OpenFile {
 }
 
 /** A header that names the listed columns in another order contradicts the list. */
-function checkOrder({ names, firstLine: line }: FileShape, listed: readonly (string | undefined)[]): void {
+export function checkOrder(
+  { names, firstLine: line }: Pick<FileShape, 'names' | 'firstLine'>,
+  listed: readonly (string | undefined)[],
+): void {
   const at = names.findIndex((name, index) => listed.includes(name) && listed[index] !== name);
   if (at < 0) return;
   const both = `the header has ${quoted(names[at] ?? '')} where columns has ${quoted(listed[at] ?? '')}`;

@@ -131,7 +131,7 @@ class KeyedReader implements OpenFile {
 }
 
 async function open(bytes: Lookahead, hints: Hints): Promise<OpenFile> {
-  const { given, matcher, maxRowBytes, warnings } = hints;
+  const { given, maxRowBytes, warnings } = hints;
   checkNdjsonDialect(given);
   await refuseContainers(bytes, 'NDJSON');
   // JSON is UTF-8 by its standard, so a byte that is not makes a bad row and no guess.
@@ -141,7 +141,11 @@ async function open(bytes: Lookahead, hints: Hints): Promise<OpenFile> {
   const sort = await sortOfJson(input, true);
   if (sort && sort !== 'lines') throw wrongJson(sort, 'NDJSON');
 
-  const file = { input, text, firstLine: 1 + (given.skipLines ?? 0), maxRowBytes };
+  return openLines({ input, text, firstLine: 1 + (given.skipLines ?? 0), maxRowBytes }, hints);
+}
+
+export async function openLines(file: NdjsonFile, hints: Hints): Promise<OpenFile> {
+  const { matcher } = hints;
   const ahead = matcher.firstKeys?.bytes ? await firstKeys(file, matcher.firstKeys.bytes) : [];
   return new KeyedReader(file, hints, matcher.firstKeys?.take(ahead) ?? []);
 }

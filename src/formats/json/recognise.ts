@@ -71,8 +71,11 @@ function sortOfText(text: string, whole: boolean, named: boolean): JsonSort | un
 export function wrongJson(sort: JsonSort, wanted: 'CSV' | 'NDJSON'): CopyError {
   const [what, hint] = {
     lines: ['JSON', "Set format to 'ndjson', or to load each line as one value, set delimiter to a tab."],
-    array: ['one JSON array', "Put each object on a line of its own, as jq -c '.[]' does."],
-    'spread object': ['JSON with each object on several lines', 'Put each object on one line, as jq -c . does.'],
+    array: ['one JSON array', "Set format to 'json'."],
+    'spread object': [
+      'JSON with each object on several lines',
+      "Set format to 'json' if it holds an array of objects. Otherwise put each object on one line, as jq -c . does.",
+    ],
   }[sort];
   return new CopyError(`the file is ${what}, not ${wanted}`, { code: `NOT_${wanted}`, hint });
 }
@@ -80,8 +83,17 @@ export function wrongJson(sort: JsonSort, wanted: 'CSV' | 'NDJSON'): CopyError {
 // Any of these says that the caller has delimited text in mind.
 const DELIMITED_FIELDS = ['format', 'delimiter', 'quote', 'escape', 'null', 'header', 'skipLines'] as const;
 
+const meansDelimited = (given: FileDialect) =>
+  given.rules === 'copy' || DELIMITED_FIELDS.some((field) => given[field] !== undefined);
+
+/** One object on one line may also be NDJSON, which only a look inside can tell. */
+export async function mayBeDocument(input: Lookahead, given: FileDialect): Promise<boolean> {
+  if (given.format === 'json' || (given.path !== undefined && !given.format)) return true;
+  const sort = !meansDelimited(given) && (await sortOfJson(input, false));
+  return sort === 'lines' ? !/\S[^\S\n]*\n\s*\S/.test((await readStart(input)).text) : !!sort;
+}
+
 export async function isNdjson(input: Lookahead, given: FileDialect): Promise<boolean> {
   if (given.format === 'ndjson') return true;
-  if (given.rules === 'copy' || DELIMITED_FIELDS.some((field) => given[field] !== undefined)) return false;
-  return (await sortOfJson(input, false)) === 'lines';
+  return !meansDelimited(given) && (await sortOfJson(input, false)) === 'lines';
 }

@@ -2,7 +2,7 @@
 import { checkRecord, checkSwitches, invalidOption, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
 import type { Dialect } from '../../formats/copy/dialect.js';
-import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../../formats/file-dialect.js';
+import { checkFileDialect, DIALECT_FIELDS, type FileDialect, isOtherFormat } from '../../formats/file-dialect.js';
 import { findEncoding } from '../../input/encodings.js';
 import { checkNames } from '../../schema/columns.js';
 import { isList } from '../../schema/names.js';
@@ -127,7 +127,7 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   };
   const { format = 'csv', header = format === 'csv', escapeFormulas = format === 'csv' } = chosen;
   if (caller.columns !== undefined && !isList(caller.columns)) throw badRequest("an export's columns must be a list");
-  if (format === 'ndjson') throw badRequest("an export's format must be csv, text or binary");
+  if (isOtherFormat(format)) throw badRequest("an export's format must be csv, text or binary");
   // A link could otherwise put a formula of its own into every empty cell.
   if (escapeFormulas && /[=+@]|-./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
   // So could an operator between two cells, or around one.

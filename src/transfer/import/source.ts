@@ -8,10 +8,10 @@ import { RowsReader } from '../../formats/rows/reader.js';
 import type { RowSource } from '../../formats/rows/row-packer.js';
 import { RowGatherer } from '../../formats/rows/row-source.js';
 import type { TableReader } from '../../formats/table.js';
+import type { Input } from '../../input/input.js';
 import { Meter } from '../../input/meter.js';
 import type { BinarySource } from '../../input/source.js';
 import { SourceReader } from '../../input/source.js';
-import type { Unpacked } from '../../input/unpack.js';
 import { unpack } from '../../input/unpack.js';
 import type { Matcher } from '../../schema/matcher.js';
 import { findColumn } from '../catalog/table.js';
@@ -42,10 +42,39 @@ export interface ImportSource {
   close(): void;
 }
 
+/** The options under which no stage reads a cell on its way to COPY. */
+const BLIND_OPTIONS = [
+  'columns',
+  'create',
+  'dialect',
+  'dryRun',
+  'maxRejects',
+  'maxRowBytes',
+  'names',
+  'onDialect',
+  'onHeader',
+  'onProgress',
+  'onReject',
+  'parallel',
+  'rebuildIndexes',
+  'settings',
+  'signal',
+  'syncSequences',
+  'totalBytes',
+  'truncate',
+];
+
+function takesBinary(options: ImportFileOptions, table: LoadContext | undefined): boolean {
+  const isBlind = ([name, value]: [string, unknown]) =>
+    BLIND_OPTIONS.includes(name) || !value || ['auto', 'binary', 'stop'].includes(value as string);
+  const { values, formulasEscaped } = options.dialect ?? {};
+  return !table?.table.rowSecurity && !values && !formulasEscaped && Object.entries(options).every(isBlind);
+}
+
 export function fileSource(context: ImportContext, source: BinarySource, options: ImportFileOptions): ImportSource {
   const { owner, warnings, lease } = context;
   const [chunks, meter, given] = [new SourceReader(source, lease.signal), new Meter(), options.dialect ?? {}];
-  let unpacked: Unpacked | undefined;
+  let input: Input | undefined;
   let file: OpenFile | undefined;
   return {
     meter,
@@ -56,15 +85,16 @@ export function fileSource(context: ImportContext, source: BinarySource, options
         throw invalidOption('transform takes text, and a binary file has none');
       if (table)
         for (const name of Object.keys(given.values ?? {})) findColumn(visibleColumns(table.table, options), name);
-      const checkExpansion = confinementOf(options)?.checkExpansion;
-      unpacked = await unpack(meter.around(chunks), checkExpansion);
-      file = await openTable(unpacked.input, {
+      const check = confinementOf(options)?.checkExpansion;
+      input = await unpack(meter.around(chunks), { ranges: chunks.ranges, check, metered: true });
+      file = await openTable(input, {
         owner,
         given,
         matcher,
         maxRowBytes: rowLimit(options.maxRowBytes),
         warnings,
-        checkGrowth: (characters) => checkExpansion?.(meter.bytes, meter.bytes + characters),
+        checkGrowth: (characters) => check?.(meter.bytes, meter.bytes + characters),
+        takesBinary: takesBinary(options, table),
       });
       return file;
     },
@@ -73,12 +103,12 @@ export function fileSource(context: ImportContext, source: BinarySource, options
     },
     async finish() {
       // An end marker may come before the end of the source, which the result describes whole.
-      while (await unpacked?.input.read());
+      while (await input?.read());
       file?.finish();
       await callBack('onDialect', lease, () => options.onDialect?.(file?.habits ?? {}));
     },
     close() {
-      unpacked?.close();
+      input?.close();
       chunks.close();
     },
   };

@@ -51,6 +51,8 @@ function wording(words: Words, { option, example, choices }: Question): [string,
       return [words.askDelimiter(shown), (mark) => words.delimiters[mark] ?? mark];
     case 'header':
       return [words.askHeader(shown), (choice) => words.headers[choice] ?? choice];
+    default:
+      return [words.readAs, (name) => name];
   }
 }
 

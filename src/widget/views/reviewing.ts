@@ -2,12 +2,12 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
 import { labelOf } from '../explain.js';
-import { OPTIONS, type Option, type Reading } from '../reading.js';
+import { OPTIONS, type Reading, type Setting } from '../reading.js';
 import { previewView } from './preview.js';
 import { questionView } from './questions.js';
 import { button, remarks, title, type View } from './view.js';
 
-function setting({ flow, words }: View, { dialect, questions }: Reading, option: Option): TemplateResult {
+function setting({ flow, words }: View, { dialect, questions }: Reading, option: Setting): TemplateResult {
   const current = String(flow.choices.dialect[option] ?? dialect[option] ?? '');
   const isAsked = questions.some((question) => question.option === option);
   const labels = { ...words[`${option}s`] };

@@ -97,7 +97,7 @@ function headerTextOf(seen: Uint8Array, { rows, faults }: Sample, { titles, head
   return decodeText(seen.subarray(top.offset, end)).replace(/(?<![\r\n])(\r\n|\r|\n)[\r\n]*$/, '$1');
 }
 
-function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, heading: Heading, firstLine: number): void {
+export function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, heading: Heading, firstLine: number): void {
   const top = rows[heading.titles] as SampleRow;
   const titles = heading.titles + faults.filter(({ line }) => line < top.line).length;
   if (titles)
@@ -105,7 +105,7 @@ function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, heading: Hea
   else warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', { line: firstLine, count: top.line - firstLine });
 }
 
-function warnOfColumns(
+export function warnOfColumns(
   warnings: Warnings,
   { headerRows }: Heading,
   { names, spare }: FileColumns,
@@ -117,7 +117,7 @@ function warnOfColumns(
   warnings.add('UNNAMED_COLUMN', 'the header has no name for some columns', { line, count: unnamed });
 }
 
-function findSpacers(names: readonly string[], rows: readonly SampleRow[], target: HeadingTarget): number[] {
+export function findSpacers(names: readonly string[], rows: readonly SampleRow[], target: HeadingTarget): number[] {
   const isSpacer = (column: number) =>
     !names[column] && !target.namesColumn(defaultName(column)) && !rows.some(({ cells }) => isFilled(cells[column]));
   return [...names.keys()].filter(isSpacer);

@@ -94,7 +94,12 @@ function isTitle(row: SampleRow, next: SampleRow, body: Body): boolean {
   if (body.used === 1) return hasBlankBetween(row, next) && body.hasTypes && !body.isData(row) && !aboveData;
   if (aboveData && body.isData(row) && row.cells.length === body.width) return false;
   if (filled === 1) return body.used > 2 || isFilled(row.cells[0]);
-  if (aboveData) return false;
+  // Region,Sales, above ,Q1,Q2 is a header with merged cells.
+  const namesFirstColumn =
+    isFilled(row.cells[0]) &&
+    !isFilled(next.cells[0]) &&
+    !trimmedCells(row).some((cell) => cell.endsWith(':') || isValue(cell));
+  if (aboveData || (namesFirstColumn && body.isWords(next) && row.cells.length === body.width)) return false;
 
   // Above a full row of names, a row that is narrower or mostly empty is a note.
   const namesBelow = body.hasTypes

@@ -75,6 +75,14 @@ export async function loadNewTable(
   const { lease, owner, options } = context;
   const [names, shelf, rejects] = [new NewNames(context), new Shelf(lease), options.onError === 'reject'];
   const reader = await source.open(names, undefined);
+  if (reader.typed && reader.schema && !options.transform) {
+    const { fields } = reader.schema;
+    const guesses = reader.chooseTypes(fields, []);
+    const typeOf = (name: string) => guesses[fields.findIndex((field) => field.name === name)]?.type ?? 'text';
+    const columns = names.columns.map((name) => ({ name, type: typeOf(name) }));
+    const target = await readTarget(context, table.sql, table.nested, createSql(table.sql, columns, options));
+    return (await Load.begin(target, setup)).run(reader);
+  }
   const rows = options.transform ? new TransformedReader(reader, context) : reader;
   const trial = new Trial(rows, names, new Spool(owner, shelf, rejects), context, setup.onRead);
 

@@ -1,0 +1,130 @@
+// The second WebAssembly module, with the loops of workbooks, Parquet and JSON documents. Only code
+// that is loaded on first use may import this file.
+import shipped from '../../wasm/formats.wasm';
+import { CopyError, messageOf } from '../base/error.js';
+import type { MadeRows } from './cells.js';
+
+/** See wasm/formats/exports.c. An object is its address, and a truth value comes back as 0 or 1. */
+interface Exports {
+  _initialize(): void;
+  scratch(length: number): number;
+  answer(): number;
+  crc32(length: number): number;
+  xxh64_add(length: number): void;
+  xxh64_finish(): number;
+  split_start(): number;
+  split_json(length: number): number;
+  xml_outline(length: number): number;
+  workbook_set(styleCount: number, from1904: boolean): void;
+  workbook_bytes(): number;
+  scanner_create(maxRowBytes: number, firstLine: number, endLine: number, firstColumn: number, width: number): number;
+  scanner_destroy(scanner: number): void;
+  scanner_add_input(scanner: number, length: number, last: boolean): number;
+  scan_strings(scanner: number): number;
+  scan_rows(scanner: number): number;
+  scanner_line(scanner: number): number;
+  scanner_remarks(scanner: number): number;
+  scanner_held(scanner: number, column: number): number;
+  assembler_create(nodeCount: number, width: number, maxRowBytes: number, asText: boolean): number;
+  assembler_set_node(
+    assembler: number,
+    index: number,
+    shape: number,
+    count: number,
+    defined: number,
+    repetition: number,
+    arrayOid: number,
+    nameLength: number,
+  ): void;
+  assembler_set_value(
+    assembler: number,
+    index: number,
+    kind: number,
+    storage: number,
+    scale: number,
+    size: number,
+  ): number;
+  page_create(length: number, plain: number, scratchLength: number): number;
+  leaf_set_dictionary(leaf: number, page: number, count: number): number;
+  leaf_add_page(
+    leaf: number,
+    page: number,
+    entries: number,
+    encoding: number,
+    repetitionBytes: number,
+    definitionBytes: number,
+  ): number;
+  assemble_rows(assembler: number, most: number): number;
+  assembler_end_group(assembler: number): number;
+  assembler_report(assembler: number): number;
+  rewriter_create(target: number, width: number): number;
+  rewriter_set_column(rewriter: number, index: number, kind: number, arrayDelimiter: number, labelLength: number): void;
+  rewriter_add_input(rewriter: number, length: number): number;
+  rewrite_rows(rewriter: number, most: number, line: number, heading: boolean): number;
+}
+
+const BUFFER_BYTES = 12;
+
+function outOfMemory(cause?: unknown): CopyError {
+  return new CopyError('WebAssembly ran out of memory for the file', { code: 'CORE_FAILED', cause });
+}
+
+let compiled: WebAssembly.Module | undefined;
+
+/** One file's own instance. It has no handles to release: its memory goes when the object does. */
+export class FormatsModule {
+  readonly call: Exports;
+  readonly #memory: WebAssembly.Memory;
+
+  constructor() {
+    const env = {
+      emscripten_notify_memory_growth() {},
+      out_of_memory() {
+        throw outOfMemory();
+      },
+    };
+    try {
+      compiled ??= ArrayBuffer.isView(shipped) ? new WebAssembly.Module(shipped as BufferSource) : shipped;
+      const { exports } = new WebAssembly.Instance(compiled, { env });
+      this.call = exports as unknown as Exports;
+      this.#memory = exports.memory as WebAssembly.Memory;
+    } catch (cause) {
+      if (cause instanceof RangeError) throw outOfMemory(cause);
+      const message = `this runtime cannot run WebAssembly with 128-bit SIMD: ${messageOf(cause)}`;
+      throw new CopyError(message, { code: 'UNSUPPORTED_RUNTIME', cause });
+    }
+    this.call._initialize();
+  }
+
+  /** Growth detaches every view, so take one after the call that fills it. */
+  bytes(at: number, length: number): Uint8Array<ArrayBuffer> {
+    return new Uint8Array(this.#memory.buffer, at, length);
+  }
+
+  doubles(at: number, count: number): Float64Array {
+    return new Float64Array(this.#memory.buffer, at, count);
+  }
+
+  /** The content of the `buffer` at that address. */
+  content(at: number): Uint8Array<ArrayBuffer> {
+    const [data = 0, length = 0] = new Uint32Array(this.#memory.buffer, at, 2);
+    return this.bytes(data, length);
+  }
+
+  rows(at: number): MadeRows {
+    const [count = 0, width = 0] = new Uint32Array(this.#memory.buffer, at, 2);
+    const part = (index: number) => this.content(at + 8 + index * BUFFER_BYTES);
+    return { count, width, records: part(0), cells: part(1), aside: part(2), text: part(3) };
+  }
+
+  /** Puts an argument where the next call will look for it, and returns its length. */
+  setScratch(...parts: Uint8Array[]): number {
+    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    let at = this.call.scratch(length);
+    for (const part of parts) {
+      this.bytes(at, part.length).set(part);
+      at += part.length;
+    }
+    return length;
+  }
+}

@@ -1,0 +1,139 @@
+// Finds the array of objects in a JSON document, and reads it as NDJSON.
+//
+// Unless `path` names it, the first megabytes are searched for rivals, which are a question. One that comes
+// later is an error when it is reached, so that no array is ever chosen for coming first.
+import { decodeText } from '../../base/bytes.js';
+import { CopyError, invalidOption, quoted } from '../../base/error.js';
+import type { Chunks } from '../../input/chunks.js';
+import { DecodedText } from '../../input/decoded-text.js';
+import type { Input } from '../../input/input.js';
+import { withoutFooter } from '../../input/lines.js';
+import { Lookahead, MAX_LOOKAHEAD_BYTES } from '../../input/lookahead.js';
+import { CHUNK_BYTES } from '../../input/source.js';
+import { ambiguous, onlyChoice } from '../../schema/question.js';
+import { checkNdjsonDialect, refuseFields } from '../file-dialect.js';
+import { refuseContainers } from '../foreign.js';
+import type { Hints, OpenFile } from '../format.js';
+import { withFindings } from '../wrapped.js';
+import { type ArrayPiece, walkArrays } from './document.js';
+import { openLines } from './reader.js';
+import { sortOfJson } from './recognise.js';
+
+const MAX_CHOICES = 100;
+const KEY_SAMPLE_BYTES = 4096;
+
+const holdsObjects = ({ lines }: ArrayPiece) => lines.find((byte) => byte > 32) === 0x7b;
+
+function chunksOf(bytes: Uint8Array): Chunks {
+  let at = -CHUNK_BYTES;
+  return {
+    async read() {
+      at += CHUNK_BYTES;
+      return at < bytes.length ? bytes.subarray(at, at + CHUNK_BYTES) : null;
+    },
+  };
+}
+
+/** The arrays of objects in the start of a document, each with its first lines. What is wrong with it is met again later. */
+async function firstArrays(start: Uint8Array): Promise<Map<string, Uint8Array>> {
+  const arrays = new Map<string, Uint8Array>();
+  try {
+    for await (const piece of walkArrays(chunksOf(start), true)) {
+      if (piece.opens && holdsObjects(piece)) arrays.set(piece.path, piece.lines.slice());
+      if (piece.path === '' || arrays.size === MAX_CHOICES) break;
+    }
+  } catch (error) {
+    if (!(error instanceof CopyError)) throw error;
+  }
+  return arrays;
+}
+
+/**
+ * {"id": 1, "items": [{"sku": 7}]} on one line is a row if the table has a column for the items, or has none for
+ * their keys. With no table to go by, it is likelier an API's answer.
+ */
+async function isOneRow(input: Lookahead, { matcher: { heading } }: Hints): Promise<boolean> {
+  const { bytes } = await input.peek(MAX_LOOKAHEAD_BYTES);
+  const lineEnd = bytes.indexOf(10, bytes.indexOf(0x7b));
+  if (lineEnd >= 0 && bytes.subarray(lineEnd).some((byte) => byte > 32)) return true;
+  const arrays = await firstArrays(bytes);
+  if (!heading) return arrays.size === 0;
+  const start = (json: Uint8Array) => decodeText(json.subarray(0, KEY_SAMPLE_BYTES));
+  const namesColumn = (json: Uint8Array) =>
+    [...start(json).matchAll(/"([^"]*)"\s*:/g)].some(([, key = '']) => heading.namesColumn(key));
+  // An answer with no rows has only an empty array to show for them.
+  if (arrays.size === 0) return namesColumn(bytes) || !/:\s*\[\s*\]/.test(start(bytes));
+  return [...arrays].every(([path, lines]) => heading.namesColumn(path.split('.')[0] as string) || !namesColumn(lines));
+}
+
+function noArray({ given }: Hints, others: readonly string[]): CopyError {
+  if (given.path !== undefined) {
+    const hint = others.length ? `It has arrays at ${others.map(quoted).join(', ')}.` : undefined;
+    return invalidOption(`the JSON document has no array at the path ${quoted(given.path)}`, hint);
+  }
+  const hint = 'Each row must be an object in one array, or an object on a line of its own, as jq -c . writes.';
+  return new CopyError('the file is JSON, but holds no array of objects', {
+    code: given.format ? 'NOT_JSON' : 'NOT_CSV',
+    hint,
+  });
+}
+
+/** The pieces of the one array. Without `path`, that is the first that holds objects, and there must be no other. */
+async function* chosenPieces(input: Chunks, path: string | undefined, hints: Hints): AsyncGenerator<ArrayPiece, void> {
+  const others: string[] = [];
+  let [chosen, inside, sawEmpty] = [undefined as string | undefined, false, false];
+  for await (const piece of walkArrays(input)) {
+    if (piece.opens) {
+      inside = path === undefined ? holdsObjects(piece) : piece.path === path;
+      if (inside && chosen === piece.path)
+        throw new CopyError(`line ${piece.line}: the JSON document has ${quoted(chosen)} twice`, {
+          code: '22P02',
+          line: piece.line,
+        });
+      if (inside && chosen !== undefined)
+        throw ambiguous({ option: 'path', choices: [chosen, piece.path], example: chosen }, piece.line);
+      if (inside) chosen = piece.path;
+      else if (others.length < 10) others.push(piece.path);
+      sawEmpty ||= path === undefined && piece.lines.every((byte) => byte <= 32);
+    }
+    if (inside) yield piece;
+  }
+  if (chosen === undefined && !sawEmpty) throw noArray(hints, others);
+}
+
+export async function openDocument(bytes: Input, hints: Hints): Promise<OpenFile> {
+  const { given, maxRowBytes, warnings, questions } = hints;
+  const isGuess = !given.format && given.path === undefined && (await sortOfJson(bytes, false)) === 'lines';
+  checkNdjsonDialect({ ...given, format: 'json' });
+  await refuseContainers(bytes, 'JSON');
+  const text = await DecodedText.open(bytes, given.encoding ?? 'utf-8', warnings, false);
+  const document = new Lookahead(text);
+  if (isGuess && (await isOneRow(document, hints)))
+    return openLines({ input: withoutFooter(document, given.skipFooter), text, firstLine: 1, maxRowBytes }, hints);
+  refuseFields(given, 'a JSON document', ['skipLines', 'skipFooter']);
+
+  const isBare = (await document.peek(256)).bytes.find((byte) => byte > 32) === 0x5b;
+  const searches = given.path === undefined && !isBare;
+  const rivals = searches ? [...(await firstArrays((await document.peek(MAX_LOOKAHEAD_BYTES)).bytes)).keys()] : [];
+  const asked = rivals.length > 1 ? onlyChoice('path', rivals, questions) : undefined;
+  const pieces = chosenPieces(document, given.path ?? asked, hints);
+  const { value: first } = await pieces.next();
+  let waiting = first;
+  async function read(): Promise<Uint8Array | null> {
+    const piece = waiting ?? (await pieces.next()).value;
+    waiting = undefined;
+    return piece ? piece.lines : null;
+  }
+  if (isGuess && first) {
+    const message = `the rows were taken from the array at ${quoted(first.path)}. If the whole line is one row, set format to 'ndjson'`;
+    warnings.add('ARRAY_CHOSEN', message);
+  }
+
+  const file = await openLines(
+    { input: new Lookahead({ read }), text, firstLine: first?.line ?? 1, maxRowBytes },
+    hints,
+  );
+  // The blank lines are ours: they keep each object on the line that it has in the document.
+  const path = asked === undefined && first?.path ? { path: first.path } : {};
+  return withFindings(file, { format: 'json', ...path }, { finish() {} });
+}

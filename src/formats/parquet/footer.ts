@@ -1,0 +1,51 @@
+// Reads what a Parquet file says of itself at its end: its schema, and where its row groups lie.
+import type { FileMetaData } from 'hyparquet';
+import { parquetMetadata } from 'hyparquet/src/metadata.js';
+import { decodeText, viewOf } from '../../base/bytes.js';
+import { type CopyError, messageOf } from '../../base/error.js';
+import { damaged, limitExpansion, MAX_ROWS_RATIO, MIB, overLimit, unsupported } from '../../input/refusals.js';
+import type { Ranges } from '../../input/source.js';
+import { measureStruct } from './thrift.js';
+
+const MAX_FOOTER_BYTES = 32 * MIB;
+/** The least that a value takes in a batch. */
+const CELL_BYTES = 8;
+
+export const damagedParquet = (reason: string, line?: number, cause?: unknown): CopyError =>
+  damaged('the Parquet file', reason, line, cause);
+
+export const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+
+export const encrypted = (): CopyError => unsupported('the Parquet file is encrypted', 'Ask for a copy that is not.');
+
+function parse(footer: Uint8Array): FileMetaData {
+  try {
+    if (typeof measureStruct(footer.subarray(0, -8)) !== 'number') throw new Error('it is not Thrift');
+    return parquetMetadata(footer, { geoparquet: false });
+  } catch (cause) {
+    throw damagedParquet(`its footer cannot be read (${messageOf(cause)})`, undefined, cause);
+  }
+}
+
+export async function readFooter(file: Ranges): Promise<FileMetaData> {
+  const tail = await file.slice(Math.max(0, file.size - 8), file.size);
+  const magic = decodeText(tail.subarray(4));
+  if (magic === 'PARE') throw encrypted();
+  if (magic !== 'PAR1' || file.size < 12) throw damagedParquet('it does not end with its footer');
+  const length = viewOf(tail).getUint32(0, true);
+  if (length > file.size - 12) throw damagedParquet('its footer is said to be longer than the file');
+  if (length > MAX_FOOTER_BYTES)
+    throw overLimit(`the Parquet file's footer is over the limit of ${MAX_FOOTER_BYTES / MIB} MiB`);
+  const footer = parse(new Uint8Array(await file.slice(file.size - 8 - length, file.size)));
+
+  let [rows, cells] = [0, 0];
+  for (const group of footer.row_groups) {
+    if (!isCount(Number(group.num_rows))) throw damagedParquet('a row group has no count of its rows');
+    rows += Number(group.num_rows);
+    cells += Number(group.num_rows) * Math.max(1, group.columns.length);
+  }
+  limitExpansion(file.size, CELL_BYTES * cells, MAX_ROWS_RATIO);
+  // Some writers leave the total at 0.
+  if (rows < Number(footer.num_rows)) throw damagedParquet('its row groups have fewer rows than it states');
+  return footer;
+}

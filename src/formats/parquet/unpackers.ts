@@ -1,0 +1,29 @@
+// The codecs of a page, but for Snappy, which the module has. Each loads when a file first needs it.
+import type { CompressionCodec } from 'hyparquet';
+import { unsupported } from '../../input/refusals.js';
+
+export type Unpacker = (packed: Uint8Array, length: number) => Uint8Array;
+
+export async function unpackerFor(codec: CompressionCodec | undefined): Promise<Unpacker> {
+  switch (codec) {
+    case 'GZIP': {
+      const { gunzip } = await import('hyparquet-compressors/src/gzip.js');
+      return (packed, length) => gunzip(packed, new Uint8Array(length));
+    }
+    case 'ZSTD': {
+      const { decompress } = await import('fzstd');
+      return (packed, length) => decompress(packed, new Uint8Array(length));
+    }
+    case 'BROTLI':
+      return (await import('hyparquet-compressors/src/brotli.js')).decompressBrotli;
+    case 'LZ4':
+      return (await import('hyparquet-compressors/src/lz4.js')).decompressLz4;
+    case 'LZ4_RAW':
+      return (await import('hyparquet-compressors/src/lz4.js')).decompressLz4Raw;
+    default:
+      throw unsupported(
+        `the Parquet file is packed with ${codec ?? 'an unknown codec'}, which cannot be read`,
+        'Have it written with Snappy, zstd, gzip, Brotli or LZ4.',
+      );
+  }
+}

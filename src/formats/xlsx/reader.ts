@@ -1,0 +1,243 @@
+// Reads one sheet of a workbook. Its text cells are read as a CSV file's are, in the style that they show. Its
+// numbers and dates are exact, and neither show a style nor need one.
+import { invalidOption, quoted } from '../../base/error.js';
+import { withoutUndefined } from '../../base/objects.js';
+import type { Batch } from '../../core/batch.js';
+import { CellSource } from '../../core/cells.js';
+import type { Input } from '../../input/input.js';
+import type { ZipEntry } from '../../input/zip.js';
+import type { Destination } from '../../schema/matcher.js';
+import { ambiguous, onlyChoice } from '../../schema/question.js';
+import { Styles } from '../../schema/styles.js';
+import { type Guess, guessTypes, type Survey } from '../../schema/type-guess.js';
+import { cellOfRecord } from '../copy/records.js';
+import { checkOrder } from '../csv/reader.js';
+import { RowWatch } from '../csv/row-watch.js';
+import { isFilled } from '../csv/sniff/sample.js';
+import { type FileDialect, refuseFields } from '../file-dialect.js';
+import type { Hints, OpenFile } from '../format.js';
+import { fileOrigins } from '../origins.js';
+import { csvRecord } from '../records-as-csv.js';
+import { type LookAhead, Settling } from '../settling.js';
+import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
+import { findLayout, firstRows, type Scan, type SheetLayout } from './layout.js';
+import { type CellKind, columnLetters, onlyRow, type Scanner, type SheetRow, withoutExactCells } from './scanner.js';
+import { openWorkbook, type Sheet, type Workbook } from './workbook.js';
+
+const RECORD_SYNTAX = { format: 'csv', delimiter: ',', quote: '"', escape: '"' } as const;
+
+/** Where a column's cells have only these kinds, their text alone would suggest another type, or none. */
+const TYPES_BY_KINDS: [kinds: CellKind[], type: string][] = [
+  [['int4'], 'integer'],
+  [['int4', 'int8'], 'bigint'],
+  [['int4', 'int8', 'decimal'], 'numeric'],
+  [['time'], 'time without time zone'],
+  [['time', 'duration'], 'interval'],
+];
+
+interface ChosenSheet {
+  /** Missing while that is a question. */
+  name: string | undefined;
+  scan: Scan;
+  layout: SheetLayout;
+  list(): Promise<string[]>;
+}
+
+class SheetReader implements OpenFile {
+  readonly #sheet: ChosenSheet;
+  readonly #hints: Hints;
+  readonly #scanner: Scanner;
+  readonly #cells: CellSource;
+  readonly #styles: Styles;
+  readonly #settling: Settling;
+  readonly #watch: RowWatch;
+
+  constructor(sheet: ChosenSheet, destinations: readonly (Destination | null)[], hints: Hints) {
+    const { area, names, spacers, spelled } = sheet.layout;
+    this.#sheet = sheet;
+    this.#hints = hints;
+    this.#scanner = sheet.scan(area);
+    this.#cells = new CellSource(hints.owner);
+    this.#watch = new RowWatch(
+      names,
+      spacers.filter((cell) => !destinations[cell]),
+    );
+    const styles = new Styles(hints.given, ',');
+    destinations.forEach((destination, cell) => void (destination && styles.add(cell, destination)));
+    for (const { cells, line } of spelled) styles.observe(styles.columns, (cell) => cells[cell], line);
+    styles.settleByOwnValues();
+    this.#styles = styles;
+    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints.questions);
+  }
+
+  get names(): readonly string[] {
+    return this.#sheet.layout.names;
+  }
+
+  get schema(): Schema | undefined {
+    return this.names.length > 0 ? this.#settling.schema : undefined;
+  }
+
+  get header(): string {
+    return this.#sheet.layout.headerText;
+  }
+
+  get dialect(): OpenFile['dialect'] {
+    const [{ given }, { name, layout }, { shown }] = [this.#hints, this.#sheet, this.#styles];
+    return withoutUndefined({
+      ...given,
+      format: 'xlsx',
+      sheet: name,
+      header: layout.questions.length > 0 ? undefined : layout.named,
+      skipLines: layout.line - 1,
+      decimal: given.decimal ?? shown.decimal,
+      dateOrder: given.dateOrder ?? shown.dateOrder,
+    });
+  }
+
+  get habits(): FileDialect {
+    return withoutUndefined({ format: 'csv', delimiter: ',', dateOrder: this.#styles.used.dateOrder });
+  }
+
+  sheets(): Promise<string[]> {
+    return this.#sheet.list();
+  }
+
+  /** A second scanner reads the sheet again, from its start. */
+  readonly #lookAhead: LookAhead = async (rest, bytes, visit) => {
+    const scanner = this.#sheet.scan({ ...this.#sheet.layout.area, firstLine: rest.line(0) });
+    const cells = new CellSource(this.#hints.owner);
+    try {
+      for (let seen = 0; seen < bytes; ) {
+        const rows = await scanner.next();
+        if (!rows) return true;
+        seen += rows.text.length;
+        if (rows.stray) continue;
+        const batch = cells.adopt(withoutExactCells(rows));
+        for (let row = 0; row < batch.rows; row++) visit(batch, row);
+      }
+      return false;
+    } finally {
+      cells.close();
+      scanner.close();
+    }
+  };
+
+  readonly #cellIn = (text: string, cell: number) =>
+    cellOfRecord(text, { ...RECORD_SYNTAX, maxRowBytes: 2 ** 29 }, cell);
+
+  readonly #origins: Part['origins'] = (batch, withText) => fileOrigins(batch, withText && this.#cellIn);
+
+  async next(): Promise<Part | BadRow | null> {
+    let next: Batch | undefined = this.#settling.rest;
+    if (!next) {
+      const rows = this.names.length > 0 ? await this.#scanner.next() : null;
+      if (!rows) this.#watch.warnOfTotal(this.#hints.warnings);
+      if (!rows || rows.stray) return rows && this.#stray(onlyRow(rows));
+      next = this.#cells.adopt(rows);
+    }
+    const batch = await this.#settling.take(next);
+    this.#watch.see(batch);
+    return { batch, schema: this.#settling.schema, origins: this.#origins };
+  }
+
+  #stray({ cells, line }: SheetRow): BadRow {
+    const { firstColumn, width } = this.#sheet.layout.area;
+    const at = cells.findIndex(
+      (cell, column) => isFilled(cell) && (column < firstColumn || column >= firstColumn + width),
+    );
+    const value = cells[at] ?? '';
+    const reason = `the cell ${columnLetters(at)}${line}, ${quoted(value)}, lies beside the table, under no name`;
+    const hint = 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
+    return {
+      problem: { code: '22P04', reason, hint, line, value },
+      text: csvRecord(cells.slice(Math.min(at, firstColumn))),
+    };
+  }
+
+  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
+    return guessTypes(surveys, this.#hints.given).map((guess, at) => {
+      const held = this.#scanner.kindsIn((fields[at] as SchemaField).cell);
+      const [, type] = TYPES_BY_KINDS.find(([kinds]) => held.every((kind) => kinds.includes(kind))) ?? [];
+      return type && held.length > 0 ? { type } : guess;
+    });
+  }
+
+  finish(): void {
+    const [{ warnings }, { blankRows, errors, unsavedFormulas }] = [this.#hints, this.#scanner.remarks()];
+    warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', blankRows);
+    warnings.add('ERROR_CELLS', 'cells that show an error, such as #DIV/0!, were read as that text', errors);
+    const unsaved =
+      'formulas with no saved value were read as empty. Open the workbook in a spreadsheet program and save it';
+    warnings.add('UNSAVED_FORMULAS', unsaved, unsavedFormulas);
+    for (const { spelling } of this.#styles.columns) {
+      if (spelling.currency)
+        warnings.add('CURRENCY_DROPPED', `the currency sign ${spelling.currency} was dropped from numbers`);
+    }
+  }
+}
+
+function findSheet(sheets: readonly Sheet[], wanted: string | number): Sheet {
+  const named = (name: string) => sheets.find((sheet) => sheet.name.trim().toLowerCase() === name.trim().toLowerCase());
+  const numbered = sheets[Number(wanted) - 1];
+  // A flag or a URL cannot say whether 2 is a name or a number.
+  const exact = sheets.find(({ name }) => name === wanted);
+  const sheet =
+    exact ?? (typeof wanted === 'string' ? (named(wanted) ?? numbered) : (numbered ?? named(String(wanted))));
+  if (sheet) return sheet;
+  const names = sheets.slice(0, 10).map(({ name }) => quoted(name));
+  throw invalidOption(
+    `the workbook has no sheet ${typeof wanted === 'string' ? quoted(wanted) : wanted}`,
+    `It has ${names.join(', ')}.`,
+  );
+}
+
+async function namesWithData(workbook: Workbook, hidden: boolean): Promise<string[]> {
+  const names: string[] = [];
+  for (const { name, part } of workbook.sheets.filter((sheet) => sheet.hidden === hidden)) {
+    if (part && (await firstRows((area) => workbook.scan(part, area), { firstLine: 1 }, 1)).length > 0)
+      names.push(name);
+  }
+  return names;
+}
+
+async function chooseSheet(workbook: Workbook, { given, questions }: Hints): Promise<Sheet & { asked?: boolean }> {
+  if (given.sheet !== undefined) return findSheet(workbook.sheets, given.sheet);
+  const worksheets = workbook.sheets.filter(({ part }) => part);
+  if (worksheets.length === 1) return worksheets[0] as Sheet;
+  const names = await namesWithData(workbook, false);
+  const [hidden] = names.length > 0 ? [] : await namesWithData(workbook, true);
+  if (hidden !== undefined)
+    throw invalidOption('only hidden sheets of the workbook have data', `To read one, set sheet to ${quoted(hidden)}.`);
+  const name = onlyChoice('sheet', names, questions) ?? worksheets[0]?.name ?? 1;
+  return { ...findSheet(workbook.sheets, name), asked: names.length > 1 };
+}
+
+export async function openSheet(input: Input, entries: readonly ZipEntry[], hints: Hints): Promise<OpenFile> {
+  const { given, matcher, maxRowBytes, questions } = hints;
+  refuseFields(given, 'a workbook', ['null', 'forceNull', 'forceNotNull']);
+  const workbook = await openWorkbook(entries, maxRowBytes);
+  const { name, part, asked } = await chooseSheet(workbook, hints);
+  if (!part) throw invalidOption(`the sheet ${quoted(name)} is a chart or holds macros, and has no rows`);
+  const scan: Scan = (area) => {
+    const scanner = workbook.scan(part, area);
+    input.onClose(() => scanner.close());
+    return scanner;
+  };
+
+  const layout = await findLayout(scan, hints);
+  const { names, named, line, spacers } = layout;
+  if (layout.questions[0] && !questions) throw ambiguous(layout.questions[0], line);
+  questions?.push(...layout.questions);
+  const sheet = { name: asked ? undefined : name, scan, layout, list: () => namesWithData(workbook, false) };
+  if (names.length === 0) return new SheetReader(sheet, [], hints);
+
+  const { destinations, errors } = matcher.byHeader({ names, named, line, spacers });
+  if (errors[0]) throw errors[0];
+  if (named && matcher.heading && matcher.onlyKeys && given.header === undefined && !questions)
+    checkOrder(
+      { names, firstLine: line },
+      destinations.map((destination) => destination?.name),
+    );
+  return new SheetReader(sheet, destinations, hints);
+}

@@ -1,0 +1,116 @@
+// Finds a workbook's parts in its zip archive, and loads what all its sheets share.
+//
+//   _rels/.rels -> xl/workbook.xml, the sheets' names -> xl/_rels/workbook.xml.rels -> sheets, styles, strings
+//
+// Those names are only a habit, so each part is found by the relation that leads to it.
+import { quoted } from '../../base/error.js';
+import { FormatsModule } from '../../core/formats-module.js';
+import { unsupported } from '../../input/refusals.js';
+import type { ZipEntry } from '../../input/zip.js';
+import { damagedWorkbook, readTags } from './parts.js';
+import { type Area, Scanner } from './scanner.js';
+import { readStyles } from './styles.js';
+
+export interface Sheet {
+  name: string;
+  hidden: boolean;
+  /** A chart has none. */
+  part: ZipEntry | undefined;
+}
+
+export interface Workbook {
+  sheets: Sheet[];
+  scan(part: ZipEntry, area: Area): Scanner;
+}
+
+interface Relation {
+  /** The last word of its URL, which is all that strict files have in common with the rest. */
+  type: string;
+  target: string;
+}
+
+function resolve(folder: string, target: string): string {
+  const path: string[] = [];
+  for (const step of (target.startsWith('/') ? target : folder + target).split(/[/\\]/)) {
+    if (step === '..') path.pop();
+    else if (step && step !== '.') path.push(step);
+  }
+  return path.join('/');
+}
+
+class Package {
+  readonly module = new FormatsModule();
+  readonly #parts: Map<string, ZipEntry>;
+
+  constructor(entries: readonly ZipEntry[]) {
+    this.#parts = new Map(entries.map((entry) => [resolve('', entry.name).toLowerCase(), entry]));
+  }
+
+  find(path: string | undefined): ZipEntry | undefined {
+    return path === undefined ? undefined : this.#parts.get(path.toLowerCase());
+  }
+
+  get(path: string): ZipEntry {
+    const part = this.find(path);
+    if (!part) throw damagedWorkbook(`it lacks ${quoted(path)}`);
+    return part;
+  }
+
+  /** By their ids. The path of the package itself is empty. */
+  async relationsOf(path: string): Promise<Map<string | undefined, Relation>> {
+    const folder = path.slice(0, path.lastIndexOf('/') + 1);
+    const relations = new Map<string | undefined, Relation>();
+    for (const tag of await readTags(this.module, this.get(`${folder}_rels/${path.slice(folder.length)}.rels`))) {
+      const [id, type = '', target = ''] = ['Id', 'Type', 'Target'].map((name) => tag.attributes.get(name));
+      if (tag.name === 'Relationship')
+        relations.set(id, { type: type.slice(type.lastIndexOf('/') + 1), target: resolve(folder, target) });
+    }
+    return relations;
+  }
+}
+
+const targetOf = (relations: Map<unknown, Relation>, wanted: string) =>
+  [...relations.values()].find(({ type }) => type === wanted)?.target;
+
+const OTHER_DOCUMENTS: [path: RegExp, what: string, hint: string][] = [
+  [/\.bin$/i, 'an Excel binary workbook (.xlsb)', 'Open it in a spreadsheet program, and save it as .xlsx or CSV.'],
+  [/^word\//i, 'a Word document', 'Ask for the data as a workbook or as CSV.'],
+  [/^ppt\//i, 'a PowerPoint presentation', 'Ask for the data as a workbook or as CSV.'],
+];
+
+export async function openWorkbook(entries: readonly ZipEntry[], maxRowBytes: number): Promise<Workbook> {
+  const parts = new Package(entries);
+  const { module } = parts;
+  const main = parts.find('_rels/.rels') && targetOf(await parts.relationsOf(''), 'officeDocument');
+  const path = main ?? 'xl/workbook.xml';
+  const [, what, hint] = OTHER_DOCUMENTS.find(([pattern]) => pattern.test(path)) ?? [];
+  if (what) throw unsupported(`the file is ${what}, which cannot be read`, hint);
+
+  const relations = await parts.relationsOf(path);
+  const sheets: Sheet[] = [];
+  let from1904 = false;
+  for (const { name, attributes } of await readTags(module, parts.get(path))) {
+    if (name === 'workbookPr') from1904 ||= ['1', 'true'].includes(attributes.get('date1904') ?? '');
+    if (name !== 'sheet') continue;
+    const [title = '', state = 'visible', id] = ['name', 'state', 'id'].map((key) => attributes.get(key));
+    const relation = relations.get(id);
+    // A sheet of macros has an empty id.
+    if (id && !relation) throw damagedWorkbook(`it lacks the sheet ${quoted(title)}`);
+    const part = relation?.type === 'worksheet' ? parts.get(relation.target) : undefined;
+    sheets.push({ name: title, hidden: state !== 'visible', part });
+  }
+
+  // Without its styles, every date would pass for a number.
+  const stylesPath = targetOf(relations, 'styles');
+  const stylesPart = stylesPath ? parts.get(stylesPath) : parts.find('xl/styles.xml');
+  const styles = stylesPart ? readStyles(await readTags(module, stylesPart)) : new Uint8Array();
+  module.call.workbook_set(module.setScratch(styles), from1904);
+
+  // Some programs name this part and leave it out. A cell that needs it then says so.
+  const strings = parts.find(targetOf(relations, 'sharedStrings') ?? 'xl/sharedStrings.xml');
+  if (strings?.size) {
+    const scanner = new Scanner(module, strings, maxRowBytes);
+    await scanner.readStrings().finally(() => scanner.close());
+  }
+  return { sheets, scan: (part, area) => new Scanner(module, part, maxRowBytes, area) };
+}

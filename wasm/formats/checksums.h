@@ -1,0 +1,18 @@
+// The checksums of other formats, which their decoders in JavaScript leave unchecked.
+#pragma once
+
+#include "../base.h"
+
+// That of zlib, which a Parquet page may carry.
+u32 crc32(const u8 *p, u32 len);
+
+// XXH64 with the seed 0, whose low half ends a zstd frame. All zeros is the state before any input.
+typedef struct {
+  u64 lanes[4], total;
+  u8 held[32];
+} xxh64;
+
+void xxh64_add(xxh64 *h, const u8 *p, u32 len);
+
+// Also starts the state anew.
+u32 xxh64_finish(xxh64 *h);

@@ -1,0 +1,116 @@
+// The whole surface of formats.wasm, which src/core/formats-module.ts declares. It holds the loops
+// of the formats that most programs never meet, so that the core can stay small.
+//
+// Each open file has an instance of its own, which is dropped whole. So the objects here are plain
+// addresses, and only what a file makes again and again is ever freed.
+#include "checksums.h"
+#include "json_split.h"
+#include "parquet.h"
+#include "rewrite.h"
+#include "sheet.h"
+#include "snappy.h"
+#include "xml.h"
+
+#define EXPORT(name) __attribute__((export_name(#name))) export_##name
+
+static buffer scratch, answer;
+static workbook book;
+static splitter split;
+static xxh64 hash;
+
+// Arguments that are bytes come through here.
+u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, len); }
+
+// And answers that are bytes go through here.
+buffer *EXPORT(answer)(void) { return &answer; }
+
+u32 EXPORT(crc32)(u32 len) { return crc32(scratch.data, len); }
+void EXPORT(xxh64_add)(u32 len) { xxh64_add(&hash, scratch.data, len); }
+u32 EXPORT(xxh64_finish)(void) { return xxh64_finish(&hash); }
+
+splitter *EXPORT(split_start)(void) {
+  split = (splitter){.out = split.out};
+  return &split;
+}
+
+split_status EXPORT(split_json)(u32 len) { return split_json(&split, scratch.data, len); }
+
+xml_status EXPORT(xml_outline)(u32 len) {
+  answer.len = 0;
+  return xml_outline((cursor){scratch.data, scratch.data + len}, &answer);
+}
+
+// The styles are in scratch.
+void EXPORT(workbook_set)(u32 style_count, bool from_1904) {
+  buffer_append(&book.styles, scratch.data, style_count);
+  book.from_1904 = from_1904;
+}
+
+u32 EXPORT(workbook_bytes)(void) { return book.strings.len + book.string_ends.len; }
+
+scanner *EXPORT(scanner_create)(u32 max_row_bytes, u32 first_line, u32 end_line, u32 first_column, u32 width) {
+  return scanner_create(&book, max_row_bytes, first_line, end_line, first_column, width);
+}
+
+void EXPORT(scanner_destroy)(scanner *s) { scanner_destroy(s); }
+u8 *EXPORT(scanner_add_input)(scanner *s, u32 len, bool last) { return scanner_add_input(s, len, last); }
+sheet_status EXPORT(scan_strings)(scanner *s) { return scan_strings(s); }
+sheet_status EXPORT(scan_rows)(scanner *s) { return scan_rows(s); }
+u32 EXPORT(scanner_line)(scanner *s) { return s->line; }
+void *EXPORT(scanner_remarks)(scanner *s) { return &s->remarks; }
+u32 EXPORT(scanner_held)(scanner *s, u32 column) { return s->held[column]; }
+
+assembler *EXPORT(assembler_create)(u32 node_count, u32 width, u32 max_row_bytes, bool as_text) {
+  return assembler_create(node_count, width, max_row_bytes, as_text);
+}
+
+// The name is in scratch.
+void EXPORT(assembler_set_node)(assembler *a, u32 index, node_shape shape, u32 count, u32 defined, u32 repetition,
+                                u32 array_oid, u32 name_len) {
+  node *n = a->nodes + index;
+  *n = (node){.shape = shape,
+              .count = count,
+              .defined = defined,
+              .repetition = repetition,
+              .array_oid = array_oid};
+  buffer_append(&n->name, scratch.data, name_len);
+}
+
+// Returns the node's leaf, or 0 if values of that size cannot be of that type.
+leaf *EXPORT(assembler_set_value)(assembler *a, u32 index, kind k, storage stored, u32 scale, i32 size) {
+  node *n = a->nodes + index;
+  n->type = (value_type){k, stored, scale};
+  n->leaf = (leaf){.size = size, .max_repetition = n->repetition, .max_definition = n->defined};
+  return value_type_fits(&n->type, size) ? &n->leaf : NULL;
+}
+
+// Scratch holds `plain` bytes that go into the page as they are, and then Snappy's block, if that
+// leaves the page short. Returns 0 if the block is damaged.
+page *EXPORT(page_create)(u32 len, u32 plain, u32 scratch_len) {
+  page *p = page_create(len);
+  memcpy(p->data, scratch.data, plain);
+  bool whole = plain == len || snappy_unpack(scratch.data + plain, scratch_len - plain, p->data + plain, len - plain);
+  return whole ? p : NULL;
+}
+
+bool EXPORT(leaf_set_dictionary)(leaf *l, page *p, u32 count) { return leaf_set_dictionary(l, p, count); }
+
+i32 EXPORT(leaf_add_page)(leaf *l, page *p, u32 entries, encoding e, i32 repetition_bytes, i32 definition_bytes) {
+  return leaf_add_page(l, p, entries, e, repetition_bytes, definition_bytes);
+}
+
+parquet_status EXPORT(assemble_rows)(assembler *a, u32 most) { return assemble_rows(a, most); }
+
+bool EXPORT(assembler_end_group)(assembler *a) { return assembler_end_group(a); }
+void *EXPORT(assembler_report)(assembler *a) { return &a->report; }
+
+rewriter *EXPORT(rewriter_create)(rewrite_target target, u32 width) { return rewriter_create(target, width); }
+
+// The label is in scratch.
+void EXPORT(rewriter_set_column)(rewriter *w, u32 index, kind k, u32 array_delimiter, u32 label_len) {
+  w->columns[index] = (rewrite_column){.kind = k, .array_delimiter = (u8)array_delimiter};
+  buffer_append(&w->columns[index].label, scratch.data, label_len);
+}
+
+u8 *EXPORT(rewriter_add_input)(rewriter *w, u32 len) { return rewriter_add_input(w, len); }
+u32 EXPORT(rewrite_rows)(rewriter *w, u32 most, u32 line, bool heading) { return rewrite_rows(w, most, line, heading); }

@@ -1,0 +1,72 @@
+// Scans a workbook's shared strings and its sheets, from XML that may be cut anywhere.
+//
+//   <row r="7"><c r="A7" t="s"><v>0</v></c><c r="C7" s="1"><v>45000</v></c></row>
+//
+// With "Ada" as the first shared string, and a date's format as style 1, that is line 7, with the
+// cells Ada, NULL and 2023-03-15. The row's record is those cells as CSV, for a reject to show.
+//
+// The unit of work is one <row> or <si>. One that the input ends in is scanned again from its start.
+#pragma once
+
+#include "rows.h"
+#include "sheet_values.h"
+
+#define SHEET_COLUMNS 16384
+
+// src/formats/xlsx/scanner.ts has the same order.
+typedef enum {
+  SHEET_ROWS,
+  SHEET_NEEDS_INPUT,
+  SHEET_DONE,
+  SHEET_STRAY_ROW, // The batch is one row, from column A on, that has a value beside the table.
+  // Nothing can be read after any of these.
+  SHEET_MALFORMED,
+  SHEET_DOCTYPE,
+  SHEET_CUT_OFF,
+  SHEET_ROW_TOO_LARGE,
+  SHEET_BAD_ENCODING,
+  SHEET_BAD_CELL,
+} sheet_status;
+
+typedef struct {
+  buffer strings, string_ends;
+  buffer styles; // For each style, one of SHOWN_NUMBER and the rest.
+  bool from_1904;
+} workbook;
+
+typedef struct {
+  double count, first_line;
+} tally;
+
+typedef struct {
+  rows rows;
+  workbook *book;
+  u32 max_row_bytes;
+  u32 first_line, end_line; // Rows outside these are passed over.
+  u32 first_column, width;  // With a width of 0, each batch is one row, from column A to its last value.
+
+  buffer input;
+  u32 consumed;
+  u32 retry_at; // An open unit is not scanned again until it has this many bytes, which keeps the work linear.
+  bool input_ended, in_data, done;
+  u32 line;
+
+  buffer found, values; // The open row's cells, and the text of those that are no shared string.
+  u32 unsaved_in_row;
+
+  struct {
+    tally unsaved_formulas, errors, blank_rows;
+  } remarks;
+  u32 next_line;         // Of the row that would leave no blank one above it.
+  u16 held[MAX_COLUMNS]; // For each column, a bit for each cell_kind that it has had.
+} scanner;
+
+scanner *scanner_create(workbook *book, u32 max_row_bytes, u32 first_line, u32 end_line, u32 first_column, u32 width);
+void scanner_destroy(scanner *s);
+
+// Returns where the caller must put the next `len` bytes.
+u8 *scanner_add_input(scanner *s, u32 len, bool last);
+
+// Adds to the workbook's strings. Never gives rows.
+sheet_status scan_strings(scanner *s);
+sheet_status scan_rows(scanner *s);

@@ -1,0 +1,60 @@
+// The first inputs of the targets that fuzz wasm/formats. Each target's own file says how it reads them.
+import { arraysOf, VALUES } from './examples.js';
+import { KINDS } from './internals.js';
+
+const seed = (bytes, columns = []) => ({ format: 'text', columns, bytes: Buffer.from(bytes) });
+
+const STRINGS =
+  '<sst><si><t>a, "b"</t></si><si><r><t>x_x000D_</t></r><rPh><t>y</t></rPh></si><si/><si><t>_xD83D__xDE00_&#233;</t></si></sst>';
+const NUMBERS = ['1', '-0', '1.1000000000000001', '1E-7', '60', '45000.75', '-1.5', '123456789012345678', '1e308'];
+const CELLS = [
+  ...NUMBERS.map((number, index) => `<c s="${index % 6}"><v>${number}</v></c>`),
+  ...[0, 1, 2, 3].map((index) => `<x:c t='s'><x:v>${index}</x:v></x:c>`),
+  '<c r="C2" t="inlineStr"><is><t>a&amp;\r\n<![CDATA[<b>]]><!-- c --></t></is></c>',
+  '<c t="b"><v>1</v></c><c t="e"><v>#N/A</v></c>',
+  '<c t="d"><v>2024-01-31T10:00:00</v></c><c t="str"><f>A1</f><v> </v></c><c><f/></c>',
+];
+const sheetOf = (cells) =>
+  `${STRINGS}\0<?xml?><worksheet><sheetData><row r="2">${cells}</row><row/><row>${cells}</row></sheetData>${'<other/>'.repeat(16)}</worksheet>`;
+
+const ARRAYS = ['[]', '[{"a":1},{"b":"],\\""}]', '[\n  {\n    "a": [1, {}]\n  },\r\n  null\n]', '[1,,2]'];
+
+const [OPTIONAL, LIST, MAP, STRUCT] = [4, 1, 2, 3];
+const [PLAIN, DICTIONARY, RUNS, DELTA, DELTA_LENGTH, DELTA_PREFIX, SPLIT, DICTIONARY_PAGE] = Array(8).keys();
+const value = (kind, size, storage = 0, scale = 0) => [0, KINDS.indexOf(kind), storage, scale, size + 1];
+const page = (count, encoding, bytes) => [count, encoding, bytes.length, ...bytes];
+const sized = (bytes) => [bytes.length, 0, 0, 0, ...bytes];
+const counting = (length) => Array.from({ length }, (_, index) => (index % 4 ? 0 : index));
+/** Three numbers from 1, in one block of eight. */
+const DELTAS = [8, 1, 3, 2, 0, 1, 1];
+/** [[x, y], []] */
+const TWO_LISTS = [...sized([3, 0b010]), ...sized([3, 0b011])];
+const SIZES = { int2: 4, int8: 8, float4: 2, float8: 8, date: 4, time: 8, timestamp: 12, timestamptz: 8, interval: 12 };
+
+const COLUMNS = [
+  ...Object.entries(SIZES).map(([kind, size], i) => [value(kind, size, i % 6), page(2, PLAIN, counting(2 * size))]),
+  [value('numeric', 16, 2, 5), page(2, SPLIT, counting(32))],
+  [value('bool', 0), page(9, RUNS, sized([3, 0x55, 2, 1])), page(3, PLAIN, [5])],
+  [value('int4', 4), page(3, DELTA, DELTAS)],
+  [value('text', -1), page(3, DELTA_LENGTH, [...DELTAS, ...Buffer.from('abcdef')])],
+  [value('text', -1), page(3, DELTA_PREFIX, [8, 1, 3, 0, 0, 1, 1, ...DELTAS, ...Buffer.from('abcdef')])],
+  [value('json', -1), page(1, DICTIONARY_PAGE, sized([49])), page(9, DICTIONARY, [1, 18, 0])],
+  [LIST, value('uuid', 16), page(3, PLAIN, [...TWO_LISTS, ...counting(32)])],
+  [MAP, value('int4', 4), value('date', 4), Array(2).fill(page(3, PLAIN, [...TWO_LISTS, ...counting(8)]))],
+  [
+    STRUCT | OPTIONAL,
+    value('float8', 8),
+    value('bytea', 8),
+    Array(2).fill(page(2, PLAIN, [...sized([3, 1]), ...counting(8)])),
+  ],
+];
+
+export const FORMAT_SEEDS = {
+  sheet: CELLS.flatMap((cells) => [[], [{ kind: 'text' }]].map((columns) => seed(sheetOf(cells), columns))),
+  json: [
+    ...ARRAYS.map((array) => seed(array)),
+    ...KINDS.map((kind) => seed(`${VALUES[kind].join('\n')}\n`, [{ kind }])),
+    ...KINDS.map((kind) => seed(`${arraysOf(kind).join('\n')}\n`, [{ kind, array: true }])),
+  ],
+  parquet: COLUMNS.map((parts) => seed(parts.flat(2))),
+};
