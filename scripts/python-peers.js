@@ -1,5 +1,6 @@
 // The Python libraries that judge our workbooks and Parquet files in tests, and race us in benchmarks.
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { cached, run } from './tools.js';
 
@@ -15,7 +16,7 @@ export const hasPython = () => spawnSync('python3', ['-c', 'import venv, ensurep
 
 /** A Python that has them. The first call installs them with pip. */
 export function peersPython() {
-  const folder = cached('python-peers', (into) => {
+  const folder = cached(`python-peers-${createHash('sha256').update(PEERS.join()).digest('hex').slice(0, 8)}`, (into) => {
     run('python3', ['-m', 'venv', into]);
     run(join(into, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', ...PEERS]);
   });
