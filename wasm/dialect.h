@@ -11,6 +11,7 @@ typedef struct {
   u8 delimiter, quote, escape;
   bool spreadsheet;           // A person's CSV: see docs/files.md.
   bool space_after_delimiter; // Only with `spreadsheet`.
+  bool backslashed;           // MySQL's: a backslash escapes any byte, in quotes or not. reader_create sets it.
   buffer null;
 } dialect;
 

@@ -100,7 +100,7 @@ function* badValues(
     from = fault ? row + 1 : row;
     // What only a server can judge is no problem yet, and a style that is still open is a question.
     const excused = fault === 'UNSURE' || (fault?.startsWith('OTHER_') && spelling && isOpen(spelling));
-    if (fault && !excused) yield valueProblem(fault, { name, type }, batch.line(row), batch.cell(row, cell));
+    if (fault && !excused) yield valueProblem(fault, { name, type }, batch.line(row), batch.cell(row, cell), spelling);
   }
   closeWithNotes(writer, warnings);
 }

@@ -6,9 +6,11 @@ export interface Intake {
   lists?: boolean | undefined;
   semicolons?: boolean | undefined;
   noNullElement?: boolean | undefined;
+  /** MongoDB's, such as { "$date": … }, stay on. */
+  wrappers?: boolean | undefined;
 }
 
-const INTAKE_FLAGS = ['json', 'array', 'lists', 'semicolons', 'noNullElement'] as const;
+const INTAKE_FLAGS = ['json', 'array', 'lists', 'semicolons', 'noNullElement', 'wrappers'] as const;
 
 export const intakeBits = (intake: Intake): number =>
   INTAKE_FLAGS.reduce((bits, flag, bit) => bits | (intake[flag] ? 1 << bit : 0), 0);

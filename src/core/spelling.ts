@@ -32,7 +32,6 @@ export interface Spelling {
   readonly currency?: string | undefined;
   readonly whole?: boolean | undefined;
   readonly hasOwnNull?: boolean | undefined;
-  readonly mysqlNull?: boolean | undefined;
   readonly orderGuessed?: boolean | undefined;
   /** For a list. */
   readonly intake?: Intake | undefined;
@@ -42,11 +41,8 @@ const [SPELLING_WORDS, MAX_CURRENCY_BYTES, INTAKE_SHIFT] = [5, 12, 8];
 
 /** Puts a `spelling` where the core's next call will look for it. */
 export function setSpelling(instance: Core, spelling: Spelling): void {
-  const { kind, decimal, dateOrder, currency = '', whole, hasOwnNull, mysqlNull, orderGuessed, intake = {} } = spelling;
-  const flags = [whole, hasOwnNull, mysqlNull, orderGuessed].reduce(
-    (bits, flag, bit) => bits | (flag ? 1 << bit : 0),
-    0,
-  );
+  const { kind, decimal, dateOrder, currency = '', whole, hasOwnNull, orderGuessed, intake = {} } = spelling;
+  const flags = [whole, hasOwnNull, orderGuessed].reduce((bits, flag, bit) => bits | (flag ? 1 << bit : 0), 0);
   const at = instance.call.scratch(4 * SPELLING_WORDS + MAX_CURRENCY_BYTES);
   new Uint32Array(instance.buffer, at, SPELLING_WORDS).set([
     SPELLING_KINDS.indexOf(kind),

@@ -9,8 +9,9 @@ import type { Batch } from '../core/batch.js';
 import type { Glimpse, Lookahead } from '../input/lookahead.js';
 import { MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../input/lookahead.js';
 import { isSixDigits } from '../schema/evidence.js';
-import { ambiguous, type Question } from '../schema/question.js';
+import { ambiguous } from '../schema/question.js';
 import { isOpen, type StyledColumn, type Styles } from '../schema/styles.js';
+import type { Hints } from './format.js';
 import type { Schema } from './table.js';
 
 /**
@@ -22,15 +23,15 @@ export type LookAhead = (rest: Batch, bytes: number, visit: (batch: Batch, row: 
 export class Settling {
   readonly #styles: Styles;
   readonly #lookAhead: LookAhead;
-  readonly #questions: Question[] | undefined;
+  readonly #hints: Hints;
   #schema: Schema;
   /** The rows of the last batch that have not been passed on. */
   #rest: Batch | undefined;
 
-  constructor(schema: Schema, styles: Styles, lookAhead: LookAhead, questions: Question[] | undefined) {
+  constructor(schema: Schema, styles: Styles, lookAhead: LookAhead, hints: Hints) {
     this.#styles = styles;
     this.#lookAhead = lookAhead;
-    this.#questions = questions;
+    this.#hints = hints;
     this.#schema = this.#spelled(schema);
   }
 
@@ -41,6 +42,11 @@ export class Settling {
 
   set schema(schema: Schema) {
     this.#schema = this.#spelled(schema);
+  }
+
+  /** For when a spelling has changed. */
+  refresh(): void {
+    this.schema = this.#schema;
   }
 
   get rest(): Batch | undefined {
@@ -89,12 +95,13 @@ export class Settling {
       });
       styles.settleByOwnValues();
     }
-    const question = styles.settleByContext(column);
-    this.schema = this.#schema;
+    const { questions, warnings } = this.#hints;
+    const question = styles.settleByContext(column, warnings);
+    this.refresh();
     if (!question) return;
     const seenBytes = whole ? undefined : MAX_LOOKAHEAD_BYTES;
-    if (!this.#questions) throw ambiguous(question, evidence.doubt?.line, column.name, seenBytes);
-    if (!this.#questions.some(({ option }) => option === question.option)) this.#questions.push(question);
+    if (!questions) throw ambiguous(question, evidence.doubt?.line, column.name, seenBytes);
+    if (!questions.some(({ option }) => option === question.option)) questions.push(question);
     column.asked = true;
   }
 }

@@ -16,6 +16,8 @@ export interface Destination {
   type?: ColumnType | undefined;
   /** How people write its values, with nothing yet known of the file. */
   spelling?: Spelling | undefined;
+  /** The caller's own code reads its cells, and gets exactly what the source has. */
+  verbatim?: boolean | undefined;
 }
 
 /** `category` is PostgreSQL's, for a type that the core does not know. */

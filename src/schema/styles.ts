@@ -3,10 +3,13 @@
 //
 //   price    1.234    can be read two ways, so it waits
 //   price    12,50    shows a decimal comma, so 1.234 is 1234
+import { quoted } from '../base/error.js';
+import type { Warnings } from '../base/warnings.js';
 import type { DateOrder, Spelling } from '../core/spelling.js';
 import { Evidence } from './evidence.js';
 import type { Destination } from './matcher.js';
 import type { Question } from './question.js';
+import type { ColumnType } from './types.js';
 
 export interface GivenStyle {
   decimal?: '.' | ',' | undefined;
@@ -20,6 +23,8 @@ export interface StyledColumn {
   /** A settled part never changes. */
   spelling: Spelling;
   readonly evidence: Evidence;
+  /** Its type would round a third decimal away. */
+  readonly rounds: boolean;
   /** It has raised a question that nobody answered. */
   asked?: boolean;
 }
@@ -36,6 +41,17 @@ export const suggestsDecimalComma = (delimiter: string, dottedDates: boolean): b
 export const isOpen = ({ kind, decimal, dateOrder }: Spelling): boolean =>
   kind === 'number' ? !decimal : kind === 'date' && !dateOrder;
 
+const keepsUnderThreeDecimals = (type: ColumnType | undefined) =>
+  type?.name === 'money' || (type?.kind === 'numeric' && type.modifier >= 0 && ((type.modifier - 4) & 0x7ff) < 3);
+
+/** For 1.234 or 1,234, where the column's own values do not show which mark that is. */
+export function wordGuessedMark(example: string, decimal: string, why: string): [code: string, message: string] {
+  const reading = example.includes(decimal) ? 'three decimals' : 'a thousands separator';
+  return ['DECIMAL_GUESSED', `${quoted(example)} was read as having ${reading}, ${why}. If that is wrong, set decimal`];
+}
+
+export const BY_NEIGHBOURS = "by another column's decimal mark";
+
 export class Styles {
   readonly columns: StyledColumn[] = [];
   readonly #given: GivenStyle;
@@ -46,10 +62,16 @@ export class Styles {
     this.#delimiter = delimiter;
   }
 
-  add(cell: number, { name, spelling }: Destination, more?: Partial<Spelling>): void {
+  add(cell: number, { name, type, spelling }: Destination, more?: Partial<Spelling>): void {
     if (!spelling) return;
     const { decimal, dateOrder } = this.#given;
-    this.columns.push({ cell, name, spelling: { ...spelling, decimal, dateOrder, ...more }, evidence: new Evidence() });
+    this.columns.push({
+      cell,
+      name,
+      spelling: { ...spelling, decimal, dateOrder, ...more },
+      evidence: new Evidence(),
+      rounds: keepsUnderThreeDecimals(type),
+    });
   }
 
   spellingOf(cell: number): Spelling | undefined {
@@ -97,8 +119,15 @@ export class Styles {
     };
   }
 
+  warnOfCurrencies(warnings: Warnings): void {
+    for (const { spelling } of this.columns) {
+      if (spelling.currency)
+        warnings.add('CURRENCY_DROPPED', `the currency sign ${spelling.currency} was dropped from numbers`);
+    }
+  }
+
   /** The last resort, once no more of the file will be seen. */
-  settleByContext(column: StyledColumn): Question | undefined {
+  settleByContext(column: StyledColumn, warnings: Warnings): Question | undefined {
     const { spelling, evidence } = column;
     const example = evidence.doubt?.text;
     if (spelling.kind === 'date') {
@@ -107,15 +136,31 @@ export class Styles {
       const choices = ['dmy', evidence.yearMayLead ? 'ymd' : 'mdy'];
       return dateOrder ? undefined : { option: 'dateOrder', choices, example: example as string };
     }
-    const decimal = spelling.decimal ?? this.shown.decimal ?? this.#likelyMark(spelling, example);
+    if (spelling.decimal) return undefined;
+    const [shown, usual] = [this.shown.decimal, this.#likelyMark(column, example)];
+    const decimal = shown ?? usual;
     column.spelling = { ...spelling, decimal };
-    return decimal ? undefined : { option: 'decimal', choices: ['.', ','], example: example as string };
+    if (!decimal) return { option: 'decimal', choices: ['.', ','], example: example as string };
+    // In an integer column, the other reading would be refused.
+    const isPlain = usual === '?' && decimal !== ',' && !column.rounds;
+    if (example && !isPlain && !(spelling.whole && !example.includes(decimal))) {
+      const why = shown ? BY_NEIGHBOURS : 'of which the column keeps fewer';
+      warnings.add(...wordGuessedMark(example, shown ?? '.', why), { line: evidence.doubt?.line });
+    }
+    return undefined;
   }
 
-  #likelyMark({ whole }: Spelling, example: string | undefined): Spelling['decimal'] {
-    const comma = !!example && /\d,\d/.test(example);
+  #likelyMark(
+    { spelling: { whole }, evidence, rounds }: StyledColumn,
+    example: string | undefined,
+  ): Spelling['decimal'] {
+    if (!example) return '?';
+    const comma = /\d,\d/.test(example);
     const dottedDates = this.columns.some(({ evidence }) => evidence.dotted);
-    if (!example || (!comma && !suggestsDecimalComma(this.#delimiter, dottedDates))) return '?';
+    // Prices seldom have three decimals, and nor do pasted cells that are meant for a column of two.
+    const isPrice = !!evidence.currency && (rounds || !/^[$£]/.test(evidence.currency));
+    const doubted = comma || isPrice || (rounds && this.#delimiter === '\t');
+    if (!doubted && !suggestsDecimalComma(this.#delimiter, dottedDates)) return '?';
     return whole ? (comma ? '.' : ',') : undefined;
   }
 }

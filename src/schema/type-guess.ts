@@ -2,7 +2,7 @@
 // traits, and a column's are their OR. So 1, 2.5 and N/A have SORT.NUMBER, SORT.NULL and PAST_INT8_WITH_POINT.
 import type { Batch } from '../core/batch.js';
 import { DATE, type DateOrder, KEEPS_SPELLING, NUMBER, SORT, traitsOf, VALUE_SORTS } from '../core/spelling.js';
-import { type GivenStyle, suggestsDecimalComma, unanimous } from './styles.js';
+import { BY_NEIGHBOURS, type GivenStyle, suggestsDecimalComma, unanimous, wordGuessedMark } from './styles.js';
 
 export interface Guess {
   type: string;
@@ -11,6 +11,9 @@ export interface Guess {
   dateOrder?: DateOrder | undefined;
   /** An option that would have made a number or a date of the text, and the value that needs it. */
   doubt?: { option: 'decimal' | 'dateOrder'; example: string } | undefined;
+  /** Its text may be written ="00123". */
+  wrapped?: boolean | undefined;
+  warning?: [code: string, message: string] | undefined;
 }
 
 export const NUMBER_TYPES = ['integer', 'bigint', 'numeric'] as const;
@@ -45,11 +48,15 @@ export class Survey {
     if (this.sort !== SORT.OTHER) this.traits |= traitsOf(text);
   }
 
+  get mayHaveCutCodes(): boolean {
+    return this.sort === SORT.NUMBER && this.has(NUMBER.SHORTENED);
+  }
+
   /** Its sort, unless a type would lose something of a value. */
   get typedSort(): number {
     const mixesZones = this.sort === SORT.DATE && this.has(DATE.ZONED) && this.has(DATE.UNZONED);
     // Excel has cut such a code to six digits, and a number would make up the rest as zeros.
-    const hasCutCodes = this.sort === SORT.NUMBER && this.has(NUMBER.SHORTENED) && this.has(NUMBER.LONG_INTEGER);
+    const hasCutCodes = this.mayHaveCutCodes && this.has(NUMBER.LONG_INTEGER);
     return this.has(KEEPS_SPELLING) || mixesZones || hasCutCodes ? SORT.OTHER : this.sort;
   }
 
@@ -107,10 +114,19 @@ function guessNumber(survey: Survey, given: GivenStyle['decimal'], file: FileSty
       : !survey.has(NUMBER.NOT_AN_ADDRESS) || (!hasComma && file.delimiter !== ';');
   if (!fits['.'] && !given) return unconvincing || !fits[','] ? TEXT : typed(',');
   const plain = !hasComma && !suggestsDecimalComma(file.delimiter, file.dottedDates) ? '.' : undefined;
-  const decimal = given ?? survey.decimal ?? file.decimal ?? plain;
-  if (decimal) return fits[decimal] ? typed(decimal) : TEXT;
+  const own = given ?? survey.decimal;
+  const decimal = own ?? file.decimal ?? plain;
+  if (decimal && !fits[decimal]) return TEXT;
+  if (decimal && !own && decimal !== plain)
+    return { ...typed(decimal), warning: wordGuessedMark(survey.example ?? '', decimal, BY_NEIGHBOURS) };
+  if (decimal) return typed(decimal);
   return { ...TEXT, doubt: { option: 'decimal', example: survey.example ?? '' } };
 }
+
+const CUT_CODES: Guess['warning'] = [
+  'DIGITS_LOST',
+  'a value with an exponent, such as 4.00638E+11, may be a long code whose last digits Excel dropped',
+];
 
 const PLAIN_TYPES: Record<number, string> = {
   [SORT.TIME]: 'time without time zone',
@@ -126,11 +142,12 @@ export function guessTypes(surveys: readonly Survey[], given: GivenStyle = {}, d
     delimiter,
     dottedDates: surveys.some((survey) => survey.typedSort === SORT.DATE && survey.has(DATE.DOTTED)),
   };
-  return surveys.map((survey) => {
+  const guess = (survey: Survey): Guess => {
     if (survey.typedSort === SORT.NUMBER) return guessNumber(survey, given.decimal, file);
     if (survey.typedSort === SORT.DATE) return guessDate(survey, given.dateOrder, file);
     return { type: PLAIN_TYPES[survey.typedSort] ?? 'text' };
-  });
+  };
+  return surveys.map((survey) => (survey.mayHaveCutCodes ? { ...guess(survey), warning: CUT_CODES } : guess(survey)));
 }
 
 /** For text that nobody may rewrite: it gets a type only if the server would read it as it stands, where NA is no NULL. */

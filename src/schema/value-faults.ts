@@ -3,6 +3,8 @@
 import { quoted } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
 import type { Fault } from '../core/faults.js';
+import type { Spelling } from '../core/spelling.js';
+import { withCause } from './causes.js';
 import type { Column } from './columns.js';
 import { MAX_ARRAY_DIMENSIONS, MAX_JSON_DEPTH, MAX_VECTOR_LENGTH } from './types.js';
 
@@ -75,7 +77,20 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
   }
 }
 
-export function valueProblem(fault: Fault, column: Column, line: number, value: string | null): Problem {
+export function valueProblem(
+  fault: Fault,
+  column: Column,
+  line: number,
+  value: string | null,
+  spelling?: Spelling,
+): Problem {
   const [code, reason, hint] = wordValueFault(fault, column.type.name, value === null ? 'the value' : quoted(value));
-  return { code, reason, hint, line, column: column.name, value: value ?? undefined };
+  return {
+    code,
+    reason: withCause(reason, value, spelling),
+    hint,
+    line,
+    column: column.name,
+    value: value ?? undefined,
+  };
 }

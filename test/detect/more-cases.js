@@ -1,23 +1,11 @@
 // In the form of import-cases.json. `query` replaces SELECT *, and `warnings` and `types` are whole lists.
 import { gzipSync } from 'node:zlib';
+import { creates, LAST, loads, many } from './case-forms.js';
 
 const IDV = 'id int, v text';
 const REJECT = { onError: 'reject' };
-/** More rows than the first sample holds. */
-const many = (row, count = 20_000) => Array.from({ length: count }, (_, i) => `${row(i)}\n`).join('');
-const LAST = 'SELECT * FROM t WHERE id < 0';
 const gzipped = gzipSync(`id,v\n${many((i) => `${i},a`)}-1,end\n`);
 
-/** A case whose rows are written as lines of cells, with bars between them and ∅ for NULL. */
-const loads = (name, table, file, lines, more) => ({
-  name,
-  table,
-  file,
-  rows: lines.map((line) => line.split('|').map((cell) => (cell === '∅' ? null : cell))),
-  ...more,
-});
-const creates = (name, file, lines, more) =>
-  loads(`create: ${name}`, undefined, file, lines, { options: { create: true }, ...more });
 const AMOUNT = 'id int, a numeric';
 const LATIN1 = { encoding: 'latin1' };
 

@@ -49,7 +49,7 @@ COLD static void mark_end_of_input(reader *r) {
   u32 start = mark_count(r) > r->next_mark ? mark_offset(marks_of(r)[mark_count(r) - 1]) + 1 : r->consumed;
   u32 len = r->input.len - start;
   u8 special = r->dialect.format == FORMAT_CSV ? r->dialect.quote : '\\';
-  u32 mark = make_mark(r->input.len, count_byte(r->input.data + start, len, special) > 0);
+  u32 mark = make_mark(r->input.len, r->dialect.backslashed || count_byte(r->input.data + start, len, special) > 0);
   r->input.data[r->input.len] = '\n';
   buffer_append(&r->marks, &mark, 4);
 }
@@ -81,13 +81,14 @@ INLINE decoded decode_field(reader *r, span *cell, const u8 *p, u32 len) {
   const dialect *d = &r->dialect;
   // NULL is matched before unescaping: the fields \N and \\N differ, yet one decodes to the other.
   // But \. is found before that, even in the NULL string.
-  if (d->format == FORMAT_TEXT && is_null_marker(d, p, len) &&
+  if ((d->format == FORMAT_TEXT || d->backslashed) && is_null_marker(d, p, len) &&
       (likely(len == 2 && p[1] == 'N') || find_end_marker(p, 0, len) == len)) {
     *cell = NULL_SPAN;
     return (decoded){0};
   }
   u8 *to = r->decoded.data + r->decoded.len;
   decoded field = d->format == FORMAT_TEXT ? decode_text_field(to, p, len)
+                  : d->backslashed         ? decode_backslashed_field(d, to, p, len)
                   : d->spreadsheet         ? decode_spreadsheet_field(d, to, p, len)
                                            : decode_csv_field(d, to, p, len);
   r->decoded.len += field.len;

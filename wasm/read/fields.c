@@ -92,3 +92,23 @@ decoded decode_spreadsheet_field(const dialect *d, u8 *to, const u8 *from, u32 l
   memcpy(to, from, len);
   return (decoded){.len = len, .stray_quote = quoted};
 }
+
+OUTLINE decoded decode_backslashed_field(const dialect *d, u8 *to, const u8 *from, u32 len) {
+  const u8 *p = from, *end = from + len;
+  bool quoted = len && *p == d->quote;
+  u8 *out = to;
+  for (p += quoted; p < end;) {
+    u8 byte = *p++;
+    if (quoted && byte == d->quote) {
+      if (p == end) return (decoded){.len = (u32)(out - to)};
+      if (*p++ != byte) return decode_spreadsheet_field(d, to, from, len);
+    } else if (byte == '\\' && p < end) {
+      u8 next = *p;
+      if (next == '0') return (decoded){.fault = BAD_ENCODING};
+      bool stands = next == byte || next == d->quote || next == d->delimiter || next == '\n' || next == '\r';
+      if (stands || next == 'n' || next == 'r' || next == 't') byte = stands ? *p++ : read_escape(&p, end);
+    }
+    *out++ = byte;
+  }
+  return (decoded){.len = (u32)(out - to), .fault = quoted ? OPEN_QUOTE : OK};
+}

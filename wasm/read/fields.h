@@ -14,3 +14,6 @@ typedef struct {
 decoded decode_text_field(u8 *to, const u8 *from, u32 len);
 decoded decode_csv_field(const dialect *d, u8 *to, const u8 *from, u32 len);
 decoded decode_spreadsheet_field(const dialect *d, u8 *to, const u8 *from, u32 len);
+
+// As MySQL writes a field. A backslash that escapes nothing of MySQL's stays.
+decoded decode_backslashed_field(const dialect *d, u8 *to, const u8 *from, u32 len);

@@ -5,6 +5,7 @@
 #include "../types/json.h"
 #include "../utf8.h"
 #include "json_array.h"
+#include "mongo.h"
 #include "reader.h"
 
 #define BATCH_BYTES 65536u
@@ -104,6 +105,7 @@ INLINE fault read_members(reader *r, cursor *c, span *cells, i32 *key_at_fault, 
       cells[column] = (span){value, (i32)(c->at - value)};
       fillers[column] = index | (plain ? PLAIN_STRING : 0);
       if (!plain && *value == '"') *room += (u32)cells[column].len;
+      if (*value == '{') *room += UNWRAPPED_DATE_BYTES;
       if (*value == '[' && (flags_of(r, (u32)column) & TAKES_ARRAY)) *room += ARRAY_GROWTH * (u64)cells[column].len;
     } else if (column == KEY_REFUSED && !key_fault) {
       key_fault = REFUSED_KEY, bad_key = (i32)index;
@@ -128,7 +130,10 @@ INLINE fault decode_cells(reader *r, span *cells, i32 *key_at_fault) {
       *cell = NULL_SPAN;
       continue;
     }
-    s->held[i] |= first == '"'                   ? HELD_STRING
+    u8 unwrapped =
+        unlikely(first == '{') && !(flags & (TAKES_JSON | TAKES_WRAPPERS)) ? unwrap_mongo_value(cell, &r->decoded) : 0;
+    s->held[i] |= unwrapped                      ? unwrapped
+                  : first == '"'                 ? HELD_STRING
                   : first <= '9'                 ? HELD_NUMBER
                   : first == 't' || first == 'f' ? HELD_BOOLEAN
                                                  : HELD_CONTAINER;

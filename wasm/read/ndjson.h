@@ -13,6 +13,7 @@ enum {
   TAKES_LISTS = 4, // An inner array is an element, as a vector is, and not a dimension.
   TAKES_SEMICOLONS = 8,
   TAKES_NO_NULL_ELEMENT = 16,
+  TAKES_WRAPPERS = 32, // Those of mongo.h stay on, as they do with TAKES_JSON.
 };
 
 // What a column has held so far.

@@ -4,6 +4,7 @@ COLD reader *reader_create(dialect d, u32 max_row_bytes, double first_line) {
   reader *r = allocate_zeroed(sizeof *r);
   // A space that has a meaning of its own is never skipped.
   d.space_after_delimiter &= d.delimiter != ' ' && d.quote != ' ';
+  d.backslashed = d.spreadsheet && d.escape == '\\' && d.quote != '\\' && is_null_marker(&d, (const u8 *)"\\N", 2);
   r->dialect = d;
   r->max_row_bytes = max_row_bytes;
   r->line = first_line;

@@ -79,6 +79,17 @@ INLINE u64 quoted_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 
   return inside;
 }
 
+// The bytes that are quoted or escaped.
+OUTLINE static u64 backslashed_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 base, block_masks m) {
+  bool carry = state->escaped;
+  u64 escaped = escaped_bytes(m.escapes, &carry);
+  m.quotes &= ~escaped;
+  m.escapes = state->escaped = false;
+  u64 quoted = quoted_bytes(d, state, raw, base, &m);
+  state->escaped = carry;
+  return quoted | escaped;
+}
+
 // Writes four marks at a time and advances by the true count, which spares a branch per field.
 INLINE u32 *write_marks(u32 *marks, u32 base, u64 ends, u64 encoded) {
   u32 *end = marks + __builtin_popcountll(ends);
@@ -115,7 +126,10 @@ OUTLINE u32 *scan(const dialect *d, scan_state *state, const u8 *raw, u32 from, 
       m.escapes &= present;
     }
 
-    u64 hidden = csv ? quoted_bytes(d, state, raw, base, &m) : escaped_bytes(m.quotes, &state->escaped);
+    u64 hidden = !csv                       ? escaped_bytes(m.quotes, &state->escaped)
+                 : unlikely(d->backslashed) ? backslashed_bytes(d, state, raw, base, m)
+                                            : quoted_bytes(d, state, raw, base, &m);
+    if (unlikely(d->backslashed)) m.quotes |= m.escapes;
     if ((m.line_feeds | m.returns) & hidden) state->inner_breaks_end = base + 64;
     u64 returns = m.returns & ~hidden;
     u64 ends = (m.separators & ~hidden & ~(m.line_feeds & (returns << 1 | state->after_return))) | returns;

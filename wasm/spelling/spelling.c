@@ -23,7 +23,9 @@ OUTLINE bool take_listed(cursor *c, const char *list) {
 OUTLINE bool is_listed(cursor c, const char *list) { return take_listed(&c, list) && at_end(&c); }
 
 // A space, a no-break space, a narrow one, or a thin one.
-OUTLINE bool take_gap(cursor *c) { return take(c, ' ') || (peek(c) >= 0x80 && take_listed(c, "\u00a0|\u202f|\u2009|")); }
+OUTLINE bool take_gap(cursor *c) {
+  return take(c, ' ') || (peek(c) >= 0x80 && take_listed(c, "\u00a0|\u202f|\u2009|"));
+}
 
 OUTLINE void skip_gaps(cursor *c) {
   while (take_gap(c)) {
@@ -58,15 +60,17 @@ INLINE bool spells_null(cursor c) {
 COLD static void respell_truth(cursor c, span *cell, buffer *space) {
   bool yes = is_listed(c, "wahr|vrai|verdadero|verdadeiro|vero|waar|sant|sann|sand|tosi|prawda|pravda|igaz|doğru|doĞru|"
                           "adevărat|adevĂrat|ИСТИНА|истина|ІСТИНА|ΑΛΗΘΕΣ|ja|oui|sim|sí|sÍ|sì|si|tak|Да|да|ДА|");
-  if (!yes && !is_listed(c, "falsch|faux|falso|onwaar|falskt|falsk|usann|epätosi|epÄtosi|fałsz|faŁsz|nepravda|hamis|"
-                            "yanliş|yanliŞ|yanlış|ЛОЖЬ|ложь|ХИБНІСТЬ|ΨΕΥΔΕΣ|nein|nee|nej|nei|non|não|nÃo|nie|Нет|нет|НЕТ|"))
+  if (!yes &&
+      !is_listed(c, "falsch|faux|falso|onwaar|falskt|falsk|usann|epätosi|epÄtosi|fałsz|faŁsz|nepravda|hamis|"
+                    "yanliş|yanliŞ|yanlış|ЛОЖЬ|ложь|ХИБНІСТЬ|ΨΕΥΔΕΣ|nein|nee|nej|nei|non|não|nÃo|nie|Нет|нет|НЕТ|"))
     return;
   u8 *to = buffer_room(space, 16);
   *to = yes ? 't' : 'f';
   *cell = (span){to, 1};
 }
 
-// .NET writes a day and two hours as 1.02:00:00, where the server would read 1.02 of something. Its sign covers both parts.
+// .NET writes a day and two hours as 1.02:00:00, where the server would read 1.02 of something. Its sign covers both
+// parts.
 COLD static void respell_duration(cursor c, span *cell, buffer *space) {
   bool negative = take(&c, '-');
   u32 days = digit_prefix(c.at, (u32)(c.end - c.at));
@@ -110,8 +114,7 @@ OUTLINE fault respell(const spelling *style, span *cell, buffer *space, u32 *not
   if (cell->len < 0) return OK;
   bool has_own_null = style->flags & STYLE_HAS_OWN_NULL;
   if (unlikely(*cell->at == '=') && !has_own_null) unwrap_formula(cell);
-  if (unlikely(style->flags & STYLE_MYSQL_NULL) && cell->len == 2 && !memcmp(cell->at, "\\N", 2)) *cell = NULL_SPAN;
-  if (style->kind == SPELLS_TEXT || cell->len < 0) return OK;
+  if (style->kind == SPELLS_TEXT) return OK;
   if (style->kind < SPELLS_WORD) {
     if (cell->len == 0) *cell = has_own_null ? *cell : NULL_SPAN;
     else if (style->kind == SPELLS_LIST && unlikely(*cell->at == '[')) respell_list(style, cell, space);

@@ -34,9 +34,9 @@ enum { MARK_UNKNOWN = 0, MARK_GUESSED = '?' };
 enum {
   STYLE_WHOLE = 1,         // The column holds integers, which pandas and spreadsheets may write as 5.0 or 2.1e3.
   STYLE_HAS_OWN_NULL = 2,  // The format has a NULL of its own, as JSON has, so no text means NULL.
-  STYLE_MYSQL_NULL = 4,    // \N is NULL in a column of any kind.
-  STYLE_ORDER_GUESSED = 8, // Nobody gave the date order, and six digits alone do not show it.
-  STYLE_INTAKE_SHIFT = 8,  // The higher bits say how a JSON list becomes an array: TAKES_JSON and so on, of read/ndjson.h.
+  STYLE_ORDER_GUESSED = 4, // Nobody gave the date order, and six digits alone do not show it.
+  STYLE_INTAKE_SHIFT =
+      8, // The higher bits say how a JSON list becomes an array: TAKES_JSON and so on, of read/ndjson.h.
 };
 
 #define MAX_CURRENCY_BYTES 12
@@ -82,10 +82,10 @@ enum {
   PAST_INT4_WITH_COMMA = 1 << 18,
   PAST_INT8_WITH_COMMA = 1 << 19,
   PAST_NUMERIC = 1 << 20,
-  SHORTENED = 1 << 21,       // 4.00638E+11, as Excel shows a long code.
-  LONG_INTEGER = 1 << 22,    // Of twelve digits or more, which is when Excel shortens one.
-  NOT_AN_AMOUNT = 1 << 23,   // Anything but two decimals after a comma, or a whole number.
-  THREE_DECIMALS = 1 << 24,  // 1.250 or 1,250, with nothing to show which mark it has.
+  SHORTENED = 1 << 21,      // 4.00638E+11, as Excel shows a long code.
+  LONG_INTEGER = 1 << 22,   // Of twelve digits or more, which is when Excel shortens one.
+  NOT_AN_AMOUNT = 1 << 23,  // Anything but two decimals after a comma, or a whole number.
+  THREE_DECIMALS = 1 << 24, // 1.250 or 1,250, with nothing to show which mark it has.
 
   NOT_DMY = 1 << 8,
   NOT_MDY = 1 << 9,
@@ -125,7 +125,8 @@ u32 number_traits(cursor c, buffer *space, trait_detail *detail);
 fault respell_moment(const spelling *style, span *cell, buffer *space, u32 *notes);
 u32 moment_traits(cursor c, trait_detail *detail);
 
-// Takes exactly these bytes, or the first entry that matches in a list such as "kr.|kr|zł|". ASCII letters match in any case.
+// Takes exactly these bytes, or the first entry that matches in a list such as "kr.|kr|zł|". ASCII letters match in any
+// case.
 bool take_listed(cursor *c, const char *list);
 bool is_listed(cursor c, const char *list);
 bool take_gap(cursor *c);

@@ -26,6 +26,7 @@ class CsvReader implements OpenFile {
   readonly #styles: Styles;
   readonly #settling: Settling;
   readonly #watch: RowWatch;
+  #wrapped: boolean[] | undefined;
 
   constructor(shape: FileShape, destinations: readonly (Destination | null)[], hints: Hints) {
     const { dialect, firstLine, spare, syntax, text } = shape;
@@ -50,13 +51,16 @@ class CsvReader implements OpenFile {
     this.#records = new RecordReader(hints.owner, setup);
 
     const styles = new Styles(hints.given, dialect.delimiter);
-    destinations.forEach((destination, cell) => void (destination && styles.add(cell, destination)));
+    destinations.forEach((destination, cell) => {
+      const unwraps = destination?.type && !destination.spelling && this.#hasWrappedText(cell);
+      if (destination) styles.add(cell, unwraps ? { ...destination, spelling: { kind: 'text' } } : destination);
+    });
     for (const { cells, line } of shape.rows) {
       if (this.#fits(cells.length)) styles.observe(styles.columns, (cell) => cells[cell], line);
     }
     styles.settleByOwnValues();
     this.#styles = styles;
-    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints.questions);
+    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints);
   }
 
   get names(): readonly string[] {
@@ -84,6 +88,7 @@ class CsvReader implements OpenFile {
       delimiter: dialect.delimiter,
       quote: dialect.quote,
       escape: dialect.escape,
+      null: syntax.null || given.null,
       header: dialect.header,
       skipLines,
       spaceAfterDelimiter: syntax.spaceAfterDelimiter,
@@ -100,6 +105,7 @@ class CsvReader implements OpenFile {
       delimiter: this.#shape.dialect.header ? undefined : delimiter,
       quote: quote === '"' ? undefined : quote,
       escape: escape === quote ? undefined : escape,
+      null: this.#shape.syntax.null || undefined,
       spaceAfterDelimiter: spaceAfterDelimiter || undefined,
       ...this.#styles.used,
     });
@@ -108,6 +114,11 @@ class CsvReader implements OpenFile {
   /** An accent may come late. */
   async lookFurther(): Promise<void> {
     if (!this.#shape.text.decided) await this.#shape.input.peek(MAX_LOOKAHEAD_BYTES);
+  }
+
+  /** People write ="00123" so that Excel keeps the zeros. Other text columns are spared the search for it. */
+  #hasWrappedText(cell: number): boolean {
+    return this.#shape.rows.some(({ cells }) => /^="[^"]*"$/.test(cells[cell] ?? ''));
   }
 
   #fits(width: number): boolean {
@@ -144,8 +155,10 @@ class CsvReader implements OpenFile {
     return next;
   }
 
-  chooseTypes(_: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
-    return guessTypes(surveys, this.#hints.given, this.#shape.dialect.delimiter);
+  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
+    const guesses = guessTypes(surveys, this.#hints.given, this.#shape.dialect.delimiter);
+    this.#wrapped ??= this.names.map((_, cell) => this.#hasWrappedText(cell));
+    return fields.map(({ cell }, at) => ({ ...(guesses[at] as Guess), wrapped: this.#wrapped?.[cell] }));
   }
 
   finish(): void {
@@ -157,10 +170,7 @@ class CsvReader implements OpenFile {
       'fields that go on after their closing quote were kept as written, quotes and all. If a backslash escapes quotes, set escape',
       strayQuotes,
     );
-    for (const { spelling } of this.#styles.columns) {
-      if (spelling.currency)
-        warnings.add('CURRENCY_DROPPED', `the currency sign ${spelling.currency} was dropped from numbers`);
-    }
+    this.#styles.warnOfCurrencies(warnings);
     const { question } = this.#shape.text;
     if (question) questions?.unshift({ option: 'encoding', ...question });
   }

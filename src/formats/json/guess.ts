@@ -13,7 +13,6 @@ export function guessJsonType(kinds: readonly JsonKind[], survey: Survey, { date
   if (kinds.includes('container') && !kinds.includes('string')) return { type: 'jsonb' };
   if (only !== 'string' || survey.has(SORT.NULL)) return { type: 'text' };
   const guess = guessTypes([survey], { dateOrder })[0] as Guess;
-  // Without dateOrder, a later import of the same file would refuse such dates.
-  const typed = /^(uuid|date|time)/.test(guess.type) && guess.dateOrder === (guess.dateOrder && dateOrder);
+  const typed = /^(uuid|date|time)/.test(guess.type);
   return typed ? guess : { type: 'text', doubt: guess.doubt?.option === 'dateOrder' ? guess.doubt : undefined };
 }

@@ -4,7 +4,7 @@ import { Batch } from '../../core/batch.js';
 import { NdjsonReader } from '../../core/ndjson.js';
 import { withOwner } from '../../core/owner.js';
 import type { DecodedText } from '../../input/decoded-text.js';
-import type { Lookahead } from '../../input/lookahead.js';
+import type { Glimpse, Lookahead } from '../../input/lookahead.js';
 import { MAX_COLUMNS } from '../../schema/columns.js';
 
 export interface NdjsonFile {
@@ -29,6 +29,26 @@ export async function firstKeys(file: NdjsonFile, length: number): Promise<strin
     }
   });
   return keys.size > 0 || whole || length > file.maxRowBytes ? [...keys] : firstKeys(file, 4 * length);
+}
+
+/** Gives `visit` each good line of the glimpse, with a cell for each of `width` columns. */
+export function visitLines(
+  { bytes, whole }: Glimpse,
+  setup: { maxRowBytes: number; firstLine: number; width: number; cellOf(key: string): number | undefined },
+  visit: (batch: Batch, row: number) => void,
+): void {
+  withOwner((owner) => {
+    const reader = new NdjsonReader(owner, { maxRowBytes: setup.maxRowBytes, firstLine: setup.firstLine });
+    reader.setIntakes(new Array(setup.width).fill({}));
+    reader.push(bytes);
+    if (whole) reader.push(null);
+    for (let next = reader.read(); next !== 'done' && next !== 'needs input'; next = reader.read()) {
+      if (next instanceof Batch) for (let row = 0; row < next.rows; row++) visit(next, row);
+      if (next !== 'new keys') continue;
+      const { first, names } = reader.newKeys();
+      names.forEach((name, at) => void reader.place(first + at, setup.cellOf(name) ?? null));
+    }
+  });
 }
 
 /** The value of a line's key, as the text that a cell would hold. `find` picks among the line's keys. */

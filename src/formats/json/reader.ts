@@ -1,7 +1,9 @@
 // NDJSON: an object on each line. The core stops before a line that has new keys, and the matcher then says
 // which column each fills. A column gets the next cell of the batch when a key first names it.
+
 import { decodeText, encodeText } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
+import { withoutUndefined } from '../../base/objects.js';
 import type { Problem } from '../../base/problem.js';
 import { Batch } from '../../core/batch.js';
 import { NdjsonReader } from '../../core/ndjson.js';
@@ -10,20 +12,23 @@ import { DecodedText } from '../../input/decoded-text.js';
 import { skipLines, withoutFooter } from '../../input/lines.js';
 import { Lookahead } from '../../input/lookahead.js';
 import { type Destination, intakeOf, isRefusal, type Placement } from '../../schema/matcher.js';
+import { Styles } from '../../schema/styles.js';
 import type { Guess, Survey } from '../../schema/type-guess.js';
 import { checkNdjsonDialect } from '../file-dialect.js';
 import { refuseContainers } from '../foreign.js';
 import type { Format, Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
-import type { BadRow, Part, Schema, SchemaField } from '../table.js';
+import { glimpseFrom, type LookAhead, Settling } from '../settling.js';
+import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
 import { ndjsonProblem } from './faults.js';
 import { guessJsonType } from './guess.js';
-import { firstKeys, type NdjsonFile, valueInLine } from './lines.js';
+import { firstKeys, type NdjsonFile, valueInLine, visitLines } from './lines.js';
 import { isNdjson, sortOfJson, wrongJson } from './recognise.js';
+
+const CURRENCY_ROWS = 20;
 
 class KeyedReader implements OpenFile {
   readonly header = '';
-  readonly habits = { format: 'ndjson' } as const;
   readonly #file: NdjsonFile;
   readonly #hints: Hints;
   readonly #reader: NdjsonReader;
@@ -32,7 +37,10 @@ class KeyedReader implements OpenFile {
   readonly #cells = new Map<string, number>();
   /** By the core's index. */
   readonly #keys: { name: string; placement: Placement }[] = [];
-  #schema: Schema = { fields: [], keyed: true };
+  readonly #styles: Styles;
+  readonly #settling: Settling;
+  /** How many of the styled columns have had their first values looked at. */
+  #observed = 0;
 
   /** `names` are keys that get their cells at once. */
   constructor(
@@ -43,15 +51,23 @@ class KeyedReader implements OpenFile {
     this.#file = file;
     this.#hints = hints;
     this.#reader = new NdjsonReader(hints.owner, file);
+    this.#styles = new Styles(hints.given, ',');
+    this.#settling = new Settling({ fields: [], keyed: true }, this.#styles, this.#lookAhead, hints);
     this.#addColumns(hints.matcher.byKeys(names));
   }
 
   get schema(): Schema | undefined {
-    return this.#columns.length > 0 ? this.#schema : undefined;
+    return this.#columns.length > 0 ? this.#settling.schema : undefined;
+  }
+
+  get habits(): OpenFile['habits'] {
+    return withoutUndefined({ format: 'ndjson', dateOrder: this.#styles.used.dateOrder });
   }
 
   get dialect(): OpenFile['dialect'] {
-    return { ...this.#hints.given, format: 'ndjson', encoding: this.#file.text.encoding.label };
+    const { given } = this.#hints;
+    const dateOrder = given.dateOrder ?? this.#styles.shown.dateOrder;
+    return { ...given, format: 'ndjson', encoding: this.#file.text.encoding.label, dateOrder };
   }
 
   #addColumns(placements: readonly Placement[]): void {
@@ -59,20 +75,37 @@ class KeyedReader implements OpenFile {
     for (const placement of placements) {
       if (!placement || isRefusal(placement) || this.#cells.has(placement.name)) continue;
       this.#cells.set(placement.name, this.#columns.push(placement) - 1);
+      // JSON has its own NULL, and its numbers have a point.
+      this.#styles.add(this.#columns.length - 1, placement, { hasOwnNull: true, decimal: '?' });
     }
     if (this.#columns.length === width) return;
-    this.#reader.setIntakes(this.#columns.map(({ type }) => (type ? intakeOf(type) : {})));
-    this.#schema = { fields: this.#columns.map((column, cell) => this.#fieldOf(column, cell)), keyed: true };
+    this.#reader.setIntakes(
+      this.#columns.map(({ type, verbatim }) => (type ? intakeOf(type) : { wrappers: verbatim })),
+    );
+    this.#settling.schema = { fields: fieldsOf(this.#columns), keyed: true };
   }
 
-  /** A string is its column's text form, except that the server's DateStyle never decides a date. */
-  #fieldOf({ name, spelling }: Destination, cell: number): SchemaField {
-    const { dateOrder } = this.#hints.given;
-    return {
-      name,
-      cell,
-      spelling: spelling?.kind === 'date' ? { ...spelling, dateOrder, hasOwnNull: true } : undefined,
+  readonly #lookAhead: LookAhead = async (rest, bytes, visit) => {
+    const [firstLine, { input, maxRowBytes }] = [rest.line(0), this.#file];
+    const glimpse = await glimpseFrom(rest, input, bytes);
+    const placements = new Map(this.#keys.map(({ name, placement }) => [name, placement]));
+    const cellOf = (key: string) => {
+      const placement = placements.get(key);
+      return placement && !isRefusal(placement) ? this.#cells.get(placement.name) : undefined;
     };
+    visitLines(glimpse, { maxRowBytes, firstLine, width: this.#columns.length, cellOf }, visit);
+    return glimpse.whole;
+  };
+
+  /** A string such as "$5.00" shows its column's currency. */
+  #observeNewColumns(batch: Batch): void {
+    const fresh = this.#styles.columns.slice(this.#observed).filter(({ spelling }) => spelling.kind === 'number');
+    this.#observed = this.#styles.columns.length;
+    for (let row = 0; fresh.length > 0 && row < Math.min(batch.rows, CURRENCY_ROWS); row++)
+      this.#styles.observe(fresh, (cell) => batch.cell(row, cell), batch.line(row));
+    if (!fresh.some(({ evidence }) => evidence.currency)) return;
+    this.#styles.settleByOwnValues();
+    this.#settling.refresh();
   }
 
   #placeNewKeys(): void {
@@ -99,8 +132,12 @@ class KeyedReader implements OpenFile {
 
   async next(): Promise<Part | BadRow | null> {
     for (;;) {
-      const next = this.#reader.read();
-      if (next instanceof Batch) return { batch: next, schema: this.#schema, origins: this.#origins };
+      const next = this.#settling.rest ?? this.#reader.read();
+      if (next instanceof Batch) {
+        this.#observeNewColumns(next);
+        const batch = await this.#settling.take(next);
+        return { batch, schema: this.#settling.schema, origins: this.#origins };
+      }
       if (next === 'done') return null;
       if (next === 'needs input') await this.#file.input.pour(this.#reader);
       else if (next === 'new keys') this.#placeNewKeys();
@@ -126,6 +163,7 @@ class KeyedReader implements OpenFile {
   }
 
   finish(): void {
+    this.#styles.warnOfCurrencies(this.#hints.warnings);
     this.#hints.warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', this.#reader.remarks().blankRows);
   }
 }

@@ -166,7 +166,9 @@ export class Encoder {
     const { bytes, giveBack }: PooledBytes = splitsPieces
       ? { bytes: output.copy() }
       : this.#buffers.copyOf(output.view());
-    const withText = splitsPieces || layout.columns.some(({ column }) => column.serverJudges);
+    // The server would quote a value as it was rewritten, and not as the file has it.
+    const mayBeQuoted = ({ column, spelling }: FilledColumn) => column.serverJudges || (wire === 'text' && !!spelling);
+    const withText = splitsPieces || layout.columns.some(mayBeQuoted);
     return this.#loader.send({ layout, wire, rows, bytes, giveBack, rowEnds, origins: origins(batch, withText) });
   }
 
@@ -189,10 +191,20 @@ export class Encoder {
     return true;
   }
 
-  async #refuse(fault: Fault, { column, source }: FilledColumn, { batch, origins: originsOf }: Part): Promise<void> {
+  async #refuse(
+    fault: Fault,
+    { column, source, spelling }: FilledColumn,
+    { batch, origins: originsOf }: Part,
+  ): Promise<void> {
     const origins = originsOf(batch, true);
     const constant = typeof source !== 'number';
-    const problem = valueProblem(fault, column, origins.line(0), constant ? source.constant : batch.cell(0, source));
+    const problem = valueProblem(
+      fault,
+      column,
+      origins.line(0),
+      constant ? source.constant : batch.cell(0, source),
+      spelling,
+    );
     if (problem.code === 'NEEDS_SERVER')
       problem.hint = "It would need a second COPY, which this table could notice. Use wire: 'auto'.";
     // No row could pass with a bad value from `set`, and a row that only we cannot judge is not bad.

@@ -21,7 +21,7 @@ export async function matchTable(context: LoadContext): Promise<Matcher> {
   const destinationOf = (column: TableColumn): Destination => {
     const { name, type, category } = column;
     // A transformed column may be written in any way.
-    if (isTransformed(options, name)) return { name };
+    if (isTransformed(options, name)) return { name, verbatim: true };
     return leavesMoney && isMoney(column)
       ? { name, type, spelling: { kind: 'word' } }
       : destination(name, type, category);

@@ -1,7 +1,8 @@
-import { CopyError } from '../../base/error.js';
+import { CopyError, quoted } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
 import type { RowOrigins } from '../../formats/origins.js';
 import type { BadRow } from '../../formats/table.js';
+import { withCause } from '../../schema/causes.js';
 import { copyPlace, reportOf } from '../../wire/server-error.js';
 import type { Wire } from '../options.js';
 import { type Layout, sameColumns } from './layout.js';
@@ -96,15 +97,19 @@ export function serverProblem(
   const filled = columns.find((one) => one.column.name === column) ?? columns.find((one) => one.column.name === shown);
   const cell = typeof filled?.source === 'object' ? filled.source.constant : row && cellOf(row, filled?.column.name);
   const { code, constraint, detail, hint } = error;
+  const spelling = code.startsWith('22') ? filled?.spelling : undefined;
+  const asWritten =
+    spelling && cell ? error.message.replace(`"${copyPlace(report).value}"`, () => quoted(cell)) : error.message;
   return {
     code,
-    reason: error.message,
+    reason: withCause(asWritten, cell, spelling),
     line: row?.piece.origins.line(row.index),
     column: filled?.column.name ?? report.column,
     value: cell ?? copyPlace(report).value,
     constraint,
     detail,
-    hint,
+    // The server got the date in ISO's form, so its DateStyle is not to blame.
+    hint: spelling && code === '22008' ? undefined : hint,
     cause: error,
   };
 }

@@ -8,7 +8,7 @@ import { isFilled, type Sample, takeSample, usualWidth } from './sample.js';
 const SAMPLE_ROWS = 200;
 
 export interface Reading {
-  setup: ReaderSetup & { delimiter: string; quote: string; escape: string };
+  setup: ReaderSetup & { delimiter: string; quote: string; escape: string; null: string };
   sample: Sample;
 }
 
@@ -57,6 +57,15 @@ function wrapsAllWords({ sample: plain }: Reading, { sample: quoted }: Reading):
   return clean && (mends || (wrapped.length === words.length && wrapped.length >= Math.max(2, plain.rows.length)));
 }
 
+/** In a file with \N for NULL: whether its other backslashes are MySQL's escapes, and not those of paths or patterns. */
+function hasMysqlEscapes(text: string, { delimiter, quote }: Reading['setup'], hasQuotes: boolean): boolean {
+  const escaped = new Set(Array.from(text.matchAll(/\\(.)/gs), ([, next]) => next as string));
+  const sure = ['\\', '\n', '\r', delimiter, quote];
+  if (![...escaped].every((next) => sure.includes(next) || 'Nnrt0'.includes(next))) return false;
+  // Tabs and no quotes are its default, so a first escape may as well come after the sample.
+  return (delimiter === '\t' && !hasQuotes) || sure.some((next) => escaped.has(next));
+}
+
 /** `text` is the glimpse, decoded. */
 export function readWith(glimpse: Glimpse, text: string, delimiter: string, hints: ReadingHints): Reading {
   const { given, maxRowBytes, firstLine } = hints;
@@ -83,6 +92,12 @@ export function readWith(glimpse: Glimpse, text: string, delimiter: string, hint
   if (given.spaceAfterDelimiter === undefined && delimiter !== ' ' && text.includes(`${delimiter} `)) {
     const spaced = read({ ...best.setup, spaceAfterDelimiter: true });
     if (isBetter(spaced) || isSpacedThroughout(glimpse, spaced)) best = spaced;
+  }
+  if (given.null === undefined && !'\\N'.includes(delimiter) && text.includes('\\N')) {
+    const mysql = given.escape === undefined && hasMysqlEscapes(text, best.setup, opensField(best.setup.quote));
+    const marked = read({ ...best.setup, null: '\\N', ...(mysql && { escape: '\\' }) });
+    // In quotes it is text. Under this reading, nothing else is NULL.
+    if (marked.sample.rows.some(({ cells }) => cells.includes(null))) best = marked;
   }
   if (given.escape === undefined && text.includes(`\\${best.setup.quote}`)) {
     const backslashed = read({ ...best.setup, escape: '\\' });

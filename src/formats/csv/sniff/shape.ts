@@ -159,7 +159,9 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
   const questions: Question[] = [];
   if (rival) questions.push({ option: 'delimiter', choices: [delimiter, rival], example });
   if (heading.doubtful) questions.push({ option: 'header', choices: [true, false], example });
-  const found = { delimiter, quote, escape, header: heading.headerRows > 0 };
+  if (setup.null !== (given.null ?? ''))
+    warnings.add('NULL_GUESSED', "\\N was read as NULL, as MySQL writes it. To keep it as text, set null to ''");
+  const found = { delimiter, quote, escape, null: setup.null, header: heading.headerRows > 0 };
   return {
     input,
     text,

@@ -56,7 +56,8 @@ async function loadWithKnownTypes(
 }
 
 function warnOfDoubts({ warnings }: ImportContext, columns: readonly TypedColumn[]): void {
-  for (const { name, doubt } of columns) {
+  for (const { name, doubt, warning } of columns) {
+    if (warning) warnings.add(...warning);
     if (!doubt) continue;
     const reason = `${quoted(doubt.example)} can be read two ways: set ${doubt.option}`;
     warnings.add('KEPT_AS_TEXT', `${quoted(name)} stays text, since ${reason}`);

@@ -135,7 +135,8 @@ export class Trial {
 }
 
 /** The survey has seen every cell, so nothing is left open: a number with no decimal comma has a point. */
-function spellingOf({ name, type, decimal = '.', dateOrder }: TypedColumn): Spelling | undefined {
+function spellingOf({ name, type, decimal = '.', dateOrder, wrapped }: TypedColumn): Spelling | undefined {
   const { spelling } = destination(name, parseTypeName(type));
+  if (!spelling && wrapped) return { kind: 'text' };
   return spelling && { ...spelling, decimal, dateOrder };
 }
