@@ -17,11 +17,16 @@ const PACKAGES = [
   '@neondatabase/serverless@1.2.2',
 ];
 
+/** Returns the node_modules that has them. */
+export function cachedPackages(name, packages) {
+  const versioned = `${name}-${createHash('sha256').update(packages.join()).digest('hex').slice(0, 8)}`;
+  const folder = cached(versioned, (into) => npm(['install', '--prefix', into, '--ignore-scripts', ...packages]));
+  return join(folder, 'node_modules');
+}
+
 /** Each program's path, or `undefined`, and `modules`, the folder to resolve the packages from. */
 export function runtimePrograms() {
-  const name = `runtimes-${createHash('sha256').update(PACKAGES.join()).digest('hex').slice(0, 8)}`;
-  const folder = cached(name, (into) => npm(['install', '--prefix', into, '--ignore-scripts', ...PACKAGES]));
-  const modules = join(folder, 'node_modules');
+  const modules = cachedPackages('runtimes', PACKAGES);
   // Each maker has a package for each platform, and npm has picked this one's.
   const inScope = (scope, program) =>
     (existsSync(join(modules, scope)) ? readdirSync(join(modules, scope)) : [])
@@ -33,6 +38,7 @@ export function runtimePrograms() {
     bun: inScope('@oven', 'bin/bun'),
     wrangler: join(modules, 'wrangler/bin/wrangler.js'),
     chromium: process.env.CHROMIUM ?? ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean),
+    firefox: process.env.FIREFOX ?? ['firefox-esr', 'firefox'].map(findOnPath).find(Boolean),
     websockify: findOnPath('websockify'),
     pgbouncer: findOnPath('pgbouncer') ?? ['/usr/sbin/pgbouncer'].find(existsSync),
   };

@@ -8,20 +8,30 @@ const TYPES = { html: 'text/html', css: 'text/css', js: 'text/javascript', csv: 
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
 const webBuild = new URL('dist/web/', import.meta.resolve('pg-copy-wasm/package.json'));
 
-/** Anyone may use this one table. Check your user's session here. */
-const grantProducts = (_request, { table }) =>
-  table === 'products' && { allowColumns: '*', onConflict: { action: 'update' } };
+const GRANTS = new Map([
+  ['products', { allowColumns: '*', onConflict: { action: 'update' } }],
+  [
+    'orders',
+    {
+      allowColumns: '*',
+      onConflict: { action: 'ignore' },
+      lookup: { customer_id: { table: 'customers', by: 'name' } },
+      messages: { orders_total_check: { message: 'A refund is not an order' } },
+    },
+  ],
+]);
+
+/** Anyone may use these two tables. Check your user's session here. */
+const grantFor = (_request, { table }) => GRANTS.get(table) ?? false;
 
 function fileFor(url) {
   const [, inPackage] = /^\/pg-copy-wasm\/((?:\w+\/)?[\w-]+\.js)$/.exec(url) ?? [];
   if (inPackage) return new URL(inPackage, webBuild);
-  const name = { '/': 'index.html', '/page.css': 'page.css', '/page.js': 'page.js', '/products.csv': 'products.csv' }[
-    url
-  ];
+  const [, name] = url === '/' ? [url, 'index.html'] : (/^\/((?:page|products|orders)\.\w+)$/.exec(url) ?? []);
   return name && new URL(name, import.meta.url);
 }
 
-export function createSite(databaseUrl, authorize = grantProducts) {
+export function createSite(databaseUrl, authorize = grantFor) {
   const gateway = createGateway({
     basePath: '/api',
     connect: () => connect(databaseUrl),

@@ -1,11 +1,20 @@
 const encoder = new TextEncoder();
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+// Before 18.5, Safari fails once one decoder has been given 2 GiB in all.
+const DECODER_LIFE_BYTES = 2 ** 29;
+const newDecoder = () => new TextDecoder('utf-8', { ignoreBOM: true });
+let decoder = newDecoder();
+let decodedBytes = 0;
 
 export const NO_BYTES: Uint8Array<ArrayBuffer> = new Uint8Array(0);
 
 export const encodeText = (text: string): Uint8Array<ArrayBuffer> => encoder.encode(text);
-export const decodeText = (bytes: Uint8Array): string => decoder.decode(bytes);
 export const encodeTextInto = (text: string, into: Uint8Array): number => encoder.encodeInto(text, into).written;
+
+export function decodeText(bytes: Uint8Array): string {
+  decodedBytes += bytes.length;
+  if (decodedBytes > DECODER_LIFE_BYTES) [decoder, decodedBytes] = [newDecoder(), bytes.length];
+  return decoder.decode(bytes);
+}
 
 /** Also true of a Buffer, and of an array from another realm, such as a test runner's. */
 export function isBytes(value: unknown): value is Uint8Array {

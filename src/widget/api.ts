@@ -3,6 +3,7 @@ import type { Connection } from '../drivers/connection.js';
 import type { ImportResult } from '../transfer/import/options.js';
 import type { Progress } from '../transfer/options.js';
 import type { GatewayHeaders } from '../upload/address.js';
+import type { Transport } from '../upload/dial.js';
 import type { Words } from './words.js';
 
 /** How a table's column is shown to a person. */
@@ -22,6 +23,8 @@ export interface Completion {
 export interface UploadSettings {
   gateway?: string | undefined;
   table?: string | undefined;
+  /** `'auto'`, the default, turns to HTTP where the host has no WebSockets. */
+  transport?: Transport | undefined;
   /** For the gateway's `authorize`. A function is called for each request. */
   headers?: GatewayHeaders | undefined;
   fields?: Readonly<Record<string, Field>> | undefined;

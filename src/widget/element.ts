@@ -1,20 +1,24 @@
-import { html, LitElement, nothing, type PropertyValues } from 'lit';
+import { html, LitElement, type PropertyValues } from 'lit';
 import type { UploadSettings } from './api.js';
-import { explain } from './explain.js';
 import { Flow } from './flow.js';
+import { adoptReactProps } from './react-props.js';
 import { styles } from './styles.js';
 import { choosingView } from './views/choosing.js';
+import { noticeView } from './views/notice.js';
 import { doneView, sendingView } from './views/outcome.js';
 import { reviewingView } from './views/reviewing.js';
-import { button, type View } from './views/view.js';
+import type { View } from './views/view.js';
 import { ENGLISH } from './words.js';
 
 // Long enough for a browser to begin the download.
 const BLOB_URL_MS = 60_000;
+// Nothing tells when React has come to a server-rendered page, so we look for a while, and again at each use.
+const HYDRATION_POLL_MS = 50;
+const HYDRATION_POLLS = 200;
 
-function save(file: Blob, name: string): void {
+function save(file: File): void {
   const href = URL.createObjectURL(file);
-  Object.assign(document.createElement('a'), { href, download: name }).click();
+  Object.assign(document.createElement('a'), { href, download: file.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), BLOB_URL_MS);
 }
 
@@ -23,6 +27,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
   static override properties = {
     gateway: {},
     table: {},
+    transport: {},
     headers: { attribute: false },
     connection: { attribute: false },
     fields: { type: Object },
@@ -31,6 +36,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
 
   declare gateway: UploadSettings['gateway'];
   declare table: UploadSettings['table'];
+  declare transport: UploadSettings['transport'];
   declare headers: UploadSettings['headers'];
   declare connection: UploadSettings['connection'];
   declare fields: UploadSettings['fields'];
@@ -38,6 +44,8 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
 
   readonly #flow = new Flow({
     settings: this,
+    words: () => this.#view.words,
+    confirm: (question) => confirm(question),
     changed: () => this.requestUpdate(),
     // An error that bubbled would be taken for one of the page's scripts.
     tell: (name, detail) =>
@@ -46,6 +54,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
   });
   #dragging = false;
   #hadFocus = false;
+  #hasReactProps = false;
   #shown: { step: unknown; notice: unknown } = { step: this.#flow.step, notice: undefined };
 
   get #view(): View {
@@ -55,11 +64,21 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
   override connectedCallback(): void {
     super.connectedCallback();
     this.ownerDocument.addEventListener('paste', this.#paste);
+    this.#awaitReact(HYDRATION_POLLS);
   }
+
+  #awaitReact(polls = 0): void {
+    this.#hasReactProps ||= adoptReactProps(this);
+    if (!this.#hasReactProps && polls > 0 && this.isConnected)
+      setTimeout(() => this.#awaitReact(polls - 1), HYDRATION_POLL_MS);
+  }
+
+  readonly #askBeforeLeaving = (event: BeforeUnloadEvent) => event.preventDefault();
 
   override disconnectedCallback(): void {
     super.disconnectedCallback();
     this.ownerDocument.removeEventListener('paste', this.#paste);
+    removeEventListener('beforeunload', this.#askBeforeLeaving);
     // A framework that moves the element puts it back at once.
     queueMicrotask(() => this.isConnected || this.#flow.cancel());
   }
@@ -79,6 +98,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
 
   #drag(event: DragEvent): void {
     if (!event.dataTransfer?.types.includes('Files')) return;
+    this.#awaitReact();
     // Otherwise the browser would leave the page for the file.
     event.preventDefault();
     this.#dragging = event.type === 'dragover' && this.#flow.step.name !== 'sending';
@@ -88,10 +108,11 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
   }
 
   override willUpdate(changed: PropertyValues): void {
+    this.#awaitReact();
     this.#hadFocus = this.matches(':focus-within');
     if (changed.has('fields')) this.#flow.relabel();
     if (changed.get('table') === undefined && changed.get('gateway') === undefined) return;
-    this.#flow.reset(true);
+    this.#flow.reset();
     // No person took this step.
     if (!this.#hadFocus) this.#shown = { step: this.#flow.step, notice: undefined };
   }
@@ -99,6 +120,9 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
   /** The control that had the focus has gone with its step, so the new step's heading takes it. */
   override updated(): void {
     const { step, notice } = this.#flow;
+    // While it has this listener, a page is kept out of some browsers' caches.
+    const guards = this.isConnected && this.#flow.hasWorkToLose;
+    (guards ? addEventListener : removeEventListener)('beforeunload', this.#askBeforeLeaving);
     const before = this.#shown;
     this.#shown = { step, notice };
     const { activeElement, body } = this.ownerDocument;
@@ -109,28 +133,17 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
       this.renderRoot.querySelector<HTMLElement>(notice ? '.notice[role]' : '.title')?.focus();
   }
 
-  #notice({ flow: { notice, columns }, words }: View) {
-    if (!notice) return nothing;
-    if ('said' in notice)
-      return html`<div class="notice" part="notice" role="alert" tabindex="-1"><p>${words[notice.said]}</p></div>`;
-    const { text, retries } = explain(words, columns, notice.error, notice.fileName);
-    return html`<div class="notice bad" part="notice error" role="alert" tabindex="-1">
-      <p>${text}</p>
-      ${retries ? button(words.retry, notice.retry) : nothing}
-    </div>`;
-  }
-
   #step(view: View) {
-    const { step, reading } = view.flow;
+    const { step } = view.flow;
     if (step.name === 'sending') return sendingView(view, step);
     if (step.name === 'done') return doneView(view, step);
-    return step.name === 'reviewing' && reading ? reviewingView(view, reading) : choosingView(view);
+    return step.name === 'reviewing' ? reviewingView(view, step.review) : choosingView(view);
   }
 
   override render() {
     const view = this.#view;
-    return html`<div class="frame ${this.#dragging ? 'dragging' : ''}" part="frame" @dragover=${this.#drag} @dragleave=${this.#drag} @drop=${this.#drag}>
-      ${this.#notice(view)} ${this.#step(view)}
+    return html`<div class="frame ${this.#dragging ? 'dragging' : ''}" part="frame" @focusin=${() => this.#awaitReact()} @dragover=${this.#drag} @dragleave=${this.#drag} @drop=${this.#drag}>
+      ${noticeView(view)} ${this.#step(view)}
     </div>`;
   }
 }

@@ -1,22 +1,38 @@
 // From the library's errors to sentences for someone who has never heard of it.
 import type { CopyError } from '../base/error.js';
-import { shortened } from './bad-rows.js';
+import { isUnknownValue } from './bad-rows.js';
 import type { Column } from './destination.js';
+import { shortened } from './text.js';
 import type { Words } from './words.js';
+
+const MESSAGE_CHARACTERS = 500;
 
 interface Placed {
   code: string;
   message: string;
   column?: string | undefined;
+  plain?: boolean | undefined;
 }
 
 export const labelOf = (columns: readonly Column[], name: string | undefined): string | undefined =>
   columns.find((column) => column.name === name)?.label ?? name;
 
-export function flawOf(words: Words, columns: readonly Column[], { code, message, column }: Placed): string {
+export function flawOf(words: Words, columns: readonly Column[], placed: Placed): string {
+  const { code, message, plain = false } = placed;
+  const column = columns.find(({ name }) => name === placed.column);
   const reason = message.replace(/^line \d+(, column "(?:[^"\\]|\\.)*")?: /, '');
-  return words.flaw({ code, message: shortened(reason), type: columns.find(({ name }) => name === column)?.type });
+  const unknown = !!column && isUnknownValue(column, placed);
+  return words.flaw({ code, message: shortened(reason, MESSAGE_CHARACTERS), type: column?.type, plain, unknown });
 }
+
+/** The flaw, with its column. */
+export const reasonOf = (words: Words, columns: readonly Column[], placed: Placed): string =>
+  words.flawIn(labelOf(columns, placed.column), flawOf(words, columns, placed));
+
+/** Whether a row's own content made the import fail. */
+export const isOfRow = ({ code, line }: CopyError): boolean =>
+  (line !== undefined || /^23/.test(code)) &&
+  !/^(TOO_MANY_REJECTS|AMBIGUOUS_FILE|UNKNOWN_ENCODING|54000|42703)$/.test(code);
 
 export interface Explanation {
   text: string;
@@ -27,7 +43,7 @@ export interface Explanation {
 export function explain(words: Words, columns: readonly Column[], error: CopyError, fileName: string): Explanation {
   const { code, line, column, value } = error;
   const final: Record<string, string> = {
-    NOT_CSV: words.notCsv(fileName),
+    NOT_CSV: (/\bis an? (image|picture)/.test(error.message) ? words.picture : words.notCsv)(fileName),
     EMPTY_SOURCE: words.emptyFile(fileName),
     BAD_GZIP: words.unreadable(fileName),
     SOURCE_FAILED: words.unreadable(fileName),
@@ -42,6 +58,7 @@ export function explain(words: Words, columns: readonly Column[], error: CopyErr
     return { text: words.badRow(place, flawOf(words, columns, error)), retries: false };
   }
   if (code === '08007') return { text: words.outcomeUnknown, retries: true };
+  if (code === '53300') return { text: words.busy, retries: true };
   if (code === 'FORBIDDEN' || code === '42501') return { text: words.forbidden, retries: true };
   const isLost = /^(08|57P|TIMEOUT|UPLOAD_INCOMPLETE|CHECKSUM_MISMATCH)/.test(code);
   return { text: isLost ? words.lost : words.failed(shortened(error.message)), retries: true };

@@ -2,22 +2,18 @@
 import { CopyError } from '../base/error.js';
 import { type Inspection, type InspectionProblem, inspect, inspectFile } from '../codec/inspect.js';
 import type { FileDialect } from '../formats/file-dialect.js';
-import { nameFinder } from '../schema/names.js';
+import { defaultName } from '../schema/columns.js';
 import type { Question } from '../schema/question.js';
-import type { Column } from './destination.js';
-
-export type Option = Question['option'];
-export type Setting = Exclude<Option, 'sheet' | 'entry' | 'path'>;
-
-/** In the order in which they are shown and asked. */
-export const OPTIONS: readonly Setting[] = ['encoding', 'delimiter', 'header', 'dateOrder', 'decimal'];
+import type { Column, Destination } from './destination.js';
+import { doubtsOf, type Suspect } from './doubts.js';
+import { OWN_COLUMNS, readMark } from './marked-file.js';
+import { matchByName, spellingsOf } from './matching.js';
+import type { Targets } from './memory.js';
 
 export interface Choices {
-  dialect: Pick<FileDialect, Option>;
-  /** By `headerKey`: for each of the file's columns, the table's or `null`. A corrected file finds its own again. */
-  targets: ReadonlyMap<string, readonly (string | null)[]>;
-  /** Matches that outlive a change of encoding, which respells the header. */
-  byPosition?: readonly (string | null)[] | undefined;
+  dialect: FileDialect;
+  /** For each of the file's columns, the table's or `null`. They hold for as long as the file has as many columns. */
+  targets?: Targets | undefined;
 }
 
 export interface Reading {
@@ -25,89 +21,108 @@ export interface Reading {
   dialect: FileDialect;
   /** What the import is told. It settles the rest as the preview did, and sees further. */
   told: FileDialect;
-  /** Empty where the file has no header. */
+  /** How many columns at the start are the widget's own. The lists below leave them out. */
+  lead: number;
+  /** Empty where the file has no name. */
   names: string[];
-  targets: readonly (string | null)[];
+  targets: Targets;
+  matchedBy: 'hand' | 'memory' | 'name';
   rows: Inspection['preview'];
+  /** The same rows, with numbers and dates as they will be stored. */
+  stored: Inspection['preview'];
   questions: Question[];
   warnings: Inspection['warnings'];
   problems: InspectionProblem[];
   missing: Column[];
 }
 
-export const headerKey = (names: readonly string[]): string => JSON.stringify(names);
-
-/** A label outranks an alias, and an alias a column's own name, which people do not see. */
-function spellingsOf(columns: readonly Column[]): Map<string, string> {
-  return new Map([
-    ...columns.map(({ name }) => [name, name] as const),
-    ...columns.flatMap(({ name, aliases = [] }) => aliases.map((alias) => [alias, name] as const)),
-    ...columns.map(({ name, label }) => [label, name] as const),
-  ]);
+export interface ReadingJob {
+  file: File;
+  destination: Destination;
+  choices: Choices;
+  suspect: Suspect | undefined;
+  recall(names: readonly string[]): Targets | undefined;
+  signal: AbortSignal;
+  /** Whether to look far down the file for a first accent. */
+  thorough: boolean;
 }
 
-function matchByName(names: readonly string[], columns: readonly Column[]): (string | null)[] {
-  const spellings = spellingsOf(columns);
-  const findExactly = nameFinder([...spellings.keys()]);
-  // Two spellings of one column may look alike, and would cancel out in a single finder.
-  const finders = columns.map(({ name }) => {
-    const own = [...spellings].flatMap(([spelling, column]) => (column === name ? [nameFinder([spelling])] : []));
-    return { name, matches: (text: string) => own.some((find) => find(text) !== undefined) };
-  });
-  const found = names.map((text) => {
-    const [only, rival] = finders.filter(({ matches }) => matches(text));
-    return (rival ? spellings.get(findExactly(text) ?? '') : only?.name) ?? null;
-  });
-  return found.map((column, index) => (found.indexOf(column) === index ? column : null));
+const isOfValues = ({ option }: Question) => option === 'decimal' || option === 'dateOrder';
+
+/** A lone row that may be data as well as names is left for the person to judge. */
+function hasNoRows({ columns, preview, questions, problems }: Inspection, target: readonly Column[]): boolean {
+  if (columns.length === 0) return true;
+  if (preview.length > 0 || problems?.some(({ code }) => code.startsWith('22'))) return false;
+  if (questions.some(({ option }) => option !== 'header' && option !== 'delimiter')) return false;
+  const takesOnlyText = target.slice(0, columns.length).every(({ type }) => /^(text|char|citext)/.test(type));
+  const mayBeData = takesOnlyText || columns.some(({ name }) => /^\W*\d[\d\W]*$/.test(name));
+  return !mayBeData || !questions.some(({ option }) => option === 'header');
 }
 
-/** The first look finds the file's shape and names. The second judges its values as the columns chosen for them. */
-export async function readFile(
-  file: File,
-  target: readonly Column[],
-  choices: Choices,
-  signal: AbortSignal,
-  thorough: boolean,
-): Promise<Reading> {
+function chooseTargets(job: ReadingJob, names: string[], hasHeader: boolean): Pick<Reading, 'targets' | 'matchedBy'> {
+  const [{ columns }, { targets }] = [job.destination, job.choices];
+  if (targets?.length === names.length) return { targets, matchedBy: 'hand' };
+  if (!hasHeader) return { targets: names.map((_, index) => columns[index]?.name ?? null), matchedBy: 'name' };
+  const byName = matchByName(names, columns);
+  const recalled = job.recall(names);
+  // The table may have changed since.
+  const holds = recalled?.every((name) => name === null || columns.some((column) => column.name === name));
+  if (recalled && holds && recalled.some((name, index) => name !== byName[index]))
+    return { targets: recalled, matchedBy: 'memory' };
+  return { targets: byName, matchedBy: 'name' };
+}
+
+/** The first look finds the file's shape, the second its columns, and the third judges its values as the table's. */
+export async function readFile(job: ReadingJob): Promise<Reading> {
+  const { file, destination, choices, signal } = job;
+  // What the grant computes from a cell, the cell itself need not look like.
+  const target = destination.columns.map((column) => (column.derived ? { ...column, type: 'text' } : column));
+  const { values: _, ...granted } = destination.terms?.dialect ?? {};
+  const given = { ...choices.dialect, ...granted };
   const columns = Object.fromEntries(spellingsOf(target));
   const shape = await inspectFile(
     file,
-    { dialect: { ...choices.dialect, format: 'csv' }, target, columns, signal },
-    thorough,
+    { dialect: { ...given, format: 'csv' }, target, columns, signal },
+    job.thorough,
   );
-  const mayHaveRows =
-    shape.preview.length > 0 || shape.questions.length > 0 || shape.problems?.some(({ code }) => code.startsWith('22'));
-  if (!mayHaveRows || shape.columns.length === 0) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
+  if (hasNoRows(shape, target)) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
 
-  const { encoding, decimal: _, dateOrder: __, ...found } = shape.dialect;
-  const told = { ...found, ...choices.dialect };
+  const mark = readMark(shape.columns.map(({ name }) => name));
+  const { encoding, decimal: _d, dateOrder: _o, ...found } = shape.dialect;
+  const told: FileDialect = { ...found, ...(mark && { ...mark, header: true }), ...given };
   const hasHeader = told.header !== false;
-  // With no header to go by, the first look took the file to be as wide as the table.
-  const own = hasHeader ? shape : await inspect(file, { dialect: { encoding, ...told }, signal });
-  const names = own.columns.map(({ name }) => (hasHeader ? name : ''));
-  const targets =
-    choices.targets.get(headerKey(names)) ??
-    (choices.byPosition?.length === names.length ? choices.byPosition : undefined) ??
-    (hasHeader ? matchByName(names, target) : names.map((_, index) => target[index]?.name ?? null));
-  const values = await inspect(file, {
-    dialect: { encoding, header: hasHeader, ...told },
-    target,
-    columns: targets,
-    signal,
-  });
+  const dialect = { encoding, header: hasHeader, ...told };
+  // The first look left out the columns that have no heading, or took a file with no header to be as wide as the table.
+  const own = await inspectFile(file, { dialect, signal }, false);
+  const lead = mark && hasHeader ? OWN_COLUMNS : 0;
+  const names = own.columns
+    .map(({ name }, index) => (hasHeader && name !== defaultName(index) ? name : ''))
+    .slice(lead);
+  const { targets, matchedBy } = chooseTargets(job, names, hasHeader);
+  const values = await inspect(file, { dialect, target, columns: withLead(lead, targets), signal });
 
-  const ofShape = shape.questions.filter(({ option }) => option !== 'decimal' && option !== 'dateOrder');
-  const ofValues = values.questions.filter(({ option }) => option === 'decimal' || option === 'dateOrder');
   const { decimal, dateOrder } = values.dialect;
-  return {
+  const withoutLead = (rows: Inspection['preview']) => rows.map((row) => row.slice(lead));
+  const ofShape = shape.questions.filter((one) => !isOfValues(one) && told[one.option] === undefined);
+  const reading: Reading = {
     dialect: { encoding, decimal, dateOrder, ...told },
     told,
+    lead,
     names,
     targets,
-    rows: values.preview,
-    questions: [...ofShape, ...ofValues],
+    matchedBy,
+    rows: withoutLead(values.preview),
+    stored: withoutLead(values.stored ?? values.preview),
+    questions: [...ofShape, ...values.questions.filter(isOfValues)],
     warnings: [...new Map([...shape.warnings, ...values.warnings].map((one) => [one.code, one])).values()],
     problems: values.problems?.filter(({ line }) => line !== undefined) ?? [],
     missing: target.filter(({ name, required }) => required && !targets.includes(name)),
   };
+  for (const doubt of doubtsOf(reading, target, !!mark, job.suspect)) {
+    reading.questions.push(doubt);
+    reading.dialect[doubt.option] = undefined;
+  }
+  return reading;
 }
+
+export const withLead = (lead: number, targets: Targets): Targets => [...new Array(lead).fill(null), ...targets];

@@ -7,6 +7,10 @@ export interface Flaw {
   code: string;
   message: string;
   type?: string | undefined;
+  /** The message was written for people: by the grant, or from a simple check. */
+  plain?: boolean | undefined;
+  /** The value is none of an enum's, or a look-up found no one row for it. */
+  unknown?: boolean | undefined;
 }
 
 const number = new Intl.NumberFormat('en').format;
@@ -49,6 +53,7 @@ const FLAWS: Record<string, string> = {
 };
 
 const WARNINGS: Record<string, string> = {
+  APOSTROPHE_DROPPED: 'Apostrophes that keep a spreadsheet from running a cell are left out.',
   TITLE_DROPPED: 'The lines above the table are left out.',
   BLANK_ROWS_DROPPED: 'Blank rows are left out.',
   CURRENCY_DROPPED: 'Currency signs are left out of numbers.',
@@ -76,6 +81,11 @@ export const ENGLISH = {
   encoding: 'Encoding',
   delimiter: 'Separator',
   header: 'First row',
+  skipLines: 'Table starts at',
+  topRow: (line: number, text: string) => `Row ${line}${text && `: ${text}`}`,
+  skipFooter: 'Leave out at the end',
+  footerRows: (rows: number) => (rows ? count(rows, 'row') : 'Nothing'),
+  leaveOutTotal: 'Leave out the total',
   dateOrder: 'Date order',
   decimal: 'Decimal mark',
   notThatWay: 'The file cannot be read in that way, so the setting was put back.',
@@ -120,6 +130,12 @@ export const ENGLISH = {
 
   // Matching columns.
   preview: 'Columns and first rows',
+  previewStored: 'Columns and first rows, as they will be stored',
+  inFile: (text: string) => `In the file: ${text}`,
+  remembered: 'The columns are matched as they were the last time that a file had these headings.',
+  forget: 'Forget these matches',
+  matchesLost: 'The file now splits into other columns, so your matches no longer apply.',
+  replacesAll: 'This import replaces everything that is stored, so the rows that are not in this file will be removed.',
   unnamed: (position: number) => `Column ${position}`,
   importAs: (fileColumn: string) => `Import “${fileColumn}” as`,
   ignore: 'Leave out',
@@ -130,10 +146,16 @@ export const ENGLISH = {
   unanswered: 'Answer what is asked above first.',
   badCells: (labels: string[]) => `The marked cells under ${all(labels)} will not fit.`,
   badLine: (line: number, flaw: string) => `Line ${number(line)}: ${flaw}.`,
-  flaw({ code, message, type = '' }: Flaw): string {
+  flawIn: (column: string | undefined, flaw: string) => (column === undefined ? flaw : `${column}: ${flaw}`),
+  flaw({ code, message, type = '', plain, unknown }: Flaw): string {
+    const sentence = message.replace(/^./, (first) => first.toUpperCase()).replace(/\.$/, '');
+    if (plain) return sentence;
+    if (unknown) return /several/.test(message) ? 'Fits more than one' : 'Not a known value';
+    const [, others] = /not written like the other (numbers|dates)/.exec(message) ?? [];
+    if (others) return `Not written like the other ${others}`;
     const kind = KINDS_OF_VALUE.find(([pattern]) => pattern.test(type))?.[1];
     if (/^(22P02|22007|22008)$/.test(code)) return kind ? `Not a ${kind}` : 'Not a valid value';
-    return FLAWS[code] ?? message.replace(/^./, (first) => first.toUpperCase()).replace(/ field(s?),/, ' cell$1,');
+    return FLAWS[code] ?? sentence.replace(/ field(s?),/, ' cell$1,');
   },
 
   // Sending.
@@ -148,6 +170,8 @@ export const ENGLISH = {
   rate: (bytesPerSecond: number) => `${size(Math.round(bytesPerSecond))}/s`,
   timeLeft: (seconds: number) =>
     `About ${seconds < 90 ? count(Math.ceil(seconds), 'second') : count(Math.round(seconds / 60), 'minute')} left`,
+  starting: 'Getting ready…',
+  waiting: 'Waiting for the server…',
   finishing: 'Finishing…',
   cancel: 'Cancel',
   cancelled: 'Cancelled. Nothing was stored.',
@@ -160,9 +184,6 @@ export const ENGLISH = {
       updated > 0 && `Of those, ${number(updated)} ${dryRun ? 'would replace' : 'replaced'} stored data.`,
       skipped > 0 && `Skipped as repeated or already stored: ${count(skipped, 'row')}.`,
       rejected > 0 && `${count(rejected, 'row')} ${rejected === 1 ? 'has a problem' : 'have problems'}.`,
-      rejected > 0 &&
-        !dryRun &&
-        `To add ${rejected === 1 ? 'it' : 'them'}, download the file below, correct it, and drop it here.`,
       dryRun && 'This was only a check. Nothing was stored.',
     ];
     return sentences.filter(Boolean).join(' ');
@@ -170,9 +191,28 @@ export const ENGLISH = {
   badRows: (shown: number, total: number) =>
     shown < total ? `The first ${number(shown)} rows with problems` : 'Rows with problems',
   line: 'Line',
-  column: 'Column',
-  value: 'Value',
+  row: 'Row',
   reason: 'Problem',
+  skippedRows: (shown: number, total: number) =>
+    shown < total ? `${number(shown)} of the skipped rows` : 'Skipped rows',
+
+  // Correcting.
+  correctHere: 'Correct the cells below, or drop their rows.',
+  correctElsewhere: 'Download the rows below, correct them, and drop that file here.',
+  unknownValues: 'Values that are not known',
+  means: (column: string, value: string, rows: number) => `${column} “${value}” (${count(rows, 'row')}) means`,
+  typeValue: 'Type the right value',
+  cell: (column: string, line: number) => `${column}, line ${line}`,
+  dropRow: 'Drop',
+  dropLine: (line: number) => `Drop line ${line}`,
+  previous: 'Previous',
+  next: 'Next',
+  page: (first: number, last: number, total: number) => `${number(first)} to ${number(last)} of ${number(total)}`,
+  importCorrected: 'Import with these corrections',
+  importCorrectedRows: 'Import the corrected rows',
+  correctedName: (name: string) => `${name}, corrected`,
+  stillBad: 'Some rows still have problems, so the file was only checked.',
+  discard: 'Your corrections have not been imported. Discard them?',
   download: 'Download these rows',
   badRowsName: (stem: string) => `${stem} - to correct.csv`,
   back: 'Back',
@@ -180,8 +220,15 @@ export const ENGLISH = {
 
   // Failures. Each says what happened, whether anything was stored, and what to do.
   retry: 'Try again',
+  listBad: 'Correct the rows here',
+  /** Taken out of any sentence while `mayBeStored` is said. */
+  nothingStored: 'Nothing was stored.',
+  mayBeStored: 'The rows of the earlier try may have been stored. Look for them before you try again.',
+  picture: (name: string) =>
+    `“${name}” is a picture, not a table. Nothing was stored. Choose the file that has the data.`,
+  busy: 'The server is busy with other imports. Nothing was stored. Try again in a moment.',
   notCsv: (name: string) =>
-    `“${name}” is not a CSV file. Nothing was stored. Open it in a spreadsheet program, save it as CSV, and choose that file.`,
+    `“${name}” is not a CSV file or an .xlsx workbook. Nothing was stored. Open it in a spreadsheet program, save it as one, and choose that file.`,
   emptyFile: (name: string) => `“${name}” has no rows. Nothing was stored. Choose another file.`,
   unreadable: (name: string) =>
     `“${name}” could not be read, or has changed since you chose it. Nothing was stored. Choose it again.`,
@@ -197,7 +244,7 @@ export const ENGLISH = {
     flaw: string,
   ) => {
     const place = [line ? `Line ${number(line)}` : 'A row', column, value && `“${value}”`].filter(Boolean).join(', ');
-    return `${place}: ${flaw}. Nothing was stored. Correct the file, or choose to import the other rows.`;
+    return `${place}: ${flaw}. Nothing was stored. Correct it, or choose to import the other rows.`;
   },
   tooManyBad:
     'Too many rows have problems. Nothing was stored. Check how the file is read and its columns, and try again.',

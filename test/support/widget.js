@@ -5,9 +5,12 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { launchChromium } from '../../scripts/chromium.js';
+import { eventually } from './database.js';
 import { asUser, load, programs } from './runtimes.js';
 
 export const example = asUser('examples/upload-page');
+
+export const TRANSPORTS = ['websocket', 'http'];
 
 let launching;
 afterAll(async () => (await launching)?.close());
@@ -31,21 +34,32 @@ export async function newPage(options) {
   return page;
 }
 
+/** With each, the rules of axe-core that it could break anew. The first has them all. */
 const LOOKS = [
   ['light', 1000],
-  ['dark', 1000],
-  ['light', 360],
+  ['dark', 1000, ['color-contrast', 'link-in-text-block']],
+  ['light', 320, ['target-size', 'scrollable-region-focusable', 'label', 'td-headers-attr', 'th-has-data-cells']],
 ];
+
+/** Runs in the page: what sticks out of the frame, or hides part of its own text. A table may scroll. */
+function clipped() {
+  const frame = document.querySelector('pg-copy-upload').shadowRoot.querySelector('.frame');
+  const isClipped = (element) =>
+    element.getBoundingClientRect().right > frame.getBoundingClientRect().right ||
+    (element.matches('button, textarea') && element.scrollHeight > element.clientHeight + 1);
+  return [...frame.querySelectorAll(':not(.scroller *, option)')].filter(isClipped).map(({ outerHTML }) => outerHTML);
+}
 
 /** axe-core finds nothing, in light, in dark and on a phone. With SCREENSHOTS, a folder, each is also saved. */
 async function expectAccessible(page, state) {
-  await page.evaluate(load('axe-core').source);
-  for (const [colorScheme, width] of LOOKS) {
+  if (!(await page.evaluate(() => 'axe' in globalThis))) await page.evaluate(load('axe-core').source);
+  for (const [colorScheme, width, runOnly] of LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 1400 });
-    const { violations } = await page.evaluate(() => axe.run({ preload: false }));
+    const { violations } = await page.evaluate((rules) => axe.run({ preload: false, resultTypes: ['violations'], ...rules }), runOnly && { runOnly });
     expect(violations.map(({ id, nodes }) => `${state}, ${colorScheme}: ${id} at ${nodes[0].html}`)).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), 'the page scrolls sideways').toBe(width);
+    expect(await page.evaluate(clipped), `${state}: clipped at ${width} px`).toEqual([]);
     if (!process.env.SCREENSHOTS) continue;
     mkdirSync(process.env.SCREENSHOTS, { recursive: true });
     await page
@@ -54,19 +68,37 @@ async function expectAccessible(page, state) {
   }
 }
 
-/** `site.grant` is what `authorize` answers, and `site.cut()` drops every connection. */
-export async function openWidget(pg, options) {
+/** The example's server. `site.grant` is what `authorize` answers, and `site.cut()` drops every connection. */
+export async function serveExample(pg, transport) {
   await pg.sql(readFileSync(join(example, 'schema.sql'), 'utf8'));
   const { createSite } = await import(pathToFileURL(join(example, 'server.js')));
   const sockets = new Set();
   const site = { grant: { allowColumns: '*' }, cut: () => [...sockets].map((socket) => socket.destroy()) };
   const server = createSite(pg.url, (request) => (typeof site.grant === 'function' ? site.grant(request) : site.grant));
+  // The widget is not told: it must turn to HTTP by itself.
+  if (transport === 'http') server.removeAllListeners('upgrade');
   await once(server.on('connection', (socket) => sockets.add(socket)).listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void (server.close() && site.cut()));
-  site.origin = `http://127.0.0.1:${server.address().port}`;
+  return Object.assign(site, { server, origin: `http://127.0.0.1:${server.address().port}` });
+}
 
+/** The import waits at this row for as long as the test holds the lock. */
+export async function holdAt(pg, sku) {
+  await pg.sql(`CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+      PERFORM pg_advisory_xact_lock(1); RETURN NEW; END $$;
+    CREATE TRIGGER hold BEFORE INSERT ON products FOR EACH ROW WHEN (NEW.sku = '${sku}') EXECUTE FUNCTION hold()`);
+  const holder = await pg.connect();
+  await holder.query('SELECT pg_advisory_lock(1)');
+  return {
+    reached: () => eventually(async () => (await pg.busy("wait_event = 'advisory'")).length),
+    release: () => holder.close(),
+  };
+}
+
+export async function openWidget(pg, { transport, path = '/', ...options } = {}) {
+  const site = await serveExample(pg, transport);
   const page = await newPage(options);
-  await page.goto(site.origin);
+  await page.goto(site.origin + path);
   await page.evaluate(() => {
     globalThis.widget = document.querySelector('pg-copy-upload');
     globalThis.heard = { progress: [], error: [], complete: [] };
@@ -80,19 +112,35 @@ export async function openWidget(pg, options) {
     heard: () => page.evaluate(() => heard),
     pick: (name, content) =>
       page.getByLabel('Choose a file').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(content) }),
-    see: (text) => page.getByText(text).first().waitFor(),
+    see: (text) =>
+      page.getByText(text).filter({ visible: true }).first().waitFor().catch(async (cause) => {
+        throw new Error(`${text} is not on the page, which says:\n${await page.locator('.frame').innerText()}`, { cause });
+      }),
     /** Each row's cells, once the widget has caught up with the last choice. */
     async rows() {
       await page.locator('[aria-busy=true]').waitFor({ state: 'detached' });
-      await page.getByRole('table').waitFor();
+      await page.getByRole('table').first().waitFor();
       return page
         .locator('tbody tr')
-        .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
+        .evaluateAll((rows) =>
+          rows.map((row) =>
+            [...row.cells]
+              .filter((cell) => !cell.matches('.drop'))
+              .map((cell) => cell.querySelector('textarea')?.value ?? cell.textContent.trim()),
+          ),
+        );
     },
     async download(name) {
       const [saved] = await Promise.all([page.waitForEvent('download'), button(name).click()]);
       return { name: saved.suggestedFilename(), text: readFileSync(await saved.path(), 'utf8') };
     },
-    accessible: (state) => expectAccessible(page, state),
+    chosen: (label) =>
+      page.getByLabel(label, { exact: true }).evaluate((select) => select.selectedOptions[0].textContent),
+    async paste(cells) {
+      await page.evaluate((text) => navigator.clipboard.writeText(text), cells);
+      await page.getByLabel('Or paste cells').press('ControlOrMeta+V');
+    },
+    // The states look the same over either transport.
+    accessible: async (state) => transport === 'http' || expectAccessible(page, state),
   };
 }

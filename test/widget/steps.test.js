@@ -6,7 +6,7 @@ import { createTunnel } from '../../src/proxy/index.ts';
 import { eventually, server, useDatabase } from '../support/database.js';
 import { programs } from '../support/runtimes.js';
 import { testWith } from '../support/tools.js';
-import { example, openWidget } from '../support/widget.js';
+import { example, holdAt, openWidget, TRANSPORTS } from '../support/widget.js';
 
 const pg = useDatabase();
 const test = testWith('Chromium', programs.chromium);
@@ -15,108 +15,94 @@ const SIMPLE = 'sku,name,price\na,Tap,1.50\n';
 const stored = () => pg.rows('SELECT * FROM products ORDER BY sku');
 const manyRows = (count) =>
   `sku,name,price\n${Array.from({ length: count }, (_, i) => `${i},${'n'.repeat(90)},1\n`).join('')}`;
-const chosen = (page, label) =>
-  page.getByLabel(label, { exact: true }).evaluate((select) => select.selectedOptions[0].textContent);
 
-/** The import waits at this row for as long as the test holds the lock. */
-async function holdAt(sku) {
-  await pg.sql(`CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-      PERFORM pg_advisory_xact_lock(1); RETURN NEW; END $$;
-    CREATE TRIGGER hold BEFORE INSERT ON products FOR EACH ROW WHEN (NEW.sku = '${sku}') EXECUTE FUNCTION hold()`);
-  const holder = await pg.connect();
-  await holder.query('SELECT pg_advisory_lock(1)');
-  return {
-    reached: () => eventually(async () => (await pg.busy("wait_event = 'advisory'")).length),
-    release: () => holder.close(),
-  };
-}
+for (const transport of TRANSPORTS)
+  test(`by ${transport}, a price list is previewed, answered for, checked, imported, corrected and dropped again`, async () => {
+    const { page, pick, see, button, rows, download, heard, chosen, accessible } = await openWidget(pg, { transport });
+    await accessible('1 empty');
+    await pick('products.csv', PRICE_LIST);
+    await see('Is 03/04/2024 the 3rd of April or the 4th of March?');
+    const settings = ['Encoding', 'Separator', 'First row', 'Date order', 'Decimal mark'];
+    expect(await Promise.all(settings.map((label) => chosen(label)))).toEqual([
+      'Unicode (UTF-8)',
+      'Semicolon',
+      'Column names',
+      'Please choose',
+      'Comma (1,5)',
+    ]);
+    const matches = ['Article', 'Product', 'Price', 'Qty', 'From', 'Shelf'].map((name) =>
+      chosen(`Import “${name}” as`),
+    );
+    expect(await Promise.all(matches)).toEqual([
+      'Item number',
+      'Name',
+      'Price',
+      'In stock',
+      'Available from',
+      'Leave out',
+    ]);
+    expect((await rows())[2]).toEqual(['00422', 'Café tap', 'on request Not a number', '7', '01/05/2024', 'B1']);
+    expect(await button('Import').isDisabled()).toBe(true);
+    await see('The marked cells under Price will not fit.');
+    await accessible('2 question');
 
-test('a price list is previewed, answered for, checked, imported, corrected and dropped again', async () => {
-  const { page, pick, see, button, rows, download, heard, accessible } = await openWidget(pg);
-  await accessible('1 empty');
-  await pick('products.csv', PRICE_LIST);
-  await see('Is 03/04/2024 the 3rd of April or the 4th of March?');
-  const settings = ['Encoding', 'Separator', 'First row', 'Date order', 'Decimal mark'];
-  expect(await Promise.all(settings.map((label) => chosen(page, label)))).toEqual([
-    'Unicode (UTF-8)',
-    'Semicolon',
-    'Column names',
-    'Please choose',
-    'Comma (1,5)',
-  ]);
-  const matches = ['Article', 'Product', 'Price', 'Qty', 'From', 'Shelf'].map((name) =>
-    chosen(page, `Import “${name}” as`),
-  );
-  expect(await Promise.all(matches)).toEqual([
-    'Item number',
-    'Name',
-    'Price',
-    'In stock',
-    'Available from',
-    'Leave out',
-  ]);
-  expect((await rows())[2]).toEqual(['00422', 'Café tap', 'on request Not a number', '7', '01/05/2024', 'B1']);
-  expect(await button('Import').isDisabled()).toBe(true);
-  await see('The marked cells under Price will not fit.');
-  await accessible('2 question');
+    await page.getByLabel('3rd of April 2024').check();
+    await button('Import').click();
+    await see('Line 6, Price, “on request”: Not a number. Nothing was stored.');
+    await accessible('3 stopped');
 
-  await page.getByLabel('3rd of April 2024').check();
-  await button('Import').click();
-  await see('Line 6, Price, “on request”: Not a number. Nothing was stored.');
-  await accessible('3 stopped');
+    await button('Check without importing').click();
+    await see('3 rows can be imported');
+    await accessible('4 checked');
+    expect(await stored()).toEqual([]);
 
-  await button('Check without importing').click();
-  await see('3 rows can be imported');
-  await accessible('4 checked');
-  expect(await stored()).toEqual([]);
+    await button('Back').click();
+    await page.getByLabel('Import the other rows').check();
+    await button('Import').click();
+    await see('3 rows imported');
+    expect(await rows()).toEqual([
+      ['6', 'Price: Not a number', '00422', 'Café tap', 'on request', '7', '01/05/2024'],
+      ['8', 'Price: Must be more than 0', '00424', 'Sample', '0,00 €', '1', '02/06/2024'],
+    ]);
+    await accessible('5 imported with bad rows');
+    expect((await stored())[0]).toEqual(['00420', '5" copper pipe', '1234.50', '12', '2024-04-03']);
 
-  await button('Back').click();
-  await page.getByLabel('Import the other rows').check();
-  await button('Import').click();
-  await see('3 rows imported');
-  expect(await rows()).toEqual([
-    ['6', 'Price', 'on request', 'Not a number'],
-    ['8', 'Price', '', 'A value is not allowed'],
-  ]);
-  await accessible('5 imported with bad rows');
-  expect((await stored())[0]).toEqual(['00420', '5" copper pipe', '1234.50', '12', '2024-04-03']);
-
-  const { name, text } = await download('Download these rows');
-  expect([name, text]).toEqual([
-    'products - to correct.csv',
-    '\ufeffArticle;Product;Price;Qty;From;Shelf\n00422;Café tap;on request;7;01/05/2024;B1\n00424;Sample;0,00 €;1;02/06/2024;C2\n',
-  ]);
-  const dataTransfer = await page.evaluateHandle(
-    (corrected) => {
-      const dragged = new DataTransfer();
-      dragged.items.add(new File([corrected], 'corrected.csv'));
-      return dragged;
-    },
-    text.replace('on request', '9,90 €').replace('0,00', '0,10'),
-  );
-  for (const type of ['dragover', 'drop'])
-    await page.getByText('3 rows imported').dispatchEvent(type, { dataTransfer });
-  await see('corrected.csv');
-  expect(await chosen(page, 'Date order')).toBe('Day first');
-  await button('Import').click();
-  await see('2 rows imported');
-  await accessible('6 imported');
-  expect((await stored()).map(([sku, , price, , from]) => `${sku} ${price} ${from}`)).toEqual([
-    '00420 1234.50 2024-04-03',
-    '00421 12.90 2024-05-01',
-    '00422 9.90 2024-05-01',
-    '00423 0.05 2024-06-02',
-    '00424 0.10 2024-06-02',
-  ]);
-  expect(await heard()).toMatchObject({
-    error: [{ code: '22P02', line: 6 }],
-    complete: [
-      { fileName: 'products.csv', dryRun: true, result: { loaded: 3, rejected: 2 } },
-      { dryRun: false },
-      { fileName: 'corrected.csv', result: { loaded: 2 } },
-    ],
+    const { name, text } = await download('Download these rows');
+    expect([name, text]).toEqual([
+      'products - to correct.csv',
+      '\ufeffLine;Problem [v1 dmy comma];Article;Product;Price;Qty;From;Shelf\n6;Price: Not a number;00422;Café tap;on request;7;01/05/2024;B1\n8;Price: Must be more than 0;00424;Sample;0,00 €;1;02/06/2024;C2\n',
+    ]);
+    const dataTransfer = await page.evaluateHandle(
+      (corrected) => {
+        const dragged = new DataTransfer();
+        dragged.items.add(new File([corrected], 'corrected.csv'));
+        return dragged;
+      },
+      text.replace('on request', '9,90 €').replace('0,00', '0,10'),
+    );
+    for (const type of ['dragover', 'drop'])
+      await page.getByText('3 rows imported').dispatchEvent(type, { dataTransfer });
+    await see('corrected.csv');
+    expect(await chosen('Date order')).toBe('Day first');
+    await button('Import').click();
+    await see('2 rows imported');
+    await accessible('6 imported');
+    expect((await stored()).map(([sku, , price, , from]) => `${sku} ${price} ${from}`)).toEqual([
+      '00420 1234.50 2024-04-03',
+      '00421 12.90 2024-05-01',
+      '00422 9.90 2024-05-01',
+      '00423 0.05 2024-06-02',
+      '00424 0.10 2024-06-02',
+    ]);
+    expect(await heard()).toMatchObject({
+      error: [{ code: '22P02', line: 6 }],
+      complete: [
+        { fileName: 'products.csv', dryRun: true, result: { loaded: 3, rejected: 2 } },
+        { dryRun: false },
+        { fileName: 'corrected.csv', result: { loaded: 2 } },
+      ],
+    });
   });
-});
 
 test('all of it works by keyboard alone, and the focus follows each step', async () => {
   const { page, see, rows } = await openWidget(pg);
@@ -149,6 +135,15 @@ test('all of it works by keyboard alone, and the focus follows each step', async
   await page.keyboard.press('Enter');
   await see('3 rows imported');
   expect(await focused()).toBe('3 rows imported');
+  await tabTo(page.getByLabel('Drop line 6'));
+  await page.keyboard.press('Space');
+  await tabTo(page.getByLabel('Price, line 8'));
+  await page.keyboard.press('ControlOrMeta+A');
+  await page.keyboard.type('0,10');
+  await tabTo(page.getByRole('button', { name: 'Import the corrected rows' }));
+  await page.keyboard.press('Enter');
+  await see('1 row imported');
+  expect((await stored()).at(-1)).toEqual(['00424', 'Sample', '0.10', null, '2024-02-06']);
   expect((await stored())[0]).toEqual(['00420', '5" copper pipe', '1234.50', null, '2024-03-04']);
   await tabTo(page.getByRole('button', { name: 'Import another file' }));
   await page.keyboard.press('Enter');
@@ -208,7 +203,7 @@ test("each guess can be corrected, and each doubt is asked with the file's own v
   for (const [index, column] of ['sku', 'name', 'price'].entries())
     await page.getByLabel(`Import “Column ${index + 2}” as`).selectOption(column);
   await page.getByLabel('Decimal mark').selectOption(',');
-  expect((await rows())[0][3]).toBe('2.5 Not a number');
+  expect((await rows())[0][3]).toBe('2.5 Not written like the other numbers');
   await page.getByLabel('Decimal mark').selectOption('.');
   await button('Import').click();
   await see('2 rows imported');
@@ -226,9 +221,11 @@ test('the bad rows of a file with no header come back under one, and are read as
   await page.getByLabel('Import the other rows').check();
   await button('Import').click();
   const { text } = await download('Download these rows');
-  expect(text).toBe('\ufeffItem number, Name, Price, In stock\nb, Pipe, 1.250, x\n');
+  expect(text).toBe(
+    '\ufeffLine,Problem [v1 comma],Item number,Name,Price,In stock\n2,In stock: Not a whole number,b,Pipe,1.250,x\n',
+  );
   await button('Import another file').click();
-  await pick('b.csv', text.replace('x', '2'));
+  await pick('b.csv', text.replace(',x', ',2'));
   await button('Import').click();
   await see('1 row imported');
   expect((await stored())[1]).toEqual(['b', 'Pipe', '1250.00', '2', null]);
@@ -248,7 +245,7 @@ test('matches made by hand outlive the arrow keys, another encoding, a bad choic
   const shown = await page
     .locator('select')
     .evaluateAll((all) => all.map((select) => select.selectedOptions[0].textContent));
-  expect([shown[0], ...shown.slice(5)]).toEqual(['Central European', 'Nummer', 'name', 'price', 'Leave out', 'stock']);
+  expect([shown[0], ...shown.slice(7)]).toEqual(['Central European', 'Nummer', 'name', 'price', 'Leave out', 'stock']);
 });
 
 test('a first accent far down the file still raises its question', async () => {
@@ -257,76 +254,97 @@ test('a first accent far down the file still raises its question', async () => {
   await see('Кран воды (Cyrillic)');
 });
 
-test('progress shows rows, rate and time left, and cancelling stores nothing', async () => {
-  const { page, pick, see, button, heard, accessible } = await openWidget(pg);
-  await pg.sql(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.7); RETURN NEW; END $$;
+for (const transport of TRANSPORTS)
+  test(`by ${transport}, progress shows rows, rate and time left, and cancelling stores nothing`, async () => {
+    const { page, pick, see, button, heard, accessible } = await openWidget(pg, { transport });
+    await pg.sql(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.7); RETURN NEW; END $$;
     CREATE TRIGGER dawdle BEFORE INSERT ON products FOR EACH ROW WHEN (NEW.sku = '0') EXECUTE FUNCTION dawdle()`);
-  const hold = await holdAt(100_000);
-  await pick('large.csv', manyRows(400_000));
-  await button('Import').click();
-  await hold.reached();
-  await see(/^[\d,]+ rows · [\d.]+ MB\/s · About \d+ \w+ left$/);
-  expect(await page.getByRole('progressbar').evaluate(({ position }) => position > 0 && position < 1)).toBe(true);
-  await accessible('9 importing');
-  await button('Cancel').click();
-  await see('Cancelled. Nothing was stored.');
-  await accessible('10 cancelled');
-  expect([await stored(), await pg.busy()]).toEqual([[], []]);
-  expect(await heard()).toMatchObject({
-    error: [],
-    complete: [],
-    progress: expect.arrayContaining([expect.objectContaining({ rejected: 0 })]),
+    const hold = await holdAt(pg, 30_000);
+    await pick('large.csv', manyRows(200_000));
+    await button('Import').click();
+    await hold.reached();
+    // Over HTTP this file packs so well that all of it is soon in the sockets' buffers.
+    if (transport === 'websocket') {
+      await see(/^[\d,]+ rows · [\d.]+ MB\/s · About \d+ \w+ left$/);
+      expect(await page.getByRole('progressbar').evaluate(({ position }) => position > 0 && position < 1)).toBe(true);
+    }
+    await accessible('9 importing');
+    await button('Cancel').click();
+    await see('Cancelled. Nothing was stored.');
+    await accessible('10 cancelled');
+    expect([await stored(), await pg.busy()]).toEqual([[], []]);
+    expect(await heard()).toMatchObject({
+      error: [],
+      complete: [],
+      progress: expect.arrayContaining([expect.objectContaining({ rejected: 0 })]),
+    });
   });
-});
 
-test('a workbook, an empty file, an expired login and a lost connection are each explained', async () => {
-  const { page, site, pick, see, button, heard, accessible } = await openWidget(pg);
-  await pick('Book1.ods', 'PK\x03\x04....opendocument.spreadsheet');
-  await see('“Book1.ods” is not a CSV file. Nothing was stored. Open it in a spreadsheet program');
-  await accessible('11 not CSV');
-  for (const [name, content] of [
-    ['empty.csv', ''],
-    ['header.csv', 'sku,name,price\n'],
-  ]) {
-    await pick(name, content);
-    await see(`“${name}” has no rows. Nothing was stored.`);
-  }
+for (const transport of TRANSPORTS)
+  test(`by ${transport}, a picture, an empty file, an expired login and a lost connection are each explained`, async () => {
+    const { page, site, pick, see, button, heard, accessible } = await openWidget(pg, { transport });
+    await pick('Book1.xls', Buffer.from('d0cf11e0a1b11ae1', 'hex'));
+    await see(
+      '“Book1.xls” is not a CSV file or an .xlsx workbook. Nothing was stored. Open it in a spreadsheet program',
+    );
+    for (const [name, start] of [
+      ['a.heic', '\0\0\0\x18ftypheic\0\0\0\0mif1heic'],
+      ['b.webp', 'RIFF\x24\0\0\0WEBPVP8 \x18\0\0\0'],
+    ]) {
+      await pick(name, start);
+      await see(`“${name}” is a picture, not a table.`);
+    }
+    await accessible('11 not CSV');
+    for (const [name, content] of [
+      ['empty.csv', ''],
+      ['header.csv', 'sku,name,price\n'],
+      ['unknown.csv', 'Code,Title,Cost\n'],
+    ]) {
+      await pick(name, content);
+      await see(`“${name}” has no rows. Nothing was stored.`);
+    }
 
-  let token = 'new';
-  site.grant = (request) => request.headers.get('authorization') === token && { allowColumns: '*' };
-  const signIn = (given) =>
-    page.evaluate((authorization) => Object.assign(widget, { headers: async () => ({ authorization }) }).table, given);
-  await pick('a.csv', SIMPLE);
-  await see('Your login has expired');
-  await signIn('new');
-  await button('Try again').click();
-  await button('Import').waitFor();
-  token = 'newer';
-  await button('Import').click();
-  await see('Your login has expired, or does not allow this. Nothing was stored. Sign in again');
-  await accessible('12 login expired');
+    let token = 'new';
+    site.grant = (request) => request.headers.get('authorization') === token && { allowColumns: '*' };
+    const signIn = (given) =>
+      page.evaluate(
+        (authorization) => Object.assign(widget, { headers: async () => ({ authorization }) }).table,
+        given,
+      );
+    await pick('a.csv', SIMPLE);
+    await see('Your login has expired');
+    await signIn('new');
+    await button('Try again').click();
+    await button('Import').waitFor();
+    token = 'newer';
+    await button('Import').click();
+    await see('Your login has expired, or does not allow this. Nothing was stored. Sign in again');
+    await accessible('12 login expired');
 
-  const hold = await holdAt('a');
-  await signIn('newer');
-  await button('Try again').click();
-  await hold.reached();
-  site.cut();
-  await see('The connection to the server failed. Nothing was stored. Check your network, and try again.');
-  await accessible('13 connection lost');
-  await hold.release();
-  await eventually(async () => (await pg.busy()).length === 0);
-  expect(await stored()).toEqual([]);
-  await button('Try again').click();
-  await see('1 row imported');
-  expect((await heard()).error.map(({ code }) => code)).toEqual([
-    'NOT_CSV',
-    'EMPTY_SOURCE',
-    'EMPTY_SOURCE',
-    'FORBIDDEN',
-    'FORBIDDEN',
-    '08006',
-  ]);
-});
+    const hold = await holdAt(pg, 'a');
+    await signIn('newer');
+    await button('Try again').click();
+    await hold.reached();
+    // Chromium sends a POST again if its connection breaks before the answer has begun.
+    if (transport === 'http') await see(/^1 row · /);
+    site.cut();
+    await see('The connection to the server failed. Nothing was stored. Check your network, and try again.');
+    await accessible('13 connection lost');
+    await hold.release();
+    await eventually(async () => (await pg.busy()).length === 0);
+    expect(await stored()).toEqual([]);
+    await button('Try again').click();
+    await see('1 row imported');
+    expect((await heard()).error.map(({ code }) => code)).toEqual([
+      ...['NOT_CSV', 'NOT_CSV', 'NOT_CSV'],
+      'EMPTY_SOURCE',
+      'EMPTY_SOURCE',
+      'EMPTY_SOURCE',
+      'FORBIDDEN',
+      'FORBIDDEN',
+      '08006',
+    ]);
+  });
 
 test("a file's name, headers and cells are only ever text", async () => {
   const { page, pick, see, button, rows } = await openWidget(pg);
@@ -339,7 +357,10 @@ test("a file's name, headers and cells are only ever text", async () => {
   expect(await page.locator('img').count()).toBe(0);
   await button('Check without importing').click();
   await see('1 row can be imported');
-  expect([await rows(), await page.locator('img').count()]).toEqual([[['3', 'Price', markup, 'Not a number']], 0]);
+  expect([await rows(), await page.locator('img').count()]).toEqual([
+    [['3', 'Price: Not a number', 'b', 'b', markup]],
+    0,
+  ]);
 });
 
 test('it takes other words and colours, and a connection in place of a gateway', async () => {
@@ -364,13 +385,14 @@ test('it takes other words and colours, and a connection in place of a gateway',
   expect(await stored()).toHaveLength(1);
 });
 
-test('removed from the page, it cancels its import', async () => {
-  const { page, pick, button } = await openWidget(pg);
-  const hold = await holdAt('a');
-  await pick('a.csv', SIMPLE);
-  await button('Import').click();
-  await hold.reached();
-  await page.evaluate(() => widget.remove());
-  await eventually(async () => (await pg.busy()).length === 0);
-  expect(await stored()).toEqual([]);
-});
+for (const transport of TRANSPORTS)
+  test(`by ${transport}, removed from the page, it cancels its import`, async () => {
+    const { page, pick, button } = await openWidget(pg, { transport });
+    const hold = await holdAt(pg, 'a');
+    await pick('a.csv', SIMPLE);
+    await button('Import').click();
+    await hold.reached();
+    await page.evaluate(() => widget.remove());
+    await eventually(async () => (await pg.busy()).length === 0);
+    expect(await stored()).toEqual([]);
+  });

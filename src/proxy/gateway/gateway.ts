@@ -79,9 +79,14 @@ function findPlace({ pathname }: URL, basePath: string): Place | undefined {
   }
 }
 
-/** Behind a proxy that ends TLS, the gateway sees `http:` where its pages have `https:`. */
-function isOwnOrigin(origin: string, url: URL): boolean {
-  return origin === url.origin || origin === `https://${url.host}`;
+/**
+ * Behind a proxy that ends TLS, the gateway sees `http:` where its pages have `https:`. Next.js puts its own address
+ * in the URL, whatever the browser asked for. A page can set neither of the two headers.
+ */
+function isOwnOrigin(origin: string, { headers }: Request, url: URL): boolean {
+  const hosts = [url.host, headers.get('host')];
+  const isHost = hosts.some((name) => origin === `${url.protocol}//${name}` || origin === `https://${name}`);
+  return isHost || headers.get('sec-fetch-site') === 'same-origin';
 }
 
 function preflight(request: Request): Response {
@@ -169,7 +174,7 @@ export function createGateway(options: GatewayOptions): Gateway {
 
   async function answer(request: Request, upgrading: boolean): Promise<Response | Acceptance> {
     const [url, origin] = [new URL(request.url), request.headers.get('origin')];
-    const allowed = origin === null || isOwnOrigin(origin, url) || isListedOrigin(origin);
+    const allowed = origin === null || isOwnOrigin(origin, request, url) || isListedOrigin(origin);
     const response = allowed
       ? await route(request, url, upgrading)
       : asResponse(refusal(403, 'FORBIDDEN_ORIGIN', 'this origin is not allowed'));

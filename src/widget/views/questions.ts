@@ -2,7 +2,8 @@
 import { html, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import type { Question } from '../../schema/question.js';
-import { shortened } from '../bad-rows.js';
+import type { Review } from '../review.js';
+import { shortened } from '../text.js';
 import type { Words } from '../words.js';
 import type { View } from './view.js';
 
@@ -56,15 +57,15 @@ function wording(words: Words, { option, example, choices }: Question): [string,
   }
 }
 
-export function questionView({ flow, words }: View, question: Question): TemplateResult {
+export function questionView({ flow, words }: View, review: Review, question: Question): TemplateResult {
   const { option, choices } = question;
   const [asked, answerFor] = wording(words, question);
-  const chosen = flow.choices.dialect[option];
+  const chosen = review.choices.dialect[option];
   return html`<fieldset class="question ${chosen === undefined ? 'open' : ''}" part="question">
     <legend>${asked}</legend>
     ${choices.map(
       (choice) => html`<label>
-        <input type="radio" name=${option} .checked=${live(chosen === choice)} @change=${() => flow.answer(option, choice)} />
+        <input type="radio" name=${option} .checked=${live(chosen === choice)} @change=${() => flow.choose(() => review.answer(option, choice))} />
         ${answerFor(String(choice))}
       </label>`,
     )}

@@ -1,66 +1,56 @@
 import { html, nothing, type TemplateResult } from 'lit';
-import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
 import { labelOf } from '../explain.js';
-import { OPTIONS, type Reading, type Setting } from '../reading.js';
+import type { Reading } from '../reading.js';
+import type { Review } from '../review.js';
 import { previewView } from './preview.js';
 import { questionView } from './questions.js';
-import { button, remarks, title, type View } from './view.js';
+import { settingsView } from './settings.js';
+import { button, title, type View } from './view.js';
 
-function setting({ flow, words }: View, { dialect, questions }: Reading, option: Setting): TemplateResult {
-  const current = String(flow.choices.dialect[option] ?? dialect[option] ?? '');
-  const isAsked = questions.some((question) => question.option === option);
-  const labels = { ...words[`${option}s`] };
-  labels[current] ??= current || (isAsked ? words.undecided : words.automatic);
-  function change({ target }: Event): void {
-    const { value } = target as HTMLSelectElement;
-    if (!value) flow.answer(option, undefined);
-    else flow.answer(option, option === 'header' ? value === 'true' : value);
-  }
-  return html`<div>
-    <label for=${option}>${words[option]}</label>
-    <select id=${option} part="select" @change=${change}>
-      ${Object.entries(labels).map(([value, label]) => html`<option value=${value} .selected=${live(value === current)}>${label}</option>`)}
-    </select>
-  </div>`;
+function blocker({ flow, words }: View, { questions, missing, targets }: Reading): string | undefined {
+  if (questions.length > 0 && missing.length === 0) return words.unanswered;
+  if (missing.length > 0) return words.missing(missing.map(({ name }) => labelOf(flow.columns, name) ?? name));
+  return targets.some(Boolean) ? undefined : words.nothingMatched;
 }
 
-function blockers({ flow, words }: View, { questions, missing, targets }: Reading): string[] {
-  if (questions.length > 0 && missing.length === 0) return [words.unanswered];
-  if (missing.length > 0) return [words.missing(missing.map(({ name }) => labelOf(flow.columns, name) ?? name))];
-  return targets.some(Boolean) ? [] : [words.nothingMatched];
+/** Where the matches are not what the headings alone would give, or what the person last saw. */
+function matchingNote({ flow, words }: View, review: Review, { matchedBy }: Reading) {
+  if (review.lostMatches) return html`<p class="muted" part="warnings">${words.matchesLost}</p>`;
+  if (matchedBy !== 'memory') return nothing;
+  const forget = () => flow.choose(() => review.forgetMatches());
+  return html`<p class="muted" part="warnings">${words.remembered} ${button(words.forget, forget, 'link')}</p>`;
 }
 
-export function reviewingView(view: View, reading: Reading): TemplateResult {
+export function reviewingView(view: View, review: Review): TemplateResult {
   const { flow, words } = view;
-  const blocking = blockers(view, reading);
+  const reading = review.reading as Reading;
+  const blocking = blocker(view, reading);
+  const wouldLoseOthers = reading.lead > 0 && !review.origin && review.surroundings.destination.terms?.replaces;
   const onError = (value: typeof flow.onError, label: string) =>
-    html`<label><input type="radio" name="onError" .checked=${flow.onError === value} @change=${() => flow.chooseOnError(value)} /> ${label}</label>`;
+    html`<label><input type="radio" name="onError" .checked=${flow.onError === value} @change=${() => flow.change(() => Object.assign(flow, { onError: value }))} /> ${label}</label>`;
   return html`<div class="file">
-      ${title(flow.file?.name ?? '')}
-      <span class="muted">${words.size(flow.file?.size ?? 0)}</span>
-      ${button(words.another, () => flow.reset(), 'link')}
+      ${title(review.origin ? words.correctedName(review.file.name) : review.file.name)}
+      <span class="muted">${words.size(review.file.size)}</span>
+      ${button(words.another, () => flow.chooseAnother(), 'link')}
     </div>
+    ${wouldLoseOthers ? html`<p class="notice open" part="notice">${words.replacesAll}</p>` : nothing}
     ${repeat(
-      flow.asked,
+      review.asked,
       ({ option }) => option,
-      (question) => questionView(view, question),
+      (question) => questionView(view, review, question),
     )}
-    <div role="group" aria-labelledby="read-as">
-      <h3 id="read-as">${words.readAs}</h3>
-      <div class="settings" part="settings">${OPTIONS.map((option) => setting(view, reading, option))}</div>
-      ${remarks(view, reading.warnings)}
-    </div>
-    <div aria-busy=${flow.stale}>${previewView(view, reading)}</div>
+    ${review.origin ? nothing : settingsView(view, review, reading)}
+    <div aria-busy=${review.isStale}>${previewView(view, review, reading)} ${matchingNote(view, review, reading)}</div>
     <fieldset>
       <legend>${words.onError}</legend>
       ${onError('stop', words.stop)} ${onError('reject', words.skip)}
     </fieldset>
     <div>
-      <div id="blockers" role="status">${blocking.length ? html`<p class="notice open" part="notice">${blocking}</p>` : nothing}</div>
+      <div id="blockers" role="status">${blocking ? html`<p class="notice open" part="notice">${blocking}</p>` : nothing}</div>
       <div class="actions">
-        ${button(words.import, () => flow.send(false), 'primary', !flow.canSend)}
-        ${button(words.check, () => flow.send(true), 'plain', !flow.canSend)}
+        ${button(words.import, () => flow.send(false), 'primary', !review.canSend)}
+        ${button(words.check, () => flow.send(true), 'plain', !review.canSend)}
       </div>
     </div>`;
 }

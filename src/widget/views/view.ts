@@ -13,17 +13,28 @@ type Look = 'plain' | 'primary' | 'link';
 
 /** One that is blocked stays in the order of tabs, and is described by the reason. */
 export function button(label: string, click: () => void, look: Look = 'plain', blocked = false): TemplateResult {
-  return html`<button type="button" class=${look} part="button ${look}-button" aria-disabled=${blocked || nothing} aria-describedby=${blocked ? 'blockers' : nothing} @click=${click}>${label}</button>`;
+  // The second half of a double click would land on whatever the first half has put there, such as Cancel.
+  const clicked = ({ detail }: MouseEvent) => detail > 1 || click();
+  return html`<button type="button" class=${look} part="button ${look}-button" aria-disabled=${blocked || nothing} aria-describedby=${blocked ? 'blockers' : nothing} @click=${clicked}>${label}</button>`;
 }
 
 export const title = (text: string): TemplateResult => html`<h2 class="title" part="title" tabindex="-1">${text}</h2>`;
 
 /** A table may be wider than the widget, and the keyboard must be able to scroll it. */
-export const scroller = (label: string, table: TemplateResult): TemplateResult =>
-  html`<h3 id="table-name">${label}</h3>
-    <div class="scroller" role="group" aria-labelledby="table-name" tabindex="0">${table}</div>`;
+export const scroller = (id: string, label: string, table: TemplateResult): TemplateResult =>
+  html`<h3 id=${id}>${label}</h3>
+    <div class="scroller" role="group" aria-labelledby=${id} tabindex="0">${table}</div>`;
 
 export function remarks({ words }: View, warnings: readonly Warning[]) {
   const said = warnings.map(words.warning).filter(Boolean);
   return said.length ? html`<p class="muted" part="warnings">${said.join(' ')}</p>` : nothing;
+}
+
+export const valueIn = ({ target }: Event): string => (target as HTMLInputElement).value;
+
+/** After an import whose outcome is unknown, no sentence may say that nothing was stored. */
+export function withDoubt({ flow, words }: View, text: string): string {
+  return flow.mayBeStored
+    ? `${text.replace(words.nothingStored, '').replace('  ', ' ').trim()} ${words.mayBeStored}`
+    : text;
 }

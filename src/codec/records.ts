@@ -1,0 +1,42 @@
+// A file's rows as text, each with its line, for a sender that must write the file anew. `convert` would
+// stop at a record that cannot be cut, and does not say where a row came from.
+import { Warnings } from '../base/warnings.js';
+import { Owner } from '../core/owner.js';
+import { rowLimit } from '../formats/copy/dialect.js';
+import type { FileDialect } from '../formats/file-dialect.js';
+import { openTable } from '../formats/open.js';
+import { isBad } from '../formats/table.js';
+import { type BinarySource, SourceReader } from '../input/source.js';
+import { type Unpacked, unpack } from '../input/unpack.js';
+import { asWrittenUnder, ownColumns } from './preview.js';
+
+/** A record that cannot be cut into the file's columns has its text in place of cells. */
+export type FileRecord = { line: number; cells: (string | null)[] } | { line: number; text: string };
+
+export async function* readRecords(
+  source: BinarySource,
+  dialect: FileDialect,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<FileRecord[]> {
+  const chunks = new SourceReader(source, signal);
+  const owner = new Owner();
+  let unpacked: Unpacked | undefined;
+  try {
+    unpacked = await unpack(chunks);
+    const [given, matcher] = [asWrittenUnder(dialect), ownColumns(undefined)];
+    const hints = { owner, given, matcher, maxRowBytes: rowLimit(undefined), warnings: new Warnings() };
+    const file = await openTable(unpacked.input, hints);
+    for (let next = await file.next(); next; next = await file.next()) {
+      if (isBad(next)) {
+        yield [{ line: next.problem.line ?? 0, text: next.text }];
+        continue;
+      }
+      const { batch } = next;
+      yield Array.from({ length: batch.rows }, (_, row) => ({ line: batch.line(row), cells: batch.cells(row) }));
+    }
+  } finally {
+    unpacked?.close();
+    chunks.close();
+    owner.releaseAll();
+  }
+}

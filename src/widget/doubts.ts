@@ -1,0 +1,61 @@
+// A few bad rows that come back may spell their numbers or dates otherwise than their source did, because of one typed cell.
+// "4.50" among "1.250" and "2.500" would turn thousands into decimals. Where the source's reading is not in the file, we ask.
+import type { Question } from '../schema/question.js';
+import type { Column } from './destination.js';
+import type { Cells, Spelling } from './marked-file.js';
+
+/** The last file that had bad rows. They may come back without their mark. */
+export interface Suspect {
+  names: readonly string[];
+  spelling: Spelling;
+  /** The first of its bad rows. */
+  rows: readonly Cells[];
+}
+
+interface Seen {
+  names: readonly string[];
+  targets: Cells;
+  rows: readonly Cells[];
+  dialect: Spelling;
+  told: Spelling;
+  questions: readonly Question[];
+}
+
+// A preview this long may not be the whole file.
+const PREVIEW_ROWS = 20;
+
+const KINDS = {
+  decimal: {
+    choices: ['.', ','],
+    type: /^(numeric|real|double|money|(small|big)?int(eger)?$)/,
+    twoWays: /^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$/,
+    example: '1.250',
+  },
+  dateOrder: {
+    choices: ['dmy', 'mdy'],
+    type: /^(date|timestamp)/,
+    twoWays: /^\s*0?([1-9]|1[0-2])[-/.](?!0?\1\D)0?([1-9]|1[0-2])[-/.]\d/,
+    example: '03/04/2024',
+  },
+};
+
+function resembles({ names, rows }: Seen, suspect: Suspect): boolean {
+  const isAlike = (row: Cells, bad: Cells) =>
+    2 * row.filter((cell, at) => cell && cell === bad[at]).length >= row.filter(Boolean).length;
+  const alike = rows.filter((row) => suspect.rows.some((bad) => isAlike(row, bad)));
+  return names.join('\n') === suspect.names.join('\n') && 2 * alike.length >= rows.length;
+}
+
+export function doubtsOf(seen: Seen, columns: readonly Column[], isMarked: boolean, suspect?: Suspect): Question[] {
+  const source = isMarked ? {} : suspect && resembles(seen, suspect) && suspect.spelling;
+  if (!source) return [];
+  return (['dateOrder', 'decimal'] as const).flatMap((option) => {
+    const isAsked = seen.questions.some((question) => question.option === option);
+    if (isAsked || seen.told[option] || seen.dialect[option] === (source as Spelling)[option]) return [];
+    const { choices, type, twoWays, example: madeUp } = KINDS[option];
+    const fits = seen.targets.map((name) => columns.some((column) => column.name === name && type.test(column.type)));
+    const cells = seen.rows.flatMap((row) => row.filter((_, at) => fits[at]));
+    const example = cells.find((cell) => twoWays.test(cell ?? '')) ?? (seen.rows.length >= PREVIEW_ROWS && madeUp);
+    return example && fits.includes(true) ? [{ option, choices, example }] : [];
+  });
+}

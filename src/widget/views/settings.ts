@@ -1,0 +1,57 @@
+// How the file is read. Each setting shows what was detected, until the person chooses.
+import { html, nothing, type TemplateResult } from 'lit';
+import { live } from 'lit/directives/live.js';
+import type { Reading } from '../reading.js';
+import { OPTIONS, type Review } from '../review.js';
+import { button, remarks, type View, valueIn } from './view.js';
+
+type Setting = (typeof OPTIONS)[number];
+
+const FOOTERS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+
+function labelsOf({ words }: View, { top }: Review, option: Setting): Map<string, string> {
+  if (option === 'skipLines') return new Map(top.map(({ line, text }) => [String(line - 1), words.topRow(line, text)]));
+  if (option === 'skipFooter') return new Map(FOOTERS.map((rows) => [String(rows), words.footerRows(rows)]));
+  return new Map(Object.entries(words[`${option}s`]));
+}
+
+function parsed(option: Setting, value: string) {
+  if (!value) return undefined;
+  if (option === 'header') return value === 'true';
+  return option === 'skipLines' || option === 'skipFooter' ? Number(value) : value;
+}
+
+function setting(view: View, review: Review, { dialect, questions }: Reading, option: Setting) {
+  const { flow, words } = view;
+  // A choice would be overruled.
+  if (review.surroundings.destination.terms?.dialect[option] !== undefined) return nothing;
+  const current = String(review.choices.dialect[option] ?? dialect[option] ?? (option === 'skipFooter' ? 0 : ''));
+  const unchosen = questions.some((question) => question.option === option) ? words.undecided : words.automatic;
+  const labels = new Map([
+    ...(option === 'skipFooter' ? [] : [['', unchosen] as const]),
+    ...labelsOf(view, review, option),
+  ]);
+  if (!labels.has(current))
+    labels.set(current, option === 'skipLines' ? words.topRow(Number(current) + 1, '') : current);
+  function change(event: Event): void {
+    const value = parsed(option, valueIn(event));
+    flow.choose(() => review.answer(option, value));
+  }
+  return html`<div>
+    <label for=${option}>${words[option]}</label>
+    <select id=${option} part="select" @change=${change}>
+      ${[...labels].map(([value, label]) => html`<option value=${value} .selected=${live(value === current)}>${label}</option>`)}
+    </select>
+  </div>`;
+}
+
+export function settingsView(view: View, review: Review, reading: Reading): TemplateResult {
+  const { flow, words } = view;
+  const hasTotal = reading.warnings.some(({ code }) => code === 'TOTAL_ROW');
+  const leaveOut = () => flow.choose(() => review.answer('skipFooter', (reading.told.skipFooter ?? 0) + 1));
+  return html`<div role="group" aria-labelledby="read-as">
+    <h3 id="read-as">${words.readAs}</h3>
+    <div class="settings" part="settings">${OPTIONS.map((option) => setting(view, review, reading, option))}</div>
+    ${remarks(view, reading.warnings)} ${hasTotal ? button(words.leaveOutTotal, leaveOut, 'link') : nothing}
+  </div>`;
+}
