@@ -16,9 +16,12 @@ export const hasPython = () => spawnSync('python3', ['-c', 'import venv, ensurep
 
 /** A Python that has them. The first call installs them with pip. */
 export function peersPython() {
-  const folder = cached(`python-peers-${createHash('sha256').update(PEERS.join()).digest('hex').slice(0, 8)}`, (into) => {
-    run('python3', ['-m', 'venv', into]);
-    run(join(into, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', ...PEERS]);
-  });
+  const folder = cached(
+    `python-peers-${createHash('sha256').update(PEERS.join()).digest('hex').slice(0, 8)}`,
+    (into) => {
+      run('python3', ['-m', 'venv', into]);
+      run(join(into, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', ...PEERS]);
+    },
+  );
   return join(folder, 'bin/python');
 }

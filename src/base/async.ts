@@ -45,18 +45,24 @@ export function settlesWithin(work: Promise<unknown>, milliseconds: number): Pro
 }
 
 const LONGEST_TURN_MS = 25;
+// About as much as takes that long. Even an empty part counts for something.
+const [LONGEST_TURN_BYTES, BYTES_FOR_A_CALL] = [4 * 1024 * 1024, 256];
+const BYTES_FOR_A_BATCH = 256 * 1024;
 
 /**
  * A source that is always ready resolves its promises without the event loop ever turning, and
  * then no timer, abort or socket is heard. Await the returned function in any loop over one.
+ * A deployed Worker's clock stands still until the loop turns, so the work is counted too: give it the bytes handled
+ * since the last call, or nothing for a batch of rows.
  */
-export function turnTaker(): () => Promise<void> | undefined {
-  let since = Date.now();
-  return () => {
-    if (Date.now() - since < LONGEST_TURN_MS) return undefined;
+export function turnTaker(): (bytes?: number) => Promise<void> | undefined {
+  let [since, handled] = [Date.now(), 0];
+  return (bytes = BYTES_FOR_A_BATCH) => {
+    handled += bytes + BYTES_FOR_A_CALL;
+    if (handled < LONGEST_TURN_BYTES && Date.now() - since < LONGEST_TURN_MS) return undefined;
     return new Promise((resolve) => {
       inNextTask(() => {
-        since = Date.now();
+        [since, handled] = [Date.now(), 0];
         resolve();
       });
     });

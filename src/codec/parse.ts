@@ -3,7 +3,14 @@ import { checkOptionNames } from '../base/option-names.js';
 import { Owner, withOwner } from '../core/owner.js';
 import { COPY_OPTIONS, type Dialect, resolveDialect, rowLimit } from '../formats/copy/dialect.js';
 import { RecordReader, type RecordSetup } from '../formats/copy/records.js';
-import { checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../formats/rows/row-maker.js';
+import {
+  checkRowOptions,
+  givesObjects,
+  type OptionsGiving,
+  RowMaker,
+  type RowOf,
+  type RowOptions,
+} from '../formats/rows/row-maker.js';
 import { type ColumnInfo, ProducedRows, type Rows, type RowsEvent } from '../formats/rows/rows.js';
 import { ignoreEarlyErrors, type Source, SourceReader, syncChunks } from '../input/source.js';
 import { type Column, type ColumnOptions, knownColumns } from '../schema/columns.js';
@@ -41,20 +48,22 @@ export const describeColumns = (columns: readonly Column[]): ColumnInfo[] =>
 function parserSetup(options: ParseOptions, input: unknown): RecordSetup {
   const setup = recordSetup(options, input);
   checkRowOptions(options);
-  if (options.rowMode === 'object' && !options.columns && !options.header) {
-    throw invalidOption("rowMode: 'object' needs names, from columns or from a header");
+  if (givesObjects(options) && !options.columns && !options.header) {
+    throw invalidOption(
+      `${options.rowMode ? "rowMode: 'object'" : 'camelCase'} needs names, from columns or from a header`,
+    );
   }
   return setup;
 }
 
 /** Returns a function that takes each chunk, and then `null`, and gives what that completes. */
-function createParser(owner: Owner, setup: RecordSetup, { rowMode, decode }: RowOptions) {
+function createParser(owner: Owner, setup: RecordSetup, { rowMode, camelCase, decode }: RowOptions) {
   const records = new RecordReader(owner, setup);
   let maker: RowMaker | undefined;
   function* announce(): Generator<RowsEvent<unknown>> {
     const { columns } = records;
     if (maker || !columns) return;
-    maker = new RowMaker(owner, { columns, rowMode, decode, binary: setup.dialect.format === 'binary' });
+    maker = new RowMaker(owner, { columns, rowMode, camelCase, decode, binary: setup.dialect.format === 'binary' });
     yield { columns: describeColumns(columns) };
   }
   return function* push(chunk: Uint8Array | null): Generator<RowsEvent<unknown>> {
@@ -67,8 +76,11 @@ function createParser(owner: Owner, setup: RecordSetup, { rowMode, decode }: Row
   };
 }
 
+/** Reads COPY text, CSV or binary into rows of type `T`. Nothing checks them against it. */
+export function parse<T = never>(source: Source, options: ParseOptions & OptionsGiving<T>): Rows<T>;
 /** Reads COPY text, CSV or binary into rows. */
-export function parse<const O extends ParseOptions>(source: Source, options: O): Rows<ParsedRow<O>> {
+export function parse<const O extends ParseOptions>(source: Source, options: O): Rows<ParsedRow<O>>;
+export function parse(source: Source, options: ParseOptions): Rows<unknown> {
   ignoreEarlyErrors(source);
   const setup = parserSetup(options, source);
   async function* produce(signal: AbortSignal) {
@@ -79,7 +91,7 @@ export function parse<const O extends ParseOptions>(source: Source, options: O):
       const push = createParser(owner, setup, options);
       for (let more = true; more; ) {
         const chunk = await chunks.read();
-        yield* push(chunk) as Generator<RowsEvent<ParsedRow<O>>>;
+        yield* push(chunk);
         more = !!chunk;
       }
     } finally {
@@ -90,7 +102,9 @@ export function parse<const O extends ParseOptions>(source: Source, options: O):
   return new ProducedRows(produce, options.signal);
 }
 
-export function parseSync<const O extends ParseOptions>(input: string | Uint8Array, options: O): ParsedRow<O>[] {
+export function parseSync<T = never>(input: string | Uint8Array, options: ParseOptions & OptionsGiving<T>): T[];
+export function parseSync<const O extends ParseOptions>(input: string | Uint8Array, options: O): ParsedRow<O>[];
+export function parseSync(input: string | Uint8Array, options: ParseOptions): unknown[] {
   const setup = parserSetup(options, input);
   options.signal?.throwIfAborted();
   return withOwner((owner) => {
@@ -101,6 +115,6 @@ export function parseSync<const O extends ParseOptions>(input: string | Uint8Arr
     };
     for (const chunk of syncChunks(input)) collect(chunk);
     collect(null);
-    return all as ParsedRow<O>[];
+    return all;
   });
 }

@@ -6,8 +6,9 @@ import { rowLimit } from '../formats/copy/dialect.js';
 import type { FileDialect } from '../formats/file-dialect.js';
 import { openTable } from '../formats/open.js';
 import { isBad } from '../formats/table.js';
+import type { Input } from '../input/input.js';
 import { type BinarySource, SourceReader } from '../input/source.js';
-import { type Unpacked, unpack } from '../input/unpack.js';
+import { unpack } from '../input/unpack.js';
 import { asWrittenUnder, ownColumns } from './preview.js';
 
 /** A record that cannot be cut into the file's columns has its text in place of cells. */
@@ -20,12 +21,12 @@ export async function* readRecords(
 ): AsyncGenerator<FileRecord[]> {
   const chunks = new SourceReader(source, signal);
   const owner = new Owner();
-  let unpacked: Unpacked | undefined;
+  let unpacked: Input | undefined;
   try {
     unpacked = await unpack(chunks);
     const [given, matcher] = [asWrittenUnder(dialect), ownColumns(undefined)];
     const hints = { owner, given, matcher, maxRowBytes: rowLimit(undefined), warnings: new Warnings() };
-    const file = await openTable(unpacked.input, hints);
+    const file = await openTable(unpacked, hints);
     for (let next = await file.next(); next; next = await file.next()) {
       if (isBad(next)) {
         yield [{ line: next.problem.line ?? 0, text: next.text }];

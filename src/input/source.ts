@@ -192,6 +192,7 @@ export class SourceReader implements Chunks {
   readonly #signal: AbortSignal | undefined;
   readonly #takeTurn = turnTaker();
   #rest: Uint8Array | undefined;
+  #lastLength = 0;
 
   constructor(source: Source, signal: AbortSignal | undefined) {
     this.#parts = new CallerIterator(partsOf(source), signal);
@@ -210,12 +211,13 @@ export class SourceReader implements Chunks {
 
   async read(): Promise<Uint8Array | null> {
     do {
-      await this.#takeTurn();
+      await this.#takeTurn(this.#lastLength);
       if (!this.#rest?.length && !(await this.#parts.take((part) => this.#accept(part)))) return null;
     } while (!this.#rest?.length);
     this.#signal?.throwIfAborted();
     const chunk = this.#rest.subarray(0, CHUNK_BYTES);
     this.#rest = this.#rest.subarray(chunk.length);
+    this.#lastLength = chunk.length;
     return chunk;
   }
 

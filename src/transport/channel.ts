@@ -18,6 +18,7 @@ export abstract class Channel {
   #listener: ChannelListener | undefined;
   #early: ((listener: ChannelListener) => void)[] = [];
   #ended = false;
+  #closeCode: number | undefined;
 
   /** Does nothing once the socket is closing. Takes over the bytes. */
   abstract send(data: string | Uint8Array): void;
@@ -34,6 +35,11 @@ export abstract class Channel {
 
   get closed(): Promise<void> {
     return this.#closed.promise;
+  }
+
+  /** The code with which the other end closed, or 1006 if it vanished. */
+  get closeCode(): number | undefined {
+    return this.#closeCode;
   }
 
   /** The listener also hears of what came before it. */
@@ -64,6 +70,7 @@ export abstract class Channel {
   }
 
   protected endedWith(code: number, reason: string): void {
+    if (!this.#ended) this.#closeCode = code;
     const status = code > REFUSAL_CODES ? ` with status ${code - REFUSAL_CODES}` : '';
     this.ended(reason && code !== 1000 ? new Error(`the WebSocket was closed${status}: ${reason}`) : undefined);
   }

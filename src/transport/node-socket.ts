@@ -1,6 +1,7 @@
 import { connect as connectSocket, isIP, type OnReadOpts, type Socket } from 'node:net';
-import type { ConnectionOptions, SecureVersion, TLSSocket } from 'node:tls';
-import { type Deferred, deferred, untilAborted } from '../base/async.js';
+import type { ConnectionOptions, PeerCertificate, SecureVersion, TLSSocket } from 'node:tls';
+import { type Deferred, deferred, settlesWithin, untilAborted } from '../base/async.js';
+import { messageOf } from '../base/error.js';
 import { Inbox } from '../base/inbox.js';
 import { ReadBlocks } from './read-blocks.js';
 import {
@@ -12,6 +13,7 @@ import {
   type SocketTransport,
   type TlsOptions,
   type TlsSettings,
+  UntrustedServer,
 } from './transport.js';
 
 // The server sends whenever its small buffer is full, so a read of that size means that more is coming.
@@ -29,6 +31,17 @@ export function secureContextOptions({ ca, cert, key }: TlsOptions): Pick<Connec
     cert: pem(cert),
     key: pem(key),
   };
+}
+
+/**
+ * Node looks for an address only among a certificate's IP addresses. libpq also takes one that is written as a DNS name,
+ * or as the common name of a certificate with no IP address, which is how many private servers are set up.
+ */
+function spellsAddress({ subject, subjectaltname = '' }: PeerCertificate, host: string): boolean {
+  if (!isIP(host)) return false;
+  const names = subjectaltname.split(', ');
+  if (names.includes(`DNS:${host}`)) return true;
+  return [subject?.CN].flat()[0] === host && !names.some((name) => name.startsWith('IP Address:'));
 }
 
 class NodeSocket implements SocketTransport {
@@ -156,23 +169,36 @@ class NodeSocket implements SocketTransport {
       maxVersion: settings.maxVersion as SecureVersion | undefined,
       rejectUnauthorized: settings.verify !== 'none',
       checkServerIdentity: (_, certificate) =>
-        settings.verify === 'name' ? tls.checkServerIdentity(name, certificate) : undefined,
+        settings.verify !== 'name' || spellsAddress(certificate, name)
+          ? undefined
+          : tls.checkServerIdentity(name, certificate),
     });
     const transport = new NodeSocket(() => secure);
-    await transport.ready('secureConnect');
+    await transport.ready('secureConnect').catch((cause) => {
+      throw new UntrustedServer(messageOf(cause), { cause });
+    });
     return transport;
   }
+}
+
+export async function lookUp(host: string): Promise<string[]> {
+  if (isIP(host)) return [host];
+  const found = await (await import('node:dns/promises')).lookup(host, { all: true });
+  return [...new Set(found.map(({ address }) => address))];
 }
 
 export async function openSocket(
   address: SocketAddress,
   signal: AbortSignal,
-  { keepAliveMs = KEEP_ALIVE_MS }: DialOptions = {},
+  { keepAliveMs = KEEP_ALIVE_MS, reachMs }: DialOptions = {},
 ): Promise<SocketTransport> {
   const options = { ...address, noDelay: true, keepAlive: keepAliveMs > 0, keepAliveInitialDelay: keepAliveMs };
   const transport = new NodeSocket((onread) => connectSocket({ ...options, ...(onread && { onread }) }));
   try {
-    await untilAborted(transport.ready('connect'), signal);
+    const connected = untilAborted(transport.ready('connect'), signal);
+    if (reachMs && !(await settlesWithin(connected, reachMs)))
+      throw new Error(`no answer in ${reachMs / 1000} seconds`);
+    await connected;
     return transport;
   } catch (error) {
     transport.destroy();

@@ -1,5 +1,5 @@
 // For Node, and for Deno and Bun, which have its modules. They load on first use, so that a program that only parses does not wait for them.
-import { userInfo } from 'node:os';
+import { homedir, userInfo } from 'node:os';
 import type { Platform } from './transport.js';
 
 interface DenoGlobal {
@@ -10,6 +10,31 @@ const deno = (globalThis as { Deno?: DenoGlobal }).Deno;
 
 /** What libpq only tries, Deno would prompt for. Without the permission, it counts as absent. */
 const permitted = (wanted: Record<string, string>) => !deno || deno.permissions.querySync(wanted).state === 'granted';
+
+/** On Windows, libpq keeps all its files in %APPDATA%\postgresql, where the password file has another name. */
+function placesOf(path: string): string[] {
+  const appData = process.platform === 'win32' ? platform.variable('APPDATA') : undefined;
+  const name = path === '~/.pgpass' ? 'pgpass.conf' : path.slice(path.lastIndexOf('/') + 1);
+  const places = appData ? [`${appData}/postgresql/${name}`] : [];
+  try {
+    return [...places, homedir() + path.slice(1)];
+  } catch {
+    // A container's user may have no home.
+    return places;
+  }
+}
+
+async function readIfThere(path: string, secret: boolean | undefined): Promise<Uint8Array | undefined> {
+  const { readFile, stat } = await import('node:fs/promises');
+  try {
+    // As libpq does, pass over a password file that others can read.
+    if (secret && process.platform !== 'win32' && (await stat(path)).mode & 0o077) return undefined;
+    return await readFile(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}
 
 export const platform: Platform = {
   variable: (name) => (permitted({ name: 'env', variable: name }) && process.env[name]) || undefined,
@@ -23,19 +48,17 @@ export const platform: Platform = {
   },
 
   async readFile(path, secret) {
-    const [{ readFile, stat }, { homedir }] = await Promise.all([import('node:fs/promises'), import('node:os')]);
-    const optional = path.startsWith('~/');
-    if (optional && !(permitted({ name: 'read' }) && permitted({ name: 'sys' }))) return undefined;
-    try {
-      const full = optional ? homedir() + path.slice(1) : path;
-      // As libpq does, pass over a password file that others can read.
-      if (secret && process.platform !== 'win32' && (await stat(full)).mode & 0o077) return undefined;
-      return await readFile(full);
-    } catch (error) {
-      if (optional || (error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-      throw error;
+    if (!path.startsWith('~/')) return readIfThere(path, secret);
+    if (!(permitted({ name: 'read' }) && permitted({ name: 'sys' }))) return undefined;
+    for (const place of placesOf(path)) {
+      const bytes = await readIfThere(place, secret).catch(() => undefined);
+      if (bytes) return bytes;
     }
+    return undefined;
   },
+
+  // Deno may have been allowed a name, and not its addresses.
+  lookUp: async (host) => (permitted({ name: 'net' }) ? (await import('./node-socket.js')).lookUp(host) : undefined),
 
   openSocket: async (...request) => (await import('./node-socket.js')).openSocket(...request),
 

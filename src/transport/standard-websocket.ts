@@ -7,6 +7,7 @@ import type { TlsOptions } from './transport.js';
 const MAX_UNSENT_BYTES = 4 * 1024 * 1024;
 const POLL_MS = 4;
 const OPEN = 1;
+const VANISHED = 1006;
 
 /** The standard WebSocket. It cannot pause and has no drain event, and a Worker's has no `bufferedAmount`. */
 export class StandardChannel extends Channel {
@@ -25,7 +26,10 @@ export class StandardChannel extends Channel {
       this.close();
     });
     // In a Worker, no close event need follow.
-    socket.addEventListener('error', () => this.destroy());
+    socket.addEventListener('error', () => {
+      this.close();
+      this.endedWith(VANISHED, '');
+    });
   }
 
   get #isCongested(): boolean {

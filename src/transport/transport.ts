@@ -22,7 +22,7 @@ export interface SocketTransport extends Transport {
   readonly certificate: Uint8Array | undefined;
 }
 
-/** A runtime that always verifies has refused the server, or seems to have. */
+/** The TLS handshake failed, most likely over the server's certificate. */
 export class UntrustedServer extends Error {}
 
 export type Pem = string | Uint8Array;
@@ -53,6 +53,8 @@ export const KEEP_ALIVE_MS = 30_000;
 export interface DialOptions {
   /** How long a connection is quiet before TCP probes it, where the runtime lets us say. 0 is never. */
   keepAliveMs?: number | undefined;
+  /** How long TCP's handshake may take. */
+  reachMs?: number | undefined;
 }
 
 /** It has no name, so nothing is left behind however the program ends. */
@@ -70,8 +72,10 @@ export type ReadingPacer = (bytes: number) => Promise<void> | undefined;
 export interface Platform {
   variable(name: string): string | undefined;
   userName(): string | undefined;
-  /** `undefined` if there is no such file. A leading `~/` is the home folder. */
+  /** `undefined` if there is no such file. A leading `~/` marks one of libpq's default files, by its place on Unix. */
   readFile(path: string, secret?: boolean): Promise<Uint8Array | undefined>;
+  /** A name's addresses, where the runtime lets us dial them ourselves. */
+  lookUp?(host: string): Promise<string[] | undefined>;
   openSocket(address: SocketAddress, signal: AbortSignal, options?: DialOptions): Promise<SocketTransport>;
   openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal, options?: DialOptions): Promise<Channel>;
   /** Where a busy socket would starve the rest of the program. */

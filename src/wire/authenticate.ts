@@ -77,7 +77,11 @@ export class Authenticator {
     const { channel_binding: binding, require_auth: allowed } = this.#config.keywords;
     if (binding === 'require' && !this.#bound && this.#link.security !== 'wss') {
       if (this.#link.security === 'tls' && !this.#link.certificate)
-        throw cannotHonour('channel_binding=require', "this runtime does not show the server's certificate");
+        throw cannotHonour(
+          'channel_binding=require',
+          "this runtime does not show the server's certificate. Put sslmode=verify-full in its place in the URL, " +
+            "which proves the server by its certificate's name",
+        );
       refuse('channel_binding=require, but the server did not offer SCRAM with channel binding over TLS');
     }
     const listed = allowed?.split(',');

@@ -23,9 +23,12 @@ export interface Server {
   /** Where to connect, if not to `host`. */
   address: string | undefined;
   port: number;
+  /** How long it may take to answer at all, where that is less than `connect_timeout`. */
+  reachMs?: number | undefined;
 }
 
 const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
+const AUTH_METHODS = ['password', 'md5', 'scram-sha-256', 'gss', 'sspi', 'oauth', 'none'];
 const SESSION_KINDS = ['any', 'read-write', 'read-only', 'primary', 'standby', 'prefer-standby'] as const;
 
 export interface Config {
@@ -41,13 +44,14 @@ export interface Config {
   keepAliveMs: number;
 }
 
+const USUAL_SOCKET_FOLDERS = ['/tmp', '/var/run/postgresql', '/run/postgresql'];
 // libpq waits for ever.
 const DEFAULT_TIMEOUT_SECONDS = 30;
 // Linux takes no more.
 const LONGEST_IDLE_SECONDS = 32_767;
 
-export function cannotHonour(setting: string, why: string): CopyError {
-  return new CopyError(`${setting} cannot be honoured: ${why}`, { code: 'UNSUPPORTED_SETTING' });
+export function cannotHonour(setting: string, why: string, hint?: string): CopyError {
+  return new CopyError(`${setting} cannot be honoured: ${why}`, { code: 'UNSUPPORTED_SETTING', hint });
 }
 
 function listServers({ host = '', hostaddr = '', port = '' }: Keywords): Server[] {
@@ -68,6 +72,14 @@ function keepAliveMs({ keepalives = '1', keepalives_idle = '0' }: Keywords): num
   return seconds > 0 ? seconds * 1000 : KEEP_ALIVE_MS;
 }
 
+/** A misspelt `!scram` would forbid nothing. */
+function checkRequireAuth(list: string | undefined): void {
+  const methods = list?.split(',') ?? [];
+  for (const method of methods) checkChoice('each method of require_auth', method.replace(/^!/, ''), AUTH_METHODS);
+  if (new Set(methods.map((method) => method.startsWith('!'))).size > 1)
+    throw invalidOption('require_auth must have a ! before all of its methods, or before none');
+}
+
 export function readConfig(url: string | URL | undefined, options: ConnectOptions): Config {
   checkOptionNames(options, ['proxy', 'tls', 'password', 'onNotice', 'signal']);
   const keywords = readKeywords(url);
@@ -77,27 +89,35 @@ export function readConfig(url: string | URL | undefined, options: ConnectOption
   checkChoice('target_session_attrs', sessionKind, SESSION_KINDS);
   checkChoice('channel_binding', keywords.channel_binding, ['disable', 'prefer', 'require']);
   checkChoice('sslnegotiation', keywords.sslnegotiation, ['postgres', 'direct']);
+  checkChoice('gssencmode', keywords.gssencmode, ['disable', 'prefer', 'require']);
+  checkChoice('sslcertmode', keywords.sslcertmode, ['disable', 'allow', 'require']);
+  checkRequireAuth(keywords.require_auth);
   for (const keyword of ['service', 'requirepeer', 'sslcrldir'] as const) {
     if (keywords[keyword]) throw cannotHonour(keyword, 'it is not supported');
   }
   for (const keyword of ['gssencmode', 'sslcertmode'] as const) {
     if (keywords[keyword] === 'require') throw cannotHonour(`${keyword}=require`, 'it is not supported');
   }
-  if (options.tls && sslMode === 'disable') throw invalidOption('tls is given, but the URL has sslmode=disable');
+  const demandsTls = [
+    options.tls && 'tls',
+    keywords.sslrootcert === 'system' && 'sslrootcert=system',
+    keywords.sslnegotiation === 'direct' && 'sslnegotiation=direct',
+  ].find(Boolean);
+  if (demandsTls && sslMode === 'disable')
+    throw invalidOption(`${demandsTls} is given, but the URL has sslmode=disable`);
 
   const user = keywords.user ?? platform.userName();
   if (!user) throw invalidOption('the database URL must name a user');
   const seconds = Number(keywords.connect_timeout ?? DEFAULT_TIMEOUT_SECONDS);
   if (Number.isNaN(seconds)) throw invalidOption('connect_timeout must be a number of seconds');
   const optional = !sslMode || sslMode === 'allow' || sslMode === 'prefer';
-  const required = !!options.tls || keywords.sslrootcert === 'system' || keywords.sslnegotiation === 'direct';
   return {
     keywords,
     options,
     servers: listServers(keywords),
     user,
     database: keywords.dbname ?? user,
-    sslMode: optional && required ? 'require' : (sslMode ?? 'prefer'),
+    sslMode: optional && demandsTls ? 'require' : (sslMode ?? 'prefer'),
     sessionKind,
     timeoutMs: Math.min(seconds > 0 ? seconds * 1000 : Infinity, 2 ** 31 - 1),
     keepAliveMs: keepAliveMs(keywords),
@@ -143,12 +163,23 @@ async function passwordFromFile(
   { host, port }: Server,
 ): Promise<string | undefined> {
   const file = await platform.readFile(keywords.passfile ?? '~/.pgpass', true);
-  const wanted = [host.startsWith('/') ? 'localhost' : host, String(port), database, user];
   const unescaped = (field: string) => field.replace(/\\(.)/g, '$1');
-  for (const line of file ? decodeText(file).split(/\r?\n/) : []) {
-    const fields = [...`${line}:`.matchAll(/((?:\\.|[^:])*):/g)].map((match) => match[1] as string);
-    const matches = (value: string, i: number) => fields[i] === '*' || unescaped(fields[i] ?? '') === value;
-    if (fields[4] !== undefined && wanted.every(matches)) return unescaped(fields[4]);
+  const lines = (file ? decodeText(file).split(/\r?\n/) : []).map((line) =>
+    [...`${line}:`.matchAll(/((?:\\.|[^:])*):/g)].map((match) => match[1] as string),
+  );
+  // libpq knows the socket folder that it was built with as localhost, and any other by its path. We cannot tell which that is.
+  const names = !host.startsWith('/')
+    ? [host]
+    : USUAL_SOCKET_FOLDERS.includes(host)
+      ? ['localhost', host]
+      : [host, 'localhost'];
+  for (const name of names) {
+    const wanted = [name, String(port), database, user];
+    const password = lines.find(
+      (fields) =>
+        fields.length > 4 && wanted.every((value, i) => fields[i] === '*' || unescaped(fields[i] ?? '') === value),
+    )?.[4];
+    if (password !== undefined) return unescaped(password);
   }
   return undefined;
 }

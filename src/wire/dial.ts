@@ -11,7 +11,27 @@ export interface Link {
   transport: Transport;
   security: 'none' | 'tls' | 'wss';
   certificate?: Uint8Array | undefined;
+  describeProxy?(): string;
 }
+
+/** What a WebSocket's close codes mean, for those that a proxy is likely to send. */
+const CLOSE_CODES: Record<number, string> = {
+  1001: 'it is going away',
+  1006: 'no goodbye',
+  1008: 'against its policy',
+  1009: 'a message was too large',
+  1011: 'an error of its own',
+  1012: 'it is restarting',
+};
+
+function describeProxy({ origin }: URL, code: number | undefined): string {
+  if (code === undefined) return `the proxy ${origin}`;
+  return `the proxy ${origin}, which closed with code ${code}${CLOSE_CODES[code] ? ` (${CLOSE_CODES[code]})` : ''}`;
+}
+
+// An address that swallows packets, as IPv6 does on some networks, must not use up the default connect_timeout before
+// the name's next address is tried. This leaves time for a lost first packet to be sent again.
+const DEFAULT_REACH_MS = 2500;
 
 const addressOf = ({ host, address = host, port }: Server) =>
   `${address.includes(':') ? `[${address}]` : address}:${port}`;
@@ -33,11 +53,13 @@ function proxyUrl({ options: { proxy } }: Config, server: Server): URL | undefin
 
 /** For messages. A proxy's URL may hold a token, so only its origin is shown. */
 export function describeRoute({ options: { proxy } }: Config, server: Server): string {
-  const place = server.host.startsWith('/') ? socketPath(server) : addressOf(server);
+  const named = server.address && server.address !== server.host ? ` (${server.host})` : '';
+  const place = isSocket(server) ? socketPath(server) : addressOf(server) + named;
   const origin = typeof proxy === 'function' ? undefined : /^(wss?:\/\/)(?:[^/?#]*@)?([^/?#]*)/.exec(String(proxy));
   return proxy === undefined ? place : `${place} through the proxy${origin ? ` ${origin[1]}${origin[2]}` : ''}`;
 }
 
+const isSocket = ({ host, address }: Server) => host.startsWith('/') && !address;
 const socketPath = ({ host, port }: Server) => `${host}/.s.PGSQL.${port}`;
 
 async function dialProxy(config: Config, url: URL, signal: AbortSignal): Promise<Link> {
@@ -56,7 +78,11 @@ async function dialProxy(config: Config, url: URL, signal: AbortSignal): Promise
     throw cannotHonour(`sslmode=${sslMode}`, 'a ws: proxy is not encrypted. Use wss:, or say sslmode=disable');
   }
   const channel = await platform.openWebSocket(url, options.tls, signal, { keepAliveMs });
-  return { transport: new WebSocketTransport(channel, 'asked'), security: secure ? 'wss' : 'none' };
+  return {
+    transport: new WebSocketTransport(channel, 'asked'),
+    security: secure ? 'wss' : 'none',
+    describeProxy: () => describeProxy(url, channel.closeCode),
+  };
 }
 
 async function serverAcceptsTls(socket: SocketTransport): Promise<boolean> {
@@ -68,17 +94,32 @@ async function serverAcceptsTls(socket: SocketTransport): Promise<boolean> {
   return letter === 'S';
 }
 
+/** A name may stand for several servers. Each is tried by its address, and a cancel goes to the same one. */
+export async function resolveServer(config: Config, server: Server): Promise<Server[]> {
+  if (config.options.proxy !== undefined || server.address || isSocket(server)) return [server];
+  const addresses = (await platform.lookUp?.(server.host)) ?? [undefined];
+  const reachMs = config.keywords.connect_timeout === undefined ? DEFAULT_REACH_MS : undefined;
+  return addresses.map((address, at) => ({
+    ...server,
+    address,
+    reachMs: at < addresses.length - 1 ? reachMs : undefined,
+  }));
+}
+
 /** With `encrypt`, asks for TLS, and goes on without it only if sslmode allows. */
 export async function dial(config: Config, server: Server, encrypt: boolean, signal: AbortSignal): Promise<Link> {
   const url = proxyUrl(config, server);
   if (url) return dialProxy(config, url, signal);
-  if (server.host.startsWith('/') && !server.address) {
+  if (isSocket(server)) {
     return { transport: await platform.openSocket({ path: socketPath(server) }, signal), security: 'none' };
   }
 
   const settings = encrypt ? await tlsSettings(config, server) : undefined;
   const address = { host: server.address ?? server.host, port: server.port };
-  const socket = await platform.openSocket(address, signal, { keepAliveMs: config.keepAliveMs });
+  const socket = await platform.openSocket(address, signal, {
+    keepAliveMs: config.keepAliveMs,
+    reachMs: server.reachMs,
+  });
   const stopListening = onAbort(signal, () => socket.destroy());
   try {
     if (settings && (config.keywords.sslnegotiation === 'direct' || (await serverAcceptsTls(socket)))) {

@@ -5,6 +5,7 @@ import { serialize } from 'pg-protocol/dist/serializer.js';
 import { type Deferred, deferred, ignore, settlesWithin } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
 import type { Transport } from '../transport/transport.js';
+import { INTERRUPT_DEADLINE_MS, interrupt, isCancelHit } from './interrupt.js';
 import { type Message, type MessageReader, protocolViolation } from './messages.js';
 import { type ServerReport, serverError } from './server-error.js';
 
@@ -14,7 +15,9 @@ export interface Greeting {
   parameters: Map<string, string>;
   /** No text is read from this session, so `client_encoding` may change. */
   anyEncoding?: boolean;
-  /** Resolves once the backend has been signalled. `needless`, which fires no later, stops only one that is not yet sent. */
+  /** For an error's message: the proxy that the connection went through, and how that ended it. */
+  describeProxy?: (() => string) | undefined;
+  /** Resolves once the server has taken the cancel. `needless`, which fires no later, stops only one that is not yet sent. */
   cancel(deadline: AbortSignal, needless?: AbortSignal): Promise<void>;
   onNotice(report: ServerReport): void;
 }
@@ -30,11 +33,6 @@ export interface Exchange {
   finish(lost?: CopyError): void;
 }
 
-// Most statements end by themselves in this time, and a cancel costs a new connection.
-const FIRST_CANCEL_MS = 10;
-// A cancel that arrives between two statements is lost, so it is repeated.
-const NEXT_CANCEL_MS = 250;
-const INTERRUPT_DEADLINE_MS = 3000;
 const GOODBYE_MS = 1000;
 
 export class Session {
@@ -50,6 +48,7 @@ export class Session {
   #interrupting: Promise<void> | undefined;
   #parting: Promise<void> | undefined;
   #lastError: ServerReport | undefined;
+  #cancelHits = 0;
 
   constructor(greeting: Greeting) {
     this.#greeting = greeting;
@@ -94,14 +93,10 @@ export class Session {
     if (this.#lastError && /^(57P|25P0[34]|08|XX|40001)/.test(this.#lastError.code ?? ''))
       return this.destroy(serverError(this.#lastError));
     if (this.#open.some(({ shielded }) => !shielded)) this.#parting = this.#cancelOrphan();
-    if (cause instanceof CopyError) this.destroy(cause);
-    else
-      this.destroy(
-        new CopyError(`the connection to the server was lost${cause ? `: ${messageOf(cause)}` : ''}`, {
-          code: '08006',
-          cause,
-        }),
-      );
+    if (cause instanceof CopyError) return this.destroy(cause);
+    const [proxy, why] = [this.#greeting.describeProxy?.(), cause ? `: ${messageOf(cause)}` : ''];
+    const message = `the connection to the server was lost${proxy ? ` at ${proxy}` : ''}${why}`;
+    this.destroy(new CopyError(message, { code: '08006', cause }));
   }
 
   /** A backend that waits for a lock does not notice that its connection is gone, and keeps the locks it has. */
@@ -133,6 +128,7 @@ export class Session {
         return undefined;
       case 'error':
         this.#lastError = message;
+        if (isCancelHit(message)) this.#cancelHits++;
         break;
     }
     return this.#open[0]?.receive(message);
@@ -151,18 +147,14 @@ export class Session {
     this.#idle = deferred();
     const idle = this.#idle.promise;
     for (const exchange of this.#open) exchange.abandon?.();
-    const [deadline, needless] = [new AbortController(), new AbortController()];
-    idle.then(() => needless.abort());
-    const timer = setTimeout(() => {
-      deadline.abort();
-      this.destroy(
-        new CopyError('the connection was closed, because the server did not stop when asked', { code: '08006' }),
-      );
-    }, INTERRUPT_DEADLINE_MS);
-    for (let wait = FIRST_CANCEL_MS; !(await settlesWithin(idle, wait)); wait = NEXT_CANCEL_MS) {
-      if (!this.#open[0]?.shielded) await this.#greeting.cancel(deadline.signal, needless.signal).catch(ignore);
-    }
-    clearTimeout(timer);
+    await interrupt({
+      idle,
+      lost: this.lost,
+      isShielded: () => !!this.#open[0]?.shielded,
+      cancel: (deadline, needless) => this.#greeting.cancel(deadline, needless),
+      hits: () => this.#cancelHits,
+      destroy: (reason) => this.destroy(reason),
+    });
     await this.#parting;
     this.#interrupting = undefined;
   }

@@ -1,7 +1,7 @@
 // A libpq URL and the PG* variables, as libpq's keywords. No message here repeats a part of the
 // URL that could be a password.
 import { platform } from '#platform';
-import { invalidOption } from '../base/error.js';
+import { type CopyError, invalidOption, quoted } from '../base/error.js';
 
 const VARIABLES = {
   host: 'PGHOST',
@@ -34,7 +34,19 @@ const VARIABLES = {
   gssencmode: 'PGGSSENCMODE',
   requirepeer: 'PGREQUIREPEER',
   service: 'PGSERVICE',
+  // Prisma's.
+  schema: '',
 } as const;
+
+/** Leaving these out changes neither the safety of a connection nor where its data goes. */
+const IGNORED = [
+  // libpq's.
+  'client_encoding gssdelegation gsslib keepalives_count keepalives_interval krbsrvname load_balance_hosts',
+  'max_protocol_version sslcompression sslsni tcp_user_timeout',
+  // What tunes the pools of Prisma, Postgres.js and node-postgres, and the marks that hosts add.
+  'connection_limit max_connection_lifetime max_idle_connection_lifetime pgbouncer pool_timeout socket_timeout',
+  'statement_cache_size fetch_types idle_timeout max max_lifetime prepare uselibpqcompat supa workaround',
+].flatMap((names) => names.split(' '));
 
 export type Keywords = { [Keyword in keyof typeof VARIABLES]?: string };
 
@@ -46,6 +58,21 @@ function decode(text: string): string {
     // Reported below.
   }
   throw invalidOption('the database URL has a bad percent-escape', 'Write a % in a password as %25.');
+}
+
+/** Passing over `sslMode=verify-full` would connect with less safety than was meant. */
+function unknownKeyword(keyword: string, query: string): CopyError {
+  const bare = (name: string) => name.toLowerCase().replace(/[-_]/g, '');
+  const meant = Object.keys(VARIABLES).find((known) => bare(known) === bare(keyword));
+  if (meant) return invalidOption(`the database URL has ${quoted(keyword)} where it needs ${meant}=…`);
+  // Before an @, it may be part of a password that has a ? in it.
+  const shown = query.includes('%40') ? '' : ` ${quoted(keyword)}`;
+  return invalidOption(
+    `the database URL has an unknown parameter${shown}`,
+    keyword.startsWith('ssl')
+      ? 'Use sslmode, sslrootcert, sslcert and sslkey, as for psql.'
+      : 'Remove it. A setting of the server goes in options, as in options=-c%20lock_timeout%3D5s.',
+  );
 }
 
 // The URL class would refuse several hosts, and read a + in a parameter as a space.
@@ -74,12 +101,15 @@ function parseUrl(url: string): Keywords {
     port: hosts.map((host) => host[3] ?? '').join(),
     dbname: decode(dbname),
   };
-  for (const pair of query.split('&')) {
+  for (const pair of query.split('&').filter(Boolean)) {
     const [name = '', ...value] = pair.split('=');
     const [keyword, text] = [decode(name), decode(value.join('='))];
-    if (Object.hasOwn(VARIABLES, keyword)) given[keyword] = text;
-    else if ((keyword === 'ssl' && text === 'true') || (keyword === 'requiressl' && text === '1'))
-      given.sslmode = 'require';
+    if (Object.hasOwn(VARIABLES, keyword) && value.length > 0) given[keyword] = text;
+    else if (/^(require)?ssl$/.test(keyword)) {
+      if (!/^(true|1|false|0)$/.test(text)) throw invalidOption(`${keyword} must be true or false`, 'Or use sslmode.');
+      // It must not weaken an sslmode that came before it.
+      if (/true|1/.test(text) && !given.sslmode?.startsWith('verify')) given.sslmode = 'require';
+    } else if (!IGNORED.includes(keyword)) throw unknownKeyword(keyword, query);
   }
   return given;
 }

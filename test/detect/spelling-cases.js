@@ -6,7 +6,13 @@ const column = (texts) => `id,v\n${texts.map((text, id) => `${id},${cell(text)}\
 
 /** Each of the texts is that value. */
 const means = (name, type, value, texts, more) =>
-  loads(name, `id int, v ${type}`, column(texts), texts.map((_, id) => `${id}|${value}`), more);
+  loads(
+    name,
+    `id int, v ${type}`,
+    column(texts),
+    texts.map((_, id) => `${id}|${value}`),
+    more,
+  );
 
 /** Each of the texts is a bad row, whose message matches. */
 const refuses = (name, type, match, texts) =>
@@ -16,7 +22,12 @@ const refuses = (name, type, match, texts) =>
   });
 
 const typed = (type, texts, values) =>
-  creates(`${texts[0]} gives ${type}`, column(texts), values.map((value, id) => `${id}|${value}`), { types: ['integer', type] });
+  creates(
+    `${texts[0]} gives ${type}`,
+    column(texts),
+    values.map((value, id) => `${id}|${value}`),
+    { types: ['integer', type] },
+  );
 
 const TIMESTAMP = 'timestamp without time zone';
 const lines = (...objects) => objects.map((object) => `${JSON.stringify(object)}\n`).join('');
@@ -44,19 +55,38 @@ export const SPELLING_CASES = [
     '2024年3月15日 午後2:05:09.123',
   ]),
   means('times of day', 'time', '14:05:00', ['14.05', '14.05.00', '2:05 p. m.', '2:05\u202fPM', '14h05']),
-  means('days', 'date', '2024-03-15', ['15th March 2024', 'March 15th, 2024', '20240315', '15032024', '2024년 3월 15일']),
+  means('days', 'date', '2024-03-15', [
+    '15th March 2024',
+    'March 15th, 2024',
+    '20240315',
+    '15032024',
+    '2024년 3월 15일',
+  ]),
   means('runs of digits, month first', 'date', '2024-03-01', ['030124', '03012024'], {
     options: { dialect: { dateOrder: 'mdy' } },
   }),
   means('zero dates', 'timestamp', '∅', ['0000-00-00 00:00:00', '0000-00-00'], { warnings: ['ZERO_DATES'] }),
   means('a negative .NET duration', 'interval', '-1 days -02:03:04.5', ['-1.02:03:04.5000000']),
-  ...['₹1,234.50', 'R$ 1.234,50', '1 234,50 руб.', '1,234.50円', "CHF 1'234.50", '1.234,50 kr.', 'R 1 234,50', '1,234.50 د.إ']
-    .map((text) => means(`the amount ${text}`, 'numeric', '1234.50', [text])),
+  ...[
+    '₹1,234.50',
+    'R$ 1.234,50',
+    '1 234,50 руб.',
+    '1,234.50円',
+    "CHF 1'234.50",
+    '1.234,50 kr.',
+    'R 1 234,50',
+    '1,234.50 د.إ',
+  ].map((text) => means(`the amount ${text}`, 'numeric', '1234.50', [text])),
   means('whole numbers', 'int', '1200', ['1.2e3', '1.2E+03', '1200.0', '120000e-2']),
   means('truth', 'bool', 't', ['Ja', 'VRAI', 'VERDADERO', 'PRAWDA', 'DOĞRU', 'Oui', 'Sí']),
   means('lists', 'int[]', '{1,NULL,3}', ['[1, null, 3]', '{1,NULL,3}']),
 
-  refuses('epoch times', 'timestamptz', 'epoch.*transform', ['1710510301', '1710510301123', '1710510301.5', '/Date(1710510301123)/']),
+  refuses('epoch times', 'timestamptz', 'epoch.*transform', [
+    '1710510301',
+    '1710510301123',
+    '1710510301.5',
+    '/Date(1710510301123)/',
+  ]),
   refuses('serial dates', 'timestamp', 'Excel', ['45366', '45366.58']),
   refuses('a serial time', 'time', 'Excel', ['0.586805']),
   refuses('percentages', 'float8', 'percent', ['12%', '12.5 %', '%12']),
@@ -64,43 +94,93 @@ export const SPELLING_CASES = [
   ...['int', 'date', 'bool', 'uuid'].map((type) => refuses(`dashes in ${type}`, type, 'set null', ['-', '—'])),
   refuses('a barcode that Excel cut', 'bigint', 'Excel', ['4.00638E+11']),
   refuses('a day that does not exist is quoted as written', 'date', '"31\\.02\\.2024"', ['31.02.2024']),
-  fails('and so when it stops the import', 'id int, v date', 'id,v\n1,31.02.2024\n', { value: '31.02.2024', match: '"31\\.02\\.2024"' }),
+  fails('and so when it stops the import', 'id int, v date', 'id,v\n1,31.02.2024\n', {
+    value: '31.02.2024',
+    match: '"31\\.02\\.2024"',
+  }),
   fails('or is too large', 'id int, v smallint', 'id;v\n1;70.000,00\n', { value: '70.000,00', match: '"70\\.000,00"' }),
-  fails("COPY's rules give the server's own words", 'v int', '5%\n', { match: '"5%" $' }, { dialect: { rules: 'copy' } }),
+  fails(
+    "COPY's rules give the server's own words",
+    'v int',
+    '5%\n',
+    { match: '"5%" $' },
+    { dialect: { rules: 'copy' } },
+  ),
 
   // Three digits after a mark.
   fails('a price with three decimals', 'sku text, v numeric', 'sku,v\nA,1.250 €\n', { match: 'set decimal' }),
-  fails('three pasted decimals for a column of two', 'sku text, v numeric(9,2)', 'sku\tv\nA\t1.250\n', { match: 'set decimal' }),
-  means('between commas they are rounded, with a warning', 'numeric(9,2)', '1.25', ['1.254'], { warnings: ['DECIMAL_GUESSED'] }),
+  fails('three pasted decimals for a column of two', 'sku text, v numeric(9,2)', 'sku\tv\nA\t1.250\n', {
+    match: 'set decimal',
+  }),
+  means('between commas they are rounded, with a warning', 'numeric(9,2)', '1.25', ['1.254'], {
+    warnings: ['DECIMAL_GUESSED'],
+  }),
   means('dollars may have three', 'numeric', '3.459', ['$3.459']),
-  loads('a point beside points is no guess', 'a numeric, b numeric', 'a,b\n1.234,0.5\n', ['1.234|0.5'], { warnings: [] }),
+  loads('a point beside points is no guess', 'a numeric, b numeric', 'a,b\n1.234,0.5\n', ['1.234|0.5'], {
+    warnings: [],
+  }),
   creates("a neighbour's mark", 'a;b\n48.137;3,50\n', ['48137|3.50'], { warnings: ['DECIMAL_GUESSED'] }),
 
   // MySQL.
-  loads('an outfile with tabs', 'id int, a text, b text', '1\tx\\\ty\\\nz\t\\N\n2\t\\\\N\t\n3\tsay "hi"\ta\\\\', [
-    '1|x\ty\nz|∅',
-    '2|\\N|',
-    '3|say "hi"|a\\',
-  ], { warnings: ['NULL_GUESSED'] }),
-  loads('a late escape', 'id int, v text', `0\t\\N\n${many((i) => `${i}\ta`)}-1\t${'\\\\'.repeat(70)}\\\tb\\nc\n`, [`-1|${'\\'.repeat(70)}\tb\nc`], { query: LAST }),
-  loads('paths beside \\N', 'id int, v text', 'id,v\n1,C:\\new\\table\n2,\\N\n3,"\\N"\n', ['1|C:\\new\\table', '2|∅', '3|\\N']),
+  loads(
+    'an outfile with tabs',
+    'id int, a text, b text',
+    '1\tx\\\ty\\\nz\t\\N\n2\t\\\\N\t\n3\tsay "hi"\ta\\\\',
+    ['1|x\ty\nz|∅', '2|\\N|', '3|say "hi"|a\\'],
+    { warnings: ['NULL_GUESSED'] },
+  ),
+  loads(
+    'a late escape',
+    'id int, v text',
+    `0\t\\N\n${many((i) => `${i}\ta`)}-1\t${'\\\\'.repeat(70)}\\\tb\\nc\n`,
+    [`-1|${'\\'.repeat(70)}\tb\nc`],
+    { query: LAST },
+  ),
+  loads('paths beside \\N', 'id int, v text', 'id,v\n1,C:\\new\\table\n2,\\N\n3,"\\N"\n', [
+    '1|C:\\new\\table',
+    '2|∅',
+    '3|\\N',
+  ]),
   loads('\\N as text', 'id int, v text', 'id,v\n1,\\N\n', ['1|\\N'], { options: { dialect: { null: '' } } }),
   creates('an outfile', '1,"a\\\\",\\N\n2,\\N,5\n', ['1|a\\|∅', '2|∅|5'], { types: ['integer', 'text', 'integer'] }),
 
   // NDJSON.
-  loads('spellings in NDJSON', 'a timestamptz, n numeric, b bool, s text', lines({ a: 'Fri Mar 15 2024 14:05:09 GMT+0100', n: '$1,200.50', b: 'Ja', s: '="1"' }), ['2024-03-15 13:05:09+00|1200.50|t|="1"']),
+  loads(
+    'spellings in NDJSON',
+    'a timestamptz, n numeric, b bool, s text',
+    lines({ a: 'Fri Mar 15 2024 14:05:09 GMT+0100', n: '$1,200.50', b: 'Ja', s: '="1"' }),
+    ['2024-03-15 13:05:09+00|1200.50|t|="1"'],
+  ),
   fails('an epoch in NDJSON', 'a timestamptz', lines({ a: 1710510301 }), { match: 'epoch' }),
   fails('dates in NDJSON that have no order', 'd date', lines({ d: '01/02/2024' }), { code: 'AMBIGUOUS_FILE' }),
-  loads('an order that shows far down in NDJSON', 'id int, d date', `{"id":-1,"d":"01/02/2024"}\n${many((id) => `{"id":${id}}`)}{"d":"25/02/2024","id":1}\n`, ['-1|2024-02-01'], { query: LAST }),
+  loads(
+    'an order that shows far down in NDJSON',
+    'id int, d date',
+    `{"id":-1,"d":"01/02/2024"}\n${many((id) => `{"id":${id}}`)}{"d":"25/02/2024","id":1}\n`,
+    ['-1|2024-02-01'],
+    { query: LAST },
+  ),
   loads(
     "mongoexport's wrappers",
     '_id text, n bigint, a timestamptz, b timestamptz, j jsonb, other text',
-    lines({ _id: { $oid: '65f4' }, n: { $numberLong: '9007199254740993' }, a: { $date: { $numberLong: '-1500' } }, b: { $date: 1710510301000 }, j: { $oid: 'x' }, other: { $oid: 'x', y: 'z' } }),
+    lines({
+      _id: { $oid: '65f4' },
+      n: { $numberLong: '9007199254740993' },
+      a: { $date: { $numberLong: '-1500' } },
+      b: { $date: 1710510301000 },
+      j: { $oid: 'x' },
+      other: { $oid: 'x', y: 'z' },
+    }),
     ['65f4|9007199254740993|1969-12-31 23:59:58.5+00|2024-03-15 13:45:01+00|{"$oid": "x"}|{"$oid":"x","y":"z"}'],
   ),
-  creates("mongoexport's wrappers", lines({ n: { $numberLong: '5' }, at: { $date: '2024-03-15T10:00:00Z' } }, { n: 7 }), ['5|2024-03-15 10:00:00+00', '7|∅'], {
-    types: ['integer', 'timestamp with time zone'],
-  }),
+  creates(
+    "mongoexport's wrappers",
+    lines({ n: { $numberLong: '5' }, at: { $date: '2024-03-15T10:00:00Z' } }, { n: 7 }),
+    ['5|2024-03-15 10:00:00+00', '7|∅'],
+    {
+      types: ['integer', 'timestamp with time zone'],
+    },
+  ),
   loads('a transform gets the wrapper', 'n int', lines({ n: { $numberLong: '5' } }), ['6'], {
     options: { transform: { n: (text) => Number(JSON.parse(text).$numberLong) + 1 } },
   }),
@@ -108,7 +188,11 @@ export const SPELLING_CASES = [
   // The types of new columns.
   typed(TIMESTAMP, ['2024/3/5 9:05', '2024/3/15 14:05'], ['2024-03-05 09:05:00', '2024-03-15 14:05:00']),
   typed(TIMESTAMP, ['2024-03-05 9:05 AM'], ['2024-03-05 09:05:00']),
-  typed('timestamp with time zone', ['Fri, 15 Mar 2024 14:05:09 +0100', 'Fri, 1 Mar 2024 14:05:09 GMT'], ['2024-03-15 13:05:09+00', '2024-03-01 14:05:09+00']),
+  typed(
+    'timestamp with time zone',
+    ['Fri, 15 Mar 2024 14:05:09 +0100', 'Fri, 1 Mar 2024 14:05:09 GMT'],
+    ['2024-03-15 13:05:09+00', '2024-03-01 14:05:09+00'],
+  ),
   typed('numeric', ['1,5', '12,50', '-0,125'], ['1.5', '12.50', '-0.125']),
   typed('text', ['="00123"', '="4"'], ['00123', '4']),
   typed('date', ['0000-00-00', '2024-03-15'], ['∅', '2024-03-15']),

@@ -119,7 +119,10 @@ for (const date of ['2024-09-23', '2026-04-01']) {
             { url: withMode('require'), tls: { ca: server.tls?.server.cert } },
             /^UNSUPPORTED_SETTING .*ca/,
           ],
-          binding: [{ url: `${withMode('require')}&channel_binding=require` }, /^UNSUPPORTED_SETTING channel_binding/],
+          binding: [
+            { url: `${withMode('require')}&channel_binding=require` },
+            /^UNSUPPORTED_SETTING channel_binding.*Put sslmode=verify-full in its place/,
+          ],
         }),
       },
     );

@@ -56,7 +56,10 @@ async function expectAccessible(page, state) {
   for (const [colorScheme, width, runOnly] of LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 1400 });
-    const { violations } = await page.evaluate((rules) => axe.run({ preload: false, resultTypes: ['violations'], ...rules }), runOnly && { runOnly });
+    const { violations } = await page.evaluate(
+      (rules) => axe.run({ preload: false, resultTypes: ['violations'], ...rules }),
+      runOnly && { runOnly },
+    );
     expect(violations.map(({ id, nodes }) => `${state}, ${colorScheme}: ${id} at ${nodes[0].html}`)).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), 'the page scrolls sideways').toBe(width);
     expect(await page.evaluate(clipped), `${state}: clipped at ${width} px`).toEqual([]);
@@ -113,9 +116,16 @@ export async function openWidget(pg, { transport, path = '/', ...options } = {})
     pick: (name, content) =>
       page.getByLabel('Choose a file').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(content) }),
     see: (text) =>
-      page.getByText(text).filter({ visible: true }).first().waitFor().catch(async (cause) => {
-        throw new Error(`${text} is not on the page, which says:\n${await page.locator('.frame').innerText()}`, { cause });
-      }),
+      page
+        .getByText(text)
+        .filter({ visible: true })
+        .first()
+        .waitFor()
+        .catch(async (cause) => {
+          throw new Error(`${text} is not on the page, which says:\n${await page.locator('.frame').innerText()}`, {
+            cause,
+          });
+        }),
     /** Each row's cells, once the widget has caught up with the last choice. */
     async rows() {
       await page.locator('[aria-busy=true]').waitFor({ state: 'detached' });

@@ -47,7 +47,10 @@ for (const transport of TRANSPORTS) {
     await accessible('16 correcting');
     await button('Import with these corrections').click();
     await see('Some rows still have problems, so the file was only checked.');
-    expect([await rows(), await stored('sku')]).toEqual([[['5', 'Price: Not written like the other numbers', 'b', 'Pipe', '4.50']], '']);
+    expect([await rows(), await stored('sku')]).toEqual([
+      [['5', 'Price: Not written like the other numbers', 'b', 'Pipe', '4.50']],
+      '',
+    ]);
     await accessible('17 still bad');
     await page.getByLabel('Price, line 5').fill('4,50');
     await button('Import with these corrections').click();

@@ -2,11 +2,11 @@
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { platform } from '#platform';
 import { ignore, onAbort, untilAborted } from '../../base/async.js';
-import { CopyError, messageOf } from '../../base/error.js';
+import { CopyError, messageOf, quoted } from '../../base/error.js';
 import { UntrustedServer } from '../../transport/transport.js';
 import { Authenticator } from '../../wire/authenticate.js';
-import type { Config, Server } from '../../wire/config.js';
-import { describeRoute, dial, type Link } from '../../wire/dial.js';
+import { type Config, cannotHonour, type Server } from '../../wire/config.js';
+import { describeRoute, dial, type Link, resolveServer } from '../../wire/dial.js';
 import { MessageReader, protocolViolation } from '../../wire/messages.js';
 import { reportOf, serverError, toNotice } from '../../wire/server-error.js';
 import { type Greeting, Session } from '../../wire/session.js';
@@ -21,12 +21,14 @@ function settingsFromVariables(): Record<string, string> {
 }
 
 function startupMessage({ user, database, keywords }: Config): Uint8Array {
-  const name = keywords.application_name ?? keywords.fallback_application_name;
+  const [name, { schema }] = [keywords.application_name ?? keywords.fallback_application_name, keywords];
   return serialize.startup({
     user,
     database,
     ...(name && { application_name: name }),
     ...(keywords.options && { options: keywords.options }),
+    // Prisma puts schema=public in most URLs, and a pooler may refuse any search_path.
+    ...(schema && schema !== 'public' && { search_path: `"${schema.replaceAll('"', '""')}"` }),
     ...settingsFromVariables(),
   });
 }
@@ -61,17 +63,18 @@ async function greet(config: Config, server: Server, link: Link, signal: AbortSi
   if (!reader.authenticated) throw protocolViolation('it was ready before it had let us in');
 
   const cancel = async (deadline: AbortSignal, needless = deadline) => {
-    if (!cancelRequest) return;
+    if (!cancelRequest) throw new Error('the server gave no key');
     const second = (await dial(config, server, link.security === 'tls', needless)).transport;
     const stopListening = onAbort(deadline, () => second.destroy());
     await second.write(cancelRequest);
-    // The server closes this connection once the backend has been signalled.
+    // The server closes this connection once it has taken the request.
     await second.read().catch(ignore);
     stopListening();
     second.destroy();
     deadline.throwIfAborted();
   };
-  return { transport, reader, parameters, cancel, onNotice: (report) => notify(config, report) };
+  const { describeProxy } = link;
+  return { transport, reader, parameters, cancel, describeProxy, onNotice: (report) => notify(config, report) };
 }
 
 /** A listener that throws must not take the connection with it. */
@@ -80,21 +83,42 @@ function notify({ options }: Config, report: Parameters<typeof toNotice>[0]): vo
 }
 
 async function attempt(config: Config, server: Server, encrypt: boolean, signal: AbortSignal): Promise<Greeting> {
-  const link = await dial(config, server, encrypt, signal);
-  const stopListening = onAbort(signal, () => link.transport.destroy());
+  let link: Link | undefined;
+  let stopListening = ignore;
   try {
+    link = await dial(config, server, encrypt, signal);
+    stopListening = onAbort(signal, () => link?.transport.destroy());
     return await greet(config, server, link, signal);
   } catch (error) {
-    link.transport.destroy();
-    // pg_hba.conf, or a Worker, may take only the other kind of connection, and these two modes allow either.
-    const other = config.sslMode === 'allow' ? !encrypt : config.sslMode === 'prefer' && link.security === 'tls';
-    const refused =
-      reportOf(error)?.code === '28000' || (error instanceof UntrustedServer && config.sslMode === 'prefer');
-    if (!other || config.options.proxy || !refused) throw error;
-    return await attempt(config, server, !encrypt, signal);
+    link?.transport.destroy();
+    // pg_hba.conf may take only the other kind of connection, or TLS may fail, and these two modes allow either kind.
+    const [untrusted, refused] = [error instanceof UntrustedServer, reportOf(error)?.code === '28000'];
+    const other =
+      config.sslMode === 'allow'
+        ? !encrypt && refused
+        : config.sslMode === 'prefer' && (untrusted || (refused && link?.security === 'tls'));
+    if (!other || config.options.proxy) throw error;
+    return await attempt(config, server, !encrypt, signal).catch((second) => {
+      // The server's "no encryption" would hide why there was none.
+      if (untrusted && reportOf(second)?.code === '28000')
+        second.message += `. TLS was tried first: ${messageOf(error)}`;
+      throw second;
+    });
   } finally {
     stopListening();
   }
+}
+
+/** A pooler may drop the search_path that we asked for, and the server takes one that names no schema. */
+async function checkSchema(driver: SessionDriver, schema: string | undefined): Promise<void> {
+  if (!schema) return;
+  const current = (await driver.query('SELECT pg_catalog.current_schema()')).rows[0]?.[0];
+  if (current === schema) return;
+  throw cannotHonour(
+    `schema=${schema}`,
+    current ? `the session's schema is ${quoted(current)}` : 'there is no such schema, or the user may not use it',
+    current ? 'Take schema out of the URL, and name each table with its schema.' : undefined,
+  );
 }
 
 async function isWanted(driver: SessionDriver, kind: Config['sessionKind']): Promise<boolean> {
@@ -108,28 +132,24 @@ async function isWanted(driver: SessionDriver, kind: Config['sessionKind']): Pro
   ];
 }
 
-async function openServer(config: Config, server: Server, kind: Config['sessionKind']): Promise<SessionDriver> {
+/** Gives `work` the time that connect_timeout allows, and says of a failure which server it was. */
+async function inTime<T>(config: Config, server: Server, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const limit = new AbortController();
   const timer = setTimeout(
     () => limit.abort(new Error(`no answer in ${config.timeoutMs / 1000} seconds`)),
     config.timeoutMs,
   );
   const stopListening = onAbort(config.options.signal, (reason) => limit.abort(reason));
-  let driver: SessionDriver | undefined;
   try {
     limit.signal.throwIfAborted();
-    const encrypt = config.sslMode !== 'disable' && config.sslMode !== 'allow';
-    driver = new SessionDriver(new Session(await attempt(config, server, encrypt, limit.signal)));
-    if (await untilAborted(isWanted(driver, kind), limit.signal)) return driver;
-    throw new Error(`the server does not match target_session_attrs=${kind}`);
+    return await work(limit.signal);
   } catch (error) {
-    await driver?.close();
     config.options.signal?.throwIfAborted();
     const cause = limit.signal.aborted ? limit.signal.reason : error;
     if (cause instanceof CopyError) throw cause;
     throw new CopyError(`could not connect to ${describeRoute(config, server)}: ${messageOf(cause)}`, {
       code: '08001',
-      cause,
+      cause: cause instanceof UntrustedServer ? (cause.cause ?? cause) : cause,
     });
   } finally {
     clearTimeout(timer);
@@ -137,20 +157,43 @@ async function openServer(config: Config, server: Server, kind: Config['sessionK
   }
 }
 
-/** Tries each server in turn. As in libpq, a refused login ends the search. */
+async function openServer(config: Config, server: Server, kind: Config['sessionKind'], signal: AbortSignal) {
+  const encrypt = config.sslMode !== 'disable' && config.sslMode !== 'allow';
+  const driver = new SessionDriver(new Session(await attempt(config, server, encrypt, signal)));
+  try {
+    if (!(await untilAborted(isWanted(driver, kind), signal)))
+      throw new Error(`the server does not match target_session_attrs=${kind}`);
+    await untilAborted(checkSchema(driver, config.keywords.schema), signal);
+    return driver;
+  } catch (error) {
+    await driver.close();
+    throw error;
+  }
+}
+
+/** Tries each address of each host in turn. As in libpq, a refused login ends the search. */
 export async function openDriver(config: Config): Promise<SessionDriver> {
   const kinds: Config['sessionKind'][] =
     config.sessionKind === 'prefer-standby' ? ['standby', 'any'] : [config.sessionKind];
-  let failure: unknown;
+  let failures: CopyError[] = [];
+  const note = (error: unknown): undefined => {
+    if (!(error instanceof CopyError) || !['08001', '57P03'].includes(error.code)) throw error;
+    failures.push(error);
+  };
   for (const kind of kinds) {
-    for (const server of config.servers) {
-      try {
-        return await openServer(config, server, kind);
-      } catch (error) {
-        if (!(error instanceof CopyError) || !['08001', '57P03'].includes(error.code)) throw error;
-        failure = error;
+    failures = [];
+    for (const host of config.servers) {
+      const servers = await inTime(config, host, (signal) => untilAborted(resolveServer(config, host), signal)).catch(
+        note,
+      );
+      for (const server of servers ?? []) {
+        const driver = await inTime(config, server, (signal) => openServer(config, server, kind, signal)).catch(note);
+        if (driver) return driver;
       }
     }
   }
+  // A server that is starting up says more than an address where nothing listens.
+  const failure = failures.findLast(({ code }) => code === '57P03') ?? (failures.at(-1) as CopyError);
+  failure.message = failures.map(({ message }) => message).join('; ');
   throw failure;
 }

@@ -1,4 +1,4 @@
-import { CopyError, checkChoice, invalidOption, messageOf, quoted } from '../../base/error.js';
+import { CopyError, checkChoice, checkSwitches, invalidOption, messageOf, quoted } from '../../base/error.js';
 import { checkOptionNames } from '../../base/option-names.js';
 import { problemError } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
@@ -9,12 +9,15 @@ import { Writer } from '../../core/writer.js';
 import { type Column, findRepeated } from '../../schema/columns.js';
 import { type ColumnType, isVectorKind, parseTypeName } from '../../schema/types.js';
 import { valueProblem } from '../../schema/value-faults.js';
+import { toCamelCase } from './camel-case.js';
 import type { Value } from './rows.js';
 
 export type Decoders = Record<string, (text: string) => unknown>;
 
 export interface RowOptions {
   rowMode?: 'array' | 'object' | undefined;
+  /** Gives objects, with the key `unitPrice` for the column `unit_price`. */
+  camelCase?: boolean | undefined;
   /** By type name, a function of the value's text form. One for an element type serves its arrays. */
   decode?: Decoders | undefined;
 }
@@ -25,13 +28,30 @@ type ValueOf<O> = O extends { decode?: infer D }
 type Nested<V> = V | (Nested<V> | null)[];
 
 /** The rows that these options give. */
-export type RowOf<O, V = ValueOf<O>> = O extends { rowMode: 'object' }
-  ? Record<string, V>
-  : O extends { rowMode: 'array' }
-    ? V[]
-    : 'rowMode' extends keyof O
-      ? V[] | Record<string, V>
-      : V[];
+export type RowOf<O, V = ValueOf<O>> = O extends { rowMode: 'array' }
+  ? V[]
+  : O extends ObjectOptions
+    ? Record<string, V>
+    : ('rowMode' | 'camelCase') & keyof O extends never
+      ? V[]
+      : V[] | Record<string, V>;
+
+type ObjectOptions = { rowMode: 'object' } | { camelCase: true; rowMode?: undefined };
+
+/**
+ * What the options must say for the rows to be of the caller's type: `exportRows<User>` does not compile unless it asks
+ * for objects. With no type given nothing fits, and the overload that infers the rows from the options is taken.
+ */
+export type OptionsGiving<T> = [T] extends [never]
+  ? never
+  : unknown extends T
+    ? unknown
+    : [T] extends [readonly unknown[]]
+      ? { rowMode: 'array' } | { rowMode?: undefined; camelCase?: false | undefined }
+      : ObjectOptions;
+
+export const givesObjects = ({ rowMode, camelCase }: RowOptions): boolean =>
+  rowMode ? rowMode === 'object' : !!camelCase;
 
 /** How a column arrives, where that is not as its type in the batch's own form. */
 export interface Arrival {
@@ -48,6 +68,7 @@ export interface RowSetup extends RowOptions {
 export function checkRowOptions(options: RowOptions): void {
   const { rowMode, decode } = options;
   checkOptionNames(options, ['rowMode', 'decode', 'camelCase']);
+  checkSwitches(options, ['camelCase']);
   checkChoice('rowMode', rowMode, ['array', 'object']);
   for (const [name, decoder] of Object.entries(decode ?? {})) {
     if (typeof decoder !== 'function') throw invalidOption(`decode[${quoted(name)}] must be a function`);
@@ -86,6 +107,22 @@ function applyDecoder(value: unknown, decode: Decoder['decode']): unknown {
   return value === null ? null : decode(value as string);
 }
 
+function keysOf(columns: readonly Column[], camelCase: boolean): string[] {
+  const keys = columns.map(({ name }) => (camelCase ? toCamelCase(name) : name));
+  const repeated = findRepeated(keys);
+  if (repeated === undefined) return keys;
+  const [one = '', other = ''] = columns.filter((_, at) => keys[at] === repeated).map(({ name }) => name);
+  const clash =
+    one === other
+      ? `two columns are named ${quoted(one)}`
+      : `the columns ${quoted(one)} and ${quoted(other)} both become ${quoted(repeated)}`;
+  throw new CopyError(`${clash}, and an object can hold only one`, {
+    code: '42701',
+    column: other,
+    hint: "Rename one, or use rowMode: 'array'.",
+  });
+}
+
 /** Turns batches into JavaScript rows. */
 export class RowMaker {
   readonly #setup: RowSetup;
@@ -93,6 +130,7 @@ export class RowMaker {
   readonly #decoders: (Decoder | undefined)[];
   /** Every value is its cell's text. */
   readonly #plain: boolean;
+  readonly #keys: readonly string[] = [];
   readonly #template: Record<string, unknown> | undefined;
 
   constructor(owner: Owner, setup: RowSetup) {
@@ -110,18 +148,10 @@ export class RowMaker {
     });
     this.#writer = new Writer(owner, { format: 'values', columns: planned, server });
     this.#plain = planned.every(({ type }) => type.kind === 'text' && !type.array);
-    if (setup.rowMode !== 'object') return;
-
-    const repeated = findRepeated(columns.map(({ name }) => name));
-    if (repeated !== undefined) {
-      throw new CopyError(`two columns are named ${quoted(repeated)}, and an object can hold only one`, {
-        code: '42701',
-        column: repeated,
-        hint: "Rename one, or use rowMode: 'array'.",
-      });
-    }
+    if (!givesObjects(setup)) return;
+    this.#keys = keysOf(columns, !!setup.camelCase);
     // Copies of it share one shape, and have even __proto__ as a plain key.
-    this.#template = Object.fromEntries(columns.map(({ name }) => [name, null]));
+    this.#template = Object.fromEntries(this.#keys.map((key) => [key, null]));
   }
 
   /** The rows before a bad one come first, and then it throws. */
@@ -171,7 +201,7 @@ export class RowMaker {
   }
 
   #asObjects(rows: unknown[][]): unknown[] {
-    const names = this.#setup.columns.map(({ name }) => name);
+    const names = this.#keys;
     return rows.map((row) => {
       const object = { ...this.#template };
       for (let i = 0; i < names.length; i++) object[names[i] as string] = row[i];

@@ -67,7 +67,7 @@ class SheetReader implements OpenFile {
     for (const { cells, line } of spelled) styles.observe(styles.columns, (cell) => cells[cell], line);
     styles.settleByOwnValues();
     this.#styles = styles;
-    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints.questions);
+    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints);
   }
 
   get names(): readonly string[] {

@@ -1,7 +1,14 @@
 import { checkOptionNames } from '../../base/option-names.js';
 import { describeColumns } from '../../codec/parse.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
-import { type Arrival, checkRowOptions, RowMaker, type RowOf, type RowOptions } from '../../formats/rows/row-maker.js';
+import {
+  type Arrival,
+  checkRowOptions,
+  type OptionsGiving,
+  RowMaker,
+  type RowOf,
+  type RowOptions,
+} from '../../formats/rows/row-maker.js';
 import { ProducedRows, type Rows, type RowsEvent } from '../../formats/rows/rows.js';
 import type { ColumnType } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
@@ -17,19 +24,29 @@ export function printedByServer(type: ColumnType): Arrival {
   return { holdsText: true, type: { kind: parsed ? type.kind : 'text', modifier: -1, array: type.array } };
 }
 
+/** The options may be left out only where none would do. */
+type Given<Options> = Record<never, never> extends Options ? [options?: Options] : [options: Options];
+
+/** Reads a table or a query as rows of type `T`. Nothing checks them against it. */
+export function exportRows<T = never>(
+  db: Connection,
+  from: ExportSource,
+  ...options: Given<ExportRowsOptions & OptionsGiving<T>>
+): Rows<T>;
 /** Reads a table or a query as JavaScript values. It takes the connection when it is first read. */
 export function exportRows<const O extends ExportRowsOptions = Record<never, never>>(
   db: Connection,
   from: ExportSource,
-  options: O = {} as O,
-): Rows<RowOf<O>> {
+  options?: O,
+): Rows<RowOf<O>>;
+export function exportRows(db: Connection, from: ExportSource, options: ExportRowsOptions = {}): Rows<unknown> {
   leasesOf(db);
   checkExportSource(from, options);
   checkTransferOptions(options);
   checkOptionNames(options, TRANSFER_OPTIONS);
   checkRowOptions(options);
 
-  async function* produce(session: ExportSession): AsyncGenerator<RowsEvent<RowOf<O>>, void> {
+  async function* produce(session: ExportSession): AsyncGenerator<RowsEvent<unknown>, void> {
     const plan = session.plan();
     const maker = new RowMaker(session.owner, {
       columns: session.columns.map((column, index) => {
@@ -42,6 +59,7 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
       binary: plan.fetch === 'binary',
       server: session.server,
       rowMode: options.rowMode,
+      camelCase: options.camelCase,
       decode: options.decode,
     });
     yield { columns: describeColumns(session.columns) };
@@ -50,7 +68,7 @@ export function exportRows<const O extends ExportRowsOptions = Record<never, nev
     let rows = 0;
     const { fetch, next } = session.fetchRows(plan);
     for (let batch = await next(); batch; batch = await next()) {
-      yield* maker.rows(batch) as Generator<RowOf<O>[]>;
+      yield* maker.rows(batch);
       rows += batch.rows;
       report(fetch.received, rows);
     }

@@ -77,6 +77,16 @@ export class ExportSession {
   }
 }
 
+/**
+ * Under an `extra_float_digits` of 0, which Supabase sets, the server prints the float4 1234567.5 as 1.23457e+06.
+ * A file in one of COPY's formats follows the session, as psql's would. Rows and typed formats must have the stored value.
+ */
+function losesDigits(settings: SessionSettings, options: TransferOptions & { format?: string | undefined }): boolean {
+  const isAsked = Object.keys(options.settings ?? {}).some((name) => name.toLowerCase() === 'extra_float_digits');
+  const isCopyFormat = ['text', 'csv', 'binary'].includes(options.format ?? '');
+  return Number(settings.extra_float_digits) < 1 && !isAsked && !isCopyFormat;
+}
+
 /** Commits only once all of `work` has been read, since a query may also write. */
 export async function* runExport<T>(
   db: Connection,
@@ -94,6 +104,10 @@ export async function* runExport<T>(
     const [settings, selection] = await transaction.begin(options.settings, () =>
       inOrder([readSettings(driver), select(driver, from, options, lease.signal)]),
     );
+    if (losesDigits(settings, options)) {
+      await lease.wait(transaction.set({ extra_float_digits: 1 }));
+      settings.extra_float_digits = '1';
+    }
     owner = new Owner();
     yield* work(new ExportSession(lease, owner, selection, settings, options));
     stopListening();

@@ -119,7 +119,9 @@ const KEYS = `
         SELECT refobjsubid FROM pg_catalog.pg_depend
         WHERE classid = 'pg_catalog.pg_class'::pg_catalog.regclass AND objid = indexrelid AND refobjid = self))`,
     )} AS reads,
-    indnullsnotdistinct AS "nullsEqual", NOT indimmediate AS deferrable
+    -- PostgreSQL 14 has no such column.
+    COALESCE((pg_catalog.to_jsonb(pg_index) ->> 'indnullsnotdistinct')::pg_catalog.bool, false) AS "nullsEqual",
+    NOT indimmediate AS deferrable
   FROM pg_catalog.pg_index WHERE indrelid = self AND (indisunique OR indisexclusion) AND indisready ORDER BY indexrelid`;
 
 // A key to a partitioned table has a copy for each of that table's partitions. A key whose triggers are off refuses nothing.
