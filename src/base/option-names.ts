@@ -14,15 +14,18 @@ const bare = (name: string) => name.toLowerCase().replace(/[-_ ]/g, '');
 
 function isNearMiss(key: string, name: string): boolean {
   const allowed = name.length >= 10 ? 2 : name.length >= 4 ? 1 : 0;
-  return Math.abs(bare(key).length - name.length) <= allowed && editDistance(bare(key), bare(name)) <= allowed;
+  return Math.abs(bare(key).length - bare(name).length) <= allowed && editDistance(bare(key), bare(name)) <= allowed;
 }
+
+export const nearestName = (key: string, known: readonly string[]): string | undefined =>
+  known.find((name) => isNearMiss(key, name));
 
 /** `home` is the option that holds these, if any. */
 export function checkOptionNames(options: unknown, known: readonly string[], home = '', warnings?: Warnings): void {
   for (const [key, value] of Object.entries(typeof options === 'object' ? (options ?? {}) : {})) {
     if (value === undefined || known.includes(key)) continue;
     const inFull = (name: string) => quoted(home ? `${home}.${name}` : name);
-    const meant = COMMON_KEYS.includes(key) ? undefined : known.find((name) => isNearMiss(key, name));
+    const meant = COMMON_KEYS.includes(key) ? undefined : nearestName(key, known);
     if (meant) throw invalidOption(`there is no option ${inFull(key)}. The nearest is ${inFull(meant)}`);
     warnings?.add('UNKNOWN_OPTION', `there is no option ${inFull(key)}, so it was ignored`);
   }

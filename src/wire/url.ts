@@ -1,7 +1,8 @@
 // A libpq URL and the PG* variables, as libpq's keywords. No message here repeats a part of the
 // URL that could be a password.
 import { platform } from '#platform';
-import { type CopyError, invalidOption, quoted } from '../base/error.js';
+import { invalidOption, quoted } from '../base/error.js';
+import { nearestName } from '../base/option-names.js';
 
 const VARIABLES = {
   host: 'PGHOST',
@@ -38,15 +39,8 @@ const VARIABLES = {
   schema: '',
 } as const;
 
-/** Leaving these out changes neither the safety of a connection nor where its data goes. */
-const IGNORED = [
-  // libpq's.
-  'client_encoding gssdelegation gsslib keepalives_count keepalives_interval krbsrvname load_balance_hosts',
-  'max_protocol_version sslcompression sslsni tcp_user_timeout',
-  // What tunes the pools of Prisma, Postgres.js and node-postgres, and the marks that hosts add.
-  'connection_limit max_connection_lifetime max_idle_connection_lifetime pgbouncer pool_timeout socket_timeout',
-  'statement_cache_size fetch_types idle_timeout max max_lifetime prepare uselibpqcompat supa workaround',
-].flatMap((names) => names.split(' '));
+/** They sound as if they bore on a connection's safety, and do not. */
+const HARMLESS = ['gssdelegation', 'gsslib', 'sslcompression', 'sslsni', 'sslaccept=accept_invalid_certs'];
 
 export type Keywords = { [Keyword in keyof typeof VARIABLES]?: string };
 
@@ -60,18 +54,20 @@ function decode(text: string): string {
   throw invalidOption('the database URL has a bad percent-escape', 'Write a % in a password as %25.');
 }
 
-/** Passing over `sslMode=verify-full` would connect with less safety than was meant. */
-function unknownKeyword(keyword: string, query: string): CopyError {
-  const bare = (name: string) => name.toLowerCase().replace(/[-_]/g, '');
-  const meant = Object.keys(VARIABLES).find((known) => bare(known) === bare(keyword));
-  if (meant) return invalidOption(`the database URL has ${quoted(keyword)} where it needs ${meant}=…`);
+/**
+ * Passing over `sslMode=verify-full` would connect with less safety than was meant. Any other parameter
+ * is let pass, since one URL serves Prisma, a pooler and us, and each has its own.
+ */
+function checkUnknownKeyword(keyword: string, text: string, query: string): void {
+  if (HARMLESS.includes(keyword) || HARMLESS.includes(`${keyword}=${text}`)) return;
+  const meant = nearestName(keyword, Object.keys(VARIABLES));
+  if (meant) throw invalidOption(`the database URL has ${quoted(keyword)} where it needs ${meant}=…`);
+  if (!/^(ssl|tls|gss|require|channel)/i.test(keyword)) return;
   // Before an @, it may be part of a password that has a ? in it.
   const shown = query.includes('%40') ? '' : ` ${quoted(keyword)}`;
-  return invalidOption(
+  throw invalidOption(
     `the database URL has an unknown parameter${shown}`,
-    keyword.startsWith('ssl')
-      ? 'Use sslmode, sslrootcert, sslcert and sslkey, as for psql.'
-      : 'Remove it. A setting of the server goes in options, as in options=-c%20lock_timeout%3D5s.',
+    'Use sslmode, sslrootcert, sslcert and sslkey, as for psql.',
   );
 }
 
@@ -109,7 +105,7 @@ function parseUrl(url: string): Keywords {
       if (!/^(true|1|false|0)$/.test(text)) throw invalidOption(`${keyword} must be true or false`, 'Or use sslmode.');
       // It must not weaken an sslmode that came before it.
       if (/true|1/.test(text) && !given.sslmode?.startsWith('verify')) given.sslmode = 'require';
-    } else if (!IGNORED.includes(keyword)) throw unknownKeyword(keyword, query);
+    } else checkUnknownKeyword(keyword, text, query);
   }
   return given;
 }
