@@ -11,6 +11,7 @@ export { type Connection, connect } from './drivers/connection.js';
 export type { QueryResult } from './drivers/driver.js';
 export type { Dialect } from './formats/copy/dialect.js';
 export type { FileDialect } from './formats/file-dialect.js';
+export type { OutputDialect } from './formats/out.js';
 export type { InputRow, RowSource } from './formats/rows/row-packer.js';
 export type { ColumnInfo, Row, Rows, Value } from './formats/rows/rows.js';
 export type { BinarySource, Source } from './input/source.js';

@@ -3,6 +3,7 @@ import type { FileDialect } from '../formats/file-dialect.js';
 import { openInput, openOutput, writeAll } from './files.js';
 import * as flag from './flags.js';
 import { sayWarning } from './messages.js';
+import { writingDialect } from './writing.js';
 
 const { TEXT, LIST, SWITCH } = flag;
 
@@ -11,6 +12,7 @@ const FLAGS = {
   output: { ...TEXT, short: 'o' },
   from: TEXT,
   to: TEXT,
+  compression: TEXT,
   types: LIST,
   columns: LIST,
   'no-header': SWITCH,
@@ -21,14 +23,15 @@ const FLAGS = {
 
 export async function convertCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE']);
-  const format = flag.choice('from', flags.from, ['auto', ...flag.INPUT_FORMATS]) ?? 'auto';
+  const format = flag.choice('from', flags.from, ['auto', ...flag.FORMATS]) ?? 'auto';
   const given = flag.readingDialect(flags, format === 'auto' ? undefined : format, flags['no-input-header']);
   // What pgcopy writes as CSV has a header, so it reads one back unless told otherwise.
   const header = given.header ?? (format === 'csv' ? !flags['no-header'] : undefined);
   const detecting: FileDialect =
     given.rules === 'copy' ? { ...given, format: 'csv' } : { ...given, rules: 'spreadsheet' };
   const from = format === 'auto' ? detecting : { ...given, format, header };
-  const to = flag.writingDialect(flag.choice('to', flags.to, flag.FORMATS) ?? 'csv', {
+  const to = writingDialect(flags.output, ['to', flags.to], {
+    ...(flags.compression !== undefined && { compression: flags.compression }),
     ...(flags['to-delimiter'] !== undefined && { delimiter: flags['to-delimiter'] }),
     ...(flags['to-null'] !== undefined && { null: flags['to-null'] }),
     'no-header': !!flags['no-header'],

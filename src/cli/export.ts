@@ -4,6 +4,7 @@ import { openOutput, writeAll } from './files.js';
 import * as flag from './flags.js';
 import { plural, say } from './messages.js';
 import { ProgressBar } from './progress-bar.js';
+import { writingDialect } from './writing.js';
 
 const { TEXT, LIST, SWITCH } = flag;
 
@@ -26,7 +27,7 @@ export async function exportCommand(args: string[], signal: AbortSignal): Promis
   const bar = new ProgressBar(!toFile);
   const options = {
     ...flag.transferOptions(flags, signal),
-    ...flag.writingDialect(flag.choice('format', flags.format, flag.FORMATS) ?? 'csv', flags),
+    ...writingDialect(flags.output, ['format', flags.format], flags),
     encoding: flags.encoding,
     bom: flags.bom,
     escapeFormulas: flags['escape-formulas'],

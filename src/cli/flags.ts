@@ -1,6 +1,5 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../base/error.js';
-import type { Dialect } from '../formats/copy/dialect.js';
 import { checkFileDialect, type FileDialect, OTHER_FORMATS } from '../formats/file-dialect.js';
 import { findEncoding } from '../input/encodings.js';
 import type { ExportSource } from '../transfer/export/selection.js';
@@ -35,7 +34,13 @@ export const READING_FLAGS = {
   'max-row-bytes': TEXT,
 } as const;
 
-export const WRITING_FLAGS = { ...MARKS, 'force-quote': LIST, header: SWITCH, 'no-header': SWITCH } as const;
+export const WRITING_FLAGS = {
+  ...MARKS,
+  'force-quote': LIST,
+  header: SWITCH,
+  'no-header': SWITCH,
+  compression: TEXT,
+} as const;
 
 export const DATABASE_FLAGS = { url: TEXT, proxy: TEXT, wire: TEXT, setting: LIST, 'max-row-bytes': TEXT } as const;
 
@@ -93,13 +98,13 @@ export function pairs(flag: string, values: string[] | undefined): Record<string
   return values && Object.fromEntries(values.map(split));
 }
 
-export const FORMATS = ['csv', 'text', 'binary'] as const;
-export const INPUT_FORMATS = [...FORMATS, ...OTHER_FORMATS] as const;
+export const FORMATS = ['csv', 'text', 'binary', ...OTHER_FORMATS] as const;
 
 /** A tab is hard to type. */
-const mark = (value: string | undefined): string | undefined => (value === '\\t' || value === 'tab' ? '\t' : value);
+export const mark = (value: string | undefined): string | undefined =>
+  value === '\\t' || value === 'tab' ? '\t' : value;
 
-const columnChoice = (values: string[] | undefined) => (values?.[0] === '*' ? '*' : list(values));
+export const columnChoice = (values: string[] | undefined) => (values?.[0] === '*' ? '*' : list(values));
 
 /** The library refuses a dialect with the server's own codes. Here it is wrong usage. */
 function checked(dialect: FileDialect): FileDialect {
@@ -138,18 +143,6 @@ export function readingDialect(
     forceNull: columnChoice(flags['force-null']),
     forceNotNull: columnChoice(flags['force-not-null']),
   });
-}
-
-export function writingDialect(format: Dialect['format'], flags: Flags<typeof WRITING_FLAGS>): Dialect {
-  return {
-    format,
-    delimiter: mark(flags.delimiter),
-    null: flags.null,
-    quote: flags.quote,
-    escape: flags.escape,
-    header: !flags['no-header'] && (format === 'csv' || !!flags.header),
-    forceQuote: columnChoice(flags['force-quote']),
-  };
 }
 
 export function transferOptions(flags: Flags<typeof DATABASE_FLAGS>, signal: AbortSignal): TransferOptions {

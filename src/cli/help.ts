@@ -55,7 +55,9 @@ Examples:
 Writes a table or a query. A failed export leaves FILE as it was.
 
   -o, --output FILE      The default is standard output
-  --format csv|text|binary   The default is CSV with a header
+  --format csv|xlsx|parquet|json|ndjson|text|binary
+                         By default FILE's ending says, as .tsv and .gz do. Else CSV with a header
+  --compression gzip
   --no-header
   --columns A,B
   --where COL=VALUE      Only the rows with this value
@@ -67,7 +69,7 @@ Writes a table or a query. A failed export leaves FILE as it was.
 ${DATABASE}
 
 Examples:
-  pgcopy export sales.orders -o orders.csv
+  pgcopy export sales.orders -o orders.xlsx
   pgcopy export --query 'select * from orders where day = $1' --param 2024-03-01`,
 
   copy: `Usage: pgcopy copy TABLE|--query SQL --from-url URL TARGET_TABLE [flags]
@@ -95,10 +97,12 @@ Examples:
 
   convert: `Usage: pgcopy convert FILE|- [flags]
 
-Rewrites a file as clean CSV, or in another COPY format. It needs no database.
+Rewrites a file as clean CSV, or in another format. It needs no database.
 
   --from auto|csv|xlsx|parquet|json|ndjson|text|binary   Named, csv is read exactly as the server does
-  --to csv|text|binary   The default is CSV with a header
+  --to csv|xlsx|parquet|json|ndjson|text|binary
+                         By default FILE's ending says, as .tsv and .gz do. Else CSV with a header
+  --compression gzip
   --no-header            Write no header, and with --from csv, expect none
   --types A,B            PostgreSQL types, to check and normalise values. Binary needs them
   --columns A,B          The columns' names, or the keys of NDJSON to keep
@@ -143,7 +147,7 @@ Moves bulk data between files and PostgreSQL.
   import FILE|- TABLE        Load a file into a table
   export TABLE|--query SQL   Write a table or a query to a file
   copy TABLE TARGET_TABLE    Load a table or a query from another database
-  convert FILE|-             Rewrite a file as clean CSV, COPY text or binary
+  convert FILE|-             Rewrite a file as clean CSV, or in another format
   inspect FILE               Show how a file would be read
   proxy --allow HOST:PORT    Relay WebSockets to a database
 

@@ -12,11 +12,7 @@ const FLAGS = { ...LOADING_FLAGS, ...flag.READING_FLAGS, format: flag.TEXT, 'no-
 export async function importCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE', 'TABLE']);
   const [path = '', table = ''] = positionals;
-  const dialect = flag.readingDialect(
-    flags,
-    flag.choice('format', flags.format, flag.INPUT_FORMATS),
-    flags['no-header'],
-  );
+  const dialect = flag.readingDialect(flags, flag.choice('format', flags.format, flag.FORMATS), flags['no-header']);
   const options = importOptions(flags, signal);
   if (dialect.format === 'binary' && flags.rejects)
     throw new flag.UsageError('--rejects needs a text, CSV or NDJSON file');

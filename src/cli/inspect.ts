@@ -26,11 +26,7 @@ function describe({ dialect, columns, preview, questions }: Inspection): string 
 
 export async function inspectCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE']);
-  const dialect = flag.readingDialect(
-    flags,
-    flag.choice('format', flags.format, flag.INPUT_FORMATS),
-    flags['no-header'],
-  );
+  const dialect = flag.readingDialect(flags, flag.choice('format', flags.format, flag.FORMATS), flags['no-header']);
   const maxRowBytes = flag.count('max-row-bytes', flags['max-row-bytes']);
   const inspection = await inspect((await openInput(positionals[0] as string, signal)).source, {
     dialect,

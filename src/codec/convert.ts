@@ -7,17 +7,25 @@ import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { Owner } from '../core/owner.js';
 import { toKeep } from '../core/stretch.js';
-import { COPY_OPTIONS, type Dialect, rowLimit } from '../formats/copy/dialect.js';
+import { COPY_OPTIONS, rowLimit } from '../formats/copy/dialect.js';
 import { nonEmpty, Output, outputDialect } from '../formats/copy/output.js';
-import { checkFileDialect, DIALECT_FIELDS, type FileDialect, followsCopyRules } from '../formats/file-dialect.js';
+import {
+  checkFileDialect,
+  DIALECT_FIELDS,
+  type FileDialect,
+  followsCopyRules,
+  isOtherFormat,
+} from '../formats/file-dialect.js';
 import { openTable } from '../formats/open.js';
-import type { TableWriter } from '../formats/table.js';
+import { finishFile, firstDialect, type OutputDialect } from '../formats/out.js';
+import type { TableReader, TableWriter } from '../formats/table.js';
 import { isBad } from '../formats/table.js';
 import { Input } from '../input/input.js';
 import { MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
 import { ignoreEarlyErrors, type Source, SourceReader } from '../input/source.js';
 import { unpack } from '../input/unpack.js';
 import {
+  type Column,
   type ColumnOptions,
   checkWidth,
   findRepeated,
@@ -32,7 +40,7 @@ import { TEXT_TYPE } from '../schema/types.js';
 export interface ConvertOptions extends ColumnOptions {
   /** With `'auto'`, or with `rules: 'spreadsheet'`, what is not given is detected. */
   from: 'auto' | FileDialect;
-  to: Dialect;
+  to: OutputDialect;
   /** Called at the end, for each kind of guess or dropped line. */
   onWarning?: ((warning: Warning) => void) | undefined;
   maxRowBytes?: number | undefined;
@@ -50,8 +58,12 @@ function sourceDialect(from: ConvertOptions['from'], source: Source): FileDialec
 }
 
 /** The output's columns are the file's own, under the names and types that the caller gave. */
-function outputMatcher({ names: given, types, width }: KnownColumns): Matcher & { names: readonly string[] } {
-  const destinationAt = (name: string, at: number) => destination(name, types?.[at] ?? TEXT_TYPE);
+function outputMatcher(
+  { names: given, types, width }: KnownColumns,
+  findsTypes: boolean,
+): Matcher & { names: readonly string[] } {
+  const destinationAt = (name: string, at: number) =>
+    destination(name, findsTypes ? undefined : (types?.[at] ?? TEXT_TYPE));
   const late = (key: string) => ({
     code: '42703',
     reason: `the key ${quoted(key)} comes too late to be a column`,
@@ -90,6 +102,20 @@ function outputMatcher({ names: given, types, width }: KnownColumns): Matcher & 
   return matcher;
 }
 
+async function* written(
+  rows: TableReader,
+  columns: readonly Column[],
+  output: TableWriter,
+): AsyncGenerator<Uint8Array> {
+  // With no input and no names there is not even a header to write.
+  if (columns.length > 0) yield* nonEmpty(output.opening());
+  for (let next = await rows.next(); next; next = await rows.next()) {
+    if (isBad(next)) throw problemError(next.problem);
+    for (const piece of output.write(next.batch, next.schema)) yield toKeep(piece);
+  }
+  yield* nonEmpty(output.closing());
+}
+
 /** Rewrites data from one dialect to another. With `types`, each value is checked and normalised. */
 export function convert(source: Source, options: ConvertOptions): ByteStream {
   ignoreEarlyErrors(source);
@@ -98,7 +124,7 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
   checkOptionNames(options?.from, DIALECT_FIELDS, 'from', warnings);
   checkOptionNames(options?.to, [...COPY_OPTIONS, 'compression'], 'to', warnings);
   const given = sourceDialect(options?.from, source);
-  const dialect = outputDialect(options.to);
+  const dialect = outputDialect(firstDialect(options.to));
   const known = knownColumns(options, given.format === 'binary' || dialect.format === 'binary');
   const maxRowBytes = rowLimit(options.maxRowBytes);
 
@@ -110,7 +136,8 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
       owner = new Owner();
       // Under COPY's rules, `convert` takes the bytes for what they are.
       input = followsCopyRules(given) ? new Input(chunks) : await unpack(chunks, { ranges: chunks.ranges });
-      const matcher = outputMatcher(known);
+      const findsTypes = isOtherFormat(options.to.format) && !known.types;
+      const matcher = outputMatcher(known, findsTypes);
       const file = await openTable(input, {
         owner,
         given,
@@ -119,18 +146,13 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
         warnings,
       });
       const width = matcher.names.length || (known.width ?? 0);
-      const columns = listColumns({ names: matcher.names, types: known.types }, width);
-      const output: TableWriter = new Output(owner, { dialect, columns, named: true, warnings });
-      // With no input and no names there is not even a header to write.
-      if (width > 0) yield* nonEmpty(output.opening());
-      for (let next = await file.next(); next; next = await file.next()) {
-        if (isBad(next)) throw problemError(next.problem);
-        for (const piece of output.write(next.batch, next.schema)) yield toKeep(piece);
-      }
-      const closing = output.closing();
+      const { rows, columns } = findsTypes
+        ? await (await import('./found-types.js')).withFoundTypes(file, matcher.names, owner, warnings)
+        : { rows: file, columns: listColumns({ names: matcher.names, types: known.types }, width) };
+      const output = new Output(owner, { dialect, columns, named: true, warnings });
+      yield* finishFile(options.to, columns, written(rows, columns, output));
       file.finish();
       for (const warning of warnings.list()) options.onWarning?.(warning);
-      yield* nonEmpty(closing);
     } finally {
       input?.close();
       chunks.close();

@@ -7,12 +7,14 @@ import { type Dialect, resolveDialect } from './copy/dialect.js';
 /** Those that COPY lacks. */
 export const OTHER_FORMATS = ['ndjson', 'json', 'xlsx', 'parquet'] as const;
 
-export const isOtherFormat = (format: unknown): format is (typeof OTHER_FORMATS)[number] =>
+export type OtherFormat = (typeof OTHER_FORMATS)[number];
+
+export const isOtherFormat = (format: unknown): format is OtherFormat =>
   OTHER_FORMATS.some((other) => other === format);
 
 /** What the caller knows of a file. The rest is detected. */
 export interface FileDialect extends Omit<Dialect, 'format'> {
-  format?: Dialect['format'] | (typeof OTHER_FORMATS)[number] | undefined;
+  format?: Dialect['format'] | OtherFormat | undefined;
   /** In a workbook: a sheet's name, or its number from 1. */
   sheet?: string | number | undefined;
   /** In a zip archive: the name of the file to read. */

@@ -68,6 +68,12 @@ export function optionsInQuery({ url }: Request): CallerOptions {
   return checkCallerOptions({ ...options, dialect: { ...dialect, ...fields } });
 }
 
+export function compressionInQuery({ url }: Request): 'gzip' | undefined {
+  const compression = new URL(url).searchParams.get('compression') ?? undefined;
+  if (compression === undefined || compression === 'gzip') return compression;
+  throw badRequest('compression must be gzip');
+}
+
 export function checkOpening(data: string | Uint8Array): Opening {
   const message =
     typeof data === 'string' && data.length <= MAX_MESSAGE_BYTES ? parseMessage<ClientMessage>(data) : undefined;

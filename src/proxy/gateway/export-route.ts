@@ -3,7 +3,7 @@ import { ignore } from '../../base/async.js';
 import { encodeText } from '../../base/bytes.js';
 import { type ExportFileOptions, exportFile, type FileExport } from '../../transfer/export/export-file.js';
 import type { Call } from './call.js';
-import { optionsInQuery } from './caller-options.js';
+import { compressionInQuery, optionsInQuery } from './caller-options.js';
 import { exportOptions } from './grant.js';
 import { type Refusal, stoppedShort } from './refusal.js';
 
@@ -11,23 +11,35 @@ const MEDIA = {
   csv: { type: 'text/csv', extension: 'csv' },
   text: { type: 'text/plain', extension: 'txt' },
   binary: { type: 'application/octet-stream', extension: 'bin' },
+  ndjson: { type: 'application/x-ndjson', extension: 'ndjson' },
+  json: { type: 'application/json', extension: 'json' },
+  xlsx: { type: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', extension: 'xlsx' },
+  parquet: { type: 'application/vnd.apache.parquet', extension: 'parquet' },
 };
 
-function downloadHeaders({ format, encoding }: ExportFileOptions, table: string, filename?: string): HeadersInit {
+function downloadHeaders(
+  { format, encoding, compression }: ExportFileOptions,
+  table: string,
+  filename?: string,
+): HeadersInit {
   const { type, extension } = MEDIA[format];
-  const name = filename ?? `${table}.${extension}`;
+  const name = filename ?? `${table}.${extension}${compression ? '.gz' : ''}`;
   const encoded = Array.from(encodeText(name), (byte) =>
     /[\w.-]/.test(String.fromCharCode(byte))
       ? String.fromCharCode(byte)
       : `%${byte.toString(16).padStart(2, '0').toUpperCase()}`,
   );
   return {
-    'content-type': format === 'binary' || encoding ? type : `${type}; charset=utf-8`,
+    'content-type': compression
+      ? 'application/gzip'
+      : type.startsWith('text/') && !encoding
+        ? `${type}; charset=utf-8`
+        : type,
     'content-disposition': `attachment; filename="${name.replace(/[^\w .()-]/g, '_')}"; filename*=UTF-8''${encoded.join('')}`,
   };
 }
 
-/** A person can read it, and no COPY accepts it: for its open quote, its zero byte, or in binary, its length. */
+/** A person can read it, and no program accepts it: for its open quote, its zero byte, or in binary, its length. */
 const failureMark = ({ message }: Refusal) => encodeText(`\n"THIS EXPORT IS INCOMPLETE: ${message}\0\n`);
 
 // How long a reader has to take the mark of a failure, before the response is broken off without it.
@@ -69,7 +81,7 @@ function bodyOf(call: Call, file: FileExport, reader: ReadableStreamDefaultReade
 /** The status waits for the first bytes. */
 export async function exportRoute(call: Call, table: string): Promise<Response> {
   const { grant } = await call.authorize();
-  const { options, columns } = exportOptions(optionsInQuery(call.request), grant);
+  const { options, columns } = exportOptions(optionsInQuery(call.request), grant, compressionInQuery(call.request));
   const file = exportFile(await call.connect(), { table: call.table, columns, where: grant.where }, call.bind(options));
   const headers = downloadHeaders(options, table, grant.filename);
   const reader = file.getReader();

@@ -1,8 +1,8 @@
 // What `authorize` allows one request, and the transfer options that follow from it.
 import { checkRecord, checkSwitches, invalidOption, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
-import type { Dialect } from '../../formats/copy/dialect.js';
 import { checkFileDialect, DIALECT_FIELDS, type FileDialect, isOtherFormat } from '../../formats/file-dialect.js';
+import { COPY_ONLY_FIELDS, type OutputDialect } from '../../formats/out.js';
 import { findEncoding } from '../../input/encodings.js';
 import { checkNames } from '../../schema/columns.js';
 import { isList } from '../../schema/names.js';
@@ -27,7 +27,7 @@ export interface Grant extends ImportFileOptions, Omit<ExportFileOptions, 'forma
   where?: Readonly<Record<string, unknown>> | undefined;
   /** For exports: the name to save the file under. */
   filename?: string | undefined;
-  format?: Dialect['format'] | undefined;
+  format?: OutputDialect['format'] | undefined;
   /** By a constraint's name: what a caller is told of a row that breaks it. */
   messages?: Readonly<Record<string, { column?: string | undefined; message: string }>> | undefined;
   /** Called after an import has committed, and so not after a dry run. */
@@ -43,6 +43,7 @@ const GRANT_FIELDS = new Set<string>([
   ...DIALECT_FIELDS,
   ...LISTENERS,
   'totalBytes',
+  'compression',
 ]);
 /** Of a grant's `dialect`, what suits an export too. The rest describes the files that come in. */
 const BOTH_WAYS = ['format', 'delimiter', 'null', 'quote', 'escape'] as const;
@@ -114,12 +115,13 @@ export function describeColumn(column: GrantedColumn, { transform, dialect }: Gr
     : column;
 }
 
-export function exportOptions(caller: CallerOptions, grant: Grant) {
+export function exportOptions(caller: CallerOptions, grant: Grant, compression: OutputDialect['compression']) {
   const {
     columns,
     dialect: _,
     ...chosen
   } = {
+    compression,
     ...caller,
     ...withoutUndefined(caller.dialect, ['values', 'formulasEscaped']),
     ...withoutUndefined<FileDialect>(Object.fromEntries(BOTH_WAYS.map((name) => [name, grant.dialect?.[name]]))),
@@ -127,7 +129,6 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   };
   const { format = 'csv', header = format === 'csv', escapeFormulas = format === 'csv' } = chosen;
   if (caller.columns !== undefined && !isList(caller.columns)) throw badRequest("an export's columns must be a list");
-  if (isOtherFormat(format)) throw badRequest("an export's format must be csv, text or binary");
   // A link could otherwise put a formula of its own into every empty cell.
   if (escapeFormulas && /[=+@]|-./.test(caller.dialect?.null ?? '')) throw badRequest('null cannot be a formula');
   // So could an operator between two cells, or around one.
@@ -136,7 +137,14 @@ export function exportOptions(caller: CallerOptions, grant: Grant) {
   );
   if (escapeFormulas && mark) throw badRequest(`${mark} cannot be a character that makes a formula`);
   findEncoding(caller.dialect?.encoding, true);
-  const options: ExportFileOptions = { maxRowBytes: MAX_ROW_BYTES, ...chosen, format, header, escapeFormulas };
+  // One grant serves every format, and what it says of CSV means nothing to a workbook.
+  const options: ExportFileOptions = isOtherFormat(format)
+    ? {
+        maxRowBytes: MAX_ROW_BYTES,
+        ...withoutUndefined(chosen, [...COPY_ONLY_FIELDS, 'header', 'bom', 'escapeFormulas']),
+        format,
+      }
+    : { maxRowBytes: MAX_ROW_BYTES, ...chosen, format, header, escapeFormulas };
   return { options, columns: (isList(columns) ? columns : caller.columns) as string[] | undefined };
 }
 

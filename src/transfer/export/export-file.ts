@@ -3,6 +3,7 @@ import { checkRecord, checkSwitches, invalidOption } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
 import { checkOptionNames } from '../../base/option-names.js';
 import { type ByteStream, byteStream } from '../../base/stream.js';
+import type { Warning } from '../../base/warnings.js';
 import type { Bytes } from '../../core/stretch.js';
 import { toKeep } from '../../core/stretch.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
@@ -14,6 +15,8 @@ import {
   resolveDialect,
 } from '../../formats/copy/dialect.js';
 import { Output } from '../../formats/copy/output.js';
+import { isOtherFormat } from '../../formats/file-dialect.js';
+import { finishFile, firstDialect, needsFinishing, type OutputDialect } from '../../formats/out.js';
 import { Meter } from '../../input/meter.js';
 import { isTextKind } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
@@ -23,7 +26,7 @@ import type { Fetch } from './fetch.js';
 import { checkExportSource, type ExportSource, type SelectedColumn } from './selection.js';
 import { type ExportSession, runExport } from './session.js';
 
-export interface ExportFileOptions extends TransferOptions, Dialect {
+export interface ExportFileOptions extends TransferOptions, OutputDialect {
   /** Begin with a byte order mark, by which Excel knows UTF-8. */
   bom?: boolean | undefined;
   /** Put an apostrophe before a text cell that a spreadsheet would run as a formula. */
@@ -31,12 +34,16 @@ export interface ExportFileOptions extends TransferOptions, Dialect {
 }
 
 /** The dialect's fields may also stand under `dialect`, as an import has them. */
-export type NestedExportOptions = Partial<ExportFileOptions> & { dialect: Pick<ExportFileOptions, keyof Dialect> };
+export type NestedExportOptions = Partial<ExportFileOptions> & {
+  dialect: Pick<ExportFileOptions, keyof OutputDialect>;
+};
 
 export interface ExportResult {
   rowCount: number;
   bytes: number;
   crc32c: number;
+  /** With `parallel`: why fewer connections were used, if they were. */
+  warnings?: Warning[];
 }
 
 export type FileExport = ByteStream & {
@@ -44,7 +51,7 @@ export type FileExport = ByteStream & {
   result: Promise<ExportResult>;
 };
 
-const isUtf8 = ({ encoding = 'utf8' }: Dialect) => /^(utf-?8|unicode)$/i.test(encoding);
+const isUtf8 = ({ encoding = 'utf8' }: Pick<Dialect, 'encoding'>) => /^(utf-?8|unicode)$/i.test(encoding);
 
 function copyOptions(dialect: FullDialect, names: readonly string[]): string {
   if (dialect.format === 'binary') return 'FORMAT binary';
@@ -100,10 +107,30 @@ function printedHere(session: ExportSession, plan: Plan, dialect: FullDialect, e
   };
 }
 
+/** The mark waits for the server's answer, so that a refused export has no first bytes. */
+function afterMark(next: Pieces['next']): Pieces['next'] {
+  let first: (Bytes | null)[] | undefined;
+  return async () => {
+    if (first) return first.length > 0 ? (first.pop() ?? null) : next();
+    first = [await next()];
+    return Uint8Array.of(0xef, 0xbb, 0xbf);
+  };
+}
+
+function finished(dialect: OutputDialect, columns: readonly SelectedColumn[], next: Pieces['next']): Pieces['next'] {
+  async function* kept() {
+    for (let piece = await next(); piece; piece = await next()) yield toKeep(piece);
+  }
+  const chunks = finishFile(dialect, columns, kept())[Symbol.asyncIterator]();
+  return async () => (await chunks.next()).value ?? null;
+}
+
 function checkFileOptions(options: ExportFileOptions, dialect: FullDialect): void {
   checkSwitches(options, ['bom', 'escapeFormulas']);
   for (const option of ['bom', 'escapeFormulas'] as const) {
-    if (options[option] && (dialect.format === 'binary' || !isUtf8(dialect)))
+    // A workbook's text is never a formula.
+    if (option === 'escapeFormulas' && options.format === 'xlsx') continue;
+    if (options[option] && (dialect.format === 'binary' || isOtherFormat(options.format) || !isUtf8(dialect)))
       throw invalidOption(`${option} is only for text or CSV in UTF-8`);
   }
   if (isUtf8(dialect)) return;
@@ -118,11 +145,11 @@ function flattened(options: ExportFileOptions | NestedExportOptions): ExportFile
   const { dialect } = (options ?? {}) as Partial<NestedExportOptions>;
   checkRecord('dialect', dialect);
   checkOptionNames(options, EXPORT_OPTIONS);
-  checkOptionNames(dialect, COPY_OPTIONS, 'dialect');
+  checkOptionNames(dialect, [...COPY_OPTIONS, 'compression'], 'dialect');
   return (dialect ? { ...options, ...dialect, ...withoutUndefined(options) } : options) as ExportFileOptions;
 }
 
-/** Writes a table or a query as COPY would. It takes the connection when it is first read. */
+/** Writes a table or a query as a file. It takes the connection when it is first read. */
 export function exportFile(
   db: Connection,
   from: ExportSource,
@@ -131,10 +158,10 @@ export function exportFile(
   leasesOf(db);
   const options = flattened(given);
   checkExportSource(from, options ?? {});
-  const dialect = resolveDialect(options, 'write');
+  const dialect = resolveDialect(firstDialect(options), 'write');
   checkTransferOptions(options);
   checkFileOptions(options, dialect);
-  const { bom = false, escapeFormulas = false } = options;
+  const escapeFormulas = !!options.escapeFormulas && options.format !== 'xlsx';
   const totals: ExportResult = { rowCount: 0, bytes: 0, crc32c: 0 };
 
   async function* produce(session: ExportSession): AsyncGenerator<Uint8Array, void> {
@@ -150,10 +177,9 @@ export function exportFile(
     const { fetch, next } = passes ? printedThere() : printedHere(session, plan, dialect, escapeFormulas);
 
     const [meter, report] = [new Meter(), progressReporter(options, session.lease)];
-    // Nothing is given before the server has answered, so that a refused export has no first bytes.
-    let piece = await next();
-    if (bom) yield meter.count(Uint8Array.of(0xef, 0xbb, 0xbf));
-    for (; piece; piece = await next()) {
+    const pieces = options.bom ? afterMark(next) : next;
+    const read = needsFinishing(options) ? finished(options, session.columns, pieces) : pieces;
+    for (let piece = await read(); piece; piece = await read()) {
       yield toKeep(meter.count(piece));
       report(meter.bytes, fetch.rows);
     }

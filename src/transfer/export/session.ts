@@ -9,6 +9,7 @@ import type { Connection } from '../../drivers/connection.js';
 import { leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
 import { rowLimit } from '../../formats/copy/dialect.js';
+import { isOtherFormat } from '../../formats/file-dialect.js';
 import type { Schema } from '../../formats/table.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
 import { readSettings, serverTraits } from '../catalog/session-settings.js';
@@ -78,13 +79,18 @@ export class ExportSession {
 }
 
 /**
- * Under an `extra_float_digits` of 0, which Supabase sets, the server prints the float4 1234567.5 as 1.23457e+06.
- * A file in one of COPY's formats follows the session, as psql's would. Rows and typed formats must have the stored value.
+ * A file in one of COPY's formats follows the session, as psql's would. Rows and typed formats must have the stored
+ * value: under an `extra_float_digits` of 0, which Supabase sets, the server prints the float4 1234567.5 as 1.23457e+06.
+ * And the writers of those formats read dates and bytes in one form only.
  */
-function losesDigits(settings: SessionSettings, options: TransferOptions & { format?: string | undefined }): boolean {
+function neededSettings(settings: SessionSettings, options: TransferOptions & { format?: string | undefined }) {
+  const needed: Partial<SessionSettings> = {};
+  if (options.format !== undefined && !isOtherFormat(options.format)) return needed;
   const isAsked = Object.keys(options.settings ?? {}).some((name) => name.toLowerCase() === 'extra_float_digits');
-  const isCopyFormat = ['text', 'csv', 'binary'].includes(options.format ?? '');
-  return Number(settings.extra_float_digits) < 1 && !isAsked && !isCopyFormat;
+  if (Number(settings.extra_float_digits) < 1 && !isAsked) needed.extra_float_digits = '1';
+  if (options.format && !settings.DateStyle.startsWith('ISO')) needed.DateStyle = 'ISO';
+  if (options.format && settings.bytea_output !== 'hex') needed.bytea_output = 'hex';
+  return needed;
 }
 
 /** Commits only once all of `work` has been read, since a query may also write. */
@@ -104,10 +110,9 @@ export async function* runExport<T>(
     const [settings, selection] = await transaction.begin(options.settings, () =>
       inOrder([readSettings(driver), select(driver, from, options, lease.signal)]),
     );
-    if (losesDigits(settings, options)) {
-      await lease.wait(transaction.set({ extra_float_digits: 1 }));
-      settings.extra_float_digits = '1';
-    }
+    const needed = neededSettings(settings, options);
+    await lease.wait(transaction.set(needed));
+    Object.assign(settings, needed);
     owner = new Owner();
     yield* work(new ExportSession(lease, owner, selection, settings, options));
     stopListening();

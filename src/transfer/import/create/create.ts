@@ -6,7 +6,8 @@
 // right types, and loaded from the spool. So no source is loaded more than twice, and a column that ends
 // as text has every cell as the source had it.
 
-import { quoted } from '../../../base/error.js';
+import { SEGMENT_BYTES, Spool } from '../../../formats/spool.js';
+import { statedColumns, Trial, warnOfDoubts } from '../../../formats/trial.js';
 import { findColumn } from '../../catalog/table.js';
 import { visibleColumns } from '../../confinement.js';
 import { identifier } from '../../sql.js';
@@ -18,12 +19,9 @@ import { matchTable } from '../match.js';
 import type { ImportSource } from '../source.js';
 import { TransformedReader } from '../transform.js';
 import { NewNames } from './names.js';
-import { Shelf } from './shelf.js';
-import { Spool } from './spool.js';
+import { ImportShelf } from './shelf.js';
 import type { NewColumn } from './sql.js';
-import { createSql } from './sql.js';
-import type { TypedColumn } from './trial.js';
-import { Trial } from './trial.js';
+import { createSql, nothingToCreate } from './sql.js';
 
 export interface NewTable {
   sql: string;
@@ -55,15 +53,6 @@ async function loadWithKnownTypes(
   return loaded;
 }
 
-function warnOfDoubts({ warnings }: ImportContext, columns: readonly TypedColumn[]): void {
-  for (const { name, doubt, warning } of columns) {
-    if (warning) warnings.add(...warning);
-    if (!doubt) continue;
-    const reason = `${quoted(doubt.example)} can be read two ways: set ${doubt.option}`;
-    warnings.add('KEPT_AS_TEXT', `${quoted(name)} stays text, since ${reason}`);
-  }
-}
-
 export async function loadNewTable(
   context: ImportContext,
   table: NewTable,
@@ -74,18 +63,19 @@ export async function loadNewTable(
   if (known) return loadWithKnownTypes(context, table, source, known, setup);
 
   const { lease, owner, options } = context;
-  const [names, shelf, rejects] = [new NewNames(context), new Shelf(lease), options.onError === 'reject'];
+  const [names, shelf, rejects] = [new NewNames(context), new ImportShelf(lease), options.onError === 'reject'];
   const reader = await source.open(names, undefined);
-  if (reader.typed && reader.schema && !options.transform) {
-    const { fields } = reader.schema;
-    const guesses = reader.chooseTypes(fields, []);
-    const typeOf = (name: string) => guesses[fields.findIndex((field) => field.name === name)]?.type ?? 'text';
-    const columns = names.columns.map((name) => ({ name, type: typeOf(name) }));
-    const target = await readTarget(context, table.sql, table.nested, createSql(table.sql, columns, options));
+  const stated = !options.transform && statedColumns(reader, names.columns);
+  if (stated) {
+    const target = await readTarget(context, table.sql, table.nested, createSql(table.sql, stated, options));
     return (await Load.begin(target, setup)).run(reader);
   }
   const rows = options.transform ? new TransformedReader(reader, context) : reader;
-  const trial = new Trial(rows, names, new Spool(owner, shelf, rejects), context, setup.onRead);
+  const trial = new Trial(rows, new Spool(owner, shelf, rejects), {
+    names: () => names.columns,
+    maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
+    onRead: setup.onRead,
+  });
 
   const attempt = async (before = '') => {
     const columns = trial.columns();
@@ -96,14 +86,15 @@ export async function loadNewTable(
   };
   try {
     // A reject cannot be taken back, and whether two keys are equal depends on their type.
-    await trial.survey(rejects || !!options.onConflict);
+    await trial.survey(rejects || options.onConflict ? Infinity : SEGMENT_BYTES);
+    if (names.columns.length === 0) throw nothingToCreate();
     let { columns, target, loaded } = await attempt();
     if (!trial.fits(columns)) {
-      await trial.survey(true);
+      await trial.survey(Infinity);
       ({ target, loaded } = await attempt(`DROP TABLE ${target.table.sql}; `));
     }
     for (const name of Object.keys(options.transform ?? {})) findColumn(visibleColumns(target.table, options), name);
-    warnOfDoubts(context, trial.columns());
+    warnOfDoubts(trial.columns(), context.warnings);
     await shelf.clear();
     return loaded;
   } finally {

@@ -6,12 +6,13 @@ import { platform } from '#platform';
 import { ignore } from '../../../base/async.js';
 import type { Parameter } from '../../../drivers/driver.js';
 import type { Lease } from '../../../drivers/lease.js';
+import type { Shelf } from '../../../formats/spool.js';
 import type { TemporaryFile } from '../../../transport/transport.js';
 
 // The server answers in Base64, and a driver makes a string of that.
 const PAGE_BYTES = 1024 * 1024;
 
-export class Shelf {
+export class ImportShelf implements Shelf {
   /** Leaves the connection free for a query. Whoever is using the connection sets this. */
   pause: () => Promise<void> = async () => {};
   readonly #lease: Lease;
@@ -31,7 +32,6 @@ export class Shelf {
     return (await wait(driver.query(sql, parameters))).rows[0]?.[0] ?? '';
   }
 
-  /** The bytes are the caller's again afterwards. */
   async put(segment: Uint8Array): Promise<void> {
     this.#file ??= platform.temporaryFile?.().catch(ignore);
     const file = this.#object === undefined && (await this.#file);
@@ -44,7 +44,6 @@ export class Shelf {
     this.#onServer.push(segment.length);
   }
 
-  /** Each lasts until the next is asked for. */
   async *segments(): AsyncGenerator<Uint8Array> {
     const [file, lengths] = [await this.#file, [...this.#inFile, ...this.#onServer]];
     const space = new Uint8Array(lengths.reduce((most, length) => Math.max(most, length), 0));

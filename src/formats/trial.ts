@@ -1,18 +1,18 @@
-// Reads a source for a new table. It surveys every cell and keeps every row, so that it can say at any
+// Reads a source whose types are to be found, for a new table or a typed file.
+// It surveys every cell and keeps every row, so that it can say at any
 // time which types the rows so far need, and can give those rows again under any types.
 
-import { problemError } from '../../../base/problem.js';
-import type { Spelling } from '../../../core/spelling.js';
-import type { BadRow, Part, Schema, SchemaField, TableReader } from '../../../formats/table.js';
-import { isBad } from '../../../formats/table.js';
-import { destination } from '../../../schema/matcher.js';
-import type { Guess } from '../../../schema/type-guess.js';
-import { Survey } from '../../../schema/type-guess.js';
-import { parseTypeName } from '../../../schema/types.js';
-import type { ImportContext } from '../context.js';
-import type { NewNames } from './names.js';
+import { quoted } from '../base/error.js';
+import { problemError } from '../base/problem.js';
+import type { Warnings } from '../base/warnings.js';
+import type { Spelling } from '../core/spelling.js';
+import { destination } from '../schema/matcher.js';
+import type { Guess } from '../schema/type-guess.js';
+import { Survey } from '../schema/type-guess.js';
+import { parseTypeName } from '../schema/types.js';
 import type { Spool } from './spool.js';
-import { nothingToCreate } from './sql.js';
+import type { BadRow, Part, Schema, SchemaField, TableReader } from './table.js';
+import { isBad } from './table.js';
 
 export type TypedColumn = Guess & { name: string };
 
@@ -22,14 +22,20 @@ const MAX_BAD_FIRST_ROWS = 1000;
 const sameReading = (a: TypedColumn, b: TypedColumn | undefined) =>
   a.name === b?.name && a.type === b.type && a.decimal === b.decimal && a.dateOrder === b.dateOrder;
 
+export interface TrialSetup {
+  /** The columns so far, in order. */
+  names(): readonly string[];
+  /** How many bad rows may be passed. */
+  maxBadRows: number;
+  onRead?(rows: number): void;
+}
+
 export class Trial {
   /** Whether the source has been read to its end, or to a bad row that ends the import. */
   ended = false;
   readonly #source: TableReader;
-  readonly #names: NewNames;
   readonly #spool: Spool;
-  readonly #context: ImportContext;
-  readonly #onRead: (rows: number) => void;
+  readonly #setup: TrialSetup;
   readonly #surveys = new Map<string, { field: SchemaField; survey: Survey }>();
   #rows = 0;
   #badRows = 0;
@@ -37,18 +43,10 @@ export class Trial {
   /** The bad row that ends the import. It stays out of the spool, which could not keep its cause. */
   #lastBad: BadRow | undefined;
 
-  constructor(
-    source: TableReader,
-    names: NewNames,
-    spool: Spool,
-    context: ImportContext,
-    onRead: (rows: number) => void,
-  ) {
+  constructor(source: TableReader, spool: Spool, setup: TrialSetup) {
     this.#source = source;
-    this.#names = names;
     this.#spool = spool;
-    this.#context = context;
-    this.#onRead = onRead;
+    this.#setup = setup;
   }
 
   /** The narrowest for the rows so far. */
@@ -59,7 +57,7 @@ export class Trial {
       seen.map(({ survey }) => survey),
     );
     const byName = new Map(seen.map(({ field }, at) => [field.name, guesses[at]]));
-    return this.#names.columns.map((name) => ({ type: 'text', ...byName.get(name), name }));
+    return this.#setup.names().map((name) => ({ type: 'text', ...byName.get(name), name }));
   }
 
   /** Whether those columns are still what the rows so far need. */
@@ -67,12 +65,10 @@ export class Trial {
     return this.columns().every((column, at) => sameReading(column, columns[at]));
   }
 
-  /** Reads on until the first segment is full, or with `all`, to the end. */
-  async survey(all: boolean): Promise<void> {
-    while (!this.ended && (all || !this.#spool.isFull)) await this.#read();
-    if (this.#names.columns.length > 0) return;
-    if (this.#firstBad) throw problemError(this.#firstBad.problem);
-    throw nothingToCreate();
+  /** Reads on until the spool has so many bytes. */
+  async survey(bytes: number): Promise<void> {
+    while (!this.ended && this.#spool.bytes < bytes) await this.#read();
+    if (this.#firstBad && this.#setup.names().length === 0) throw problemError(this.#firstBad.problem);
   }
 
   async #read(): Promise<Part | BadRow | null> {
@@ -84,15 +80,15 @@ export class Trial {
     if (isBad(next)) this.#noteBad(next);
     else for (const field of next.schema.fields) this.#surveyOf(field).add(next.batch, field.cell);
     if (!this.ended) this.#spool.add(next);
-    this.#onRead(this.#rows);
+    this.#setup.onRead?.(this.#rows);
     return next;
   }
 
   #noteBad(bad: BadRow): void {
-    const { onError, maxRejects = Infinity } = this.#context.options;
-    const most = this.#names.columns.length === 0 ? Math.min(maxRejects, MAX_BAD_FIRST_ROWS) : maxRejects;
+    const { names, maxBadRows } = this.#setup;
+    const most = names().length === 0 ? Math.min(maxBadRows, MAX_BAD_FIRST_ROWS) : maxBadRows;
     this.#firstBad ??= bad;
-    this.ended = ++this.#badRows > most || onError !== 'reject' || !!bad.fatal;
+    this.ended = ++this.#badRows > most || !!bad.fatal;
     if (this.ended) this.#lastBad = bad;
   }
 
@@ -139,4 +135,24 @@ function spellingOf({ name, type, decimal = '.', dateOrder, wrapped }: TypedColu
   const { spelling } = destination(name, parseTypeName(type));
   if (!spelling && wrapped) return { kind: 'text' };
   return spelling && { ...spelling, decimal, dateOrder };
+}
+
+/** For a source that states its types, and so needs no trial. */
+export function statedColumns(reader: TableReader, names: readonly string[]): TypedColumn[] | undefined {
+  if (!reader.typed || !reader.schema) return undefined;
+  const { fields } = reader.schema;
+  const guesses = reader.chooseTypes(fields, []);
+  return names.map((name) => ({
+    name,
+    type: guesses[fields.findIndex((field) => field.name === name)]?.type ?? 'text',
+  }));
+}
+
+export function warnOfDoubts(columns: readonly TypedColumn[], warnings: Warnings): void {
+  for (const { name, doubt, warning } of columns) {
+    if (warning) warnings.add(...warning);
+    if (!doubt) continue;
+    const reason = `${quoted(doubt.example)} can be read two ways: set ${doubt.option}`;
+    warnings.add('KEPT_AS_TEXT', `${quoted(name)} stays text, since ${reason}`);
+  }
 }

@@ -1,13 +1,20 @@
 // Keeps a source's rows, so that they can be read again even from a stream. They gather in a segment
 // in memory, and full segments go to a shelf. An entry is two lengths, a note in JSON, and a batch's cells.
 
-import { decodeText, encodeText, viewOf } from '../../../base/bytes.js';
-import { CellSource } from '../../../core/cells.js';
-import type { Owner } from '../../../core/owner.js';
-import type { Stretch } from '../../../core/stretch.js';
-import { fileOrigins } from '../../../formats/origins.js';
-import { type BadRow, isBad, type Part, type Schema } from '../../../formats/table.js';
-import type { Shelf } from './shelf.js';
+import { decodeText, encodeText, viewOf } from '../base/bytes.js';
+import { CellSource } from '../core/cells.js';
+import type { Owner } from '../core/owner.js';
+import type { Stretch } from '../core/stretch.js';
+import { fileOrigins } from './origins.js';
+import { type BadRow, isBad, type Part, type Schema } from './table.js';
+
+/** Where full segments wait. */
+export interface Shelf {
+  /** The bytes are the caller's again afterwards. */
+  put(segment: Uint8Array): Promise<void>;
+  /** Each lasts until the next is asked for. */
+  segments(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+}
 
 export const SEGMENT_BYTES = 4 * 1024 * 1024;
 const LENGTHS_BYTES = 8;
@@ -31,12 +38,17 @@ export class Spool {
   #latest: { schema: Schema; id: number } | undefined;
   #segment = new Uint8Array(0);
   #used = 0;
+  #shelved = 0;
 
   /** `withText` keeps each record's text too, for rejects. */
   constructor(owner: Owner, shelf: Shelf, withText: boolean) {
     this.#shelf = shelf;
     this.#cells = new CellSource(owner);
     this.#withText = withText;
+  }
+
+  get bytes(): number {
+    return this.#shelved + this.#used;
   }
 
   /** Whether `flush` is due. */
@@ -83,6 +95,7 @@ export class Spool {
 
   async flush(): Promise<void> {
     await this.#shelf.put(this.#segment.subarray(0, this.#used));
+    this.#shelved += this.#used;
     this.#used = 0;
   }
 

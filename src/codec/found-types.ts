@@ -1,0 +1,55 @@
+// JSON, a workbook and Parquet have types, so `convert` must find those of its source, as `create` does.
+// But what it has written it cannot take back, so the first megabytes decide.
+import { CopyError, quoted } from '../base/error.js';
+import type { Warnings } from '../base/warnings.js';
+import type { Owner } from '../core/owner.js';
+import { type Shelf, Spool } from '../formats/spool.js';
+import type { TableReader } from '../formats/table.js';
+import { statedColumns, Trial, type TypedColumn, warnOfDoubts } from '../formats/trial.js';
+import type { Column } from '../schema/columns.js';
+import { parseTypeName } from '../schema/types.js';
+
+const DECIDING_BYTES = 32 * 1024 * 1024;
+
+const parsed = ({ name, type }: TypedColumn): Column => ({ name, type: parseTypeName(type) });
+
+function lateValue(chosen: readonly TypedColumn[], needed: readonly TypedColumn[]): CopyError {
+  const at = chosen.findIndex((column, index) => JSON.stringify(column) !== JSON.stringify(needed[index]));
+  const { name, type } = chosen[at] as TypedColumn;
+  return new CopyError(`the first 32 MiB make ${quoted(name)} a column of ${type}, and a later value does not fit`, {
+    code: 'AMBIGUOUS_FILE',
+    column: name,
+    hint: `Set types, such as to ${needed.map((column) => `'${column.type}'`).join(', ')}.`,
+  });
+}
+
+export async function withFoundTypes(
+  file: TableReader,
+  names: readonly string[],
+  owner: Owner,
+  warnings: Warnings,
+): Promise<{ rows: TableReader; columns: Column[] }> {
+  const stated = statedColumns(file, names);
+  if (stated) return { rows: file, columns: stated.map(parsed) };
+
+  let kept: Uint8Array[] | undefined = [];
+  const shelf: Shelf = {
+    put: async (segment) => void kept?.push(segment.slice()),
+    *segments() {
+      const all = kept ?? [];
+      kept = undefined;
+      yield* all;
+    },
+  };
+  const trial = new Trial(file, new Spool(owner, shelf, false), { names: () => names, maxBadRows: 0 });
+  await trial.survey(DECIDING_BYTES);
+  const chosen = trial.columns();
+  warnOfDoubts(chosen, warnings);
+  const reader = trial.reader(chosen);
+  const next = async () => {
+    const found = await reader.next();
+    if (!found && !trial.fits(chosen)) throw lateValue(chosen, trial.columns());
+    return found;
+  };
+  return { rows: { ...reader, next }, columns: chosen.map(parsed) };
+}

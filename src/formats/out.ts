@@ -1,0 +1,73 @@
+// The one place that says how a file is written. exportFile and convert both come here.
+//
+//   rows ── one of COPY's formats ── another format's writer, if any ── gzip, if asked
+//
+// A server and the core can both give COPY's text format, so that is what every other writer takes.
+import { ignore } from '../base/async.js';
+import { checkChoice, invalidOption } from '../base/error.js';
+import type { Column } from '../schema/columns.js';
+import type { Dialect } from './copy/dialect.js';
+import { isOtherFormat, type OtherFormat } from './file-dialect.js';
+
+/** COPY's options, for any format. The others have few of them. */
+export interface OutputDialect extends Omit<Dialect, 'format'> {
+  format: Dialect['format'] | OtherFormat;
+  compression?: 'gzip' | undefined;
+}
+
+type Chunks = AsyncIterable<Uint8Array>;
+
+/** They load on first use. */
+const WRITERS: Record<OtherFormat, () => Promise<(columns: readonly Column[], text: Chunks) => Chunks>> = {
+  ndjson: async () => (await import('./json/writer.js')).writeNdjson,
+  json: async () => (await import('./json/writer.js')).writeJson,
+  xlsx: async () => (await import('./xlsx/writer.js')).writeXlsx,
+  parquet: async () => (await import('./parquet/writer.js')).writeParquet,
+};
+
+export const COPY_ONLY_FIELDS = ['delimiter', 'null', 'quote', 'escape', 'forceQuote', 'encoding'] as const;
+
+/** What the rows must first be written as. */
+export function firstDialect({ format, ...given }: OutputDialect = {} as OutputDialect): Dialect {
+  checkChoice('compression', given.compression, ['gzip']);
+  if (!isOtherFormat(format)) return { ...given, format };
+  const other = COPY_ONLY_FIELDS.find((field) => (given[field] ?? false) !== false);
+  if (other) throw invalidOption(`the ${format} format takes no ${other}`);
+  if (format === 'xlsx' && given.header === false) throw invalidOption('a workbook always has a header');
+  if (given.compression && (format === 'xlsx' || format === 'parquet'))
+    throw invalidOption(`the ${format} format is compressed already, and nothing would open it inside gzip`);
+  return { format: 'text' };
+}
+
+/** A stream's own `pipeThrough` would read far ahead in Node, so each chunk waits for the one before. */
+async function* gzip(chunks: Chunks): AsyncGenerator<Uint8Array, void> {
+  const { readable, writable } = new CompressionStream('gzip');
+  const [input, output] = [writable.getWriter(), readable.getReader()];
+  let failure: { error: unknown } | undefined;
+  (async () => {
+    for await (const chunk of chunks) await input.write(chunk as Uint8Array<ArrayBuffer>);
+    await input.close();
+  })().catch((error) => {
+    failure = { error };
+    output.cancel().catch(ignore);
+  });
+  try {
+    for (let next = await output.read(); !next.done; next = await output.read()) yield next.value;
+    if (failure) throw failure.error;
+  } finally {
+    output.cancel().catch(ignore);
+  }
+}
+
+async function* rewritten(format: OtherFormat, columns: readonly Column[], text: Chunks) {
+  yield* (await WRITERS[format]())(columns, text);
+}
+
+/** `first` is the rows in `firstDialect`, in chunks that may be kept. */
+export function finishFile({ format, compression }: OutputDialect, columns: readonly Column[], first: Chunks): Chunks {
+  const file = isOtherFormat(format) ? rewritten(format, columns, first) : first;
+  return compression ? gzip(file) : file;
+}
+
+export const needsFinishing = ({ format, compression }: OutputDialect): boolean =>
+  isOtherFormat(format) || !!compression;
