@@ -28,7 +28,15 @@ export {
 export { type ExportRowsOptions, exportRows } from './transfer/export/export-rows.js';
 export type { ExportSource } from './transfer/export/selection.js';
 export { importFile, importRows } from './transfer/import/import.js';
-export type { ImportFileOptions, ImportOptions, ImportResult, Reject, Skip } from './transfer/import/options.js';
+export { importTables, type TableSource } from './transfer/import/import-tables.js';
+export type {
+  ImportFileOptions,
+  ImportOptions,
+  ImportResult,
+  Lookup,
+  Reject,
+  Skip,
+} from './transfer/import/options.js';
 export type { Progress } from './transfer/options.js';
 export type { TableName } from './transfer/sql.js';
 export { type UploadOptions, upload } from './upload/upload.js';

@@ -8,6 +8,8 @@ export interface CopyErrorFields {
   column?: string | undefined;
   value?: string | undefined;
   constraint?: string | undefined;
+  /** From `importTables`: the table, as the caller named it. */
+  table?: string | undefined;
   detail?: string | undefined;
   hint?: string | undefined;
   cause?: unknown;
@@ -22,6 +24,9 @@ export class CopyError extends Error {
   declare readonly column?: string;
   declare readonly value?: string;
   declare readonly constraint?: string;
+  declare readonly table?: string;
+  /** With `PARTLY_COMMITTED`: the first and the last line of each run of rows that is stored. */
+  declare readonly storedLines?: [number, number][];
   declare readonly detail?: string;
   declare readonly hint?: string;
 

@@ -31,3 +31,11 @@ export const asProblem = ({ code, message: reason, column, hint }: CopyError): P
   column,
   hint,
 });
+
+/** Where there are several sources or servers, an error must say whose it is. */
+export function errorIn(place: string, error: unknown, table?: string): unknown {
+  if (!(error instanceof CopyError)) return error;
+  const { code, line, column, value, constraint, detail, hint } = error;
+  const fields = { code, line, column, value, constraint, detail, hint, table, cause: error };
+  return new CopyError(`in ${place}: ${error.message}`, fields);
+}

@@ -216,6 +216,17 @@ export class Batch {
     return this.#spans()[2 * (row * this.width + column) + 1] === MISSING;
   }
 
+  /** Makes each of these columns' empty cells count as a key that its row lacks. */
+  dropEmpty(columns: readonly number[], nullsToo: boolean): void {
+    const [spans, { rows, width }] = [this.#spans(), this];
+    for (let row = 0; row < rows; row++) {
+      for (const column of columns) {
+        const at = 2 * (row * width + column) + 1;
+        if (spans[at] === 0 || (nullsToo && spans[at] === -1)) spans[at] = MISSING;
+      }
+    }
+  }
+
   /** A column's cells become those of a column of `other`, for as long as both last. */
   borrowColumn(column: number, other: Batch, otherColumn: number): void {
     const [own, lent] = [this.#spans(), other.#spans()];

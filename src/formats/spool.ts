@@ -58,7 +58,7 @@ export class Spool {
 
   add(next: Part | BadRow): void {
     if (isBad(next)) {
-      this.#append({ ...next, problem: { ...next.problem, cause: undefined } });
+      this.#append({ ...next, cells: undefined, problem: { ...next.problem, cause: undefined } });
       return;
     }
     const { batch, schema, origins } = next;

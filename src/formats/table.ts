@@ -50,6 +50,8 @@ export interface BadRow {
   text: string;
   /** No later row can be read. */
   fatal?: boolean | undefined;
+  /** Where it was cut into cells: the row, and the columns whose cells are not yet what would be stored. */
+  cells?: { part: Part; unfinished: readonly string[] } | undefined;
 }
 
 export const isBad = (next: Part | BadRow): next is BadRow => 'problem' in next;

@@ -14,7 +14,7 @@ import type { Spool } from './spool.js';
 import type { BadRow, Part, Schema, SchemaField, TableReader } from './table.js';
 import { isBad } from './table.js';
 
-export type TypedColumn = Guess & { name: string };
+export type TypedColumn = Guess & { name: string; given?: boolean };
 
 // With nothing but bad rows there is no table to report them against.
 const MAX_BAD_FIRST_ROWS = 1000;
@@ -25,6 +25,8 @@ const sameReading = (a: TypedColumn, b: TypedColumn | undefined) =>
 export interface TrialSetup {
   /** The columns so far, in order. */
   names(): readonly string[];
+  /** The type of a column that needs no finding. Its reader has seen to its spelling. */
+  givenType?(name: string): string | undefined;
   /** How many bad rows may be passed. */
   maxBadRows: number;
   onRead?(rows: number): void;
@@ -57,7 +59,10 @@ export class Trial {
       seen.map(({ survey }) => survey),
     );
     const byName = new Map(seen.map(({ field }, at) => [field.name, guesses[at]]));
-    return this.#setup.names().map((name) => ({ type: 'text', ...byName.get(name), name }));
+    return this.#setup.names().map((name) => {
+      const type = this.#setup.givenType?.(name);
+      return type === undefined ? { type: 'text', ...byName.get(name), name } : { type, name, given: true };
+    });
   }
 
   /** Whether those columns are still what the rows so far need. */
@@ -100,11 +105,13 @@ export class Trial {
 
   /** The rows so far, and then more for as long as `columns` fits them, each to be read as its column's type. */
   reader(columns: readonly TypedColumn[]): TableReader {
-    const spellings = new Map(columns.map((column) => [column.name, spellingOf(column)]));
+    const spellings = new Map(columns.filter(({ given }) => !given).map((column) => [column.name, spellingOf(column)]));
     let last: { from: Schema; to: Schema } | undefined;
     const typed = (from: Schema): Schema => {
       if (last?.from !== from) {
-        const fields = from.fields.map((field) => ({ ...field, spelling: spellings.get(field.name) }));
+        const fields = from.fields.map((field) =>
+          spellings.has(field.name) ? { ...field, spelling: spellings.get(field.name) } : field,
+        );
         last = { from, to: { ...from, fields } };
       }
       return last.to;

@@ -21,6 +21,7 @@ export class CallerIterator<T> {
   readonly #iterator: Iterator<T> | AsyncIterator<T>;
   readonly #signal: AbortSignal | undefined;
   #done = false;
+  #peeked: { value: T } | undefined;
 
   constructor(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T>, signal: AbortSignal | undefined) {
     this.#signal = signal;
@@ -73,6 +74,28 @@ export class CallerIterator<T> {
       outcome = this.#takeReady(accept);
     }
     return outcome;
+  }
+
+  /** The first item, which `remaining` gives again. */
+  async peek(): Promise<T | undefined> {
+    await this.take((value) => {
+      this.#peeked = { value };
+      return false;
+    });
+    return this.#peeked?.value;
+  }
+
+  remaining(): AsyncIterable<T> {
+    const iterator = {
+      next: () => {
+        const peeked = this.#peeked;
+        this.#peeked = undefined;
+        return peeked ?? (this.#done ? { done: true } : this.#iterator.next());
+      },
+      return: () => this.close(),
+    };
+    // It answers at once where the caller's does, which `take` allows.
+    return { [Symbol.asyncIterator]: () => iterator as unknown as AsyncIterator<T> };
   }
 
   #fail(cause: unknown): never {

@@ -36,6 +36,7 @@ export const copyTable = lazily('copyTable');
 export const describeTable = lazily('describeTable');
 export const importFile = lazily('importFile');
 export const importRows = lazily('importRows');
+export const importTables = lazily('importTables');
 export const inspect = lazily('inspect');
 export const upload = lazily('upload');
 export const exportFile = loaded('exportFile');

@@ -5,6 +5,7 @@ import type { Problem } from '../base/problem.js';
 import { asProblem } from '../base/problem.js';
 import { editDistance } from '../base/similarity.js';
 import { defaultName } from './columns.js';
+import { createdNames } from './new-names.js';
 
 export type ColumnList = readonly (string | null)[];
 
@@ -35,27 +36,64 @@ export const simplify = (name: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}]/gu, '');
 
-/** Returns a function that finds a name exactly, or else ignoring case, spaces and punctuation. */
+const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i' };
+
+/** The marks of other scripts are often vowels, and stay. */
+const withoutAccents = (name: string): string =>
+  simplify(name)
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter] as string);
+
+/** Returns a function that finds a name exactly, or else ignoring case, spaces and punctuation, or else accents too. */
 export function nameFinder(names: readonly string[]): (name: string) => string | undefined {
   const exact = new Set(names);
-  const loose = new Map<string, string | undefined>();
-  // A loose name that could mean two columns means neither.
-  for (const name of exact) loose.set(simplify(name), loose.has(simplify(name)) ? undefined : name);
-  loose.delete('');
-  return (name) => [name, name.trim()].find((one) => exact.has(one)) ?? loose.get(simplify(name));
+  const looser = [simplify, withoutAccents].map((loosen) => {
+    let loose: Map<string, string | undefined> | undefined;
+    return (name: string) => {
+      if (!loose) {
+        loose = new Map();
+        // A loose name that could mean two columns means neither.
+        for (const one of exact) loose.set(loosen(one), loose.has(loosen(one)) ? undefined : one);
+        loose.delete('');
+      }
+      return loose.get(loosen(name));
+    };
+  });
+  return (name) => [name, name.trim()].find((one) => exact.has(one)) ?? looser[0]?.(name) ?? looser[1]?.(name);
 }
+
+// A suggestion is worth only so much work, and a source may have thousands of unknown names.
+const MAX_COMPARED = 24;
 
 export function unknownColumn(name: string, candidates: readonly string[], hint?: string, line?: number): CopyError {
   const wanted = simplify(name.slice(0, 100));
-  const distance = (candidate: string) => editDistance(wanted, simplify(candidate));
-  const [nearest] = candidates.map((one) => [one, distance(one)] as const).sort((a, b) => a[1] - b[1]);
-  const suggestion = nearest ? `. The nearest is ${quoted(nearest[0])}` : '';
+  const nearest = nearestOf(wanted, candidates);
+  const suggestion = nearest === undefined ? '' : `. The nearest is ${quoted(nearest)}`;
   return new CopyError(`the table has no column ${quoted(name)}${suggestion}`, {
     code: '42703',
     column: name,
     hint,
     line,
   });
+}
+
+/** Of many candidates, only those that share the most letters with it are compared in full. */
+function nearestOf(wanted: string, candidates: readonly string[]): string | undefined {
+  const least = (list: readonly string[], count: number, measure: (one: string) => number) =>
+    list
+      .map((one) => [one, measure(one)] as const)
+      .sort((a, b) => a[1] - b[1])
+      .slice(0, count)
+      .map(([one]) => one);
+  const unshared = (one: string) => {
+    let shared = 0;
+    const lower = one.toLowerCase();
+    for (let at = 1; at < wanted.length; at++) if (lower.includes(wanted.slice(at - 1, at + 1))) shared++;
+    return one.length - 4 * shared;
+  };
+  const likely = candidates.length > MAX_COMPARED ? least(candidates, MAX_COMPARED, unshared) : candidates;
+  return least(likely, 1, (one) => editDistance(wanted, simplify(one)))[0];
 }
 
 export const mappingHint = (name: string): string =>
@@ -97,6 +135,22 @@ function columnChooser(columns: readonly string[], mapping: Mapping = {}, header
 
 type Chosen = string | null | undefined;
 
+/** For each name its column, which may not exist. Long, repeated and reserved names go where `create` put them. */
+export function chooseColumns(
+  names: readonly string[],
+  columns: readonly string[],
+  mapping?: Mapping,
+  isHeader = true,
+): Chosen[] {
+  const chosen = names.map(columnChooser(columns, mapping, isHeader ? names : undefined));
+  const kept = chosen.filter((column) => column !== null);
+  if (!kept.includes(undefined) && new Set(kept).size === kept.length) return chosen;
+  const [exists, findEntry] = [new Set(columns), entryFinder(mapping ?? {}, names)];
+  const isMapped = names.map((name) => findEntry(name) !== undefined);
+  const created = createdNames(names).find((made) => made.every((column, at) => isMapped[at] || exists.has(column)));
+  return created?.map((column, at) => (isMapped[at] ? chosen[at] : column)) ?? chosen;
+}
+
 /** Says that a name has no column, and suggests one that nothing else fills. */
 function unmatched(name: string, column: Chosen, chosen: readonly Chosen[], columns: readonly string[], line?: number) {
   const taken = new Set(chosen);
@@ -118,7 +172,7 @@ export function matchNames(
   mapping?: Mapping,
   line?: number,
 ): NameMatch {
-  const chosen = names.map(columnChooser(columns, mapping, names));
+  const chosen = chooseColumns(names, columns, mapping);
   const errors: CopyError[] = [];
   const found = chosen.map((column, index) => {
     const [name, first] = [names[index] as string, chosen.indexOf(column)];
@@ -133,7 +187,7 @@ export function matchNames(
 
 /** For each key, its column, `null` to leave it out, or why a row with it is bad. */
 export function matchKeys(keys: readonly string[], columns: readonly string[], mapping?: Mapping) {
-  const chosen = keys.map(columnChooser(columns, mapping));
+  const chosen = chooseColumns(keys, columns, mapping, false);
   return chosen.map((column, index): string | null | Problem =>
     column === null || (column !== undefined && columns.includes(column))
       ? column

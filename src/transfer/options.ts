@@ -5,6 +5,8 @@ import type { Lease } from '../drivers/lease.js';
 import { rowLimit } from '../formats/copy/dialect.js';
 
 export interface Progress {
+  /** From `importTables`: the table, as the caller named it. */
+  table?: string;
   /** Of the source for an import, and of the output for an export. */
   bytes: number;
   totalBytes?: number;

@@ -5,8 +5,6 @@ import { CopyError, invalidOption, quoted } from '../base/error.js';
 /** A name as SQL spells it, such as `'sales.orders'` or `'"Mixed Case"'`, or its parts taken literally. */
 export type TableName = string | { schema?: string | undefined; name: string };
 
-export const MAX_NAME_BYTES = 63;
-
 export const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 export const identifiers = (names: readonly string[]): string => names.map(identifier).join(', ');
@@ -39,4 +37,9 @@ export function tableSql(table: TableName): string {
   // The server folds only ASCII letters.
   const fold = (part: string) => identifier(part.replace(/[A-Z]/g, (letter) => letter.toLowerCase()));
   return (table.match(new RegExp(PART, 'g')) ?? []).map((part) => (part.startsWith('"') ? part : fold(part))).join('.');
+}
+
+/** For a parameter of the type text[]. */
+export function textArray(texts: readonly (string | null)[]): string {
+  return `{${texts.map((text) => (text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`))}}`;
 }

@@ -57,8 +57,8 @@ export type CallerOptions = Pick<ImportFileOptions, (typeof CALLER_OPTIONS)[numb
 export const GRANTED_OPTIONS = [
   ...['set', 'transform', 'onConflict', 'create', 'truncate', 'syncSequences', 'maxRejects'],
   ...['settings', 'wire', 'maxRowBytes', 'allowColumns', 'where', 'filename', 'bom', 'escapeFormulas'],
-  ...['lookup', 'validate', 'deleteMissing', 'returning'],
-  'messages',
+  ...['lookup', 'validate', 'deleteMissing', 'returning', 'messages'],
+  ...['names', 'types', 'addColumns', 'emptyAsDefault', 'rebuildIndexes', 'parallel'],
 ];
 
 export interface ErrorBody extends Omit<CopyErrorFields, 'detail' | 'cause'> {

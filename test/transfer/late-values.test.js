@@ -1,7 +1,7 @@
 // create loads under a guess from the first megabytes. These files break that guess after it.
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { SEGMENT_BYTES } from '../../src/formats/spool.ts';
 import { importFile, importRows } from '../../src/index.ts';
-import { SEGMENT_BYTES } from '../../src/transfer/import/create/spool.ts';
 import { failure, file, inChunks } from '../support/bytes.js';
 import { useDatabase } from '../support/database.js';
 

@@ -38,9 +38,11 @@ INLINE bool holds_binary(const column *c, const batch *b) { return b->binary && 
 
 INLINE fault fetch_cell(writer *w, const column *c, const batch *b, u32 row, span *cell) {
   if (likely(c->source != SOURCE_CONSTANT)) *cell = b->cells[row * b->width + (u32)c->source];
-  if (unlikely(c->source == SOURCE_CONSTANT || cell->len == MISSING)) *cell = (span){c->constant.data, c->constant_len};
+  // No person spelled a constant or a default.
+  if (unlikely(c->source == SOURCE_CONSTANT || cell->len == MISSING))
+    return *cell = (span){c->constant.data, c->constant_len}, OK;
   // No decimal mark applies to an exact number.
-  if (c->spelling.kind == SPELLS_NUMBER && c->source != SOURCE_CONSTANT && is_exact(b, row, (u32)c->source)) return OK;
+  if (c->spelling.kind == SPELLS_NUMBER && is_exact(b, row, (u32)c->source)) return OK;
   return c->spelling.kind ? respell(&c->spelling, cell, &w->respelled, &w->row_notes) : OK;
 }
 

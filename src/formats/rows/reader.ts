@@ -24,6 +24,7 @@ export interface RowsSetup {
   checkKeys?: KeyCheck | undefined;
   /** Whether the first bad row is the last that will be read. */
   stopsAtBadRow: boolean;
+  undefinedIsMissing?: boolean | undefined;
 }
 
 function rowText(row: unknown): string {
@@ -147,7 +148,7 @@ export class RowsReader implements TableReader {
   }
 
   #start(shape: RowShape): Packing {
-    const { owner, maxRowBytes, stopsAtBadRow } = this.#setup;
+    const { owner, maxRowBytes, stopsAtBadRow, undefinedIsMissing } = this.#setup;
     const { columns, keys, positions } = shape;
     const guesses = columns.map(({ name, type }) => (type ? undefined : this.#guessOf(name)));
     this.#current?.packer.close();
@@ -162,6 +163,7 @@ export class RowsReader implements TableReader {
         positions: positions?.length === columns.length ? undefined : positions,
         maxRowBytes,
         checksTextLate: stopsAtBadRow,
+        undefinedIsMissing,
       }),
     };
     return this.#current;

@@ -27,6 +27,7 @@ export interface PackerSetup {
   maxRowBytes: number;
   /** For a caller that stops at the first bad row. Checking a whole batch's text is far cheaper: see `lateProblem`. */
   checksTextLate?: boolean | undefined;
+  undefinedIsMissing?: boolean | undefined;
 }
 
 const BATCH_CHARACTERS = 64 * 1024;
@@ -140,7 +141,7 @@ export class RowPacker {
 
   /** The value's text, or the length to list for one that has none. */
   #cellOf(value: unknown, at: number, line: number): string | number | Problem {
-    if (value === NO_KEY) return MISSING;
+    if (value === NO_KEY || (value === undefined && this.#setup.undefinedIsMissing)) return MISSING;
     const { name, type } = this.#setup.columns[at] as PackerSetup['columns'][number];
     const packed = type ? this.#numbers.add(value, type) : 0;
     try {

@@ -1,7 +1,8 @@
 import { host } from '#host';
 import { encodeText } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';
-import { MAX_NAME_BYTES, tableSql } from '../../transfer/sql.js';
+import { MAX_NAME_BYTES } from '../../schema/new-names.js';
+import { tableSql } from '../../transfer/sql.js';
 import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
 import { type HttpOffer, PROTOCOL_VERSION, TERMS_HEADER, WORDS, type Word } from '../../upload/protocol.js';
 import { type Acceptance, asksForWebSocket, isAcceptance, type Served } from '../host/host.js';

@@ -106,10 +106,15 @@ export function termsOf(grant: Grant): Terms {
     'forceNotNull',
     'values',
   ]);
-  return { dialect: dialect ?? {}, fixesColumns: grant.columns !== undefined, replaces: !!grant.truncate };
+  return {
+    dialect: dialect ?? {},
+    fixesColumns: grant.columns !== undefined,
+    replaces: !!(grant.truncate || grant.deleteMissing),
+  };
 }
 
-export function describeColumn(column: GrantedColumn, { transform, dialect }: Grant): GrantedColumn {
+export function describeColumn(column: GrantedColumn, { transform, lookup = {}, dialect }: Grant): GrantedColumn {
+  if (Object.hasOwn(lookup, column.name)) return { ...column, derived: 'lookup' };
   return Object.hasOwn({ ...transform, ...dialect?.values }, column.name)
     ? { ...column, derived: 'transform' }
     : column;
@@ -161,7 +166,7 @@ export function columnsNamedBy(grant: Grant, action: Access['action']): { anywhe
     anywhere: names(Object.keys(set), onConflict?.keys, onConflict?.match),
     amongVisible: names(
       Object.values(columns),
-      Object.keys({ ...grant.transform, ...dialect?.values }),
+      Object.keys({ ...grant.transform, ...grant.lookup, ...dialect?.values }),
       Object.values(grant.messages ?? {}).map(({ column }) => column ?? null),
       dialect?.forceNull,
       dialect?.forceNotNull,

@@ -102,6 +102,7 @@ export class Screen implements Confinement {
   }
 
   screen(problem: Problem): Problem {
+    if (problem.code === 'VALIDATION_FAILED') this.#plain.add(problem.reason);
     const told = this.#withhold(problem);
     const { column = told.column, message } = this.#explain(problem);
     if (message === undefined && column === told.column) return told;

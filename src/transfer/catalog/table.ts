@@ -89,6 +89,10 @@ export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'
 /** Whether something could tell one statement from several. */
 export const mustNotSplit = ({ seesStatements, selfReferences }: Table): boolean => seesStatements || !!selfReferences;
 
+/** A key does not reach into inheritance children, but does into partitions, and into a hypertable's chunks. */
+export const storedRowsSql = ({ kind, extension, sql }: Table): string =>
+  kind === 'r' && !extension ? `ONLY ${sql}` : sql;
+
 export function findColumn(columns: readonly TableColumn[], name: string): TableColumn {
   const column = columns.find((one) => one.name === name);
   if (column) return column;

@@ -36,7 +36,11 @@ export async function copyTable(
   const source = new SourceSide(sourceDb, from, options);
   const guard = new LockGuard(table, options);
   try {
-    const result = await runImport(targetDb, table, options, (context) => new ServerSource(context, source, guard));
+    const result = await runImport(targetDb, {
+      table,
+      options,
+      openSource: (context) => new ServerSource(context, source, guard),
+    });
     if (!options.dryRun) await source.commitWrites();
     return result;
   } catch (error) {

@@ -7,7 +7,7 @@ import { findColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
 import type { SelectedColumn, Selection } from '../export/selection.js';
 import type { ImportContext, LoadContext } from '../import/context.js';
-import { newColumnNames } from '../import/create/names.js';
+import { addedColumnNames, newColumnNames } from '../import/create/names.js';
 
 export interface CopiedColumns {
   columns: SelectedColumn[];
@@ -23,9 +23,18 @@ function withGenerated({ columns, table }: Selection, generated: readonly Select
 }
 
 /** As with CREATE TABLE AS, a generated column becomes a plain one. A list counts columns as COPY does. */
-export function columnsToCreate(selection: Selection, context: ImportContext): CopiedColumns {
+export function columnsToCreate(
+  selection: Selection,
+  context: ImportContext,
+  existing?: readonly string[],
+): CopiedColumns {
   const columns = withGenerated(selection, isList(context.options.columns) ? [] : (selection.table?.generated ?? []));
-  return { columns, targets: newColumnNames(namesOf(columns), context) };
+  return {
+    columns,
+    targets: existing
+      ? addedColumnNames(namesOf(columns), existing, context)
+      : newColumnNames(namesOf(columns), context),
+  };
 }
 
 /** A generated column is read only if the target has a plain one for it, which would else stay empty. */

@@ -15,7 +15,7 @@ import { usesInserts } from '../import/context.js';
 import type { NewColumn } from '../import/create/sql.js';
 import { nothingToCreate } from '../import/create/sql.js';
 import { constantColumns } from '../import/layout.js';
-import { isTransformed } from '../import/options.js';
+import { isReadAsText, isTransformed } from '../import/options.js';
 import type { ImportSource } from '../import/source.js';
 import type { Wire } from '../options.js';
 import type { Passage } from '../plan/plan.js';
@@ -64,12 +64,12 @@ export class ServerSource implements ImportSource {
     return Object.hasOwn(this.#context.options.set ?? {}, name);
   }
 
-  async newColumns(): Promise<NewColumn[]> {
+  async newColumns(existing?: readonly string[]): Promise<NewColumn[]> {
     const { options, warnings } = this.#context;
-    this.#created = columnsToCreate(this.#facts.selection, this.#context);
-    const { columns, targets } = this.#created;
+    const { columns, targets } = columnsToCreate(this.#facts.selection, this.#context, existing);
+    if (!existing) this.#created = { columns, targets };
     const names = targets.filter((name) => name !== null);
-    if (names.length === 0) throw nothingToCreate();
+    if (names.length === 0 && !existing) throw nothingToCreate();
     const kept = names.filter((name) => !this.#isSet(name) && !isTransformed(options, name));
     const sources = kept.map((name) => columns[targets.indexOf(name)] as SelectedColumn);
     const types = await newTypes(sources, this.#source, this.#target, warnings);
@@ -85,7 +85,7 @@ export class ServerSource implements ImportSource {
       return {
         from: columns[at] as SelectedColumn,
         to: findColumn(table.columns, name),
-        transformed: isTransformed(options, name),
+        transformed: isReadAsText(options, table, name),
       };
     });
     if (pairs.length === 0) throw invalidOption('the source fills no column of the table');

@@ -4,6 +4,7 @@
 
 import { ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
+import { errorIn } from '../../base/problem.js';
 import type { Owner } from '../../core/owner.js';
 import type { Bytes } from '../../core/stretch.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
@@ -24,13 +25,7 @@ export interface SourceFacts {
   settings: SessionSettings;
 }
 
-/** With two servers, an error must say whose it is. */
-export function inSource(error: unknown): unknown {
-  if (!(error instanceof CopyError)) return error;
-  const { code, line, column, value, constraint, detail, hint } = error;
-  const fields = { code, line, column, value, constraint, detail, hint, cause: error };
-  return new CopyError(`in the source: ${error.message}`, fields);
-}
+export const inSource = (error: unknown): unknown => errorIn('the source', error);
 
 export class SourceSide implements Side {
   readonly #from: ExportSource;

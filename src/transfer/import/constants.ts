@@ -1,6 +1,7 @@
 // Puts the values of `set` to the server before the first row, where a row would be too late.
 import { problemError } from '../../base/problem.js';
 import type { TableColumn } from '../catalog/table.js';
+import { textArray } from '../sql.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './context.js';
 import { constantColumns } from './layout.js';
@@ -16,7 +17,7 @@ const CHECK_SQL = `SELECT ${READ} IS NULL`;
 const BINARY_FORM_SQL = `SELECT pg_catalog.encode(pg_catalog.substr(pg_catalog.array_send(${READ}), 25), 'hex')`;
 
 async function ask({ lease }: LoadContext, sql: string, column: TableColumn, value: string) {
-  const array = `{"${value.replace(/["\\]/g, '\\$&')}"}`;
+  const array = textArray([value]);
   try {
     const { rows } = await lease.driver.query(sql, [array, String(column.typeOid), String(column.modifier)]);
     return rows[0]?.[0];

@@ -4,17 +4,59 @@ import type { RowSource } from '../../formats/rows/row-packer.js';
 import { checkRowSource, RowGatherer } from '../../formats/rows/row-source.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../../input/source.js';
 import type { TableName } from '../sql.js';
+import type { ImportContext } from './context.js';
 import type { ImportFileOptions, ImportOptions, ImportResult } from './options.js';
 import { runImport } from './run.js';
-import { fileSource, rowsSource } from './source.js';
+import { fileSource, type ImportSource, rowsSource } from './source.js';
+import type { ImportJob } from './table-import.js';
 
 /** An import may fail before it has opened its source, and a file would then stay open. */
-function closeUnread(open: () => { close(): void }): void {
-  try {
-    open().close();
-  } catch {
-    // What cannot be opened has nothing to close, and the import's own error says more.
-  }
+export interface CallersJob extends ImportJob {
+  closeIfUnread(): void;
+}
+
+function jobOf(
+  table: TableName,
+  options: ImportOptions,
+  open: (context: ImportContext) => ImportSource,
+  openBare: () => { close(): void },
+): CallersJob {
+  let opened = false;
+  return {
+    table,
+    options,
+    openSource(context) {
+      const source = open(context);
+      opened = true;
+      return source;
+    },
+    closeIfUnread() {
+      try {
+        if (!opened) openBare().close();
+      } catch {
+        // What cannot be opened has nothing to close, and the import's own error says more.
+      }
+    },
+  };
+}
+
+export function rowsJob(table: TableName, rows: RowSource, options: ImportOptions): CallersJob {
+  checkRowSource(rows);
+  return jobOf(
+    table,
+    options,
+    (context) => rowsSource(context, rows),
+    () => new RowGatherer(rows, undefined),
+  );
+}
+
+export function fileJob(table: TableName, source: BinarySource, options: ImportFileOptions): CallersJob {
+  ignoreEarlyErrors(source);
+  const open = (context: ImportContext) => {
+    checkFileDialect(options.dialect ?? {});
+    return fileSource(context, source, options);
+  };
+  return jobOf(table, options, open, () => new SourceReader(source, undefined));
 }
 
 /** Loads JavaScript arrays or objects into a table: all of them, or none. */
@@ -24,17 +66,8 @@ export async function importRows(
   rows: RowSource,
   options: ImportOptions = {},
 ): Promise<ImportResult> {
-  checkRowSource(rows);
-  let opened = false;
-  try {
-    return await runImport(db, table, options, (context) => {
-      const source = rowsSource(context, rows);
-      opened = true;
-      return source;
-    });
-  } finally {
-    if (!opened) closeUnread(() => new RowGatherer(rows, undefined));
-  }
+  const job = rowsJob(table, rows, options);
+  return runImport(db, job).finally(job.closeIfUnread);
 }
 
 /** Loads a file into a table: all of it, or none. What `dialect` does not say is detected. */
@@ -45,16 +78,6 @@ export async function importFile(
   options: ImportFileOptions = {},
 ): Promise<ImportResult> {
   refuseString(source, 'importFile');
-  ignoreEarlyErrors(source);
-  let opened = false;
-  try {
-    checkFileDialect(options.dialect ?? {});
-    return await runImport(db, table, options, (context) => {
-      const file = fileSource(context, source, options);
-      opened = true;
-      return file;
-    });
-  } finally {
-    if (!opened) closeUnread(() => new SourceReader(source, undefined));
-  }
+  const job = fileJob(table, source, options);
+  return runImport(db, job).finally(job.closeIfUnread);
 }

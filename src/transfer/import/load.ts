@@ -1,17 +1,21 @@
 // Takes a reader's rows to a table that exists: each batch gets its layout, is encoded, and goes to a loader.
 
-import { CopyError } from '../../base/error.js';
 import type { Part, Schema, TableReader } from '../../formats/table.js';
 import { isBad } from '../../formats/table.js';
-import type { TableColumn } from '../catalog/table.js';
+import type { Matcher } from '../../schema/matcher.js';
+import { type Target, tableMatcher } from '../../schema/target.js';
+import { findColumn, type TableColumn } from '../catalog/table.js';
+import { visibleColumns } from '../confinement.js';
 import { inOrder } from '../transaction.js';
 import { checkConstants } from './constants.js';
 import type { LoadContext } from './context.js';
 import { usesInserts } from './context.js';
 import { planDeferredChecks } from './deferred.js';
+import type { SourceKeys } from './delete-missing.js';
 import { Encoder } from './encoder.js';
 import type { Layout } from './layout.js';
 import { createLayout } from './layout.js';
+import { targetOf } from './match.js';
 import { SegmentLoader } from './merge/segment-loader.js';
 import { UndecidedLoader } from './merge/undecided-loader.js';
 import { MissingKeys } from './missing-keys.js';
@@ -21,6 +25,9 @@ import type { Rejects } from './rejects.js';
 import { returnedValues } from './returned.js';
 import type { Lag } from './sequences.js';
 import { findLaggingSequences } from './sequences.js';
+import { lookedUp } from './stages/lookup.js';
+import { LookupTable } from './stages/lookup-table.js';
+import { validated } from './stages/validate.js';
 import { StreamLoader } from './stream/stream-loader.js';
 
 async function chooseLoader(context: LoadContext, inserts: boolean, rejects: Rejects): Promise<Loader> {
@@ -30,20 +37,22 @@ async function chooseLoader(context: LoadContext, inserts: boolean, rejects: Rej
   return table.selfReferences ? new UndecidedLoader(stream, await SegmentLoader.open(context, rejects, false)) : stream;
 }
 
-/** A trigger that skips a row may have stored it in a child table. A role that cannot look is told that none did. */
-async function isEmpty({ lease, table }: LoadContext): Promise<boolean> {
-  return !table.readable || (await lease.wait(lease.driver.query(`SELECT FROM ${table.sql} LIMIT 1`))).rowCount === 0;
-}
-
-export interface Loaded extends Pick<ImportResult, 'read' | 'loaded' | 'updated' | 'unchanged' | 'returned' | 'wire'> {
+export interface Loaded {
+  counts: Pick<ImportResult, 'read' | 'loaded' | 'updated' | 'unchanged' | 'returned' | 'wire'>;
   /** The sequences that are now behind their columns. */
   lags: Lag[];
+  target: LoadContext;
+  /** With `checksLater`: the statement that checks the deferred constraints. */
+  finalCheck: string | undefined;
 }
 
 export interface LoadSetup {
   rejects: Rejects;
   /** Hears how many rows have been read. */
   onRead(rows: number): void;
+  /** More will be written in the transaction, so deferred constraints must wait for that. */
+  checksLater: boolean;
+  keys?: SourceKeys | undefined;
 }
 
 export class Load {
@@ -53,6 +62,7 @@ export class Load {
   readonly #missing: MissingKeys;
   readonly #filled = new Set<TableColumn>();
   #current: { schema: Schema; layout: Layout } | undefined;
+  readonly #lookups = new Map<string, LookupTable>();
   #finalCheck: string | undefined;
 
   private constructor(context: LoadContext, setup: LoadSetup, loader: Loader) {
@@ -65,7 +75,33 @@ export class Load {
   static async begin(context: LoadContext, setup: LoadSetup): Promise<Load> {
     const load = new Load(context, setup, await chooseLoader(context, usesInserts(context), setup.rejects));
     load.#finalCheck = await planDeferredChecks(context);
+    const { table, options } = context;
+    for (const name of Object.keys(options.lookup ?? {})) findColumn(visibleColumns(table, options), name);
+    for (const [name, lookup] of Object.entries(options.lookup ?? {}))
+      load.#lookups.set(name, await LookupTable.open(context, name, lookup));
     return load;
+  }
+
+  /** The table, as a source's reader must see it. */
+  target(): Promise<Target> {
+    return targetOf(this.#context, this.#lookups);
+  }
+
+  async matcher(): Promise<Matcher> {
+    return tableMatcher(await this.target());
+  }
+
+  #withLastStages(source: TableReader): TableReader {
+    const [context, names] = [this.#context, [...this.#lookups.keys()]];
+    let reader = source;
+    for (const [name, table] of this.#lookups)
+      reader = lookedUp(reader, context, {
+        name,
+        table,
+        later: names.slice(names.indexOf(name) + 1),
+        pause: this.pause,
+      });
+    return context.options.validate ? validated(reader, context, context.options.validate) : reader;
   }
 
   /** Leaves the connection free for a query. */
@@ -94,8 +130,9 @@ export class Load {
     }
   }
 
-  async run(reader: TableReader): Promise<Loaded> {
-    const [context, loader, { rejects, onRead }] = [this.#context, this.#loader, this.#setup];
+  async run(source: TableReader): Promise<Loaded> {
+    const [context, loader, { onRead, checksLater, keys }] = [this.#context, this.#loader, this.#setup];
+    const [reader, noteKeys] = [this.#withLastStages(source), keys?.collector(context, this.pause)];
     const { lease, options, table, warnings } = context;
     const binaryForms = await checkConstants(context, !!reader.schema?.binary);
     const encoder = new Encoder(context, loader, { inserts: usesInserts(context), binaryForms });
@@ -105,18 +142,17 @@ export class Load {
     for (let next = await reader.next(); next; next = await reader.next()) {
       read += isBad(next) ? 1 : next.batch.rows;
       await (isBad(next) ? loader.refuse(next) : this.#encode(encoder, next));
+      if (noteKeys) await noteKeys(next);
       onRead(read);
     }
     encoder.closeWriters();
     // Checked here, a deferred constraint that waits for a lock can still be aborted.
+    const checkNow = checksLater ? undefined : this.#finalCheck;
     const [, lags] = await loader.finish(() =>
-      inOrder([this.#finalCheck && lease.driver.query(this.#finalCheck), findLaggingSequences(context, this.#filled)]),
+      inOrder([checkNow && lease.driver.query(checkNow), findLaggingSequences(context, this.#filled)]),
     );
     onRead(read);
 
-    if (options.truncate && loader.counts.loaded === 0 && (read === rejects.count || (await isEmpty(context)))) {
-      throw new CopyError('the source has no good row, so the table was not emptied', { code: 'EMPTY_SOURCE' });
-    }
     if (loader.statements > 1 && table.seesStatements) {
       warnings.add(
         'SEVERAL_STATEMENTS',
@@ -125,6 +161,11 @@ export class Load {
       );
     }
     const returned = options.returning && { returned: returnedValues(context, loader.returned ?? [], read) };
-    return { ...loader.counts, ...returned, read, wire: encoder.mainWire, lags };
+    return {
+      counts: { ...loader.counts, ...returned, read, wire: encoder.mainWire },
+      lags,
+      target: context,
+      finalCheck: checksLater ? this.#finalCheck : undefined,
+    };
   }
 }

@@ -1,7 +1,7 @@
 // The table, as a source's reader sees it.
 import { quoted } from '../../base/error.js';
-import { type Destination, destination, type Matcher } from '../../schema/matcher.js';
-import { tableMatcher } from '../../schema/target.js';
+import { type Destination, destination } from '../../schema/matcher.js';
+import type { Target } from '../../schema/target.js';
 import type { TableColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
 import type { LoadContext } from './context.js';
@@ -13,13 +13,18 @@ async function moneyTakesPoint({ lease }: LoadContext): Promise<boolean> {
   return !!rows[0]?.[0]?.includes('1.5');
 }
 
-export async function matchTable(context: LoadContext): Promise<Matcher> {
+/** A looked-up column's cells are values of the column that they are looked up by. */
+export async function targetOf(
+  context: LoadContext,
+  lookups?: ReadonlyMap<string, { by: TableColumn }>,
+): Promise<Target> {
   const { table, options, warnings } = context;
   const visible = visibleColumns(table, options);
   const isMoney = ({ type }: TableColumn) => type.name === 'money';
   const leavesMoney = visible.some(isMoney) && !(await moneyTakesPoint(context));
   const destinationOf = (column: TableColumn): Destination => {
-    const { name, type, category } = column;
+    const { name } = column;
+    const { type, category } = lookups?.get(name)?.by ?? column;
     // A transformed column may be written in any way.
     if (isTransformed(options, name)) return { name, verbatim: true };
     return leavesMoney && isMoney(column)
@@ -28,7 +33,7 @@ export async function matchTable(context: LoadContext): Promise<Matcher> {
   };
   const isSet = (name: string) => Object.hasOwn(options.set ?? {}, name);
   const generated = new Set(visible.filter((column) => column.generated).map(({ name }) => name));
-  return tableMatcher({
+  return {
     columns: visible.map(destinationOf),
     positional: visible.map(({ name }) => name).filter((name) => !generated.has(name) && !isSet(name)),
     mapping: options.columns,
@@ -39,5 +44,5 @@ export async function matchTable(context: LoadContext): Promise<Matcher> {
       }
       return !generated.has(name) && !isSet(name);
     },
-  });
+  };
 }

@@ -14,9 +14,14 @@ import { DIALECT_FIELDS } from '../../formats/file-dialect.js';
 import type { Value } from '../../formats/rows/rows.js';
 import { checkNames } from '../../schema/columns.js';
 import { type ColumnMapping, checkMapping } from '../../schema/names.js';
+import type { Table } from '../catalog/table.js';
 import { checkTransferOptions, TRANSFER_OPTIONS, type TransferOptions, type Wire } from '../options.js';
+import { type TableName, tableSql } from '../sql.js';
+import type { Where } from '../where.js';
 
 export interface Reject {
+  /** From `importTables`: the table, as the caller named it. */
+  table?: string;
   /** Where the record starts in the source, from 1. For rows, the row's number. */
   line: number;
   column?: string;
@@ -30,7 +35,7 @@ export interface Reject {
 }
 
 /** A row whose key was taken. */
-export interface Skip extends Pick<Reject, 'line' | 'text'> {
+export interface Skip extends Pick<Reject, 'table' | 'line' | 'text'> {
   /** False if it was ignored. True if it replaced an earlier row of the source, which is then the one that was lost. */
   kept: boolean;
 }
@@ -48,6 +53,27 @@ export interface OnConflict {
 /** Gets a cell's text, and returns a value for its column. */
 export type Transform = (text: string | null) => unknown;
 
+/** The source's cell is a value of `by` in that table, and the column gets `take`. */
+export interface Lookup {
+  table: TableName;
+  by: string;
+  /** The default is the primary key. */
+  take?: string | undefined;
+  /** The values that columns must equal, in the rows that can match. */
+  where?: Where | undefined;
+}
+
+/** Why a row is bad. */
+export interface Flaw {
+  column?: string | undefined;
+  message: string;
+}
+
+type Judgement = Flaw | null | undefined | void;
+
+/** Gets the text of each column that a row supplies, as the server will read it. */
+export type Validate = (row: Record<string, string | null>) => Judgement | PromiseLike<Judgement>;
+
 export interface ImportOptions extends TransferOptions {
   /** By default, names in the source are matched to columns, and a source with none is in table order. */
   columns?: ColumnMapping | undefined;
@@ -55,6 +81,11 @@ export interface ImportOptions extends TransferOptions {
   set?: Readonly<Record<string, unknown>> | undefined;
   /** By the table's column. A throw makes a bad row. */
   transform?: Readonly<Record<string, Transform>> | undefined;
+  /** By the table's column. No match, or several, makes a bad row. */
+  lookup?: Readonly<Record<string, Lookup>> | undefined;
+  validate?: Validate | undefined;
+  /** An empty cell, or `undefined` in a row, counts as a missing key. */
+  emptyAsDefault?: boolean | undefined;
   /** `'stop'`, the default, fails at the first bad row. `'reject'` loads the good rows. */
   onError?: 'stop' | 'reject' | undefined;
   /** A returned promise is awaited. */
@@ -70,6 +101,16 @@ export interface ImportOptions extends TransferOptions {
   returning?: readonly string[] | undefined;
   /** Create the table from the source, if it is missing. */
   create?: boolean | undefined;
+  /** Add the source's columns that the table lacks. */
+  addColumns?: boolean | undefined;
+  /** How new columns are named. By default they keep the source's names. */
+  names?: 'snake_case' | undefined;
+  /** The types of some new columns. The rest are found from their values. */
+  types?: Readonly<Record<string, string>> | undefined;
+  /** Delete the stored rows whose key the source lacks, among those that match `where`. */
+  deleteMissing?: boolean | { where?: Where | undefined } | undefined;
+  /** Drop the table's indexes before the rows, and build them again after. */
+  rebuildIndexes?: boolean | undefined;
   /** Empty the table first. With no good row to load, the import fails. */
   truncate?: boolean | undefined;
   /** Do everything, and roll back. */
@@ -97,6 +138,8 @@ export interface ImportResult {
   skipped: number;
   /** The part of `skipped` that `skipUnchanged` found to be stored already. */
   unchanged: number;
+  /** By `deleteMissing`. */
+  deleted: number;
   /** With `returning`: its values for each of the source's rows, or `null` for one that was not stored. */
   returned?: (Value[] | null)[];
   /** Of the source. For rows, of their values' text. */
@@ -109,6 +152,59 @@ export interface ImportResult {
 
 export const isTransformed = ({ transform = {} }: ImportOptions, column: string): boolean =>
   Object.hasOwn(transform, column);
+
+/** The columns that say which stored row a row means. */
+export const keyColumnsOf = ({ onConflict }: ImportOptions, table: Table): readonly string[] =>
+  onConflict?.keys ?? table.primaryKey ?? [];
+
+/** Whether the column's cells are read on their way, and so must come as text. */
+export const isReadAsText = (options: ImportOptions, table: Table, column: string): boolean =>
+  isTransformed(options, column) ||
+  Object.hasOwn(options.lookup ?? {}, column) ||
+  !!options.validate ||
+  !!options.emptyAsDefault ||
+  (!!options.deleteMissing && keyColumnsOf(options, table).includes(column));
+
+function checkLookup({ lookup, set = {} }: ImportOptions): void {
+  checkRecord('lookup', lookup);
+  for (const [column, entry] of Object.entries(lookup ?? {})) {
+    const name = `lookup[${quoted(column)}]`;
+    if (typeof entry?.by !== 'string' || typeof (entry.take ?? '') !== 'string')
+      throw invalidOption(`${name} must be { table, by, take?, where? }`);
+    checkOnlyKeys(name, entry, ['table', 'by', 'take', 'where']);
+    checkRecord(`${name}.where`, entry.where);
+    tableSql(entry.table);
+    if (Object.hasOwn(set, column)) throw invalidOption(`the column ${quoted(column)} is in both set and lookup`);
+  }
+}
+
+/** For an option in which a filter that was passed over would reach too many rows. */
+function checkOnlyKeys(name: string, value: object, known: readonly string[]): void {
+  const other = Object.keys(value).find((key) => !known.includes(key));
+  if (other !== undefined) throw invalidOption(`${name} has no field ${quoted(other)}`);
+}
+
+function checkDeleteMissing({ deleteMissing = false, truncate, onConflict }: ImportOptions): void {
+  if (deleteMissing === false) return;
+  if (deleteMissing !== true) {
+    checkRecord('deleteMissing, unless it is true or false,', deleteMissing);
+    checkOnlyKeys('deleteMissing', deleteMissing, ['where']);
+    if ('where' in deleteMissing) checkRecord('deleteMissing.where', deleteMissing.where ?? null);
+  }
+  if (truncate) throw invalidOption('give truncate or deleteMissing, not both');
+  if (!onConflict)
+    throw invalidOption('deleteMissing goes with onConflict, which says what becomes of the rows that stay');
+}
+
+/** Programs share one object among several calls, and to `parse` these two are lists. */
+function checkNewColumns({ names, types, create, addColumns }: ImportOptions, warnings?: Warnings): void {
+  if (typeof names === 'string') checkChoice('names', names, ['snake_case']);
+  if (!Array.isArray(types)) checkRecord('types', types);
+  for (const [column, type] of Object.entries(types ?? {}))
+    if (typeof type !== 'string') throw invalidOption(`types[${quoted(column)}] must be a type's name, such as 'int4'`);
+  if (Array.isArray(types) || ((names || types) && !create && !addColumns))
+    warnings?.add('UNKNOWN_OPTION', 'names, and types by column, are for create and addColumns, so they were ignored');
+}
 
 function checkTransform({ transform, set = {} }: ImportOptions): void {
   checkRecord('transform', transform);
@@ -131,7 +227,15 @@ const IMPORT_OPTIONS = [
     onConflict: 1,
     onSkip: 1,
     returning: 1,
+    lookup: 1,
+    validate: 1,
+    emptyAsDefault: 1,
     create: 1,
+    addColumns: 1,
+    names: 1,
+    types: 1,
+    deleteMissing: 1,
+    rebuildIndexes: 1,
     truncate: 1,
     dryRun: 1,
     syncSequences: 1,
@@ -147,7 +251,15 @@ export function checkImportOptions(options: ImportOptions, warnings?: Warnings):
   checkTransferOptions(options);
   checkRecord('set', set);
   checkRecord('dialect', (options as ImportFileOptions).dialect);
-  checkSwitches(options, ['create', 'truncate', 'dryRun', 'syncSequences']);
+  checkSwitches(options, [
+    'create',
+    'truncate',
+    'dryRun',
+    'syncSequences',
+    'addColumns',
+    'emptyAsDefault',
+    'rebuildIndexes',
+  ]);
   refuseMisplaced(options, DIALECT_FIELDS, 'the option dialect');
   checkOptionNames(options, IMPORT_OPTIONS, '', warnings);
   checkOptionNames((options as ImportFileOptions).dialect, DIALECT_FIELDS, 'dialect', warnings);
@@ -156,6 +268,10 @@ export function checkImportOptions(options: ImportOptions, warnings?: Warnings):
   checkChoice('onError', options.onError, ['stop', 'reject']);
   checkCount('maxRejects', options.maxRejects);
   checkTransform(options);
+  checkLookup(options);
+  checkDeleteMissing(options);
+  checkNewColumns(options, warnings);
+  if (typeof (options.validate ?? Object) !== 'function') throw invalidOption('validate must be a function');
   for (const [name, value] of Object.entries(set)) {
     if (value === undefined) throw invalidOption(`set.${name} has no value`, 'To store NULL, pass null.');
   }

@@ -1,119 +1,77 @@
-// One import, from its first statement to its commit.
-//
-//   source ── reader ── transform ── load: missing keys ── encoder ── stream/ or merge/ ── table
-//                            └────── create/, which finds a new table's types, and then loads
-
-import { invalidOption } from '../../base/error.js';
-import { Warnings } from '../../base/warnings.js';
-import { Owner } from '../../core/owner.js';
+// The transaction of an import, or of several: from its first statement to its commit.
+import { CopyError } from '../../base/error.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
-import { findColumn } from '../catalog/table.js';
-import { confinementOf, visibleColumns } from '../confinement.js';
-import { progressReporter } from '../options.js';
-import type { TableName } from '../sql.js';
-import { tableSql } from '../sql.js';
+import { confinementOf } from '../confinement.js';
 import { Transaction } from '../transaction.js';
-import type { ImportContext, LoadContext } from './context.js';
-import { readTarget } from './context.js';
-import { loadNewTable } from './create/create.js';
-import type { Loaded, LoadSetup } from './load.js';
-import { Load } from './load.js';
-import { matchTable } from './match.js';
+import type { LoadContext } from './context.js';
 import type { ImportOptions, ImportResult } from './options.js';
-import { checkImportOptions } from './options.js';
-import { Rejects } from './rejects.js';
 import { settleSequences } from './sequences.js';
-import type { ImportSource } from './source.js';
-import { TransformedReader } from './transform.js';
+import { arrange } from './several-tables.js';
+import { type ImportJob, type Run, TableImport } from './table-import.js';
 
-/** Begins the transaction, and empties the table if asked. Gives nothing where the table is still to be made. */
-async function findTarget(context: ImportContext, transaction: Transaction, sql: string, source: ImportSource) {
-  const { lease, options } = context;
-  const begin = async <T>(next: () => Promise<T>): Promise<T> => {
-    if (!source.start) return transaction.begin(options.settings, next);
-    await transaction.begin(options.settings, async () => {});
-    await source.start(transaction);
-    lease.signal.throwIfAborted();
-    return lease.wait(next());
-  };
-  const read = (first?: string) => readTarget(context, sql, transaction.nested, first);
-  if (!options.create && !options.truncate) return begin(read);
-
-  const check = 'SELECT pg_catalog.row_security_active(pg_catalog.to_regclass($1)::pg_catalog.oid)';
-  const secured = (await begin(() => lease.driver.query(check, [sql]))).rows[0]?.[0];
-  if (options.create && secured === null) return undefined;
-  // TRUNCATE would pass over the policies, and remove other people's rows. It comes before any
-  // weaker lock, or two such imports would deadlock.
-  return read(options.truncate ? `${secured === 't' ? 'DELETE FROM' : 'TRUNCATE'} ${sql}` : undefined);
+/** A trigger that skips a row may have stored it in a child table. A role that cannot look is told that none did. */
+async function isEmpty({ lease, table }: LoadContext): Promise<boolean> {
+  return !table.readable || (await lease.wait(lease.driver.query(`SELECT FROM ${table.sql} LIMIT 1`))).rowCount === 0;
 }
 
-async function loadTable(context: LoadContext, source: ImportSource, setup: LoadSetup): Promise<Loaded> {
-  const { table, options } = context;
-  const typeOf = (name: string) => findColumn(visibleColumns(table, options), name).type;
-  for (const name of Object.keys(options.transform ?? {})) typeOf(name);
-  const load = await Load.begin(context, setup);
-  const reader = await source.open(await matchTable(context), context);
-  return load.run(options.transform ? new TransformedReader(reader, context, typeOf) : reader);
+/** For all the imports into one table, once they have loaded. A source with no good row must not cost it the rows that it had. */
+async function removeOldRows(imports: readonly TableImport[], run: Run): Promise<void> {
+  const last = imports.at(-1) as TableImport;
+  const { target } = last.loaded;
+  const sum = (of: (result: ImportResult) => number) => imports.reduce((total, one) => total + of(one.result), 0);
+  const [hasGoodRows, keys] = [sum(({ read, rejected }) => read - rejected) > 0, run.keys.get(target.table.oid)];
+  if (target.options.truncate && sum(({ loaded }) => loaded) === 0 && (!hasGoodRows || (await isEmpty(target))))
+    throw new CopyError('the source has no good row, so the table was not emptied', { code: 'EMPTY_SOURCE' });
+  if (!keys) return;
+  if (!hasGoodRows) throw new CopyError('the source has no good row, so nothing was deleted', { code: 'EMPTY_SOURCE' });
+  last.deleted = await keys.deleteOthers(sum(({ rejected }) => rejected));
 }
 
-export async function runImport(
+/** `shared` has the options that belong to the transaction. The results are in the jobs' order. */
+export async function runImports(
   db: Connection,
-  name: TableName,
-  options: ImportOptions,
-  openSource: (context: ImportContext) => ImportSource,
-): Promise<ImportResult> {
-  const sql = tableSql(name);
-  const warnings = new Warnings();
-  // A grant also has the gateway's own fields.
-  checkImportOptions(options, confinementOf(options) ? undefined : warnings);
-  const lease = await leasesOf(db).take(true, options.signal);
+  jobs: readonly ImportJob[],
+  shared: ImportOptions,
+): Promise<ImportResult[]> {
+  const imports = jobs.map((job) => new TableImport(job));
+  const lease = await leasesOf(db).take(true, shared.signal);
   const transaction = new Transaction(lease);
-  const background: ImportContext['background'] = {};
-  let owner: Owner | undefined;
-  let opened: ImportSource | undefined;
+  const run: Run = { lease, transaction, several: jobs.length !== 1, keys: new Map() };
+  let current: TableImport | undefined;
   try {
-    owner = new Owner();
-    const context = { lease, owner, options, warnings, background };
-    const source = openSource(context);
-    opened = source;
-    if (options.returning && !source.numbersRows) throw invalidOption('returning goes with importRows');
-    const rejects = new Rejects(context, () => source.header ?? '');
-    const report = progressReporter(options, lease, source.size);
-    let furthest = 0;
-    const onRead = (rows: number) => {
-      // A new table's rows may be read again.
-      furthest = Math.max(furthest, rows);
-      report(source.meter.bytes, furthest, rejects.count);
-    };
-
-    const target = await findTarget(context, transaction, sql, source);
-    const { lags, ...counts } = target
-      ? await loadTable(target, source, { rejects, onRead })
-      : await loadNewTable(context, { sql, nested: transaction.nested }, source, { rejects, onRead });
-    await source.finish?.();
-    await rejects.giveHeader();
-    await lease.wait(confinementOf(options)?.beforeCommit?.());
-    await settleSequences(context, lags);
-    if (!options.dryRun) await transaction.commit();
-
-    const [rejected, { bytes, crc32c }] = [rejects.count, source.meter];
-    return {
-      ...counts,
-      rejected,
-      skipped: counts.read - counts.loaded - rejected,
-      bytes,
-      crc32c,
-      warnings: warnings.list(),
-    };
+    const ordered = run.several ? await transaction.begin(shared.settings, () => arrange(lease, imports)) : imports;
+    const byTable = new Map<string, TableImport[]>();
+    for (current of ordered) {
+      await current.load(run);
+      const { oid } = current.loaded.target.table;
+      byTable.set(oid, [...(byTable.get(oid) ?? []), current]);
+    }
+    // Children go before their parents.
+    for (const ofTable of [...byTable.values()].reverse()) {
+      current = ofTable.at(-1);
+      await removeOldRows(ofTable, run);
+    }
+    if (run.several) current = undefined;
+    for (const check of new Set(imports.map(({ loaded }) => loaded.finalCheck))) {
+      lease.signal.throwIfAborted();
+      if (check) await lease.wait(lease.driver.query(check));
+    }
+    await lease.wait(confinementOf(shared)?.beforeCommit?.());
+    for (const { loaded } of imports) await settleSequences(loaded.target, loaded.lags);
+    if (!shared.dryRun) await transaction.commit();
+    return imports.map(({ result }) => result);
   } catch (error) {
     // A statement that came after the rollback would commit by itself.
     lease.abort(error);
-    await background.work;
-    throw error;
+    for (const one of imports) await one.stopped();
+    throw error === shared.signal?.reason ? error : (current?.job.explain?.(error) ?? error);
   } finally {
-    opened?.close();
-    owner?.releaseAll();
+    for (const one of imports) one.close();
     await transaction.rollBack();
     lease.release();
   }
+}
+
+export async function runImport(db: Connection, job: ImportJob): Promise<ImportResult> {
+  return (await runImports(db, [job], job.options))[0] as ImportResult;
 }

@@ -31,12 +31,14 @@ export interface ImportSource {
   readonly numbersRows?: boolean;
   /** Runs first in the import's transaction, before the table is locked, emptied or created. */
   start?(transaction: Transaction): Promise<void>;
-  /** For a source that knows its own types: the columns of a new table. Any other's are found from its rows. */
-  newColumns?(): Promise<NewColumn[]>;
+  /** For a source that knows its own types: the columns of a new table, or those that `existing` lacks. Any other's are found from its rows. */
+  newColumns?(existing?: readonly string[]): Promise<NewColumn[]>;
   /** `table` is missing while that is still to be made. A source that changes one of the session's settings changes it there too. */
   open(matcher: Matcher, table: LoadContext | undefined): Promise<TableReader>;
   /** After `open`: what a file of rejected records must begin with. */
   readonly header?: string | undefined;
+  /** After `open`: whether NULL is how it gives an empty cell. */
+  readonly nullIsEmpty?: boolean;
   /** After the last row. */
   finish?(): Promise<void>;
   close(): void;
@@ -64,6 +66,10 @@ const BLIND_OPTIONS = [
   'truncate',
 ];
 
+const TEXT_OPTIONS = ['transform', 'lookup', 'validate', 'deleteMissing', 'emptyAsDefault', 'addColumns'] as const;
+
+const isInUse = (option: unknown) => (typeof option === 'object' ? Object.keys(option ?? {}).length > 0 : !!option);
+
 function takesBinary(options: ImportFileOptions, table: LoadContext | undefined): boolean {
   const isBlind = ([name, value]: [string, unknown]) =>
     BLIND_OPTIONS.includes(name) || !value || ['auto', 'binary', 'stop'].includes(value as string);
@@ -81,8 +87,9 @@ export function fileSource(context: ImportContext, source: BinarySource, options
     size: chunks.size,
     async open(matcher, table) {
       if (given.format === 'binary' && !table) throw invalidOption('create cannot find the types of a binary file');
-      if (given.format === 'binary' && Object.keys(options.transform ?? {}).length > 0)
-        throw invalidOption('transform takes text, and a binary file has none');
+      const reading = TEXT_OPTIONS.find((name) => isInUse(options[name]));
+      if (given.format === 'binary' && reading)
+        throw invalidOption(`${reading} takes text, and a binary file has none`);
       if (table)
         for (const name of Object.keys(given.values ?? {})) findColumn(visibleColumns(table.table, options), name);
       const check = confinementOf(options)?.checkExpansion;
@@ -100,6 +107,9 @@ export function fileSource(context: ImportContext, source: BinarySource, options
     },
     get header() {
       return file?.header;
+    },
+    get nullIsEmpty() {
+      return !/json|text/.test(file?.dialect.format ?? '') && !given.null;
     },
     async finish() {
       // An end marker may come before the end of the source, which the result describes whole.
@@ -121,6 +131,7 @@ export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSo
     meter,
     maxRowBytes: rowLimit(options.maxRowBytes),
     stopsAtBadRow: options.onError !== 'reject',
+    undefinedIsMissing: options.emptyAsDefault,
   };
   return {
     meter,

@@ -6,18 +6,18 @@
 // right types, and loaded from the spool. So no source is loaded more than twice, and a column that ends
 // as text has every cell as the source had it.
 
+import { invalidOption } from '../../../base/error.js';
 import { SEGMENT_BYTES, Spool } from '../../../formats/spool.js';
 import { statedColumns, Trial, warnOfDoubts } from '../../../formats/trial.js';
-import { findColumn } from '../../catalog/table.js';
-import { visibleColumns } from '../../confinement.js';
 import { identifier } from '../../sql.js';
 import type { ImportContext } from '../context.js';
 import { readTarget } from '../context.js';
 import type { Loaded, LoadSetup } from '../load.js';
 import { Load } from '../load.js';
-import { matchTable } from '../match.js';
 import type { ImportSource } from '../source.js';
-import { TransformedReader } from '../transform.js';
+import { checkTransformed } from '../stages/first-stages.js';
+import { TransformedReader } from '../stages/transform.js';
+import { GivenTypes } from './given-types.js';
 import { NewNames } from './names.js';
 import { ImportShelf } from './shelf.js';
 import type { NewColumn } from './sql.js';
@@ -36,18 +36,20 @@ async function loadWithKnownTypes(
   source: ImportSource,
   columns: NewColumn[],
   setup: LoadSetup,
+  given: GivenTypes,
 ) {
   const { lease, options } = context;
-  const target = await readTarget(context, sql, nested, createSql(sql, columns, options));
+  const target = await readTarget(context, sql, nested, createSql(sql, columns, options, given));
+  given.checkAllUsed(target.table.columns.map(({ name }) => name));
   const load = await Load.begin(target, setup);
-  const reader = await source.open(await matchTable(target), target);
+  const reader = await source.open(await load.matcher(), target);
   if (!options.transform) return load.run(reader);
 
-  const transformed = new TransformedReader(reader, context);
+  const transformed = new TransformedReader(reader, context, given.typeOf);
   const loaded = await load.run(transformed);
   const changes = Object.keys(options.transform).flatMap((name) => {
     const [column, type] = [identifier(name), transformed.typeOfResults(name)];
-    return type === 'text' ? [] : `ALTER ${column} TYPE ${type} USING ${column}::${type}`;
+    return type === 'text' || given.sqlOf(name) ? [] : `ALTER ${column} TYPE ${type} USING ${column}::${type}`;
   });
   if (changes.length > 0) await lease.wait(lease.driver.query(`ALTER TABLE ${target.table.sql} ${changes.join(', ')}`));
   return loaded;
@@ -59,41 +61,52 @@ export async function loadNewTable(
   source: ImportSource,
   setup: LoadSetup,
 ): Promise<Loaded> {
+  if (Object.keys(context.options.lookup ?? {}).length > 0)
+    throw invalidOption('lookup needs a table that exists, and create would have to make it');
+  const given = await GivenTypes.read(context);
   const known = await source.newColumns?.();
-  if (known) return loadWithKnownTypes(context, table, source, known, setup);
+  if (known) return loadWithKnownTypes(context, table, source, known, setup, given);
 
   const { lease, owner, options } = context;
-  const [names, shelf, rejects] = [new NewNames(context), new ImportShelf(lease), options.onError === 'reject'];
+  const [names, shelf, rejects] = [new NewNames(context, given), new ImportShelf(lease), options.onError === 'reject'];
   const reader = await source.open(names, undefined);
   const stated = !options.transform && statedColumns(reader, names.columns);
   if (stated) {
-    const target = await readTarget(context, table.sql, table.nested, createSql(table.sql, stated, options));
+    const target = await readTarget(context, table.sql, table.nested, createSql(table.sql, stated, options, given));
+    given.checkAllUsed(names.columns);
     return (await Load.begin(target, setup)).run(reader);
   }
-  const rows = options.transform ? new TransformedReader(reader, context) : reader;
+  const rows = options.transform ? new TransformedReader(reader, context, given.typeOf) : reader;
   const trial = new Trial(rows, new Spool(owner, shelf, rejects), {
     names: () => names.columns,
+    givenType: given.sqlOf,
     maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
     onRead: setup.onRead,
   });
 
   const attempt = async (before = '') => {
     const columns = trial.columns();
-    const target = await readTarget(context, table.sql, table.nested, before + createSql(table.sql, columns, options));
+    const target = await readTarget(
+      context,
+      table.sql,
+      table.nested,
+      before + createSql(table.sql, columns, options, given),
+    );
     const load = await Load.begin(target, setup);
     shelf.pause = load.pause;
     return { columns, target, loaded: await load.run(trial.reader(columns)) };
   };
   try {
-    // A reject cannot be taken back, and whether two keys are equal depends on their type.
-    await trial.survey(rejects || options.onConflict ? Infinity : SEGMENT_BYTES);
+    // A reject cannot be taken back, a row is validated once, and whether two keys are equal depends on their type.
+    await trial.survey(rejects || options.onConflict || options.validate ? Infinity : SEGMENT_BYTES);
     if (names.columns.length === 0) throw nothingToCreate();
     let { columns, target, loaded } = await attempt();
     if (!trial.fits(columns)) {
       await trial.survey(Infinity);
       ({ target, loaded } = await attempt(`DROP TABLE ${target.table.sql}; `));
     }
-    for (const name of Object.keys(options.transform ?? {})) findColumn(visibleColumns(target.table, options), name);
+    checkTransformed(target);
+    given.checkAllUsed(names.columns);
     warnOfDoubts(trial.columns(), context.warnings);
     await shelf.clear();
     return loaded;

@@ -1,34 +1,31 @@
 // The names of a new table's columns.
 
-import { encodeText } from '../../../base/bytes.js';
 import { CopyError, invalidOption, quoted } from '../../../base/error.js';
 import { asProblem } from '../../../base/problem.js';
 import { SAMPLE_BYTES } from '../../../input/lookahead.js';
 import type { Destination, Header, Match, Matcher, Placement } from '../../../schema/matcher.js';
 import type { ColumnList } from '../../../schema/names.js';
-import { entryFinder, isList, mappingHint, namesOf, unknownColumn } from '../../../schema/names.js';
+import { chooseColumns, entryFinder, isList, mappingHint, namesOf, unknownColumn } from '../../../schema/names.js';
+import { namer, snakeCase } from '../../../schema/new-names.js';
 import { confinementOf } from '../../confinement.js';
-import { MAX_NAME_BYTES } from '../../sql.js';
 import type { ImportContext } from '../context.js';
+import type { ImportOptions } from '../options.js';
+import type { GivenTypes } from './given-types.js';
 
 const MAX_TABLE_COLUMNS = 1600;
-const SYSTEM_COLUMNS = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
 
-function fitName(name: string, suffix: string): string {
-  const characters = [...name.slice(0, MAX_NAME_BYTES + 1)];
-  while (encodeText(characters.join('') + suffix).length > MAX_NAME_BYTES) characters.pop();
-  return characters.join('') + suffix;
-}
+const styled = (name: string, { names }: ImportOptions) => (names === 'snake_case' ? snakeCase(name) : name);
 
 /**
- * A column's name, or `null`, for each of the source's. The server would cut a long one unasked.
+ * A column's name, or `null`, for each of the source's.
  * `keyed` is for the keys of rows. It has the columns so far, and those of them that a later key may mean.
  */
 export function newColumnNames(
   names: readonly string[],
-  { options: { columns }, warnings }: ImportContext,
+  { options, warnings }: ImportContext,
   keyed?: { existing: readonly string[]; shared: readonly string[] },
 ): (string | null)[] {
+  const { columns } = options;
   if (isList(columns) && names.length > 0 && names.length !== columns.length) {
     throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
   }
@@ -38,18 +35,16 @@ export function newColumnNames(
   const findKey = entryFinder(mapping, [...names, ...exact]);
   const wanted = isList(columns)
     ? columns
-    : names.map((name) => (findKey(name) === undefined ? name : columns?.[findKey(name) as string]));
-  const taken = new Set([...SYSTEM_COLUMNS, ...(keyed?.existing ?? [])]);
+    : names.map((name) => (findKey(name) === undefined ? styled(name, options) : columns?.[findKey(name) as string]));
+  const nameFor = namer(wanted, keyed?.existing);
   const given = new Map<string, string>();
+  const mapped = new Set(Object.values(mapping));
   return wanted.map((name) => {
     if (name === null || name === undefined) return null;
     if (keyed?.shared.includes(name)) return name;
     // Keys that `columns` sends to one column share it, since each row may have only one of them.
-    if (keyed && !isList(columns) && given.has(name)) return given.get(name) as string;
-    let chosen = fitName(name || 'column', '');
-    for (let number = 2; taken.has(chosen) || (chosen !== name && wanted.includes(chosen)); number++)
-      chosen = fitName(name, `_${number}`);
-    taken.add(chosen);
+    if (keyed && mapped.has(name) && given.has(name)) return given.get(name) as string;
+    const chosen = nameFor(name);
     given.set(name, chosen);
     if (chosen !== name)
       warnings.add(
@@ -60,6 +55,36 @@ export function newColumnNames(
   });
 }
 
+/** For `addColumns`: a new column's name for each of the source's names that has no column, and `null` for the rest. */
+export function addedColumnNames(
+  names: readonly string[],
+  existing: readonly string[],
+  context: ImportContext,
+  isHeader = true,
+): (string | null)[] {
+  const { options } = context;
+  if (isList(options.columns))
+    return options.columns.map((name) => (name !== null && !existing.includes(name) ? name : null));
+  const wanted = chooseColumns(names, existing, options.columns, isHeader).map((column, at) =>
+    column === undefined
+      ? styled(names[at] as string, options)
+      : column === null || existing.includes(column)
+        ? null
+        : column,
+  );
+  const nameFor = namer(wanted, existing);
+  const added = wanted.map((name) => (name === null ? null : nameFor(name)));
+  checkColumnCount(existing.length + added.filter((name) => name !== null).length);
+  return added;
+}
+
+function checkColumnCount(count: number): void {
+  if (count <= MAX_TABLE_COLUMNS) return;
+  throw new CopyError(`a table can have at most ${MAX_TABLE_COLUMNS} columns, and the source has more keys`, {
+    code: '54011',
+  });
+}
+
 /** Makes a column of each name or key that a reader meets. */
 export class NewNames implements Matcher {
   /** In the table's order. */
@@ -67,9 +92,11 @@ export class NewNames implements Matcher {
   readonly onlyKeys: string[] | undefined;
   readonly firstKeys: Matcher['firstKeys'];
   readonly #context: ImportContext;
+  readonly #types: GivenTypes;
   readonly #byKey = new Map<string, string | null>();
 
-  constructor(context: ImportContext) {
+  constructor(context: ImportContext, types: GivenTypes) {
+    this.#types = types;
     const { columns } = context.options;
     const list = isList(columns) ? columns : undefined;
     this.#context = context;
@@ -87,7 +114,7 @@ export class NewNames implements Matcher {
   }
 
   #destinationOf(name: string | null | undefined): Destination | null {
-    return typeof name === 'string' && !this.#isSet(name) ? { name } : null;
+    return typeof name === 'string' && !this.#isSet(name) ? this.#types.destination(name) : null;
   }
 
   /** The columns of `set` follow the source's first ones. */
@@ -131,9 +158,6 @@ export class NewNames implements Matcher {
     const chosen = newColumnNames(keys, this.#context, { existing: this.columns, shared });
     keys.forEach((key, index) => void this.#byKey.set(key, chosen[index] ?? null));
     this.#add(chosen);
-    if (this.columns.length > MAX_TABLE_COLUMNS)
-      throw new CopyError(`a table can have at most ${MAX_TABLE_COLUMNS} columns, and the source has more keys`, {
-        code: '54011',
-      });
+    checkColumnCount(this.columns.length);
   }
 }

@@ -2,6 +2,7 @@ import { CopyError } from '../../../base/error.js';
 import { ValueGuess } from '../../../formats/rows/value-guess.js';
 import { identifier, identifiers } from '../../sql.js';
 import type { ImportOptions } from '../options.js';
+import type { GivenTypes } from './given-types.js';
 
 export interface NewColumn {
   name: string;
@@ -17,6 +18,7 @@ export function createSql(
   table: string,
   columns: readonly NewColumn[],
   { set = {}, onConflict }: ImportOptions,
+  given: GivenTypes,
 ): string {
   const types = new Map(columns.map(({ name, type }) => [name, type]));
   for (const [name, value] of Object.entries(set)) {
@@ -24,7 +26,7 @@ export function createSql(
     guess.add(value);
     types.set(name, guess.type);
   }
-  const definitions = [...types].map(([name, type]) => `${identifier(name)} ${type}`);
+  const definitions = [...types].map(([name, type]) => `${identifier(name)} ${given.sqlOf(name) ?? type}`);
   if (onConflict?.keys) definitions.push(`PRIMARY KEY (${identifiers(onConflict.keys)})`);
   return `CREATE TABLE ${table} (${definitions.join(', ')})`;
 }

@@ -1,6 +1,6 @@
 // The table that rows are merged into, with what follows from its rules and from `onConflict`.
 import { CopyError, quoted } from '../../../base/error.js';
-import { findColumn, type Table, type TableColumn } from '../../catalog/table.js';
+import { findColumn, storedRowsSql, type Table, type TableColumn } from '../../catalog/table.js';
 import { confinementOf } from '../../confinement.js';
 import { identifier, identifiers } from '../../sql.js';
 import { conditionsSql } from '../../where.js';
@@ -79,10 +79,8 @@ export class Target {
     return this.context.options.onError !== 'reject';
   }
 
-  /** A key does not reach into inheritance children, but does into partitions, and into a hypertable's chunks. */
   get storedSql(): string {
-    const { kind, extension, sql } = this.table;
-    return kind === 'r' && !extension ? `ONLY ${sql}` : sql;
+    return storedRowsSql(this.table);
   }
 
   /** Whether a stored row shows which transaction wrote it. */

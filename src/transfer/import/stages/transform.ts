@@ -1,26 +1,26 @@
 // A stage that runs the caller's functions on some columns, and puts the results in their place. The
 // other cells, and each row's line and text, stay as they are.
 
-import { ignore } from '../../base/async.js';
-import { invalidOption, messageOf, quoted } from '../../base/error.js';
-import { type Problem, problemError, rowTooLarge } from '../../base/problem.js';
-import { type Batch, MISSING } from '../../core/batch.js';
-import { CellSource } from '../../core/cells.js';
-import { FREE_TEXT } from '../../core/kinds.js';
-import { Writer } from '../../core/writer.js';
-import { rowLimit } from '../../formats/copy/dialect.js';
-import { unstorable } from '../../formats/rows/row-packer.js';
-import { ResultGuess } from '../../formats/rows/value-guess.js';
-import { valueText, WrongValue } from '../../formats/rows/value-text.js';
-import type { BadRow, Part, Schema, SchemaField, TableReader } from '../../formats/table.js';
-import { isBad } from '../../formats/table.js';
-import type { Guess } from '../../schema/type-guess.js';
-import { Survey } from '../../schema/type-guess.js';
-import type { ColumnType } from '../../schema/types.js';
-import { TEXT_TYPE } from '../../schema/types.js';
-import type { ImportContext } from './context.js';
-import type { Transform } from './options.js';
-import { isTransformed } from './options.js';
+import { ignore } from '../../../base/async.js';
+import { invalidOption, messageOf, quoted } from '../../../base/error.js';
+import { type Problem, problemError, rowTooLarge } from '../../../base/problem.js';
+import { type Batch, MISSING } from '../../../core/batch.js';
+import { CellSource } from '../../../core/cells.js';
+import { FREE_TEXT } from '../../../core/kinds.js';
+import { Writer } from '../../../core/writer.js';
+import { rowLimit } from '../../../formats/copy/dialect.js';
+import { unstorable } from '../../../formats/rows/row-packer.js';
+import { ResultGuess } from '../../../formats/rows/value-guess.js';
+import { valueText, WrongValue } from '../../../formats/rows/value-text.js';
+import type { BadRow, Part, Schema, SchemaField, TableReader } from '../../../formats/table.js';
+import type { Guess } from '../../../schema/type-guess.js';
+import { Survey } from '../../../schema/type-guess.js';
+import type { ColumnType } from '../../../schema/types.js';
+import { TEXT_TYPE } from '../../../schema/types.js';
+import type { ImportContext } from '../context.js';
+import type { Transform } from '../options.js';
+import { isTransformed } from '../options.js';
+import { badRowOf, staged } from './stage.js';
 
 /** For each transformed column a text, NULL, or `undefined` where the row lacks the key. */
 type Results = (string | null | undefined)[];
@@ -43,7 +43,7 @@ export class TransformedReader implements TableReader {
   readonly #maxRowBytes: number;
   readonly #guesses = new Map<string, ResultGuess>();
   #planned: { schema: Schema; steps: Step[]; texts: Writer } | undefined;
-  #slices: Iterator<Part | BadRow> | undefined;
+  readonly next: TableReader['next'];
 
   /** `typeOf` gives no type for a column that is to get one from the results. */
   constructor(source: TableReader, context: ImportContext, typeOf?: (name: string) => ColumnType | undefined) {
@@ -52,21 +52,12 @@ export class TransformedReader implements TableReader {
     this.#typeOf = typeOf;
     this.#cells = new CellSource(context.owner);
     this.#maxRowBytes = rowLimit(context.options.maxRowBytes);
+    this.next = staged(source, (part) => this.#transform(part)).next;
     if (source.schema && !source.schema.keyed) this.#plan(source.schema);
   }
 
   get schema(): Schema | undefined {
     return this.#source.schema;
-  }
-
-  async next(): Promise<Part | BadRow | null> {
-    for (;;) {
-      const slice = this.#slices?.next();
-      if (slice && !slice.done) return slice.value;
-      const next = await this.#source.next();
-      if (!next || isBad(next)) return next;
-      this.#slices = this.#transform(next);
-    }
   }
 
   /** The type of a function's results, whatever the source suggested. */
@@ -101,7 +92,7 @@ export class TransformedReader implements TableReader {
 
   /** Each slice's cells last until the next is asked for. */
   *#transform(part: Part): Generator<Part | BadRow> {
-    const { batch, schema, origins } = part;
+    const { batch, schema } = part;
     const { steps, texts } = this.#plan(schema);
     if (steps.length === 0) return yield part;
     for (let row = 0; row < batch.rows; ) {
@@ -117,7 +108,11 @@ export class TransformedReader implements TableReader {
         }
         if (good.length > 0)
           yield { ...part, batch: this.#replace(steps, good, batch.slice(from, from + good.length)) };
-        if (problem) yield { problem, text: origins(batch.slice(row - 1, row), true).text(0) };
+        if (problem)
+          yield badRowOf(part, row - 1, problem, [
+            ...steps.map(({ name }) => name),
+            ...Object.keys(this.#context.options.lookup ?? {}),
+          ]);
       }
     }
   }

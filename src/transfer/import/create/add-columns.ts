@@ -1,0 +1,120 @@
+// `addColumns`: the source's columns that the table lacks are added, with the types that `create` would give them.
+// Rows in a table that was there before cannot be loaded again, so the whole source is surveyed first.
+import { Spool } from '../../../formats/spool.js';
+import { Trial, warnOfDoubts } from '../../../formats/trial.js';
+import type { Matcher } from '../../../schema/matcher.js';
+import { isList } from '../../../schema/names.js';
+import { type Target, tableMatcher } from '../../../schema/target.js';
+import { confinementOf } from '../../confinement.js';
+import { identifier } from '../../sql.js';
+import { type LoadContext, readTarget } from '../context.js';
+import { Load, type Loaded, type LoadSetup } from '../load.js';
+import type { ImportSource } from '../source.js';
+import { checkTransformed, withFirstStages } from '../stages/first-stages.js';
+import { GivenTypes } from './given-types.js';
+import { addedColumnNames } from './names.js';
+import { ImportShelf } from './shelf.js';
+import type { NewColumn } from './sql.js';
+
+/** Matches as the table would, and makes a column of each name that is left over. */
+function growingMatcher(target: Target, context: LoadContext, given: GivenTypes, added: string[]): Matcher {
+  const { table, options } = context;
+  const renames: Record<string, string> = Object.create(null);
+  const current = () =>
+    tableMatcher({
+      ...target,
+      columns: [...target.columns, ...added.map((name) => given.destination(name))],
+      mapping:
+        isList(target.mapping) || Object.keys(renames).length === 0
+          ? target.mapping
+          : { ...renames, ...target.mapping },
+    });
+  function grow(names: readonly string[], isHeader: boolean): void {
+    const existing = [...table.columns.map(({ name }) => name), ...added];
+    const fresh = names.filter((name) => !(name in renames));
+    for (const [at, name] of addedColumnNames(fresh, existing, context, isHeader).entries()) {
+      if (name === null || confinementOf(options)?.sees(name) === false) continue;
+      added.push(name);
+      // A header finds its columns by the rule that named them. A key may come alone, in a later row.
+      if (!isHeader) renames[fresh[at] as string] = name;
+    }
+  }
+  if (isList(target.mapping)) grow([], true);
+  return {
+    ...current(),
+    byHeader(header) {
+      if (header.named)
+        grow(
+          header.names.filter((_, at) => !header.spacers?.includes(at)),
+          true,
+        );
+      return current().byHeader(header);
+    },
+    byKeys(keys) {
+      grow(keys, false);
+      return current().byKeys(keys);
+    },
+  };
+}
+
+async function withColumns(
+  context: LoadContext,
+  columns: readonly NewColumn[],
+  given: GivenTypes,
+): Promise<LoadContext> {
+  const { table, nested, warnings } = context;
+  given.checkAllUsed([...table.columns, ...columns].map(({ name }) => name));
+  const additions = columns.map(({ name, type }) => `ADD ${identifier(name)} ${given.sqlOf(name) ?? type}`);
+  const target =
+    additions.length > 0
+      ? await readTarget(context, table.sql, nested, `ALTER TABLE ${table.sql} ${additions}`)
+      : context;
+  checkTransformed(target);
+  warnings.add('COLUMNS_ADDED', `these columns were added: ${columns.map(({ name }) => identifier(name)).join(', ')}`, {
+    count: columns.length,
+  });
+  return target;
+}
+
+export async function loadWithMoreColumns(
+  context: LoadContext,
+  source: ImportSource,
+  setup: LoadSetup,
+): Promise<Loaded> {
+  const { lease, owner, options, table } = context;
+  const given = await GivenTypes.read(context);
+  const known = await source.newColumns?.(table.columns.map(({ name }) => name));
+  if (known) {
+    const target = await withColumns(context, known, given);
+    const load = await Load.begin(target, setup);
+    return load.run(withFirstStages(await source.open(await load.matcher(), target), source, target));
+  }
+
+  const [added, first] = [[] as string[], await Load.begin(context, setup)];
+  const reader = await source.open(growingMatcher(await first.target(), context, given, added), context);
+  const rows = withFirstStages(reader, source, context, given.typeOf);
+  if (reader.schema && !reader.schema.keyed && added.length === 0) {
+    await withColumns(context, [], given);
+    return first.run(rows);
+  }
+
+  const [shelf, rejects] = [new ImportShelf(lease), options.onError === 'reject'];
+  const trial = new Trial(rows, new Spool(owner, shelf, rejects), {
+    names: () => [...table.columns.map(({ name }) => name), ...added],
+    givenType: (name) => (added.includes(name) ? given.sqlOf(name) : ''),
+    maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
+    onRead: setup.onRead,
+  });
+  try {
+    await trial.survey(Infinity);
+    const columns = trial.columns();
+    const load = await Load.begin(await withColumns(context, columns.slice(table.columns.length), given), setup);
+    shelf.pause = load.pause;
+    const loaded = await load.run(trial.reader(columns));
+    warnOfDoubts(columns, context.warnings);
+    await shelf.clear();
+    return loaded;
+  } finally {
+    await shelf.close();
+  }
+}

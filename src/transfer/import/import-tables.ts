@@ -1,0 +1,88 @@
+import { isBytes } from '../../base/bytes.js';
+import { checkRecord, invalidOption, quoted } from '../../base/error.js';
+import { withoutUndefined } from '../../base/objects.js';
+import { errorIn } from '../../base/problem.js';
+import type { Connection } from '../../drivers/connection.js';
+import type { RowSource } from '../../formats/rows/row-packer.js';
+import {
+  type BinarySource,
+  CallerIterator,
+  ignoreEarlyErrors,
+  isIterable,
+  RANGES,
+  refuseString,
+} from '../../input/source.js';
+import { type CallersJob, fileJob, rowsJob } from './import.js';
+import type { ImportFileOptions, ImportResult } from './options.js';
+import { runImports } from './run.js';
+
+/** They belong to the transaction, which the tables share. */
+const SHARED_OPTIONS = ['settings', 'signal', 'dryRun'] as const;
+
+type Plain = BinarySource | RowSource;
+
+/** A file or rows, alone or with options that override the shared ones. */
+export type TableSource = Plain | ({ source: Plain } & Omit<ImportFileOptions, (typeof SHARED_OPTIONS)[number]>);
+
+/** Only its first item shows whether a stream has bytes or rows. An empty one does for either. */
+function eitherJob(
+  table: string,
+  source: AsyncIterable<unknown> | Iterable<unknown> | ReadableStream,
+  options: ImportFileOptions,
+): CallersJob {
+  let [items, job] = [undefined as CallerIterator<unknown> | undefined, undefined as CallersJob | undefined];
+  return {
+    table,
+    options,
+    async openSource(context) {
+      const rest = new CallerIterator<unknown>(source, context.lease.signal);
+      items = rest;
+      const first = await rest.peek();
+      const all = rest.remaining();
+      job = isBytes(first) ? fileJob(table, all as BinarySource, options) : rowsJob(table, all as RowSource, options);
+      return job.openSource(context);
+    },
+    closeIfUnread: () => (items ? items.close() : fileJob(table, source as BinarySource, options).closeIfUnread()),
+  };
+}
+
+function jobFor(table: string, given: TableSource, shared: ImportFileOptions): CallersJob {
+  const { source, ...own } =
+    !isIterable(given) && typeof given === 'object' && given && 'source' in given ? given : { source: given as Plain };
+  refuseString(source, 'importTables');
+  ignoreEarlyErrors(source);
+  const misplaced = SHARED_OPTIONS.find((name) => name in withoutUndefined(own));
+  if (misplaced) throw invalidOption(`${misplaced} is for all the tables, so it belongs in the third argument`);
+  const merged: ImportFileOptions = { ...shared, ...withoutUndefined(own) };
+  const { onReject, onSkip, onProgress } = merged;
+  const options: ImportFileOptions = {
+    ...merged,
+    onReject: onReject && ((reject) => onReject({ table, ...reject })),
+    onSkip: onSkip && ((skip) => onSkip({ table, ...skip })),
+    onProgress: onProgress && ((progress) => onProgress({ table, ...progress })),
+  };
+  const job =
+    Array.isArray(source) && !isBytes(source[0])
+      ? rowsJob(table, source, options)
+      : isIterable(source) && !isBytes(source) && !(RANGES in source)
+        ? eitherJob(table, source, options)
+        : fileJob(table, source as BinarySource, options);
+  return { ...job, explain: (error) => errorIn(`the table ${quoted(table)}`, error, table) };
+}
+
+/** Loads several tables in one transaction, parents first: all of their rows, or none. */
+export async function importTables<Name extends string>(
+  db: Connection,
+  sources: Readonly<Record<Name, TableSource>>,
+  options: ImportFileOptions = {},
+): Promise<Record<Name, ImportResult>> {
+  checkRecord('sources', sources ?? null);
+  const jobs: CallersJob[] = [];
+  try {
+    for (const [table, source] of Object.entries<TableSource>(sources)) jobs.push(jobFor(table, source, options));
+    const results = await runImports(db, jobs, options);
+    return Object.fromEntries(jobs.map(({ table }, at) => [table, results[at]]));
+  } finally {
+    for (const job of jobs) job.closeIfUnread();
+  }
+}
