@@ -16,7 +16,7 @@ const common = {
 };
 
 // The entries of one build share their classes and their core.
-const inChunks = { splitting: true, chunkNames: 'chunks/[name]-[hash]' };
+const inChunks = { splitting: true, chunkNames: 'chunks/chunk-[hash]' };
 
 /** The web and workerd builds hold other people's code, so the package carries their licences. */
 function writeNotices({ inputs }) {

@@ -165,6 +165,19 @@ export class Batch {
     return checked(core.call.batch_find_unsettled(source, start, start + rows, column)) - start;
   }
 
+  /** How many rows come before the first whose cell has exactly these bytes. */
+  rowsBefore(column: number, bytes: Uint8Array): number {
+    const [spans, memory, { rows, width }] = [this.#spans(), new Uint8Array(this.#core.buffer), this];
+    for (let row = 0, at = 2 * column; row < rows; row++, at += 2 * width) {
+      if (spans[at + 1] !== bytes.length) continue;
+      const start = (spans[at] as number) >>> 0;
+      let same = 0;
+      while (same < bytes.length && memory[start + same] === bytes[same]) same++;
+      if (same === bytes.length) return row;
+    }
+    return rows;
+  }
+
   /** How many rows at the start have, and lack, the same of these columns' keys. */
   rowsAlikeIn(columns: readonly number[]): number {
     const [spans, { width }] = [this.#spans(), this];

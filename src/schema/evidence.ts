@@ -26,9 +26,13 @@ class ShortDates {
   readonly #leading = new Set<number>();
   readonly #trailing = new Set<number>();
   #ruledOut = false;
+  #allFit = true;
+  #someFitNothingElse = false;
 
   add(example: Example, traits: number): void {
-    this.#ruledOut ||= !!(traits & DATE.NOT_YMD);
+    this.#allFit &&= !(traits & DATE.NOT_YMD);
+    this.#someFitNothingElse ||= !!(traits & DATE.NOT_DMY) && !!(traits & DATE.NOT_MDY);
+    this.#ruledOut ||= !this.#allFit;
     if (this.#ruledOut) return;
     const [first, , third] = datePartsOf(example.text);
     // Year ends, such as 31/12/23 and 31/12/24, vary in that way too.
@@ -38,8 +42,13 @@ class ShortDates {
     this.#trailing.add(third);
   }
 
+  /** As 85-03-12 shows of 16-10-03, which alone would vote for the day first. */
+  get yearLeads(): boolean {
+    return this.#allFit && this.#someFitNothingElse;
+  }
+
   get yearMayLead(): boolean {
-    return !this.#ruledOut && this.#trailing.size > this.#leading.size;
+    return !this.yearLeads && !this.#ruledOut && this.#trailing.size > this.#leading.size;
   }
 }
 
@@ -60,6 +69,7 @@ export class Evidence {
   }
 
   get dateOrder(): DateOrder | undefined {
+    if (this.#shortDates.yearLeads) return 'ymd';
     if (this.yearMayLead) return undefined;
     return this.#orders.winner ?? (this.dotted ? 'dmy' : undefined);
   }

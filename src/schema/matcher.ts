@@ -46,7 +46,7 @@ export interface Header {
   /** Whether the names are the source's own. */
   named: boolean;
   line?: number | undefined;
-  /** Columns that have no name and seem to have no values. */
+  /** Columns with no name that are left out: they seem to have no values, or only number the rows. */
   spacers?: readonly number[] | undefined;
 }
 
@@ -66,6 +66,8 @@ export interface HeadingTarget {
   namesColumn(cell: string): boolean;
   /** The types that a row with no header would meet, in order. */
   types: readonly ColumnType[];
+  /** Whether the caller has listed the source's columns, so that it has as many as `types`. */
+  listed: boolean;
 }
 
 export interface Matcher {

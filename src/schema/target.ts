@@ -61,6 +61,7 @@ export function tableMatcher({ columns, positional, mapping, takes }: Target): M
     heading: {
       namesColumn: (cell) => (findColumn(cell) ?? findEntry(cell)) !== undefined,
       types: byPosition.map((name) => byName.get(name as string)?.type ?? TEXT_TYPE),
+      listed: !!list,
     },
     // A list picks exactly its keys, so that it can tell id from _id.
     onlyKeys: list?.filter((name) => name !== null),

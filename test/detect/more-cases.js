@@ -433,7 +433,7 @@ export const MORE_CASES = [
       }),
   ),
   loads('a run of German accents', IDV, 'id,v\n1,äöüß\n', ['1|äöüß'], LATIN1),
-  loads('JSON', IDV, '[\n {"id":1,"v":"a"}\n]\n', [['1', 'a']]),
+  loads('JSON', IDV, '[\n {"id":1,"v":"a"}\n]\n', ['1|a']),
   loads('single quotes', IDV, "'id','v'\n1,'a, b'\n2,'it''s'\n", ['1|a, b', "2|it's"]),
   loads('apostrophes', IDV, "id,v\n1,'tis\n2,'a'\n3,dogs'\n", ["1|'tis", "2|'a'", "3|dogs'"]),
   loads('a space after each delimiter but before a quote', IDV, 'id, v\n1, a\n2,"b, c"\n', ['1|a', '2|b, c']),

@@ -173,7 +173,7 @@ describe('values', () => {
   test("are never NULL by their spelling, and the server's DateStyle decides no date", async () => {
     await pg.sql('CREATE TABLE t (d date)');
     const source = lines('{"d":"01/02/2024"}', '{"d":""}', '{"d":"N/A"}', '{"d":"2024-03-04"}');
-    expect((await failure(importFile(pg.db, 't', source))).hint).toMatch(/dateOrder/);
+    expect((await failure(importFile(pg.db, 't', source))).message).toMatch(/dateOrder/);
     const { rejects } = await withRejects(source, { dialect: { dateOrder: 'dmy' } });
     expect(rejects.map(({ line }) => line)).toEqual([2, 3]);
     expect(await table()).toEqual([['2024-02-01'], ['2024-03-04']]);

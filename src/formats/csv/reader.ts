@@ -13,6 +13,7 @@ import type { Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
 import { glimpseFrom, type LookAhead, Settling } from '../settling.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
+import { FalseRows } from './false-rows.js';
 import { RowWatch } from './row-watch.js';
 import { visitRecords } from './sniff/sample.js';
 import { detectShape, type FileShape } from './sniff/shape.js';
@@ -26,6 +27,7 @@ class CsvReader implements OpenFile {
   readonly #styles: Styles;
   readonly #settling: Settling;
   readonly #watch: RowWatch;
+  readonly #falseRows: FalseRows;
   #wrapped: boolean[] | undefined;
 
   constructor(shape: FileShape, destinations: readonly (Destination | null)[], hints: Hints) {
@@ -33,10 +35,9 @@ class CsvReader implements OpenFile {
     const { maxRowBytes, spaceAfterDelimiter } = syntax;
     this.#shape = shape;
     this.#hints = hints;
-    this.#watch = new RowWatch(
-      shape.names,
-      shape.spacers.filter((cell) => !destinations[cell]),
-    );
+    const spacers = shape.spacers.filter((cell) => !destinations[cell]);
+    this.#watch = new RowWatch({ ...shape, spacers }, hints.warnings);
+    this.#falseRows = new FalseRows(shape, hints);
     const names = destinations.map((destination, cell) => destination?.name ?? shape.names[cell] ?? '');
     const known = { names, types: undefined, width: names.length };
     const setup = {
@@ -142,17 +143,35 @@ class CsvReader implements OpenFile {
 
   async next(): Promise<Part | BadRow | null> {
     if (this.names.length === 0) return null;
-    const next = this.#settling.rest ?? (await this.#records.pull(this.#shape.input));
+    let next: Batch | BadRow | null | undefined = this.#settling.rest;
+    while (next === undefined) {
+      const read = this.#falseRows.rest ?? (await this.#records.pull(this.#shape.input));
+      next = read instanceof Batch ? this.#falseRows.take(read) : read?.text === DOS_END_OF_FILE ? undefined : read;
+    }
     if (next instanceof Batch) {
       const batch = await this.#settling.take(next);
       this.#watch.see(batch);
       return { batch, schema: this.#settling.schema, origins: this.#origins };
     }
-    if (!next) this.#watch.warnOfTotal(this.#hints.warnings);
-    else if (next.text === DOS_END_OF_FILE) return this.next();
-    else if (next.problem.code === '22P04' && !next.text.includes(this.#shape.dialect.delimiter))
-      next.problem.hint ??= 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
+    if (!next) this.#watch.warnOfTotal();
+    else if (next.problem.code === '22P04') next.problem.hint ??= this.#hintFor(next.text);
     return next;
+  }
+
+  /** For a record with too many fields, or too few. */
+  #hintFor(text: string): string | undefined {
+    const { delimiter, quote } = this.#shape.dialect;
+    if (!text.includes(delimiter))
+      return 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
+    const parts = text.replaceAll(quote + quote, '').split(quote);
+    const isInsideField = (part: string, at: number) =>
+      at > 0 &&
+      /\S/.test(part) &&
+      !part.startsWith(delimiter) &&
+      !(parts[at - 1] || delimiter).trimEnd().endsWith(delimiter);
+    return parts.some(isInsideField)
+      ? 'It has a quote in the middle of a field. Inside a quoted field, a quote must be doubled.'
+      : undefined;
   }
 
   chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
@@ -196,7 +215,12 @@ export async function openCsv(input: Lookahead, hints: Hints): Promise<OpenFile>
   if (names.length === 0) return new CsvReader(shape, [], hints);
 
   const named = !!shape.dialect.header;
-  const { destinations, errors } = matcher.byHeader({ names, named, line, spacers });
+  const { destinations, errors } = matcher.byHeader({
+    names,
+    named,
+    line,
+    spacers: shape.rowNumbers ? [0, ...spacers] : spacers,
+  });
   if (errors[0]) throw errors[0];
   if (named && matcher.heading && matcher.onlyKeys && given.header === undefined && !questions)
     checkOrder(

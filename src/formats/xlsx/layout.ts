@@ -4,7 +4,7 @@ import { checkWidth, defaultName } from '../../schema/columns.js';
 import type { Question } from '../../schema/question.js';
 import { detectHeading } from '../csv/sniff/header.js';
 import { isFilled, type SampleRow } from '../csv/sniff/sample.js';
-import { findSpacers, warnOfColumns, warnOfTitles } from '../csv/sniff/shape.js';
+import { findSpacers, hasRowNumbers, warnOfColumns, warnOfTitles } from '../csv/sniff/shape.js';
 import { settleColumns } from '../csv/sniff/width.js';
 import type { Hints } from '../format.js';
 import { csvRecord } from '../records-as-csv.js';
@@ -24,6 +24,9 @@ export interface SheetLayout {
   /** The table's first line. */
   line: number;
   spacers: number[];
+  rowNumbers: boolean;
+  /** The first rows of data. */
+  rows: SampleRow[];
   /** The first rows of data, with only the cells that someone spelled. */
   spelled: SampleRow[];
   /** The header as CSV, with its line end. */
@@ -93,7 +96,7 @@ export async function findLayout(scan: Scan, { given, matcher, warnings }: Hints
   const { edge, rows, heading } = found;
   const [first, dataStart] = [rows[heading.titles], heading.titles + heading.headerRows];
   const data = rows.slice(dataStart);
-  const { names } = first ? settleColumns(heading, data, target?.types.length) : { names: [] };
+  const { names } = first ? settleColumns(heading, data, target) : { names: [] };
   checkWidth(names.length);
   if (first) warnOfTitles(warnings, { rows, faults: [], strayQuotes: 0 }, heading, firstLine);
   warnOfColumns(warnings, heading, { names, spare: 0 }, first?.line);
@@ -112,6 +115,8 @@ export async function findLayout(scan: Scan, { given, matcher, warnings }: Hints
     named,
     line: first?.line ?? firstLine,
     spacers: target && named ? findSpacers(names, data, target) : [],
+    rowNumbers: !!target && named && hasRowNumbers(names, data, target, warnings),
+    rows: data,
     spelled: top.slice(dataStart).map(({ cells, typed, line }) => ({
       cells: cells.map((cell, at) => (typed[at] ? null : cell)).slice(edge),
       line,

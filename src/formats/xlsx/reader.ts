@@ -53,15 +53,12 @@ class SheetReader implements OpenFile {
   readonly #watch: RowWatch;
 
   constructor(sheet: ChosenSheet, destinations: readonly (Destination | null)[], hints: Hints) {
-    const { area, names, spacers, spelled } = sheet.layout;
+    const { area, names, rows, spacers, spelled } = sheet.layout;
     this.#sheet = sheet;
     this.#hints = hints;
     this.#scanner = sheet.scan(area);
     this.#cells = new CellSource(hints.owner);
-    this.#watch = new RowWatch(
-      names,
-      spacers.filter((cell) => !destinations[cell]),
-    );
+    this.#watch = new RowWatch({ names, rows, spacers: spacers.filter((cell) => !destinations[cell]) }, hints.warnings);
     const styles = new Styles(hints.given, ',');
     destinations.forEach((destination, cell) => void (destination && styles.add(cell, destination)));
     for (const { cells, line } of spelled) styles.observe(styles.columns, (cell) => cells[cell], line);
@@ -132,7 +129,7 @@ class SheetReader implements OpenFile {
     let next: Batch | undefined = this.#settling.rest;
     if (!next) {
       const rows = this.names.length > 0 ? await this.#scanner.next() : null;
-      if (!rows) this.#watch.warnOfTotal(this.#hints.warnings);
+      if (!rows) this.#watch.warnOfTotal();
       if (!rows || rows.stray) return rows && this.#stray(onlyRow(rows));
       next = this.#cells.adopt(rows);
     }
@@ -170,10 +167,7 @@ class SheetReader implements OpenFile {
     const unsaved =
       'formulas with no saved value were read as empty. Open the workbook in a spreadsheet program and save it';
     warnings.add('UNSAVED_FORMULAS', unsaved, unsavedFormulas);
-    for (const { spelling } of this.#styles.columns) {
-      if (spelling.currency)
-        warnings.add('CURRENCY_DROPPED', `the currency sign ${spelling.currency} was dropped from numbers`);
-    }
+    this.#styles.warnOfCurrencies(warnings);
   }
 }
 
@@ -232,7 +226,12 @@ export async function openSheet(input: Input, entries: readonly ZipEntry[], hint
   const sheet = { name: asked ? undefined : name, scan, layout, list: () => namesWithData(workbook, false) };
   if (names.length === 0) return new SheetReader(sheet, [], hints);
 
-  const { destinations, errors } = matcher.byHeader({ names, named, line, spacers });
+  const { destinations, errors } = matcher.byHeader({
+    names,
+    named,
+    line,
+    spacers: layout.rowNumbers ? [0, ...spacers] : spacers,
+  });
   if (errors[0]) throw errors[0];
   if (named && matcher.heading && matcher.onlyKeys && given.header === undefined && !questions)
     checkOrder(

@@ -100,7 +100,7 @@ export function fileSource(context: ImportContext, source: BinarySource, options
         matcher,
         maxRowBytes: rowLimit(options.maxRowBytes),
         warnings,
-        checkGrowth: (characters) => check?.(meter.bytes, meter.bytes + characters),
+        checkGrowth: (characters) => check?.(meter.bytes, characters),
         takesBinary: takesBinary(options, table),
       });
       return file;

@@ -72,6 +72,17 @@ export class Body {
     return names.length > 1 && new Set(names).size === names.length && onlyNamesAre(isYear);
   }
 
+  /** Whether the row's values are all years, above columns that have none of those, or no integers at all. */
+  hasOnlyYears(row: SampleRow, aboveNo: 'years' | 'integers'): boolean {
+    const isAlike = aboveNo === 'years' ? isYear : isInteger;
+    const below = this.#rows.filter((other) => other !== row);
+    return trimmedCells(row).every(
+      (cell, column) =>
+        (this.#sorts[column] ?? NO_SORT) === NO_SORT ||
+        (isYear(cell) && below.length > 0 && !below.some(({ cells }) => isAlike(cells[column]?.trim() ?? ''))),
+    );
+  }
+
   /** Names do not come again further down, as the values of a text column do. */
   recurs(row: SampleRow): boolean {
     const below = this.#rows.filter((other) => other !== row);

@@ -14,9 +14,10 @@ const UNIT = new RegExp(
   'u',
 );
 
+const NO_VALUE = /^\W?(n\/a|null|none|nil|blank|empty|missing|unknown|not set|tbd|\?)\W?$/i;
+
 const isDashes = (cell: string) => /^[-=:]+$/.test(cell);
-const isUnit = (cell: string) =>
-  UNIT.test(cell) && !/^\W?(n\/a|null|none|blank|empty|missing|unknown|not set)\W?$/i.test(cell);
+const isUnit = (cell: string) => UNIT.test(cell) && !NO_VALUE.test(cell);
 const isNoName = (cell: string) => cell === '' || isDashes(cell);
 
 /** The row with only some of its cells, so that the body judges those alone. */
@@ -48,7 +49,9 @@ function continuesNames(row: SampleRow, above: SampleRow, body: Body): boolean {
   const { values, words } = body.judge(only(row, (cell) => !isDashes(cell)));
   if (values > 0 || !body.hasTypes) return false;
   const [cells, upper] = [trimmedCells(row).slice(0, body.used), trimmedCells(above)];
-  const hasGaps = countFilled(above) < body.used;
+  // Names with only the first left out are whole, and a row of words below them may be data, such as "unknown".
+  const isWhole = upper.slice(1, body.used).every(Boolean) && cells.slice(1).every((cell) => NO_VALUE.test(cell));
+  const hasGaps = countFilled(above) < body.used && !isWhole;
   const mostlyUnits = 2 * cells.filter((cell) => isUnit(cell) || isNoName(cell)).length > cells.length;
   if (words > 1) return hasGaps || (mostlyUnits && hasUnits(row, body));
   // With few typed columns to go by, the two rows must fit like a jigsaw.

@@ -4,6 +4,7 @@ import type { HeadingTarget } from '../../../schema/matcher.js';
 import { looksLike } from '../../../schema/spelling.js';
 import type { ColumnType } from '../../../schema/types.js';
 import { Body } from './body.js';
+import { judgeFirstRow } from './first-row.js';
 import { joinedHeader, plainHeader } from './header-rows.js';
 import { countFilled, MAX_TITLE_ROWS, type SampleRow } from './sample.js';
 import { countPreamble, countTitles, FEW_ROWS, hasBlankBetween, isComment } from './titles.js';
@@ -16,6 +17,8 @@ export interface Heading {
   names: string[];
   /** The first row may as well be data as names. */
   doubtful?: boolean;
+  /** It is likelier one than the other, and the caller should hear which. */
+  guessed?: boolean;
 }
 
 interface HeadingHints {
@@ -81,12 +84,6 @@ function headingForTarget(
   return withoutHeader(rows, titles, () => true);
 }
 
-function looksLikeNames(row: SampleRow, body: Body): boolean {
-  if (!body.hasTypes) return !body.recurs(row);
-  const { values, words } = body.judge(row);
-  return words > 0 || body.isNumbering(row) || (values === 0 && countFilled(row) === row.cells.length);
-}
-
 export function detectHeading(rows: readonly SampleRow[], hints: HeadingHints): Heading {
   if (hints.header === false || rows.length === 0) return noHeader(0);
   const preamble = hints.findTitles ? countPreamble(rows) : 0;
@@ -95,7 +92,10 @@ export function detectHeading(rows: readonly SampleRow[], hints: HeadingHints): 
   const joined = { titles, ...joinedHeader(rows.slice(titles), body) };
 
   if (hints.target) return headingForTarget(rows, body, joined, hints.target, hints);
-  if (hints.header || looksLikeNames(rows[titles] as SampleRow, body)) return joined;
+  if (hints.header) return joined;
+  const { isNames, guessed } = judgeFirstRow(rows[titles] as SampleRow, rows.slice(titles + 1), body);
+  if (isNames) return { ...joined, guessed };
   const [last, first] = [rows[titles - 1] as SampleRow, rows[titles] as SampleRow];
-  return withoutHeader(rows, titles, (at) => at === titles - 1 && !body.isWords(last) && !hasBlankBetween(last, first));
+  const mayBeData = (at: number) => at === titles - 1 && !body.isWords(last) && !hasBlankBetween(last, first);
+  return { ...withoutHeader(rows, titles, mayBeData), guessed };
 }

@@ -11,6 +11,8 @@ export interface SampleRow {
   line: number;
   /** Where the record starts in the glimpse. */
   offset: number;
+  /** Whether its first field is in quotes. */
+  quoted?: boolean;
 }
 
 /** The first records of a file under one guess at its syntax, whatever their widths. */
@@ -41,8 +43,11 @@ export function visitRecords(
 
 export function takeSample(glimpse: Glimpse, setup: ReaderSetup, maxRows: number): Sample {
   const rows: SampleRow[] = [];
-  const visit = (batch: Batch, row: number) =>
-    rows.push({ cells: batch.cells(row), line: batch.line(row), offset: batch.offset(row) }) < maxRows;
+  function visit(batch: Batch, row: number): boolean {
+    const offset = batch.offset(row);
+    const quoted = glimpse.bytes[offset] === setup.quote?.charCodeAt(0);
+    return rows.push({ cells: batch.cells(row), line: batch.line(row), offset, quoted }) < maxRows;
+  }
   return { rows, ...visitRecords(glimpse, setup, visit) };
 }
 

@@ -1,11 +1,13 @@
 // Puts the guesses together: from a person's bytes to where their rows start and how to read them.
 import { decodeText } from '../../../base/bytes.js';
+import { quoted } from '../../../base/error.js';
 import { problemError } from '../../../base/problem.js';
 import type { Warnings } from '../../../base/warnings.js';
 import type { ReaderSetup, RecordFault } from '../../../core/reader.js';
 import { DecodedText } from '../../../input/decoded-text.js';
 import { skipLines, withoutFooter } from '../../../input/lines.js';
 import { Lookahead, MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../../../input/lookahead.js';
+import { overLimit } from '../../../input/refusals.js';
 import { defaultName } from '../../../schema/columns.js';
 import type { HeadingTarget } from '../../../schema/matcher.js';
 import type { Question } from '../../../schema/question.js';
@@ -16,6 +18,7 @@ import { refuseOtherFormats } from '../../foreign.js';
 import { detectHeading, type Heading } from './header.js';
 import { isFilled, type Sample, type SampleRow } from './sample.js';
 import { detectSyntax, type SyntaxHints } from './syntax.js';
+import { findTableInTitles } from './titles.js';
 import { type FileColumns, settleColumns } from './width.js';
 
 export interface FileShape {
@@ -31,6 +34,10 @@ export interface FileShape {
   names: string[];
   /** Columns that only space the others out: no name, no value so far, and no place in the target. */
   spacers: number[];
+  /** Whether the first column is left out, as it only numbers the rows. */
+  rowNumbers: boolean;
+  /** The cells of the header's last row. */
+  headerCells: SampleRow['cells'] | undefined;
   /** Empty fields that may follow the last column. */
   spare: number;
   rows: SampleRow[];
@@ -51,6 +58,10 @@ const ENOUGH_ROWS = 20;
 /** From here on a few long rows are enough. */
 const LARGE_SAMPLE_BYTES = 1024 * 1024;
 
+const MAX_BLANK_BYTES = 1024 * 1024;
+
+const isBlank = (bytes: Uint8Array) => !/[^\s,;|]/.test(decodeText(bytes));
+
 /** Excel reads a first line such as sep=; as naming the delimiter. */
 async function announcedDelimiter(input: Lookahead): Promise<string | undefined> {
   return /^"?sep=([\0-\x7f])"?[^\w\r\n]*[\r\n]/i.exec(decodeText((await input.peek(256)).bytes))?.[1];
@@ -60,6 +71,11 @@ async function announcedDelimiter(input: Lookahead): Promise<string | undefined>
 async function readSyntax(input: Lookahead, hints: SyntaxHints) {
   for (let length = SAMPLE_BYTES; ; length *= 4) {
     const glimpse = await input.peek(length);
+    if (length >= MAX_BLANK_BYTES && !glimpse.whole && isBlank(glimpse.bytes.subarray(0, MAX_BLANK_BYTES)))
+      throw overLimit(
+        'the file begins with more than the limit of 1 MiB of blank lines',
+        'To pass over them, set skipLines.',
+      );
     const reading = detectSyntax(glimpse, hints);
     const { rows, faults } = reading.sample;
     const enough = rows.length + faults.length >= (length < MAX_LOOKAHEAD_BYTES ? ENOUGH_ROWS : 1);
@@ -99,6 +115,12 @@ function headerTextOf(seen: Uint8Array, { rows, faults }: Sample, { titles, head
 
 export function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, heading: Heading, firstLine: number): void {
   const top = rows[heading.titles] as SampleRow;
+  const above = findTableInTitles(rows.slice(0, heading.titles));
+  if (above !== undefined) {
+    const reason = `the file has two tables, and the second begins on line ${top.line}`;
+    const hint = `To read the second, set skipLines to ${top.line - 1}. To read the first, set skipLines to ${above - 1}, and skipFooter.`;
+    throw problemError({ code: 'AMBIGUOUS_FILE', reason, hint, line: above });
+  }
   const titles = heading.titles + faults.filter(({ line }) => line < top.line).length;
   if (titles)
     warnings.add('TITLE_DROPPED', 'lines above the table were dropped', { line: rows[0]?.line, count: titles });
@@ -107,20 +129,46 @@ export function warnOfTitles(warnings: Warnings, { rows, faults }: Sample, headi
 
 export function warnOfColumns(
   warnings: Warnings,
-  { headerRows }: Heading,
-  { names, spare }: FileColumns,
+  { headerRows, guessed }: Heading,
+  { names, spare, shifted }: FileColumns,
   line?: number,
 ): void {
+  const taken = headerRows
+    ? 'as the header. If it is data, set header to false'
+    : 'as data. If it has names, set header to true';
+  if (guessed) warnings.add('HEADER_GUESSED', `the first row was read ${taken}`, { line });
   if (headerRows > 1) warnings.add('HEADER_JOINED', `the header was taken to have ${headerRows} rows`, { line });
   if (spare) warnings.add('TRAILING_DELIMITER', 'empty fields at the ends of the lines were dropped', { line });
   const unnamed = headerRows ? names.filter((name) => !name).length : 0;
-  warnings.add('UNNAMED_COLUMN', 'the header has no name for some columns', { line, count: unnamed });
+  warnings.add(
+    'UNNAMED_COLUMN',
+    `the header has no name for ${shifted ? 'one column, which was taken to be the first, as R writes it' : 'some columns'}`,
+    { line, count: unnamed },
+  );
 }
 
 export function findSpacers(names: readonly string[], rows: readonly SampleRow[], target: HeadingTarget): number[] {
   const isSpacer = (column: number) =>
     !names[column] && !target.namesColumn(defaultName(column)) && !rows.some(({ cells }) => isFilled(cells[column]));
   return [...names.keys()].filter(isSpacer);
+}
+
+/** pandas and R number their rows in a first column with no name. A table that has no place for it does without. */
+export function hasRowNumbers(
+  names: readonly string[],
+  rows: readonly SampleRow[],
+  target: HeadingTarget,
+  warnings: Warnings,
+): boolean {
+  const [first, numbers] = [names[0], rows.map(({ cells }) => cells[0] ?? '')];
+  const isUnnamed =
+    (first === '' || first === 'Unnamed: 0') && !target.listed && !target.namesColumn(first || defaultName(0));
+  if (!isUnnamed || rows.length === 0 || !numbers.every((cell) => /^(0|[1-9]\d*)$/.test(cell))) return false;
+  warnings.add(
+    'ROW_NUMBERS_DROPPED',
+    `the first column has no name and numbers the rows, so it was left out. To keep it, map ${quoted(first || defaultName(0))} in columns`,
+  );
+  return true;
 }
 
 export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings: Warnings): Promise<FileShape> {
@@ -148,7 +196,7 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
 
   const top = sample.rows[heading.titles];
   const rows = sample.rows.slice(heading.titles + heading.headerRows);
-  const columns = top ? settleColumns(heading, rows, target?.types.length) : { names: [], spare: 0 };
+  const columns = top ? settleColumns(heading, rows, target) : { names: [], spare: 0 };
   const start = startingRow(sample, heading);
   if (start) warnOfTitles(warnings, sample, heading, skipped + 1);
   warnOfColumns(warnings, heading, columns, top?.line);
@@ -171,6 +219,8 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
     skipLines: start && top ? top.line - 1 : skipped,
     names: columns.names.map((name, index) => name || defaultName(index)),
     spacers: target && found.header ? findSpacers(columns.names, rows, target) : [],
+    rowNumbers: !!target && found.header && hasRowNumbers(columns.names, rows, target, warnings),
+    headerCells: found.header ? start?.cells : undefined,
     spare: columns.spare,
     rows,
     headerText: headerTextOf(seen, sample, heading),

@@ -39,7 +39,7 @@ function holdsHeader(rows: readonly SampleRow[], body: Body): boolean {
   const isNames = (row: SampleRow) =>
     row.cells.length === body.width && countFilled(row) >= body.used && !trimmedCells(row).some(isValue);
   const isParticular = (row: SampleRow) =>
-    trimmedCells(row).some((cell) => cell.endsWith(':') || isValue(cell)) && body.judge(row).values === 0;
+    trimmedCells(row).some((cell) => cell.endsWith(':') || isValue(cell)) && !body.isData(row);
   return rows.some(isNames) && !rows.some(isParticular);
 }
 
@@ -115,4 +115,20 @@ export function countTitles(rows: readonly SampleRow[], body: Body): number {
   const most = Math.min(MAX_TITLE_ROWS, rows.length - 1);
   while (count < most && isTitle(rows[count] as SampleRow, rows[count + 1] as SampleRow, body)) count++;
   return count;
+}
+
+/** The line of a header among the rows that were taken for titles, if a table of its own follows that. */
+export function findTableInTitles(titles: readonly SampleRow[]): number | undefined {
+  const header = titles.find((row, at) => {
+    const [names, below] = [trimmedCells(row), titles.slice(at + 1)];
+    const width = countFilled(row);
+    if (width < 3 || names.some(isValue) || !hasWholeNames(row, width)) return false;
+    const end = below.findIndex((other, index) => hasBlankBetween(below[index - 1] ?? row, other));
+    const table = end < 0 ? below : below.slice(0, end);
+    return (
+      table.length > FEW_ROWS &&
+      table.some((other) => countFilled(other) === width && trimmedCells(other).some(isValue))
+    );
+  });
+  return header?.line;
 }

@@ -1,4 +1,6 @@
 // Settles how many columns a file has, where its header and its rows differ.
+import { defaultName } from '../../../schema/columns.js';
+import type { HeadingTarget } from '../../../schema/matcher.js';
 import type { Heading } from './header.js';
 import { isFilled, type SampleRow, usualWidth } from './sample.js';
 
@@ -7,38 +9,51 @@ export interface FileColumns {
   names: string[];
   /** Empty fields that may follow the last column. */
   spare: number;
+  /** The header is one name short, and it is the first column that was taken to lack one. */
+  shifted?: boolean;
 }
 
 const usedBy = ({ cells }: SampleRow) => cells.findLastIndex(isFilled) + 1;
 
-/** `tableWidth` is that of the table which must take the rows. Without one, a column can be added. */
+const NAMES_A_KEY = /^(#|.*(^|[\s_])(id|no|nr|num|number|key|index|row)\.?)$/i;
+
+/** R writes no name above its first column, which holds each row's own name. Unless told not to, it quotes those. */
+function hasRowNames([first = '']: readonly string[], rows: readonly SampleRow[], mustBeQuoted: boolean): boolean {
+  if (new Set(rows.map(({ cells }) => cells[0])).size < rows.length) return false;
+  if (rows.every(({ quoted, cells }) => quoted && /^\d+$/.test(cells[0] ?? ''))) return true;
+  return !mustBeQuoted && !NAMES_A_KEY.test(first);
+}
+
+/** Without a `target`, which must take the rows, a column can be added. */
 export function settleColumns(
   heading: Heading,
   rows: readonly SampleRow[],
-  tableWidth: number | undefined,
+  target: HeadingTarget | undefined,
 ): FileColumns {
   const widest = Math.max(usualWidth(rows).width, heading.names.length);
   const even = rows.filter(({ cells }) => cells.length === widest);
   if (!heading.headerRows) {
-    const width = tableWidth ?? widest;
+    const width = target?.types.length ?? widest;
     const restIsEmpty = even.every((row) => usedBy(row) <= width);
     return { names: new Array<string>(width).fill(''), spare: restIsEmpty ? Math.max(0, widest - width) : 0 };
   }
 
   const named = heading.names.findLastIndex((name) => name !== '') + 1;
-  const used = Math.max(named, ...even.map(usedBy));
+  const isMeant = (at: number) => (target?.listed ? at < target.types.length : target?.namesColumn(defaultName(at)));
+  // The caller may have said where a column with no name goes.
+  const meant = Array.from({ length: widest }, (_, at) => isMeant(at)).lastIndexOf(true) + 1;
+  const used = Math.max(named, meant, ...even.map(usedBy));
   const pastHeader = used > heading.names.length;
   const everyRowIsWide = even.length === rows.length && even.length > 1;
-  const addsColumns = tableWidth === undefined && (!pastHeader || everyRowIsWide);
-  if (used > named && !addsColumns) {
+  const mayShift = pastHeader && widest === named + 1 && used > meant && everyRowIsWide;
+  const shifted = mayShift && hasRowNames(heading.names, rows, !!target);
+  const addsColumns = shifted || (!target && (!pastHeader || everyRowIsWide));
+  if (used > Math.max(named, meant) && !addsColumns) {
     // Values with no name above them are bad rows.
     const mostEndEmpty = 2 * even.filter((row) => usedBy(row) <= named).length > rows.length;
     const trailing = heading.names.length > named || mostEndEmpty;
     return { names: heading.names.slice(0, named), spare: trailing ? widest - named : 0 };
   }
-  // R writes no name above its first column, which holds each row's own name.
-  const rowNames =
-    pastHeader && widest === named + 1 && new Set(rows.map(({ cells }) => cells[0])).size === rows.length;
-  const names = Array.from({ length: used }, (_, i) => heading.names[rowNames ? i - 1 : i] ?? '');
-  return { names, spare: widest - used };
+  const names = Array.from({ length: used }, (_, i) => heading.names[shifted ? i - 1 : i] ?? '');
+  return { names, spare: widest - used, shifted };
 }
