@@ -1,5 +1,5 @@
 // Finds PostgreSQL's programs. Run by itself with a major version, prints the folder of that one,
-// which it installs from conda-forge if the machine lacks it or its pgvector.
+// which it installs from conda-forge if the machine lacks it or its extensions.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -53,19 +53,19 @@ export function findPostgres() {
   throw new Error(`PG_BIN is ${given}, which has no initdb and postgres`);
 }
 
-function hasPgvector(bin) {
+function hasExtensions(bin) {
   const config = join(bin, 'pg_config');
   if (!existsSync(config)) return false;
   const shared = execFileSync(config, ['--sharedir'], { encoding: 'utf8' }).trim();
-  return existsSync(join(shared, 'extension/vector.control'));
+  return ['vector', 'postgis'].every((name) => existsSync(join(shared, `extension/${name}.control`)));
 }
 
-/** With pgvector, which the tests need. conda-forge's newest for version 15 has no halfvec. */
+/** With pgvector and PostGIS, which the tests need. conda-forge's newest pgvector for version 15 has no halfvec. */
 export function postgresOfVersion(wanted) {
-  const found = installed().find(({ version, bin }) => version === wanted && hasPgvector(bin));
+  const found = installed().find(({ version, bin }) => version === wanted && hasExtensions(bin));
   if (found) return found.bin;
-  const install = (into) => condaInstall(join(into, 'env'), [`postgresql=${wanted}`, 'pgvector']);
-  return join(cached(`postgresql-${wanted}-pgvector-conda`, install), 'env/bin');
+  const install = (into) => condaInstall(join(into, 'env'), [`postgresql=${wanted}`, 'pgvector', 'postgis']);
+  return join(cached(`postgresql-${wanted}-extensions-conda`, install), 'env/bin');
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) console.log(postgresOfVersion(Number(process.argv[2])));

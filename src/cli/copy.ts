@@ -7,7 +7,7 @@ import type { Reject } from '../transfer/import/options.js';
 import { withDatabase } from './database.js';
 import { openOutput } from './files.js';
 import * as flag from './flags.js';
-import { importOptions, LOADING_FLAGS, report } from './loading.js';
+import { conclude, importOptions, LOADING_FLAGS, sayResult, sayRetry } from './loading.js';
 import { ProgressBar } from './progress-bar.js';
 import { RejectsFile, retryCommand } from './rejects.js';
 
@@ -62,7 +62,9 @@ export async function copyCommand(args: string[], signal: AbortSignal): Promise<
       inSource,
     );
     await rejects.finish();
-    return report(result, table, flags, bar.seconds, (bad) => retryCommand(bad, table, retryFlags(flags), {}));
+    sayResult(result, table, flags, bar.seconds);
+    sayRetry(result, flags, flags.rejects, (bad) => retryCommand(bad, table, retryFlags(flags), {}));
+    return conclude([result], flags, result);
   } finally {
     bar.clear();
     await output?.discard();

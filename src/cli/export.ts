@@ -2,7 +2,7 @@ import { exportFile } from '../transfer/export/export-file.js';
 import { withDatabase } from './database.js';
 import { openOutput, writeAll } from './files.js';
 import * as flag from './flags.js';
-import { plural, say } from './messages.js';
+import { plural, say, sayWarning } from './messages.js';
 import { ProgressBar } from './progress-bar.js';
 import { writingDialect } from './writing.js';
 
@@ -33,11 +33,12 @@ export async function exportCommand(args: string[], signal: AbortSignal): Promis
     escapeFormulas: flags['escape-formulas'],
     onProgress: bar.update,
   };
-  const { rowCount } = await withDatabase(flags, signal, async (db) => {
+  const { rowCount, warnings = [] } = await withDatabase(flags, signal, async (db) => {
     const stream = exportFile(db, from, options);
     await writeAll(stream, await openOutput(flags.output, signal)).finally(() => bar.clear());
     return stream.result;
   });
+  for (const warning of warnings) sayWarning(warning);
   if (toFile) say(`Exported ${plural(rowCount, 'row')} to ${flags.output} in ${bar.seconds.toFixed(2)} s.`);
   return 0;
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { ignore, untilAborted } from '../base/async.js';
+import { messageOf } from '../base/error.js';
 import { RANGES, type Ranges } from '../input/source.js';
 import { UsageError } from './flags.js';
 
@@ -19,7 +20,7 @@ function explain(doing: string, path: string) {
   };
 }
 
-/** The stream closes its handle at its end, when a workbook or a Parquet file may still be read. So each part opens its own. */
+/** The chunks close their handle at their end, when a workbook or a Parquet file may still be read. So each part opens its own. */
 function fileRanges(path: string, { size, ino, mtimeMs }: Stats): Ranges {
   async function slice(from: number, to: number): Promise<Uint8Array> {
     const file = await open(path);
@@ -35,15 +36,48 @@ function fileRanges(path: string, { size, ino, mtimeMs }: Stats): Ranges {
   return { size, slice };
 }
 
-export async function openInput(path: string, signal: AbortSignal): Promise<Input> {
-  if (path === '-') return { source: process.stdin, totalBytes: undefined, stats: undefined };
+/** Two buffers take turns, so that the next part is read while this one is worked on. */
+async function* fileChunks(path: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
   // A named pipe does not open until it has a writer.
   const file = await untilAborted(open(path).catch(explain('read', path)), signal);
-  const stats = await file.stat();
+  const buffers = [Buffer.allocUnsafeSlow(READ_BYTES), Buffer.allocUnsafeSlow(READ_BYTES)];
+  const readInto = (turn: number) => file.read(buffers[turn % 2] as Buffer, 0, READ_BYTES, null);
+  let reading = readInto(0);
+  try {
+    for (let turn = 1; ; turn++) {
+      const { buffer, bytesRead } = await reading;
+      if (bytesRead === 0) return;
+      reading = readInto(turn);
+      reading.catch(ignore);
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    file.close().catch(ignore);
+  }
+}
+
+async function* urlChunks(url: string, label: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  const response = await fetch(url, { signal }).catch((error) => {
+    signal.throwIfAborted();
+    throw new Error(
+      `cannot fetch ${label}: ${error.cause ? messageOf(error.cause) : 'it is not a URL that fetch takes'}`,
+    );
+  });
+  if (!response.ok) throw new Error(`cannot fetch ${label}: HTTP status ${response.status}`);
+  yield* (response.body ?? []) as unknown as AsyncIterable<Uint8Array>;
+}
+
+export const isUrl = (path: string): boolean => /^https?:\/\//i.test(path);
+
+/** Nothing is opened until it is read, since a folder may have more files than a process may hold open. */
+export async function openInput(path: string, signal: AbortSignal, label = 'the URL'): Promise<Input> {
+  if (path === '-') return { source: process.stdin, totalBytes: undefined, stats: undefined };
+  if (isUrl(path)) return { source: urlChunks(path, label, signal), totalBytes: undefined, stats: undefined };
+  const stats = await stat(path).catch(explain('read', path));
   if (stats.isDirectory()) throw new Error(`cannot read ${path}: it is a folder`);
-  const stream = file.createReadStream({ highWaterMark: READ_BYTES });
+  const chunks = fileChunks(path, signal);
   return {
-    source: stats.isFile() ? Object.assign(stream, { [RANGES]: fileRanges(path, stats) }) : stream,
+    source: stats.isFile() ? Object.assign(chunks, { [RANGES]: fileRanges(path, stats) }) : chunks,
     totalBytes: stats.isFile() ? stats.size : undefined,
     stats,
   };

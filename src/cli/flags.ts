@@ -42,7 +42,14 @@ export const WRITING_FLAGS = {
   compression: TEXT,
 } as const;
 
-export const DATABASE_FLAGS = { url: TEXT, proxy: TEXT, wire: TEXT, setting: LIST, 'max-row-bytes': TEXT } as const;
+export const DATABASE_FLAGS = {
+  url: TEXT,
+  proxy: TEXT,
+  wire: TEXT,
+  parallel: TEXT,
+  setting: LIST,
+  'max-row-bytes': TEXT,
+} as const;
 
 export const SELECTING_FLAGS = { query: TEXT, param: LIST, where: LIST } as const;
 
@@ -54,7 +61,7 @@ export type Flags<Set extends FlagSet> = {
       : boolean;
 };
 
-/** `names` are the positional arguments, in brackets if they may be left out. */
+/** `names` are the positional arguments, in brackets if they may be left out. The first may repeat if it ends in an ellipsis. */
 export function parseFlags<Set extends FlagSet>(args: string[], options: Set, names: readonly string[]) {
   let parsed: { values: object; positionals: string[] };
   try {
@@ -64,8 +71,8 @@ export function parseFlags<Set extends FlagSet>(args: string[], options: Set, na
   }
   const { values, positionals } = parsed;
   const missing = names[positionals.length];
-  if (missing && !missing.startsWith('[')) throw new UsageError(`${missing} is missing`);
-  if (positionals.length > names.length)
+  if (missing && !missing.startsWith('[')) throw new UsageError(`${missing.replace('…', '')} is missing`);
+  if (positionals.length > names.length && !names[0]?.endsWith('…'))
     throw new UsageError(`there is an argument too many: ${positionals[names.length]}`);
   return { flags: values as Flags<Set>, positionals };
 }
@@ -149,6 +156,7 @@ export function transferOptions(flags: Flags<typeof DATABASE_FLAGS>, signal: Abo
   return {
     wire: choice('wire', flags.wire, ['auto', 'text', 'binary']),
     settings: pairs('setting', flags.setting),
+    parallel: count('parallel', flags.parallel),
     maxRowBytes: count('max-row-bytes', flags['max-row-bytes']),
     signal,
   };

@@ -2,13 +2,23 @@ const DATABASE = `Database:
   --url URL              The default is DATABASE_URL, then the PG* variables
   --proxy URL            Connect through a ws: or wss: proxy
   --setting NAME=VALUE   A server setting for this transfer alone
+  --parallel N           Use up to N connections
   --wire auto|text|binary
   --max-row-bytes N      Refuse a longer row (default 64 MiB)`;
 
-const LOADING = `  --truncate             Empty the table first
+const LOADING = `  --add-columns          Add the columns that the table lacks
+  --names snake_case     Name new columns in that style
+  --type COL=TYPE        A new column's type. The rest are found from the values
+  --truncate             Empty the table first
   --dry-run              Do everything, and roll back
   --on-conflict ignore|update
   --key COL              The unique key for --on-conflict (default: the primary key)
+  --skip-unchanged       Do not write a row that is stored as it is
+  --delete-missing       Delete the stored rows whose key the source lacks
+  --delete-where COL=VALUE   Only among the rows with this value
+  --lookup COL=TABLE.BY[:TAKE]   Find each cell in TABLE's column BY, and store that row's key, or TAKE
+  --empty-as-default     An empty cell gets its column's default
+  --rebuild-indexes      Drop the indexes, and build them again after the rows
   --rejects FILE         Load the good rows, and write the bad ones here
   --max-rejects N        Load the good rows, unless more than N are bad
   --set COL=VALUE        The same value for every row
@@ -31,9 +41,12 @@ const reading = (noHeader: string) => `The file (what is not given is detected):
   --rules spreadsheet|copy   With copy, read exactly as the server does`;
 
 export const HELP: Record<string, string> = {
-  import: `Usage: pgcopy import FILE|- TABLE [flags]
+  import: `Usage: pgcopy import FILE|URL|-... TABLE [flags]
+       pgcopy import FOLDER [flags]
 
 Loads CSV, a workbook, Parquet or JSON, packed or not, into a table: all of it, or none.
+With no TABLE, each file of a folder goes to the table that it is named after, parents first.
+With several files, --rejects is a folder.
 
   --create               Create the table from the file, if it is missing
 ${LOADING}
@@ -48,7 +61,8 @@ ${DATABASE}
 Examples:
   pgcopy import orders.csv sales.orders
   pgcopy import events.ndjson.gz events --create
-  pgcopy import prices.csv prices --on-conflict update --key sku --rejects bad.csv`,
+  pgcopy import prices.csv prices --on-conflict update --key sku --rejects bad.csv
+  pgcopy import nightly/ --on-conflict update --skip-unchanged --delete-missing`,
 
   export: `Usage: pgcopy export TABLE|--query SQL [flags]
 
@@ -144,7 +158,7 @@ export const OVERVIEW = `Usage: pgcopy COMMAND [flags]
 
 Moves bulk data between files and PostgreSQL.
 
-  import FILE|- TABLE        Load a file into a table
+  import FILE|- TABLE        Load files, a URL or a folder
   export TABLE|--query SQL   Write a table or a query to a file
   copy TABLE TARGET_TABLE    Load a table or a query from another database
   convert FILE|-             Rewrite a file as clean CSV, or in another format

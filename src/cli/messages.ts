@@ -3,7 +3,7 @@ import { CopyError, messageOf } from '../base/error.js';
 import type { Warning } from '../base/warnings.js';
 
 const OPTIONS =
-  'sheet|entry|path|dateOrder|skipFooter|escape|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
+  'sheet|entry|path|dateOrder|skipFooter|skipLines|types|quote|escape|decimal|encoding|delimiter|maxRowBytes|maxRejects|syncSequences|forceNull|forceNotNull|forceQuote';
 export const flagFor = (option: string): string =>
   `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
@@ -29,6 +29,7 @@ export function inFlags(message: string): string {
           .replace(/set format to '(\w+)'/, 'give --format $1')
           .replace(/Set format to '(\w+)'/, 'Give --format $1')
           .replace('set header to true', 'give --header')
+          .replace('set header to false', 'give --no-header')
           .replace(/give (\w+) in settings/, 'give --setting $1=VALUE')
           .replace(/give (\w+) in sourceSettings/, 'give --from-setting $1=VALUE')
           .replace('in sourceSettings', 'with --from-setting')

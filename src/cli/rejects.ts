@@ -13,7 +13,11 @@ export class RejectsFile {
   #count = 0;
   #lineEnd = '\n';
 
-  constructor(output: Output | undefined) {
+  /** `place` names a file that is one of several. */
+  constructor(
+    output: Output | undefined,
+    readonly place = '',
+  ) {
     this.#output = output;
   }
 
@@ -25,7 +29,7 @@ export class RejectsFile {
 
   async add(reject: Reject): Promise<void> {
     if (this.#count++ < SHOWN_REJECTS)
-      say(`rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
+      say(`${this.place}rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
     await this.#output?.write(reject.text + this.#lineEnd);
   }
 
@@ -37,7 +41,7 @@ export class RejectsFile {
 
 // These concern the first file or the first run alone. A URL or a setting may hold a secret, and is not printed.
 const NOT_REPEATED =
-  /^--(create|truncate|rejects|max-rejects|json|sheet|entry|path|encoding|skip-lines|skip-footer|url|proxy|setting)$/;
+  /^--(create|truncate|delete-missing|delete-where|rebuild-indexes|parallel|names|type|rejects|max-rejects|json|sheet|entry|path|encoding|skip-lines|skip-footer|url|proxy|setting)$/;
 
 function shellWord(word: string): string {
   if (word === '\t') return 'tab';

@@ -157,5 +157,7 @@ export const connectionFrom = (lender: Lender): Connection =>
 
 /** Without a URL, Node reads `DATABASE_URL`, and then the `PG*` variables. */
 export async function connect(url?: string | URL, options: ConnectOptions = {}): Promise<Connection> {
-  return connectionFrom(new DriverLender(await openDriver(readConfig(url, options))));
+  const config = readConfig(url, options);
+  const openAnother = (signal: AbortSignal) => openDriver({ ...config, options: { ...config.options, signal } });
+  return connectionFrom(new DriverLender(Object.assign(await openDriver(config), { openAnother })));
 }

@@ -61,6 +61,8 @@ export interface Driver {
   copyOut(sql: string, limit?: number): CopyOutChannel;
   /** The same, for a driver that can put the data straight into the core. A chunk lasts until the next read. */
   copyOutInto?(tank: Tank, sql: string, limit: number): CopyOutChannel<Stretch>;
+  /** Another connection like this one, for a driver that can make it. */
+  openAnother?(signal: AbortSignal): Promise<Driver>;
   /** Ends all that is running, and leaves the connection idle or closed. */
   interrupt(): Promise<void>;
   destroy(reason: CopyError): void;

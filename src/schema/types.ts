@@ -6,6 +6,8 @@ export interface ColumnType extends CoreType {
   name: string;
   /** Whether the core has kernels for it. If not, `kind` is text, and it has no binary form here. */
   known: boolean;
+  /** For some types that are not known: how the core can still turn their usual text into what binary COPY takes. */
+  sendable?: CoreType | undefined;
   /** The server would read NULL in an array as that word. */
   noNullElements?: boolean;
 }
@@ -18,7 +20,7 @@ export const MAX_ARRAY_DIMENSIONS = 6;
 export const MAX_JSON_DEPTH = 1000;
 
 /** Each kind's OID, that of its array, and its other names, the first as format_type() has it. */
-const BUILT_IN: Record<Kind, [number, number, ...string[]]> = {
+const BUILT_IN: { [Name in Kind]?: [number, number, ...string[]] } = {
   bool: [16, 1000, 'boolean'],
   bytea: [17, 1001],
   name: [19, 1003],
@@ -47,7 +49,7 @@ const BUILT_IN: Record<Kind, [number, number, ...string[]]> = {
 
 const ENTRIES = Object.entries(BUILT_IN) as [Kind, [number, number, ...string[]]][];
 
-export const oidOf = (kind: Kind): number => BUILT_IN[kind][0];
+export const oidOf = (kind: Kind): number => BUILT_IN[kind]?.[0] ?? 0;
 
 const arrayOf = (kind: Kind) => ({ delimiter: ',', elementOid: oidOf(kind) });
 

@@ -26,6 +26,8 @@ export interface TransferOptions {
   totalBytes?: number | undefined;
   /** A longer row is refused. The default is 64 MiB. */
   maxRowBytes?: number | undefined;
+  /** Use up to this many connections. The default is one. */
+  parallel?: number | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -35,10 +37,18 @@ export const TRANSFER_OPTIONS = optionNames<TransferOptions>({
   onProgress: 1,
   totalBytes: 1,
   maxRowBytes: 1,
+  parallel: 1,
   signal: 1,
 });
 
-export function checkTransferOptions({ wire, settings = {}, totalBytes, maxRowBytes }: TransferOptions): void {
+export function checkTransferOptions({
+  wire,
+  settings = {},
+  totalBytes,
+  maxRowBytes,
+  parallel,
+}: TransferOptions): void {
+  checkCount('parallel', parallel, 1);
   checkRecord('settings', settings);
   checkChoice('wire', wire, ['auto', 'text', 'binary']);
   checkCount('totalBytes', totalBytes);

@@ -43,3 +43,7 @@ export function tableSql(table: TableName): string {
 export function textArray(texts: readonly (string | null)[]): string {
   return `{${texts.map((text) => (text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`))}}`;
 }
+
+/** A cast to text is not what COPY prints, for bool, char and inet. IS NULL is true of a row of NULLs. */
+export const printedSql = (value: string): string =>
+  `CASE WHEN pg_catalog.num_nulls(${value}) = 0 THEN pg_catalog.concat(${value}) END`;

@@ -25,10 +25,10 @@ export class Transaction {
   }
 
   /** Sends the beginning and then `next`'s requests, so that they share one round trip. */
-  async begin<T>(settings: TransferOptions['settings'], next: () => Promise<T>): Promise<T> {
+  async begin<T>(settings: TransferOptions['settings'], next: () => Promise<T>, beginning = 'BEGIN'): Promise<T> {
     const { driver, signal, wait } = this.#lease;
     signal.throwIfAborted();
-    this.#begun = driver.control(this.nested ? `SAVEPOINT ${SAVEPOINT}` : 'BEGIN');
+    this.#begun = driver.control(this.nested ? `SAVEPOINT ${SAVEPOINT}` : beginning);
     const [, , result] = await wait(inOrder([this.#begun, this.set(settings), next()]));
     return result;
   }
@@ -46,8 +46,8 @@ export class Transaction {
     this.#earlierSettings.unshift(...earlier.reverse());
   }
 
-  /** From the moment that COMMIT is sent, an abort is too late. */
-  async commit(): Promise<void> {
+  /** From the moment that COMMIT is sent, an abort is too late. `ending` may prepare the transaction instead. */
+  async commit(ending = 'COMMIT'): Promise<void> {
     const { driver, signal, wait } = this.#lease;
     if (this.nested) {
       await wait(
@@ -58,7 +58,7 @@ export class Transaction {
     }
     signal.throwIfAborted();
     this.#ended = true;
-    const sent = driver.control(this.nested ? `RELEASE ${SAVEPOINT}` : 'COMMIT');
+    const sent = driver.control(this.nested ? `RELEASE ${SAVEPOINT}` : ending);
     await wait(sent).catch(() => this.#giveUpUnlessSoon(sent));
     const { command } = await sent.catch((cause) => {
       if (!driver.lost.aborted || this.nested) throw cause;

@@ -139,8 +139,8 @@ export const SHAPE_CASES = [
   loads(
     'empty cells as defaults',
     "id serial, price numeric NOT NULL DEFAULT 1.5, v text DEFAULT 'x', w text",
-    'id;price;v;w\n;;;\n;2,5;"";a\n',
-    ['1|1.5|x|∅', '2|2.5|x|a'],
+    'id;price;v;w\n;;;b\n;2,5;"";a\n',
+    ['1|1.5|x|b', '2|2.5|x|a'],
     {
       options: { emptyAsDefault: true },
     },

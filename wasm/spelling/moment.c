@@ -190,6 +190,9 @@ OUTLINE u32 moment_traits(cursor c, trait_detail *detail) {
     return SORT_TIME | (m.has_offset || (m.hour_digits < 2 && !m.has_half_day) ? KEEPS_SPELLING : traits);
   }
   if (m.run_digits && !read) return 0;
+  // MySQL's zero date, which is stored as NULL.
+  if (read && m.parts[0].digits == 4 && !(m.parts[0].value | m.parts[1].value | m.parts[2].value | m.hour | m.minute | m.second))
+    return SORT_NULL;
   // Six or eight digits alone are a date only where the column says so.
   if (m.run_digits && (m.run_digits == 6 || !m.has_clock)) traits |= KEEPS_SPELLING;
   traits |= SORT_DATE | (m.has_clock ? HAS_CLOCK : 0) | (m.has_offset ? ZONED : UNZONED);

@@ -209,7 +209,7 @@ OUTLINE bool read_moment_text(cursor c, bool with_date, moment_text *m) {
       take(&c, '.');
     } else if (take_whole_word(&c, "bc|")) {
       m->before_christ = m->irregular = true;
-    } else if (!take_whole_word(&c, "at|on|of|ad|t|uhr|")) {
+    } else if (!take_whole_word(&c, "at|on|of|ad|t|uhr|klo|kl.|")) {
       if (!is_letter(byte) || !may_have_zone || !take_zone_name(&c, m)) return false;
     }
   }

@@ -9,7 +9,7 @@
 // A word stands before any that it begins with.
 static const char currency_words[] =
     "r$|us$|a$|c$|ca$|au$|nz$|hk$|s$|mx$|nt$|cn¥|jp¥|kr.|kr|zł|kč|ft|fr.|tl|lei|лв.|руб.|руб|р.|грн.|грн|円|元|원|rp.|rp|rs.|rs|"
-    "rm|";
+    "rm|د.إ|ر.س|د.ك|ر.ق|ج.م|";
 static const char currency_codes[] =
     "EURUSDGBPCHFJPYCNYINRAUDCADNZDSEKNOKDKKISKPLNCZKHUFRONBGNRSDTRYRUBUAHBRLMXNARSCLPCOPPENUYUKRWHKDTWDSGDMYRTHBIDRPHPVND"
     "PKRBDTLKRILSAEDSARQARKWDEGPMADZARNGNKESGHSKZTRMB";
@@ -27,6 +27,8 @@ static bool take_currency_symbol(cursor *c) {
 COLD bool take_currency(cursor *c, span *currency) {
   cursor next = *c;
   bool found = take_currency_symbol(&next);
+  // South Africa's rand has a space after it. Without one, R1 is likelier a name.
+  if (!found && take(&next, 'R') && !(found = peek(&next) == ' ' || peek(&next) == 0xc2)) next = *c;
   for (const char *code = currency_codes; !found && *code && c->end - c->at >= 3; code += 3)
     if ((found = !memcmp(c->at, code, 3))) next.at += 3;
   if (!(found || take_listed(&next, currency_words)) || is_letter(peek(&next))) return false;

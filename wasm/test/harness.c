@@ -48,6 +48,7 @@ static i32 modifier_from(kind k, u8 choice) {
   switch (k) {
   case KIND_VARCHAR:
   case KIND_BPCHAR: return 5 + choice;
+  case KIND_RANGE: return KIND_BOOL + choice % (KIND_COUNT - KIND_BOOL);
   case KIND_VECTOR:
   case KIND_HALFVEC: return 1 + choice % 4;
   case KIND_NUMERIC: return (precisions[choice % 8] << 16 | (scales[choice / 8 % COUNT(scales)] & 0x7ff)) + 4;

@@ -1,5 +1,10 @@
 #include "type.h"
 
+static fault print_on_server(const type *t, const u8 *in, u32 len, buffer *out) {
+  (void)t, (void)in, (void)len, (void)out;
+  return UNSURE;
+}
+
 const kernels kernels_of[KIND_COUNT] = {
     [KIND_TEXT] = {parse_text, print_text, 0},
     [KIND_VARCHAR] = {parse_text, print_text, 0},
@@ -10,6 +15,11 @@ const kernels kernels_of[KIND_COUNT] = {
     [KIND_BYTEA] = {parse_bytea, print_bytea, 0},
     [KIND_VECTOR] = {parse_vector, print_vector, 0},
     [KIND_HALFVEC] = {parse_vector, print_vector, 0},
+    [KIND_INET] = {parse_inet, print_on_server, 0},
+    [KIND_CIDR] = {parse_inet, print_on_server, 0},
+    [KIND_MACADDR] = {parse_macaddr, print_on_server, 0},
+    [KIND_GEOMETRY] = {parse_geometry, print_on_server, 0},
+    [KIND_RANGE] = {parse_range, print_on_server, 0},
     [KIND_BOOL] = {parse_bool, print_bool, 1},
     [KIND_INT2] = {parse_int, print_int, 2},
     [KIND_INT4] = {parse_int, print_int, 4},

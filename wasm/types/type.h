@@ -17,6 +17,12 @@ typedef enum {
   KIND_BYTEA,
   KIND_VECTOR,
   KIND_HALFVEC,
+  // These five are only parsed, on their way to a server, which prints them and judges any odd one.
+  KIND_INET,
+  KIND_CIDR,
+  KIND_MACADDR,
+  KIND_GEOMETRY,
+  KIND_RANGE, // Its modifier is the kind of its bounds.
   KIND_BOOL,
   KIND_INT2,
   KIND_INT4,
@@ -71,7 +77,7 @@ extern const kernels kernels_of[KIND_COUNT];
 kernel parse_text, print_text, parse_json, print_json, parse_bytea, print_bytea, parse_bool, print_bool, parse_int,
     print_int, parse_float, print_float, parse_numeric, print_numeric, parse_uuid, print_uuid, parse_date, print_date,
     parse_time, print_time, parse_timestamp, print_timestamp, parse_interval, print_interval, parse_vector,
-    print_vector, parse_array, print_array;
+    print_vector, parse_inet, parse_macaddr, parse_geometry, parse_range, parse_array, print_array;
 
 INLINE fault check_size(const type *t, u32 len) {
   u32 size = kernels_of[t->kind].size;
@@ -103,6 +109,8 @@ INLINE bool is_packed_float(const u8 *in, u32 len) { return len == PACKED_FLOAT_
 
 // Printed values of these kinds hold only letters, digits, spaces and + - . :
 INLINE bool prints_plainly(kind k) { return k >= KIND_BOOL; }
+
+INLINE bool is_only_parsed(kind k) { return k >= KIND_INET && k <= KIND_RANGE; }
 
 // A place in text that is being parsed.
 typedef struct {

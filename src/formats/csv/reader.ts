@@ -36,7 +36,7 @@ class CsvReader implements OpenFile {
     this.#shape = shape;
     this.#hints = hints;
     const spacers = shape.spacers.filter((cell) => !destinations[cell]);
-    this.#watch = new RowWatch({ ...shape, spacers }, hints.warnings);
+    this.#watch = new RowWatch({ ...shape, spacers }, hints);
     this.#falseRows = new FalseRows(shape, hints);
     const names = destinations.map((destination, cell) => destination?.name ?? shape.names[cell] ?? '');
     const known = { names, types: undefined, width: names.length };

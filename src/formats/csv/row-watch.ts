@@ -1,11 +1,12 @@
 // What a person's table can hide in its rows, be it a CSV file or a sheet: a value under no name, a second table, and totals.
 import { quoted } from '../../base/error.js';
 import { problemError } from '../../base/problem.js';
-import type { Warnings } from '../../base/warnings.js';
 import type { Batch } from '../../core/batch.js';
 import { mappingHint } from '../../schema/names.js';
+import type { Hints } from '../format.js';
 import { Body } from './sniff/body.js';
 import { countFilled, isFilled, type SampleRow } from './sniff/sample.js';
+import { hasWholeNames } from './sniff/titles.js';
 import { looksLikeTotals } from './totals.js';
 
 // A file with a blank line after every row has no use for more.
@@ -21,14 +22,14 @@ export interface WatchedTable {
 
 export class RowWatch {
   readonly #table: WatchedTable;
-  readonly #warnings: Warnings;
+  readonly #hints: Hints;
   #body: Body | undefined;
   #last: Pick<SampleRow, 'cells' | 'line'> | undefined;
   #gaps = 0;
 
-  constructor(table: WatchedTable, warnings: Warnings) {
+  constructor(table: WatchedTable, hints: Hints) {
     this.#table = table;
-    this.#warnings = warnings;
+    this.#hints = hints;
   }
 
   see(batch: Batch): void {
@@ -65,10 +66,27 @@ export class RowWatch {
       this.#body ??= new Body(rows.filter(({ line }) => line < first));
       const hasBreaks = row > 0 && batch.cells(row - 1).some((cell) => cell?.includes('\n'));
       if (hasBreaks || countFilled(top) < 2 || !this.#body.isWords(top)) continue;
-      const message =
-        'a row of words below a blank line was read as data. If a second table begins there, set skipFooter or skipLines to read one of the two';
-      this.#warnings.add('SECOND_TABLE', message, { line: top.line });
+      this.#reportSecondTable(top);
     }
+  }
+
+  /** A table's types would refuse those words. With no table, they would turn every column into text. */
+  #reportSecondTable(top: SampleRow): void {
+    const [{ matcher, questions, warnings, given }, { line }] = [this.#hints, top];
+    const hint = `To read the second, set skipLines to ${line - 1}. To read the first, set skipFooter.`;
+    const isSure = top.cells.length > 2 && hasWholeNames(top, top.cells.length) && given.skipFooter === undefined;
+    if (isSure && !matcher.heading && !questions)
+      throw problemError({
+        code: 'AMBIGUOUS_FILE',
+        reason: 'a second table seems to begin here',
+        hint: `${hint} If it is one table, set skipFooter to 0.`,
+        line,
+      });
+    warnings.add(
+      'SECOND_TABLE',
+      `a row of words below a blank line was read as data, and may begin a second table. ${hint}`,
+      { line },
+    );
   }
 
   /** After the last row. */
@@ -77,6 +95,6 @@ export class RowWatch {
     this.#last = undefined;
     if (!looksLikeTotals(cells, line, this.#table.rows)) return;
     const message = `the last row, ${quoted(cells.find(isFilled) ?? '')}, was read as data. If it holds totals, set skipFooter to 1`;
-    this.#warnings.add('TOTAL_ROW', message, { line });
+    this.#hints.warnings.add('TOTAL_ROW', message, { line });
   }
 }

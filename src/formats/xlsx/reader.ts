@@ -58,7 +58,7 @@ class SheetReader implements OpenFile {
     this.#hints = hints;
     this.#scanner = sheet.scan(area);
     this.#cells = new CellSource(hints.owner);
-    this.#watch = new RowWatch({ names, rows, spacers: spacers.filter((cell) => !destinations[cell]) }, hints.warnings);
+    this.#watch = new RowWatch({ names, rows, spacers: spacers.filter((cell) => !destinations[cell]) }, hints);
     const styles = new Styles(hints.given, ',');
     destinations.forEach((destination, cell) => void (destination && styles.add(cell, destination)));
     for (const { cells, line } of spelled) styles.observe(styles.columns, (cell) => cells[cell], line);

@@ -78,7 +78,7 @@ interface CatalogTable {
   types: CatalogType[] | null;
 }
 
-export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema' | 'extensions'> {
+export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'> {
   /** For a table that is to be written: what distributes it, or cuts it into chunks. */
   extension: Extension | undefined;
   /** Qualified and quoted. */
@@ -111,8 +111,8 @@ const EXTENSIONS = {
   ],
 } as const;
 
-async function findExtension(driver: Driver, oid: string, installed: readonly Extension[]) {
-  for (const extension of installed) {
+export async function findExtension(driver: Driver, { oid, extensions = [] }: Pick<Table, 'oid' | 'extensions'>) {
+  for (const extension of extensions) {
     const [list, member] = EXTENSIONS[extension];
     const { rowCount } = await driver.query(`SELECT FROM ${list} WHERE ${member} = $1::pg_catalog.oid`, [oid]);
     if (rowCount > 0) return extension;
@@ -181,12 +181,12 @@ export async function readTable(driver: Driver, sql: string, lock: 'read' | 'wri
     driver.describe(`SELECT * FROM ${sql}`),
     driver.query(CATALOG_SQL, [sql]),
   ]);
-  const { schema, columns, types, extensions = [], ...facts }: CatalogTable = JSON.parse(rows[0]?.[0] ?? '{}');
+  const { schema, columns, types, ...facts }: CatalogTable = JSON.parse(rows[0]?.[0] ?? '{}');
   const catalog = new TypeCatalog(types);
   const byNumber = new Map(columns?.map((column) => [column.number, column]));
   return {
     ...facts,
-    extension: lock === 'write' ? await findExtension(driver, facts.oid, extensions) : undefined,
+    extension: lock === 'write' ? await findExtension(driver, facts) : undefined,
     sql: schema === undefined ? sql : `${identifier(schema)}.${identifier(facts.name)}`,
     columns: fields.map(({ name, columnID, dataTypeID, dataTypeModifier }) => {
       const oid = dataTypeID >>> 0;

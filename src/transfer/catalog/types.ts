@@ -1,6 +1,6 @@
 // From a type's OID to what the core can do with it.
 
-import { FREE_TEXT, type Kind } from '../../core/kinds.js';
+import { type CoreType, FREE_TEXT, KINDS, type Kind } from '../../core/kinds.js';
 import { builtInType, type ColumnType } from '../../schema/types.js';
 
 export interface CatalogType {
@@ -16,8 +16,10 @@ export interface CatalogType {
   /** 0 unless it is a true array. */
   element: number;
   delimiter: string;
-  /** The function that reads its binary form, if the type belongs to pgvector. */
-  pgvector: string | null;
+  /** For a type of an extension: that, a space, and the type's name. */
+  origin: string | null;
+  /** For a range, the type of its bounds. */
+  bounds: number | null;
 }
 
 /** A JSON array of the types that `seeds` selects, and of all those that they are made from. */
@@ -30,10 +32,27 @@ export const typesSql = (seeds: string): string => `(
     SELECT t.oid::pg_catalog.int8, t.typname AS name, pg_catalog.format_type(t.oid, -1) AS sql, t.typtype AS sort,
       t.typcategory AS category, t.typbasetype::pg_catalog.int8 AS base, t.typtypmod AS "baseModifier", t.typdelim AS delimiter,
       CASE WHEN t.typinput = 'pg_catalog.array_in'::pg_catalog.regproc THEN t.typelem::pg_catalog.int8 ELSE 0 END AS element,
-      CASE WHEN t.typcategory = 'U' THEN (SELECT t.typreceive::pg_catalog.text FROM pg_catalog.pg_depend
-        WHERE classid = t.tableoid AND objid = t.oid AND deptype = 'e'
-          AND refobjid = (SELECT oid FROM pg_catalog.pg_extension WHERE extname = 'vector')) END AS pgvector
+      CASE WHEN t.typcategory IN ('U', 'S') AND t.oid > 10000 THEN (SELECT extname || ' ' || t.typname FROM pg_catalog.pg_extension WHERE oid =
+        (SELECT refobjid FROM pg_catalog.pg_depend WHERE classid = t.tableoid AND objid = t.oid AND deptype = 'e')) END AS origin,
+      CASE WHEN t.typtype = 'r' THEN (SELECT rngsubtype::pg_catalog.int8 FROM pg_catalog.pg_range WHERE rngtypid = t.oid) END AS bounds
     FROM pg_catalog.pg_type t WHERE t.oid = ANY (ARRAY(SELECT oid FROM wanted))) found)`;
+
+/** By a built-in type's OID, or by an extension's `origin`. */
+const SENDABLE_KINDS: Record<string, Kind> = {
+  650: 'cidr',
+  829: 'macaddr',
+  869: 'inet',
+  'citext citext': 'text',
+  'postgis geometry': 'geometry',
+  'postgis geography': 'geometry',
+};
+
+function sendableForm({ oid, origin, bounds }: CatalogType): CoreType | undefined {
+  const [kind, bound] = [SENDABLE_KINDS[origin ?? oid], builtInType(bounds ?? 0, -1)];
+  if (kind) return { kind, modifier: -1 };
+  const modifier = bound && !bound.array ? KINDS.indexOf(bound.kind) : -1;
+  return modifier >= KINDS.indexOf('bool') ? { kind: 'range', modifier } : undefined;
+}
 
 export class TypeCatalog {
   readonly #byOid: Map<number, CatalogType>;
@@ -52,12 +71,14 @@ export class TypeCatalog {
     if (builtIn) return { ...builtIn, name, known: true };
     const type = this.get(oid);
     if (type?.sort === 'd') return this.resolve(type.base, type.baseModifier, name);
-    const kind = /(?:^|\.)(vector|halfvec)_recv$/.exec(type?.pgvector ?? '')?.[1] as Kind | undefined;
+    const kind = /^vector (vector|halfvec)$/.exec(type?.origin ?? '')?.[1] as Kind | undefined;
     if (kind) return { kind, modifier, name, known: true };
-    if (!type?.element) return { ...FREE_TEXT, name, known: type?.sort === 'e' };
+    if (!type?.element) return { ...FREE_TEXT, name, known: type?.sort === 'e', sendable: type && sendableForm(type) };
     const element = this.resolve(type.element, modifier, name);
     const array = { delimiter: this.get(type.element)?.delimiter ?? ',', elementOid: type.element };
     // The elements of an array of a domain may be arrays themselves.
-    return element.array ? { ...FREE_TEXT, array, name, known: false } : { ...element, array };
+    return element.array
+      ? { ...FREE_TEXT, array, name, known: false }
+      : { ...element, array, sendable: element.sendable && { ...element.sendable, array } };
   }
 }

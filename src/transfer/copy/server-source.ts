@@ -52,9 +52,9 @@ export class ServerSource implements ImportSource {
   }
 
   async start(transaction: Transaction): Promise<void> {
-    const { lease, options } = this.#context;
+    const { lease, options, warnings } = this.#context;
     this.#target = sideOf(lease, (settings) => transaction.set(settings), options.settings);
-    await this.#source.begin(lease);
+    await this.#source.begin(lease, warnings);
     await this.#guard.limitWaits(this.#source, this.#target);
     this.#facts = await this.#source.describe();
     await this.#guard.checkTruncate(this.#target);
@@ -101,7 +101,7 @@ export class ServerSource implements ImportSource {
     });
     const holds = pairs.map((_, at) => (journey.columns[at] as Passage).holds);
     const wire = journey.fetch;
-    const sql = await this.#statement(pairs, holds, wire, settings);
+    const sqlFor = await this.#statement(pairs, holds, wire, settings);
     for (const { type } of table.columns) type.noNullElements = settings.array_nulls === 'off';
 
     const cellOf = (at: number) => (hasExtras ? columns.indexOf((pairs[at] as Pair).from) : at);
@@ -118,7 +118,10 @@ export class ServerSource implements ImportSource {
       holds: wire === 'text' ? undefined : holds[at],
     }));
     const schema = { fields, binary: journey.passes };
-    const [records, fetch] = [serverRecords(owner, wire, names, maxRowBytes), this.#source.fetch(owner, sql, wire)];
+    const [records, fetch] = [
+      serverRecords(owner, wire, names, maxRowBytes),
+      this.#source.fetch(owner, facts.selection, sqlFor, wire),
+    ];
     const read = async () => this.meter.count(await fetch());
     return {
       schema,
@@ -136,7 +139,7 @@ export class ServerSource implements ImportSource {
     holds: readonly Passage['holds'][],
     wire: Wire,
     settings: SessionSettings,
-  ): Promise<string> {
+  ): Promise<(range?: string) => string> {
     const [source, facts] = [this.#source, this.#facts];
     const printing = await neutralize(
       pairs.filter((_, at) => holds[at] === 'text'),
@@ -148,9 +151,8 @@ export class ServerSource implements ImportSource {
       column: from,
       print: wire === 'binary' && holds[at] === 'text' && !isSentAsText(from.type),
     }));
-    const sql = sourceSql(facts, wanted, printing);
     await source.willChange(Object.keys(printing));
-    return sql;
+    return (range) => sourceSql(facts, wanted, printing, range);
   }
 
   close(): void {

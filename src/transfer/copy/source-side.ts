@@ -5,13 +5,15 @@
 import { ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
 import { errorIn } from '../../base/problem.js';
+import type { Warnings } from '../../base/warnings.js';
 import type { Owner } from '../../core/owner.js';
 import type { Bytes } from '../../core/stretch.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
 import { rowLimit } from '../../formats/copy/dialect.js';
 import { readSettings, type SessionSettings } from '../catalog/session-settings.js';
-import { Fetch, inBrackets } from '../export/fetch.js';
+import { type Fetched, inBrackets } from '../export/fetch.js';
+import { Fetcher } from '../export/fetcher.js';
 import { type ExportSource, type Selection, select } from '../export/selection.js';
 import type { Wire } from '../options.js';
 import { inOrder, Transaction } from '../transaction.js';
@@ -35,6 +37,7 @@ export class SourceSide implements Side {
   #lease!: Lease;
   #transaction!: Transaction;
   #side!: Side;
+  #fetcher: Fetcher | undefined;
   #state: 'reading' | 'held' | 'committed' = 'reading';
   #stopFollowing = ignore;
   #stopReporting = ignore;
@@ -62,7 +65,7 @@ export class SourceSide implements Side {
   }
 
   /** From here on, the end of either side stops the other. */
-  begin(target: Lease): Promise<void> {
+  begin(target: Lease, warnings: Warnings): Promise<void> {
     this.#stopFollowing = onAbort(target.signal, (reason) => this.#stop.abort(reason));
     return this.#run(async () => {
       const { sourceSettings } = this.#options;
@@ -70,7 +73,9 @@ export class SourceSide implements Side {
       this.#stopReporting = onAbort(this.#lease.signal, (reason) => target.abort(this.#named(reason)));
       this.#transaction = new Transaction(this.#lease);
       this.#side = sideOf(this.#lease, (settings) => this.#transaction.set(settings), sourceSettings);
-      await this.#transaction.begin(sourceSettings, async () => {});
+      const options = { parallel: this.#options.parallel, settings: sourceSettings };
+      this.#fetcher = new Fetcher(this.#lease, this.#transaction, this.#from, options, warnings);
+      await this.#transaction.begin(sourceSettings, async () => {}, this.#fetcher.beginning);
     });
   }
 
@@ -98,16 +103,21 @@ export class SourceSide implements Side {
   }
 
   /** Returns a function that gives each chunk. `null` comes only when the server has said that the data is whole. */
-  fetch(owner: Owner, sql: string, wire: Wire): () => Promise<Bytes | null> {
-    const setup = {
-      what: inBrackets(sql),
+  fetch(
+    owner: Owner,
+    selection: Selection,
+    sqlFor: (range?: string) => string,
+    wire: Wire,
+  ): () => Promise<Bytes | null> {
+    const setupFor = (range?: string) => ({
+      what: inBrackets(sqlFor(range)),
       copyOptions: `FORMAT ${wire}`,
       maxRowBytes: rowLimit(this.#options.maxRowBytes),
-    };
-    let fetch: Fetch | undefined;
+    });
+    let fetch: Fetched | undefined;
     return () =>
       this.#run(async () => {
-        fetch ??= new Fetch(this.#lease, owner, setup);
+        fetch ??= await (this.#fetcher as Fetcher).start(owner, selection, setupFor);
         const chunk = await fetch.read();
         if (!chunk) await this.#endReading();
         return chunk;
@@ -115,6 +125,7 @@ export class SourceSide implements Side {
   }
 
   async #endReading(): Promise<void> {
+    await this.#fetcher?.close();
     const [[wrote] = []] = await this.#side.rows(WROTE_SQL);
     if (wrote === 't' || this.#options.dryRun) {
       // Its commit must not be the first to find that the writes cannot stand.
@@ -158,7 +169,7 @@ export class SourceSide implements Side {
     this.#stopReporting();
     this.#stop.abort();
     const lease = await this.#taken.catch(ignore);
-    await this.#transaction?.rollBack();
+    await Promise.all([this.#transaction?.rollBack(), this.#fetcher?.close()]);
     lease?.release();
   }
 }

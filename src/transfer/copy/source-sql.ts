@@ -1,7 +1,7 @@
 // The statement that the source runs: the caller's, inside one that prints what cannot stay binary.
 import { CopyError } from '../../base/error.js';
 import type { SelectedColumn } from '../export/selection.js';
-import { literal } from '../sql.js';
+import { literal, printedSql } from '../sql.js';
 import type { SourceFacts } from './source-side.js';
 
 const GAP = String.raw`(?:\s|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*`;
@@ -14,9 +14,6 @@ const WRITING_STEP = new RegExp(
 /** A WITH clause that writes must be the outermost. */
 export const canWrap = ({ selection, settings }: SourceFacts): boolean =>
   !!selection.table || !WRITING_STEP.test(selection.sql([], settings));
-
-/** A cast to text is not what COPY prints, for bool, char and inet. IS NULL is true of a row of NULLs. */
-const printed = (value: string) => `CASE WHEN pg_catalog.num_nulls(${value}) = 0 THEN pg_catalog.concat(${value}) END`;
 
 /**
  * The settings are for printing alone. A query's own current_date or date_trunc must not see them, or
@@ -35,10 +32,11 @@ export function sourceSql(
   facts: SourceFacts,
   wanted: readonly { column: SelectedColumn; print: boolean }[],
   settings: Record<string, string>,
+  range?: string,
 ): string {
   const { table, columns: all } = facts.selection;
   const columns = table ? wanted.map(({ column }) => column) : all;
-  const sql = table ? table.sqlFor(columns) : facts.selection.sql([], facts.settings);
+  const sql = table ? table.sqlFor(columns, range) : facts.selection.sql([], facts.settings);
   const clause = settingClause(settings, table?.computed ?? true);
   if (!clause && (!canWrap(facts) || (wanted.length === columns.length && !wanted.some(({ print }) => print))))
     return sql;
@@ -48,7 +46,7 @@ export function sourceSql(
       hint: `Give these in sourceSettings, if the query means the same under them: ${JSON.stringify(settings)}.`,
     });
   }
-  const list = wanted.map(({ column, print }) => (print ? printed : String)(`c${columns.indexOf(column)}`));
+  const list = wanted.map(({ column, print }) => (print ? printedSql : String)(`c${columns.indexOf(column)}`));
   const names = columns.map((_, index) => `c${index}`);
   // The line ends close a comment at the end of the query.
   return `WITH selected(${names.join(', ')}) AS (\n${sql}\n) SELECT ${list.join(', ')} FROM selected${clause}`;

@@ -22,7 +22,7 @@ import { isTextKind } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
 import type { Plan } from '../plan/plan.js';
 import { identifiers, literal } from '../sql.js';
-import type { Fetch } from './fetch.js';
+import type { Fetched } from './fetch.js';
 import { checkExportSource, type ExportSource, type SelectedColumn } from './selection.js';
 import { type ExportSession, runExport } from './session.js';
 
@@ -61,7 +61,6 @@ function copyOptions(dialect: FullDialect, names: readonly string[]): string {
     `DELIMITER ${literal(dialect.delimiter)}`,
     `NULL ${literal(dialect.null)}`,
   ];
-  if (dialect.header) options.push('HEADER');
   if (dialect.format === 'csv') options.push(`QUOTE ${literal(dialect.quote)}`, `ESCAPE ${literal(dialect.escape)}`);
   if (forced.includes(true)) {
     options.push(
@@ -78,18 +77,23 @@ const mayHoldFormula = ({ type, category }: SelectedColumn) =>
 
 /** The pieces of an export. Each lasts until the next is asked for, and the first comes only once the server has answered. */
 interface Pieces {
-  fetch: Fetch;
+  fetch: Fetched;
   next(): Promise<Bytes | null>;
 }
 
-function printedHere(session: ExportSession, plan: Plan, dialect: FullDialect, escapeFormulas: boolean): Pieces {
+async function printedHere(
+  session: ExportSession,
+  plan: Plan,
+  dialect: FullDialect,
+  escapeFormulas: boolean,
+): Promise<Pieces> {
   const { owner, server } = session;
   const columns = session.columns.map((column) => ({
     ...column,
     escapeFormula: escapeFormulas && mayHoldFormula(column),
   }));
   const output = new Output(owner, { dialect, columns, named: true, server, escapeFormulas });
-  const { fetch, schema, next: nextBatch } = session.fetchRows(plan);
+  const { fetch, schema, next: nextBatch } = await session.fetchRows(plan);
   let opening: Uint8Array | undefined = output.opening();
   let pieces: Iterator<Bytes> | undefined;
   return {
@@ -168,13 +172,13 @@ export function exportFile(
     const plan = session.plan(dialect.format === 'binary' || !isUtf8(dialect) ? 'text' : undefined);
     // A parameter becomes a cast, after which the server would name its column.
     const ownHeader = dialect.header && isUtf8(dialect) && 'params' in from && !!from.params?.length;
-    const printedThere = (): Pieces => {
+    const printedThere = async (): Promise<Pieces> => {
       const names = session.columns.map(({ name }) => name);
-      const fetch = session.fetch(copyOptions(dialect, names), dialect.header ? 1 : 0);
+      const fetch = await session.fetch(copyOptions(dialect, names), !!dialect.header);
       return { fetch, next: () => fetch.read() };
     };
     const passes = plan.fetch === 'text' && !escapeFormulas && !ownHeader;
-    const { fetch, next } = passes ? printedThere() : printedHere(session, plan, dialect, escapeFormulas);
+    const { fetch, next } = await (passes ? printedThere() : printedHere(session, plan, dialect, escapeFormulas));
 
     const [meter, report] = [new Meter(), progressReporter(options, session.lease)];
     const pieces = options.bom ? afterMark(next) : next;
@@ -184,6 +188,7 @@ export function exportFile(
       report(meter.bytes, fetch.rows);
     }
     Object.assign(totals, { rowCount: fetch.rows, bytes: meter.bytes, crc32c: meter.crc32c });
+    if (options.parallel) totals.warnings = session.warnings.list();
     report(meter.bytes, fetch.rows);
   }
 

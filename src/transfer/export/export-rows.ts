@@ -66,7 +66,7 @@ export function exportRows(db: Connection, from: ExportSource, options: ExportRo
 
     const report = progressReporter(options, session.lease);
     let rows = 0;
-    const { fetch, next } = session.fetchRows(plan);
+    const { fetch, next } = await session.fetchRows(plan);
     for (let batch = await next(); batch; batch = await next()) {
       yield* maker.rows(batch);
       rows += batch.rows;

@@ -24,16 +24,24 @@ export interface FetchSetup {
 // The line ends close a comment at the end of the query.
 export const inBrackets = (query: string): string => `(\n${query}\n)`;
 
-export class Fetch {
+export interface Fetched {
   /** Bytes from the server so far. */
-  received = 0;
+  readonly received: number;
   /** Rows that have surely arrived, and after the end, the server's count. */
+  readonly rows: number;
+  /** The server's own bytes, which last until the next call. `null` comes only once the data is whole. */
+  read(): Promise<Bytes | null>;
+}
+
+export class Fetch implements Fetched {
+  received = 0;
   rows = 0;
   readonly #lease: Lease;
   readonly #setup: FetchSetup;
   readonly #channel: CopyOutChannel<Bytes>;
 
-  constructor(lease: Lease, owner: Owner, setup: FetchSetup) {
+  /** With no `owner`, the chunks stay outside the core, and may be kept. */
+  constructor(lease: Lease, owner: Owner | undefined, setup: FetchSetup) {
     const [{ driver, signal }, { what, copyOptions, maxRowBytes }] = [lease, setup];
     signal.throwIfAborted();
     this.#lease = lease;
@@ -41,10 +49,9 @@ export class Fetch {
     const sql = `COPY ${what} TO STDOUT (${copyOptions})`;
     // A message also has the row's line end, or the binary format's header.
     const limit = maxRowBytes + (copyOptions === 'FORMAT binary' ? binaryHeader().length : 1);
-    this.#channel = driver.copyOutInto?.(new Tank(owner), sql, limit) ?? driver.copyOut(sql, limit);
+    this.#channel = (owner && driver.copyOutInto?.(new Tank(owner), sql, limit)) ?? driver.copyOut(sql, limit);
   }
 
-  /** The server's own bytes, which last until the next call. `null` comes only once the data is whole. */
   async read(): Promise<Bytes | null> {
     const [channel, { maxRowBytes, headerRows = 0 }] = [this.#channel, this.#setup];
     const chunk = await this.#lease.wait(channel.read());

@@ -7,11 +7,11 @@ import { type QueryParameter, textOfValue } from '../../drivers/parameters.js';
 import { type Column, checkNames } from '../../schema/columns.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
 import type { ServerColumn } from '../catalog/table.js';
-import { findColumn, readTable, type TableColumn } from '../catalog/table.js';
+import { findColumn, findExtension, readTable, type TableColumn } from '../catalog/table.js';
 import { TypeCatalog, typesSql } from '../catalog/types.js';
 import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
-import { identifier, identifiers, literal, type TableName, tableSql } from '../sql.js';
+import { identifier, identifiers, literal, printedSql, type TableName, tableSql } from '../sql.js';
 import { conditionsSql } from '../where.js';
 import { bindLiterals } from './bind.js';
 
@@ -39,7 +39,8 @@ export interface Selection {
   columns: SelectedColumn[];
   /** Whether `sql` can have the server print single columns. */
   canCast: boolean;
-  sql(asText: readonly boolean[], settings: SessionSettings): string;
+  /** `range` is a condition on a table's rows. */
+  sql(asText: readonly boolean[], settings: SessionSettings, range?: string): string;
   table?: SelectedTable;
 }
 
@@ -53,7 +54,10 @@ export interface SelectedTable {
   /** The table and its columns as COPY names them, where that gives the same rows as the statement does, and for less work. */
   direct: string | undefined;
   /** The statement for other columns of the same rows. */
-  sqlFor(columns: readonly SelectedColumn[]): string;
+  sqlFor(columns: readonly SelectedColumn[], range?: string): string;
+  /** Its name. */
+  sql: string;
+  findExtension(): Promise<string | undefined>;
 }
 
 export function checkExportSource(from: ExportSource, options: object = {}): void {
@@ -89,20 +93,23 @@ async function selectTable(driver: Driver, from: TableSelection, options: Transf
   const isDirect =
     isWhole && new Set(columns.filter(({ generated }) => !generated)).size === Math.max(1, columns.length);
   const selected = (column: TableColumn) => ({ ...column, aliases: column.typeNames });
-  const sqlFor = (chosen: readonly Column[], asText: readonly boolean[] = []) => {
-    const list = chosen.map(({ name }, index) => identifier(name) + (asText[index] ? '::pg_catalog.text' : ''));
-    return `SELECT ${list.join(', ')} FROM ${table.sql}${conditions.length ? ` WHERE ${conditions.join(' AND ')}` : ''}`;
+  const sqlFor = (chosen: readonly Column[], range?: string, asText: readonly boolean[] = []) => {
+    const tests = range ? [...conditions, range] : conditions;
+    const list = chosen.map(({ name }, index) => (asText[index] ? printedSql(identifier(name)) : identifier(name)));
+    return `SELECT ${list.join(', ')} FROM ${table.sql}${tests.length ? ` WHERE ${tests.join(' AND ')}` : ''}`;
   };
   return {
     columns: columns.map(selected),
     canCast: true,
-    sql: (asText) => sqlFor(columns, asText),
+    sql: (asText, _, range) => sqlFor(columns, range, asText),
     table: {
       generated: from.columns ? [] : visible.filter(({ generated }) => generated).map(selected),
       order: visible.map(({ name }) => name),
       computed: table.rowSecurity || !'rpm'.includes(table.kind),
       direct: isDirect ? `${table.sql} (${identifiers(columns.map(({ name }) => name))})` : undefined,
       sqlFor,
+      sql: table.sql,
+      findExtension: () => findExtension(driver, table),
     },
   };
 }

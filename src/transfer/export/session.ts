@@ -1,7 +1,8 @@
 // The part that both exports share: the transaction, the plan, and the rows as batches.
 
 import { onAbort } from '../../base/async.js';
-import type { Producer } from '../../base/stream.js';
+import { consumerStopped, type Producer } from '../../base/stream.js';
+import { Warnings } from '../../base/warnings.js';
 import type { Batch } from '../../core/batch.js';
 import { Owner } from '../../core/owner.js';
 import type { ServerTraits } from '../../core/plan.js';
@@ -17,12 +18,13 @@ import type { TransferOptions } from '../options.js';
 import type { Plan } from '../plan/plan.js';
 import { plan } from '../plan/plan.js';
 import { inOrder, Transaction } from '../transaction.js';
-import { Fetch, inBrackets, nextBatch, serverRecords } from './fetch.js';
+import { type Fetched, inBrackets, nextBatch, serverRecords } from './fetch.js';
+import { Fetcher } from './fetcher.js';
 import { type ExportSource, type SelectedColumn, type Selection, select } from './selection.js';
 
 /** A fetch, read as batches. */
 export interface FetchedRows {
-  fetch: Fetch;
+  fetch: Fetched;
   schema: Schema;
   next(): Promise<Batch | null>;
 }
@@ -33,6 +35,7 @@ export class ExportSession {
   readonly #selection: Selection;
   readonly #settings: SessionSettings;
   readonly #options: TransferOptions;
+  readonly #fetcher: Fetcher;
 
   constructor(
     readonly lease: Lease,
@@ -40,7 +43,10 @@ export class ExportSession {
     selection: Selection,
     settings: SessionSettings,
     options: TransferOptions,
+    fetcher: Fetcher,
+    readonly warnings: Warnings,
   ) {
+    this.#fetcher = fetcher;
     this.columns = selection.columns;
     this.server = serverTraits(settings);
     this.#selection = selection;
@@ -54,26 +60,25 @@ export class ExportSession {
   }
 
   /** Starts the COPY. `printed` says which columns the server must turn into text first. */
-  fetch(copyOptions: string, headerRows = 0, printed: readonly boolean[] = []): Fetch {
-    const direct = printed.includes(true) ? undefined : this.#selection.table?.direct;
-    const what = direct ?? inBrackets(this.#selection.sql(printed, this.#settings));
-    return new Fetch(this.lease, this.owner, {
-      what,
-      copyOptions,
-      headerRows,
-      maxRowBytes: rowLimit(this.#options.maxRowBytes),
+  fetch(copyOptions: string, header = false, printed: readonly boolean[] = []): Promise<Fetched> {
+    const selection = this.#selection;
+    return this.#fetcher.start(this.owner, selection, (range, isFirst) => {
+      const direct = range || printed.includes(true) ? undefined : selection.table?.direct;
+      return {
+        what: direct ?? inBrackets(selection.sql(printed, this.#settings, range)),
+        copyOptions: header && isFirst ? `${copyOptions}, HEADER` : copyOptions,
+        headerRows: header && isFirst ? 1 : 0,
+        maxRowBytes: rowLimit(this.#options.maxRowBytes),
+      };
     });
   }
 
-  fetchRows({ fetch: wire, columns }: Plan): FetchedRows {
+  async fetchRows({ fetch: wire, columns }: Plan): Promise<FetchedRows> {
     const names = this.columns.map(({ name }) => name);
     const fields = columns.map(({ holds }, cell) => ({ name: names[cell] as string, cell, holds }));
     const records = serverRecords(this.owner, wire, names, rowLimit(this.#options.maxRowBytes));
-    const fetch = this.fetch(
-      `FORMAT ${wire}`,
-      0,
-      wire === 'binary' ? columns.map(({ holds }) => holds === 'text') : [],
-    );
+    const printed = wire === 'binary' ? columns.map(({ holds }) => holds === 'text') : [];
+    const fetch = await this.fetch(`FORMAT ${wire}`, false, printed);
     return { fetch, schema: { fields, binary: wire === 'binary' }, next: () => nextBatch(records, () => fetch.read()) };
   }
 }
@@ -104,22 +109,30 @@ export async function* runExport<T>(
   const lease = await leasesOf(db).take(true, signal);
   const transaction = new Transaction(lease);
   const stopListening = onAbort(lease.signal, stop);
+  const warnings = new Warnings();
+  const fetcher = new Fetcher(lease, transaction, from, options, warnings);
   let owner: Owner | undefined;
   try {
     const { driver } = lease;
-    const [settings, selection] = await transaction.begin(options.settings, () =>
-      inOrder([readSettings(driver), select(driver, from, options, lease.signal)]),
+    const [settings, selection] = await transaction.begin(
+      options.settings,
+      () => inOrder([readSettings(driver), select(driver, from, options, lease.signal)]),
+      fetcher.beginning,
     );
     const needed = neededSettings(settings, options);
     await lease.wait(transaction.set(needed));
     Object.assign(settings, needed);
     owner = new Owner();
-    yield* work(new ExportSession(lease, owner, selection, settings, options));
+    yield* work(new ExportSession(lease, owner, selection, settings, options, fetcher, warnings));
+    await fetcher.close();
     stopListening();
     await transaction.commit();
   } finally {
+    // Whatever still reads in the background must send no more.
+    stopListening();
+    lease.abort(consumerStopped());
     owner?.releaseAll();
-    await transaction.rollBack();
+    await Promise.all([transaction.rollBack(), fetcher.close()]);
     lease.release();
   }
 }

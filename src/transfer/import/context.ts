@@ -20,8 +20,8 @@ export interface ImportContext {
   /** Once the table is known, those that name its columns spell them as it does. */
   options: ImportOptions;
   warnings: Warnings;
-  /** What writes to the table while the source is read. It ends when the lease's signal fires. */
-  background: { work?: Promise<void> };
+  /** By its loader: what writes to the table while the source is read. It ends when the lease's signal fires. */
+  background: Map<object, Promise<void>>;
 }
 
 export interface LoadContext extends ImportContext {

@@ -24,6 +24,7 @@ import type { BinaryForms } from './constants.js';
 import type { LoadContext } from './context.js';
 import type { FilledColumn, Layout } from './layout.js';
 import { isAlwaysNull } from './layout.js';
+import type { KeyRouter } from './parallel/key-router.js';
 import type { Loader, Piece } from './piece.js';
 
 const FIRST_TEXT_ROWS = 2048;
@@ -37,6 +38,7 @@ interface EncoderSetup {
   /** Both wires then use the binary format's framing, from which an INSERT's arrays are made. */
   inserts: boolean;
   binaryForms: BinaryForms;
+  router?: KeyRouter | undefined;
 }
 
 /** The core's refusal of a scalar is the server's too. Versions differ on malformed arrays. */
@@ -92,7 +94,7 @@ export class Encoder {
     const journey: Journey = {
       columns: layout.columns.filter((filled) => !isAlwaysNull(filled)).map(({ column }) => ({ to: column })),
       wire: options.wire,
-      target: { settings, table, inserts: this.#setup.inserts },
+      target: { settings, table, inserts: this.#setup.inserts, rejects: options.onError === 'reject' },
       cells: { binary: layout.binary, long: hasLongFields(batch), markDefaults: !!layout.defaultMarker },
     };
     // Cells that say what they hold come from another server, by a plan for both legs.
@@ -114,7 +116,8 @@ export class Encoder {
     if (constant !== undefined) return { source: { constant }, type: BYTEA, holdsText: true };
     const typed = wire === 'binary' && !(inserts && column.type.array);
     const holdsText = typeof source !== 'number' || holds === 'text';
-    return { source, spelling, fallback, type: typed ? column.type : FREE_TEXT, holdsText };
+    const type = (!inserts && column.type.sendable) || column.type;
+    return { source, spelling, fallback, type: typed ? type : FREE_TEXT, holdsText };
   }
 
   #createWriter(layout: Layout, wire: Wire): Writer {
@@ -169,7 +172,17 @@ export class Encoder {
     // The server would quote a value as it was rewritten, and not as the file has it.
     const mayBeQuoted = ({ column, spelling }: FilledColumn) => column.serverJudges || (wire === 'text' && !!spelling);
     const withText = splitsPieces || layout.columns.some(mayBeQuoted);
-    return this.#loader.send({ layout, wire, rows, bytes, giveBack, rowEnds, origins: origins(batch, withText) });
+    const keySums = this.#setup.router?.checksums(batch, layout);
+    return this.#loader.send({
+      layout,
+      wire,
+      rows,
+      bytes,
+      giveBack,
+      rowEnds,
+      origins: origins(batch, withText),
+      keySums,
+    });
   }
 
   /** False if the value cannot be put to the server. */

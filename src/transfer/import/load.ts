@@ -6,6 +6,7 @@ import type { Matcher } from '../../schema/matcher.js';
 import { type Target, tableMatcher } from '../../schema/target.js';
 import { findColumn, type TableColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
+import type { Crew } from '../parallel/crew.js';
 import { inOrder } from '../transaction.js';
 import { checkConstants } from './constants.js';
 import type { LoadContext } from './context.js';
@@ -44,6 +45,8 @@ export interface Loaded {
   target: LoadContext;
   /** With `checksLater`: the statement that checks the deferred constraints. */
   finalCheck: string | undefined;
+  /** Where the rows are in several transactions. */
+  commit: (() => Promise<void>) | undefined;
 }
 
 export interface LoadSetup {
@@ -53,12 +56,15 @@ export interface LoadSetup {
   /** More will be written in the transaction, so deferred constraints must wait for that. */
   checksLater: boolean;
   keys?: SourceKeys | undefined;
+  /** Where more connections are wanted. */
+  crew?: Crew | undefined;
+  rebuildsIndexes?: boolean;
 }
 
 export class Load {
   readonly #context: LoadContext;
   readonly #setup: LoadSetup;
-  readonly #loader: Loader;
+  #loader: Loader;
   readonly #missing: MissingKeys;
   readonly #filled = new Set<TableColumn>();
   #current: { schema: Schema; layout: Layout } | undefined;
@@ -130,12 +136,34 @@ export class Load {
     }
   }
 
+  /** Uses more connections or drops the indexes, if asked. Either's code loads on first use. */
+  async #speedUp(schema: Schema | undefined) {
+    const [context, { crew, rejects, rebuildsIndexes, checksLater }] = [this.#context, this.#setup];
+    const looksItselfUp = [...this.#lookups.values()].some(({ isTarget }) => isTarget);
+    const loaderFor = (own: LoadContext) => chooseLoader(own, usesInserts(context), rejects);
+    const mayShare = crew?.mayGrow(looksItselfUp ? 'lookup must see the earlier rows' : undefined);
+    const shared =
+      crew && mayShare
+        ? await (await import('./parallel/share.js')).share(context, crew, schema, loaderFor)
+        : undefined;
+    if (shared) this.#loader = shared.loader;
+    const buildIndexes = rebuildsIndexes
+      ? await (await import('./indexes.js')).dropIndexes(context, checksLater, looksItselfUp)
+      : undefined;
+    return { shared, buildIndexes };
+  }
+
   async run(source: TableReader): Promise<Loaded> {
+    const { shared, buildIndexes } = await this.#speedUp(source.schema);
     const [context, loader, { onRead, checksLater, keys }] = [this.#context, this.#loader, this.#setup];
     const [reader, noteKeys] = [this.#withLastStages(source), keys?.collector(context, this.pause)];
     const { lease, options, table, warnings } = context;
     const binaryForms = await checkConstants(context, !!reader.schema?.binary);
-    const encoder = new Encoder(context, loader, { inserts: usesInserts(context), binaryForms });
+    const encoder = new Encoder(context, loader, {
+      inserts: usesInserts(context),
+      binaryForms,
+      router: shared?.router,
+    });
     if (reader.schema && !reader.schema.keyed) encoder.plan(this.#layoutOf(reader.schema));
 
     let read = 0;
@@ -148,10 +176,11 @@ export class Load {
     encoder.closeWriters();
     // Checked here, a deferred constraint that waits for a lock can still be aborted.
     const checkNow = checksLater ? undefined : this.#finalCheck;
-    const [, lags] = await loader.finish(() =>
-      inOrder([checkNow && lease.driver.query(checkNow), findLaggingSequences(context, this.#filled)]),
-    );
+    const findLags = () =>
+      inOrder((shared?.contexts ?? [context]).map((own) => findLaggingSequences(own, this.#filled)));
+    const [, lags] = await loader.finish(() => inOrder([checkNow && lease.driver.query(checkNow), findLags()]));
     onRead(read);
+    await buildIndexes?.();
 
     if (loader.statements > 1 && table.seesStatements) {
       warnings.add(
@@ -163,7 +192,8 @@ export class Load {
     const returned = options.returning && { returned: returnedValues(context, loader.returned ?? [], read) };
     return {
       counts: { ...loader.counts, ...returned, read, wire: encoder.mainWire },
-      lags,
+      lags: lags.flat(),
+      commit: shared?.commit,
       target: context,
       finalCheck: checksLater ? this.#finalCheck : undefined,
     };

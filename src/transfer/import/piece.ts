@@ -18,6 +18,8 @@ export interface Piece {
   /** Where each row ends in `bytes`, for a loader that asked. */
   rowEnds: Uint32Array | undefined;
   origins: RowOrigins;
+  /** With `parallel`, where rows with equal keys must stay together: a checksum of each row's key. */
+  keySums?: Uint32Array | undefined;
 }
 
 /** At least half of what it keeps in memory. A source may be far wider than what is sent of it. */
@@ -68,7 +70,8 @@ export interface Loader {
   readonly returned?: readonly ((string | null)[] | undefined)[];
   /** How many statements have written rows, those that were rolled back included. */
   readonly statements: number;
-  send(piece: Piece): Promise<void>;
+  /** A loader that splits pieces can be given only some of the rows. */
+  send(piece: Piece, rows?: readonly number[]): Promise<void>;
   refuse(row: BadRow): Promise<void>;
   /** Leaves the connection free for a query. */
   pause(): Promise<void>;
@@ -98,8 +101,9 @@ export function serverProblem(
   const cell = typeof filled?.source === 'object' ? filled.source.constant : row && cellOf(row, filled?.column.name);
   const { code, constraint, detail, hint } = error;
   const spelling = code.startsWith('22') ? filled?.spelling : undefined;
-  const asWritten =
-    spelling && cell ? error.message.replace(`"${copyPlace(report).value}"`, () => quoted(cell)) : error.message;
+  // Outside COPY, the server names the value only at the end of its message.
+  const sent = copyPlace(report).value ?? /: "([^"]*)"$/.exec(error.message)?.[1];
+  const asWritten = spelling && cell ? error.message.replace(`"${sent}"`, () => quoted(cell)) : error.message;
   return {
     code,
     reason: withCause(asWritten, cell, spelling),

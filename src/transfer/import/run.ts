@@ -58,7 +58,7 @@ export async function runImports(
     }
     await lease.wait(confinementOf(shared)?.beforeCommit?.());
     for (const { loaded } of imports) await settleSequences(loaded.target, loaded.lags);
-    if (!shared.dryRun) await transaction.commit();
+    if (!shared.dryRun) await (imports[0]?.loaded.commit?.() ?? transaction.commit());
     return imports.map(({ result }) => result);
   } catch (error) {
     // A statement that came after the rollback would commit by itself.
@@ -67,7 +67,7 @@ export async function runImports(
     throw error === shared.signal?.reason ? error : (current?.job.explain?.(error) ?? error);
   } finally {
     for (const one of imports) one.close();
-    await transaction.rollBack();
+    await Promise.all([transaction.rollBack(), ...imports.map(({ crew }) => crew?.close())]);
     lease.release();
   }
 }

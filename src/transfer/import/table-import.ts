@@ -8,6 +8,7 @@ import { Owner } from '../../core/owner.js';
 import type { Lease } from '../../drivers/lease.js';
 import { confinementOf } from '../confinement.js';
 import { progressReporter } from '../options.js';
+import { Crew } from '../parallel/crew.js';
 import { type TableName, tableSql } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { type ImportContext, type LoadContext, readTarget } from './context.js';
@@ -19,6 +20,9 @@ import { checkImportOptions, type ImportOptions, type ImportResult } from './opt
 import { Rejects } from './rejects.js';
 import type { ImportSource } from './source.js';
 import { checkTransformed, withFirstStages } from './stages/first-stages.js';
+
+const STANDING_SQL = `SELECT pg_catalog.row_security_active(oid), relkind IN ('r', 'p') AND pg_catalog.pg_has_role(relowner, 'USAGE')
+FROM pg_catalog.pg_class WHERE oid = pg_catalog.to_regclass($1)`;
 
 export interface ImportJob {
   table: TableName;
@@ -43,7 +47,8 @@ export class TableImport {
   readonly warnings = new Warnings();
   loaded!: Loaded;
   deleted = 0;
-  readonly #background: ImportContext['background'] = {};
+  crew: Crew | undefined;
+  readonly #background: ImportContext['background'] = new Map();
   #owner: Owner | undefined;
   #source: ImportSource | undefined;
   #rejects: Rejects | undefined;
@@ -72,20 +77,23 @@ export class TableImport {
     };
     const read = (first?: string) => readTarget(context, sql, transaction.nested, first);
     const truncates = options.truncate && !several;
-    if (!options.create && !truncates) return begin(read);
+    if (!options.create && !truncates && !options.rebuildIndexes) return begin(read);
 
-    const check = 'SELECT pg_catalog.row_security_active(pg_catalog.to_regclass($1)::pg_catalog.oid)';
-    const secured = (await begin(() => lease.driver.query(check, [sql]))).rows[0]?.[0];
-    if (options.create && secured === null) return undefined;
-    // TRUNCATE would pass over the policies, and remove other people's rows. It comes before any
-    // weaker lock, or two such imports would deadlock.
-    return read(truncates ? `${secured === 't' ? 'DELETE FROM' : 'TRUNCATE'} ${sql}` : undefined);
+    const [secured, owned] = (await begin(() => lease.driver.query(STANDING_SQL, [sql]))).rows[0] ?? [];
+    if (options.create && secured === undefined) return undefined;
+    // These come before any weaker lock, or two such imports would deadlock.
+    const lock = options.rebuildIndexes && owned === 't' ? `LOCK TABLE ${sql} IN ACCESS EXCLUSIVE MODE; ` : '';
+    // TRUNCATE would pass over the policies, and remove other people's rows.
+    return read(lock + (truncates ? `${secured === 't' ? 'DELETE FROM' : 'TRUNCATE'} ${sql}` : ''));
   }
 
   async #loadTable(target: LoadContext, run: Run, source: ImportSource, given: LoadSetup): Promise<Loaded> {
     const { table, options } = target;
     if (options.deleteMissing && !run.keys.has(table.oid)) run.keys.set(table.oid, new SourceKeys(target));
-    const setup = { ...given, keys: run.keys.get(table.oid) };
+    const crew = this.crew?.mayGrow(run.several ? 'several sources share one transaction' : undefined)
+      ? this.crew
+      : undefined;
+    const setup = { ...given, crew, keys: run.keys.get(table.oid), rebuildsIndexes: !!options.rebuildIndexes };
     if (options.addColumns) return loadWithMoreColumns(target, source, setup);
     checkTransformed(target);
     const load = await Load.begin(target, setup);
@@ -111,6 +119,8 @@ export class TableImport {
 
     const setup = { rejects, onRead, checksLater: several || !!options.deleteMissing };
     const target = await this.#findTarget(context, run, source);
+    if (options.parallel) this.crew = new Crew(lease, transaction, options, this.warnings);
+    if (!target) this.crew?.mayGrow('other connections cannot see a table that is being made');
     this.loaded = target
       ? await this.#loadTable(target, run, source, setup)
       : await loadNewTable(context, { sql: this.sql, nested: transaction.nested }, source, setup);
@@ -121,7 +131,7 @@ export class TableImport {
 
   /** Resolves once nothing more will be written. The lease must have been aborted. */
   async stopped(): Promise<void> {
-    await this.#background.work;
+    await Promise.all(this.#background.values());
   }
 
   close(): void {

@@ -8,7 +8,7 @@
 // a binary COPY can carry text that the server printed. So with `id int8, at timestamptz` and a TimeZone
 // of Europe/Oslo, an export fetches binary, `id` holds an int8, and `at` holds text because of TimeZone.
 import { type CopyError, invalidOption } from '../../base/error.js';
-import type { CoreType } from '../../core/kinds.js';
+import { type CoreType, KINDS, type Kind } from '../../core/kinds.js';
 import { type ColumnType, isTextKind, noBinaryForm } from '../../schema/types.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
 import { mustNotSplit, type ServerColumn, type Table, type TableColumn } from '../catalog/table.js';
@@ -106,7 +106,7 @@ function planFetch({ columns, wire = 'auto' }: Journey, { settings, canPrint }: 
     const why = obstacleTo('print', column, settings);
     return { holds: why ? 'text' : storedType(column.type), why };
   });
-  const blocked = passages.findIndex(({ why }) => why === 'type' || (why && !canPrint));
+  const blocked = passages.findIndex(({ why }) => why && !canPrint);
   if (blocked >= 0 && wire === 'binary')
     throw refuseBinary('print', from[blocked] as ServerColumn, passages[blocked]?.why);
   const gains = from.some(({ type }, at) => !passages[at]?.why && !isPlainText(type));
@@ -117,10 +117,19 @@ function planFetch({ columns, wire = 'auto' }: Journey, { settings, canPrint }: 
 /** Binary, where the core can read all that the server would, and that spares the server work. */
 function planSend(
   { columns, wire, cells = {} }: Journey,
-  { settings, table, inserts }: NonNullable<Journey['target']>,
+  { settings, table, inserts, rejects }: NonNullable<Journey['target']>,
 ): Plan {
   const to = columns.map((column) => column.to as TableColumn);
-  const passages = to.map((column): Passage => ({ holds: 'text', why: obstacleTo('read', column, settings) }));
+  const obstacleIn = (column: TableColumn) => {
+    const { known, sendable } = column.type;
+    // An INSERT takes each column by itself, so there one of an unknown type simply goes as text.
+    if (!known && inserts) return undefined;
+    // The queries that find bad rows could not be given such a value.
+    if (!sendable || (rejects && wire !== 'binary')) return obstacleTo('read', column, settings);
+    const kind = sendable.kind === 'range' ? (KINDS[sendable.modifier] as Kind) : sendable.kind;
+    return readingDiffersBy({ ...column.type, kind }, settings);
+  };
+  const passages = to.map((column): Passage => ({ holds: 'text', why: obstacleIn(column) }));
   if (cells.binary) {
     if (wire === 'text') throw invalidOption('a binary file can travel only as binary');
     const unfit = inserts && to.find((column) => !fitsInsert(column));

@@ -93,7 +93,7 @@ static void check_parsing(const settings *s, const type *t, const buffer *text) 
   if (!t->array) check_as_element(*t, text, f, &binary);
   if (!f) {
     check_against_libc(t, text, &binary);
-    check_printing(s, t, &binary, true);
+    check_printing(s, t, &binary, !is_only_parsed(t->kind));
   }
   buffer_free(&binary);
 }

@@ -7,6 +7,8 @@ import { isFilled, type SampleRow, trimmedCells, usualWidth } from './sample.js'
 const TOP_ROWS = 20;
 const NO_SORT = -1;
 
+export const NO_VALUE = /^\W?(n\/a|null|none|nil|blank|empty|missing|unknown|not set|pending|tbd)\W?$/i;
+
 const isYear = (cell: string) => /^(19|20)\d\d$/.test(cell);
 const isInteger = (cell: string) => /^-?\d+$/.test(cell);
 
@@ -58,6 +60,13 @@ export class Body {
   isWords(row: SampleRow): boolean {
     const { values, words } = this.judge(row);
     return words > 0 && values === 0;
+  }
+
+  /** A row that has a word such as "unknown" where the others have values is data, and no row of names. */
+  saysNoValue(row: SampleRow): boolean {
+    return trimmedCells(row).some(
+      (cell, column) => (this.#sorts[column] ?? NO_SORT) !== NO_SORT && NO_VALUE.test(cell),
+    );
   }
 
   /** Names that are numbers: 2022,2023 above no years, or 0,1,2 above no integers. */

@@ -1,7 +1,7 @@
 // Reads a header of several rows: merged cells, units, and rows that only repeat or underline it.
 
 import { simplify } from '../../../schema/names.js';
-import type { Body } from './body.js';
+import { type Body, NO_VALUE } from './body.js';
 import { countFilled, type SampleRow, trimmedCells } from './sample.js';
 
 const UNIT = new RegExp(
@@ -13,8 +13,6 @@ const UNIT = new RegExp(
   ].join('|'),
   'u',
 );
-
-const NO_VALUE = /^\W?(n\/a|null|none|nil|blank|empty|missing|unknown|not set|tbd|\?)\W?$/i;
 
 const isDashes = (cell: string) => /^[-=:]+$/.test(cell);
 const isUnit = (cell: string) => UNIT.test(cell) && !NO_VALUE.test(cell);
@@ -49,9 +47,7 @@ function continuesNames(row: SampleRow, above: SampleRow, body: Body): boolean {
   const { values, words } = body.judge(only(row, (cell) => !isDashes(cell)));
   if (values > 0 || !body.hasTypes) return false;
   const [cells, upper] = [trimmedCells(row).slice(0, body.used), trimmedCells(above)];
-  // Names with only the first left out are whole, and a row of words below them may be data, such as "unknown".
-  const isWhole = upper.slice(1, body.used).every(Boolean) && cells.slice(1).every((cell) => NO_VALUE.test(cell));
-  const hasGaps = countFilled(above) < body.used && !isWhole;
+  const hasGaps = countFilled(above) < body.used && !body.saysNoValue(row);
   const mostlyUnits = 2 * cells.filter((cell) => isUnit(cell) || isNoName(cell)).length > cells.length;
   if (words > 1) return hasGaps || (mostlyUnits && hasUnits(row, body));
   // With few typed columns to go by, the two rows must fit like a jigsaw.

@@ -57,13 +57,18 @@ function wrapsAllWords({ sample: plain }: Reading, { sample: quoted }: Reading):
   return clean && (mends || (wrapped.length === words.length && wrapped.length >= Math.max(2, plain.rows.length)));
 }
 
-/** In a file with \N for NULL: whether its other backslashes are MySQL's escapes, and not those of paths or patterns. */
-function hasMysqlEscapes(text: string, { delimiter, quote }: Reading['setup'], hasQuotes: boolean): boolean {
-  const escaped = new Set(Array.from(text.matchAll(/\\(.)/gs), ([, next]) => next as string));
-  const sure = ['\\', '\n', '\r', delimiter, quote];
-  if (![...escaped].every((next) => sure.includes(next) || 'Nnrt0'.includes(next))) return false;
-  // Tabs and no quotes are its default, so a first escape may as well come after the sample.
-  return (delimiter === '\t' && !hasQuotes) || sure.some((next) => escaped.has(next));
+/** Whether a file with \N has only backslashes that MySQL could have written, and none of paths or patterns. */
+function mayBeMysql(escaped: ReadonlySet<string>, { delimiter, quote }: Reading['setup']): boolean {
+  return [...escaped].every((next) => `\\\n\r${delimiter}${quote}Nnrt0`.includes(next));
+}
+
+/** Tabs and no quotes are its default, so there a first escape may as well come after the sample. */
+function hasMysqlEscapes(
+  escaped: ReadonlySet<string>,
+  { delimiter, quote }: Reading['setup'],
+  hasQuotes: boolean,
+): boolean {
+  return (delimiter === '\t' && !hasQuotes) || ['\\', '\n', '\r', delimiter, quote].some((next) => escaped.has(next));
 }
 
 /** `text` is the glimpse, decoded. */
@@ -93,8 +98,9 @@ export function readWith(glimpse: Glimpse, text: string, delimiter: string, hint
     const spaced = read({ ...best.setup, spaceAfterDelimiter: true });
     if (isBetter(spaced) || isSpacedThroughout(glimpse, spaced)) best = spaced;
   }
-  if (given.null === undefined && !'\\N'.includes(delimiter) && text.includes('\\N')) {
-    const mysql = given.escape === undefined && hasMysqlEscapes(text, best.setup, opensField(best.setup.quote));
+  const escaped = new Set(Array.from(text.matchAll(/\\(.)/gs), ([, next]) => next as string));
+  if (given.null === undefined && !'\\N'.includes(delimiter) && escaped.has('N') && mayBeMysql(escaped, best.setup)) {
+    const mysql = given.escape === undefined && hasMysqlEscapes(escaped, best.setup, opensField(best.setup.quote));
     const marked = read({ ...best.setup, null: '\\N', ...(mysql && { escape: '\\' }) });
     // In quotes it is text. Under this reading, nothing else is NULL.
     if (marked.sample.rows.some(({ cells }) => cells.includes(null))) best = marked;

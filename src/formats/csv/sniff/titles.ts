@@ -15,7 +15,7 @@ export function hasBlankBetween(above: SampleRow, below: SampleRow): boolean {
 }
 
 /** A different name for each column, though the first may have none. */
-function hasWholeNames(row: SampleRow, used: number): boolean {
+export function hasWholeNames(row: SampleRow, used: number): boolean {
   const names = trimmedCells(row).slice(0, used);
   return names.length === used && !names.slice(1).includes('') && new Set(names).size === used;
 }
@@ -99,6 +99,7 @@ function isTitle(row: SampleRow, next: SampleRow, body: Body): boolean {
     isFilled(row.cells[0]) &&
     !isFilled(next.cells[0]) &&
     !trimmedCells(row).some((cell) => cell.endsWith(':') || isValue(cell));
+  if (body.saysNoValue(next) && hasWholeNames(row, body.used)) return false;
   if (aboveData || (namesFirstColumn && body.isWords(next) && row.cells.length === body.width)) return false;
 
   // Above a full row of names, a row that is narrower or mostly empty is a note.

@@ -84,12 +84,14 @@ export class SegmentLoader implements Loader {
     return this.#merge.writer.statements;
   }
 
-  async send(piece: Piece): Promise<void> {
+  async send(piece: Piece, rows?: readonly number[]): Promise<void> {
     const [first] = this.#rows;
     const mayMix = this.#merge.target.table.selfReferences;
     if (first && !mayMix && !shareStatement(first.piece, piece)) await this.#startSettling();
-    for (let index = 0; index < piece.rows; index++) this.#rows.push({ piece, index, n: this.#rows.length });
-    await this.#grow(weightOf(piece) + ROW_OVERHEAD * piece.rows + PIECE_OVERHEAD);
+    const count = rows?.length ?? piece.rows;
+    for (let at = 0; at < count; at++) this.#rows.push({ piece, index: rows?.[at] ?? at, n: this.#rows.length });
+    // The connections of a parallel import share the piece.
+    await this.#grow((weightOf(piece) * count) / piece.rows + ROW_OVERHEAD * count + PIECE_OVERHEAD);
   }
 
   /** Whether so many more bad rows would end the import. */
@@ -128,7 +130,10 @@ export class SegmentLoader implements Loader {
     [this.#unreported, this.#bad, this.#rows, this.#weight] = [this.#bad.reverse(), [], [], 0];
     this.#settling = this.#settle(segment, isLast);
     // The import may be waiting on its source, and must hear of a failure all the same.
-    background.work = this.#settling.catch((error) => lease.abort(error));
+    background.set(
+      this,
+      this.#settling.catch((error) => lease.abort(error)),
+    );
   }
 
   async #settle(segment: Segment, isLast: boolean): Promise<void> {

@@ -1,7 +1,7 @@
 // The statement that writes a round of rows, for what COPY cannot do. It has a part for each way of
 // writing and each set of columns, so that foreign keys are checked once, after all of them.
 import type { TableColumn } from '../../catalog/table.js';
-import { identifier, identifiers } from '../../sql.js';
+import { identifier, identifiers, printedSql } from '../../sql.js';
 import { CTID, N, type Query } from './query.js';
 import { mayReplaceSql, sameKeySql, sameValuesSql } from './questions.js';
 import type { Key } from './rules.js';
@@ -132,10 +132,7 @@ function partSql(query: Query, part: Part, setup: WriteSetup, name: string): [st
     fields.push(`'keys', pg_catalog.json_agg(pg_catalog.json_build_array(${fresh}, ${hash}))`);
   }
   if (setup.returning.length > 0) {
-    // A cast to text would not always print a value as its type does.
-    const texts = setup.returning.map(
-      ({ name }) => `CASE WHEN pg_catalog.num_nulls(${of(name)}) = 0 THEN pg_catalog.format('%s', ${of(name)}) END`,
-    );
+    const texts = setup.returning.map(({ name }) => printedSql(of(name)));
     // The join above may change the rows' order.
     fields.push(`'returned', (SELECT pg_catalog.json_agg(ARRAY[${texts.join(', ')}]) FROM ${name} written)`);
   }

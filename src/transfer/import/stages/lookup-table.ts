@@ -2,7 +2,7 @@
 // matches in any case. Its answers are remembered, since each question interrupts the load.
 import { invalidOption, quoted } from '../../../base/error.js';
 import { findColumn, readTable, type Table, type TableColumn } from '../../catalog/table.js';
-import { identifier, tableSql, textArray } from '../../sql.js';
+import { identifier, printedSql, tableSql, textArray } from '../../sql.js';
 import { conditionsSql } from '../../where.js';
 import type { LoadContext } from '../context.js';
 import type { Lookup } from '../options.js';
@@ -38,7 +38,7 @@ export class LookupTable {
     const conditions = [`${identifier(by)} IS NOT NULL`, ...conditionsSql(table, where)];
     // A cast to an enum would fail the whole question for one unknown label.
     const key = `${identifier(by)}${this.#comparesValues ? '' : '::pg_catalog.text'}`;
-    this.#rowsSql = `SELECT ${key} AS key, ${value}::pg_catalog.text AS value FROM ${table.sql} WHERE ${conditions.join(' AND ')}`;
+    this.#rowsSql = `SELECT ${key} AS key, ${printedSql(value)} AS value FROM ${table.sql} WHERE ${conditions.join(' AND ')}`;
   }
 
   static async open(context: LoadContext, name: string, lookup: Lookup): Promise<LookupTable> {

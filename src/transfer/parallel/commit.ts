@@ -1,0 +1,129 @@
+// Commits the transactions of several connections, once each has stored its rows and passed its checks.
+//
+// With prepared transactions that is atomic: all are prepared, and only then is any committed. Without them all the
+// commits are sent at once. Either way, where a connection is lost, another asks the server what became of its transaction.
+import { ignore, settlesWithin, untilAborted } from '../../base/async.js';
+import { toHex } from '../../base/bytes.js';
+import { CopyError, messageOf } from '../../base/error.js';
+import type { Driver } from '../../drivers/driver.js';
+import { inOrder } from '../transaction.js';
+import type { Crew, Member } from './crew.js';
+
+const [DEADLINE_MS, RETRY_MS] = [5000, 50];
+
+const READY_SQL = `SELECT pg_catalog.pg_current_xact_id(), pg_catalog.current_setting('max_prepared_transactions')::pg_catalog.int4
+  - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_prepared_xacts)`;
+
+type Fate = 'committed' | 'aborted' | 'in progress';
+
+/** Runs the statement, if any, until the server says that the transaction has ended, or time is up. */
+async function fateOf(driver: Driver, id: string, ending: string | undefined, signal: AbortSignal): Promise<Fate> {
+  for (;;) {
+    if (ending) await untilAborted(driver.control(ending).catch(ignore), signal);
+    const { rows } = await untilAborted(driver.query('SELECT pg_catalog.pg_xact_status($1)', [id]), signal);
+    if (rows[0]?.[0] !== 'in progress') return rows[0]?.[0] as Fate;
+    await untilAborted(new Promise((resolve) => setTimeout(resolve, RETRY_MS)), signal);
+  }
+}
+
+/** By way of one of our own connections that is still there, or else a new one. */
+async function settle(
+  crew: Crew,
+  ids: readonly (string | undefined)[],
+  endings: readonly string[] = [],
+): Promise<Fate[]> {
+  const fates = ids.map((id): Fate => (id ? 'in progress' : 'committed'));
+  const stop = new AbortController();
+  const work = async () => {
+    for (const member of [...crew.members.slice(1), undefined]) {
+      if (!fates.includes('in progress')) return;
+      const driver = member?.lease.driver ?? (await crew.openDriver(stop.signal));
+      const each = async () => {
+        // Only the role that prepared a transaction may end it.
+        await untilAborted(driver.query('SET ROLE NONE'), stop.signal);
+        for (const [at, id] of ids.entries())
+          if (fates[at] === 'in progress') fates[at] = await fateOf(driver, id as string, endings[at], stop.signal);
+      };
+      await each().catch(ignore);
+      if (!member) await driver.close();
+    }
+  };
+  await settlesWithin(work(), DEADLINE_MS);
+  stop.abort();
+  return fates;
+}
+
+const failureIn = (outcomes: readonly PromiseSettledResult<void>[]) =>
+  outcomes.find((outcome) => outcome.status === 'rejected');
+
+async function commitPrepared(crew: Crew, ids: readonly string[]): Promise<void> {
+  const stem = `pg_copy_wasm_${toHex(crypto.getRandomValues(new Uint8Array(8)))}`;
+  const names = ids.map((_, at) => `'${stem}_${at}'`);
+  const prepare = ({ transaction }: Member, at: number) =>
+    transaction.commit(`SET LOCAL ROLE NONE; PREPARE TRANSACTION ${names[at]}`);
+  const failure = failureIn(await Promise.allSettled(crew.members.map(prepare)));
+  if (failure) await Promise.all(crew.members.map(({ transaction }) => transaction.rollBack()));
+  const endings = names.map((name) => `${failure ? 'ROLLBACK' : 'COMMIT'} PREPARED ${name}`);
+  const fates = await settle(crew, ids, endings);
+  const left = endings.filter((_, at) => fates[at] === 'in progress');
+  const hint =
+    left.length > 0
+      ? `A prepared transaction keeps its locks. Run each of these, if it is still there: ${left.join('; ')}`
+      : undefined;
+  if (failure) {
+    const { reason: cause } = failure;
+    // Whatever became of the connection, nothing was committed.
+    if (!hint && cause?.code !== '08007') throw cause;
+    throw new CopyError(
+      `nothing was stored, since a connection failed before the commit: ${messageOf(cause?.cause ?? cause)}`,
+      { code: '08006', hint, cause },
+    );
+  }
+  if (hint)
+    throw new CopyError('the rows are safe in prepared transactions, but not all of those could be committed', {
+      code: '08007',
+      hint,
+    });
+}
+
+/** `linesOf` gives the runs of lines that some members were sent. */
+export async function commitTogether(crew: Crew, linesOf: (members: number[]) => [number, number][]): Promise<void> {
+  const { members } = crew;
+  const { signal, wait } = (members[0] as Member).lease;
+  signal.throwIfAborted();
+  const answers = (await wait(inOrder(members.map(({ lease }) => lease.driver.query(READY_SQL))))).map(
+    ({ rows }) => rows[0] ?? [],
+  );
+  const ids = answers.map(([id]) => id as string);
+  signal.throwIfAborted();
+  crew.part();
+  if (Number(answers[0]?.[1]) >= members.length) return commitPrepared(crew, ids);
+
+  const outcomes = await Promise.allSettled(members.map(({ transaction }) => transaction.commit()));
+  const failure = failureIn(outcomes);
+  if (!failure) return;
+  await Promise.all(members.map(({ transaction }) => transaction.rollBack()));
+  const fates = await settle(
+    crew,
+    ids.map((id, at) => (outcomes[at]?.status === 'fulfilled' ? undefined : id)),
+  );
+  const whose = (fate: Fate) => [...fates.keys()].filter((at) => fates[at] === fate);
+  if (whose('committed').length === members.length) return;
+  const [storedLines, unknown, cause] = [linesOf(whose('committed')), linesOf(whose('in progress')), failure.reason];
+  if (storedLines.length === 0) throw unknown.length === 0 && cause?.code === '08007' ? cause.cause : cause;
+  const listed = (runs: [number, number][]) =>
+    runs
+      .slice(0, 10)
+      .map(([from, to]) => `${from}-${to}`)
+      .join(', ') + (runs.length > 10 ? ` and ${runs.length - 10} more runs` : '');
+  const rest = unknown.length > 0 ? `. Whether these are is unknown: ${listed(unknown)}` : '';
+  const error = new CopyError(
+    `only some of the connections committed. These lines are stored: ${listed(storedLines)}${rest}`,
+    {
+      code: 'PARTLY_COMMITTED',
+      hint: "Import the file again with onConflict, or remove those rows. With the server's max_prepared_transactions, this cannot happen.",
+      cause,
+    },
+  );
+  throw Object.assign(error, { storedLines });
+}
