@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { convert, exportFile, exportRows, formatSync, importFile, importRows, parseSync } from '../../src/index.ts';
 import { bytesOf, failure, file, onScalarTwin, outcome, textOf } from '../support/bytes.js';
-import { pgvectorVersion, server, useDatabase } from '../support/database.js';
+import { extensionVersion, server, useDatabase } from '../support/database.js';
 import { testWith } from '../support/tools.js';
 import { nearMisses, VECTORS } from '../support/values.js';
 
@@ -11,7 +11,7 @@ const pg = useDatabase();
 const SAMPLES = 4 * fc.readConfigureGlobal().numRuns;
 const [TEXT, BINARY] = [{ format: 'text' }, { format: 'binary' }];
 
-const version = await pgvectorVersion();
+const version = await extensionVersion('vector');
 // Version 0.7 brought halfvec, and the reading of text that the codec follows.
 const isRecent = !!version && !/^0\.[0-6]\./.test(version);
 const KINDS = isRecent || server.version >= 18 ? ['vector', 'halfvec'] : ['vector'];

@@ -11,7 +11,7 @@ import { useStage } from './stage.js';
 import { CELLS } from './transfers.js';
 
 const stage = useStage();
-const { seed } = fc.readConfigureGlobal();
+const seed = Number(process.env.SWEEP_SEED ?? fc.readConfigureGlobal().seed);
 
 // Each cell takes its share of the points, and the seed deals the shares. With SWEEP=all, each takes all.
 const STRIDE = process.env.SWEEP === 'all' ? 1 : 11;

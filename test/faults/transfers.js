@@ -29,6 +29,7 @@ function copying(scene, options, [source, target]) {
 //   source, reader   the caller's end of the rows
 //   segments         it gathers megabytes before the server sees a row
 //   raw              a bare COPY, with no transaction or savepoint of its own
+//   parallel         it opens a second connection, and asks what became of a commit that got no answer
 //   twoSided         it has a second, healthy connection
 export const TRANSFERS = [
   {
@@ -108,9 +109,19 @@ const UPLOADS = [
   },
 ];
 
+const WITH_PARALLEL = [
+  ...TRANSFERS,
+  { name: 'importFile in parallel', has: { loads: true, source: true, parallel: true }, run: fromFile({ parallel: 2 }) },
+  {
+    name: 'importFile in parallel, with an upsert',
+    has: { loads: true, source: true, segments: true, parallel: true },
+    run: fromFile({ parallel: 2, onConflict: { action: 'update' } }),
+  },
+];
+
 export const ROUTES = [
-  { name: 'TCP', has: {}, transfers: TRANSFERS },
-  { name: 'the tunnel', has: { proxy: true, tunnel: true }, transfers: TRANSFERS },
+  { name: 'TCP', has: {}, transfers: WITH_PARALLEL },
+  { name: 'the tunnel', has: { proxy: true, tunnel: true }, transfers: WITH_PARALLEL },
   { name: 'wrap', has: { wrap: true }, transfers: TRANSFERS },
   { name: 'the gateway', has: { proxy: true, gateway: true }, transfers: UPLOADS },
   { name: "TCP, in the caller's transaction", has: { nested: true }, transfers: TRANSFERS },

@@ -1,3 +1,5 @@
+import { startRelay } from '../support/relay.js';
+import { postgres } from '../support/framing.js';
 import { once } from 'node:events';
 import { connect as connectSocket, createServer } from 'node:net';
 import { Duplex, Readable, Writable } from 'node:stream';
@@ -200,7 +202,8 @@ describe('cancelling', () => {
   });
 
   test("never hits the caller's next statement, however near the end it comes", async () => {
-    const client = await openClient(pg.url);
+    const relay = await startRelay({ framing: postgres });
+    const client = await openClient(relay.urlFor(pg.url));
     const db = wrap(client);
     for (let milliseconds = 8; milliseconds < 24; milliseconds++) {
       const signal = AbortSignal.timeout(2);
@@ -208,6 +211,7 @@ describe('cancelling', () => {
       expect(await firstValue(client, 'SELECT 1 FROM pg_sleep(0.02)')).toBe(1);
       await call;
     }
+    expect(relay.cancels).toBeGreaterThan(0);
   });
 
   test.each([

@@ -6,13 +6,13 @@ import { freePort } from '../../scripts/postgres.js';
 import { wranglerEnv } from '../../scripts/workerd.js';
 import { connect, upload } from '../../src/index.ts';
 import { failure, file } from '../support/bytes.js';
-import { pgvectorVersion, useDatabase } from '../support/database.js';
+import { extensionVersion, useDatabase } from '../support/database.js';
 import { start, succeed } from '../support/programs.js';
 import { asUser, programs, QUIET_ENV } from '../support/runtimes.js';
 import { testWith } from '../support/tools.js';
 
 const [pg, reporting] = [useDatabase(), useDatabase()];
-const hasPgvector = !!(await pgvectorVersion());
+const hasPgvector = !!(await extensionVersion('vector'));
 
 function example(name) {
   const cwd = asUser(`examples/${name}`);

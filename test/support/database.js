@@ -14,9 +14,9 @@ export async function eventually(check) {
 }
 
 /** `undefined` if the server lacks the extension. */
-export async function pgvectorVersion() {
+export async function extensionVersion(name) {
   const admin = await connect(server.url);
-  const { rows } = await admin.query("SELECT default_version FROM pg_available_extensions WHERE name = 'vector'");
+  const { rows } = await admin.query('SELECT default_version FROM pg_available_extensions WHERE name = $1', [name]);
   await admin.close();
   return rows[0]?.[0];
 }

@@ -1,3 +1,5 @@
+import { startRelay } from '../support/relay.js';
+import { postgres } from '../support/framing.js';
 import { describe, expect, test } from 'vitest';
 import { MessageReader } from '../../src/wire/messages.ts';
 import { copyPlace } from '../../src/wire/server-error.ts';
@@ -52,12 +54,13 @@ describe('query', () => {
   });
 
   test('a cancel never hits the next statement', async () => {
+    const relay = await startRelay({ framing: postgres });
+    const db = await pg.connect({}, relay.urlFor(pg.url));
     for (let delay = 0; delay < 30; delay++) {
-      await pg.db
-        .query(`SELECT pg_sleep(${(8 + delay / 4) / 1000})`, [], { signal: AbortSignal.timeout(1) })
-        .catch(() => {});
-      expect(await pg.value('SELECT 1 FROM pg_sleep(0.01)')).toBe('1');
+      await db.query(`SELECT pg_sleep(${(8 + delay / 2) / 1000})`, [], { signal: AbortSignal.timeout(1) }).catch(() => {});
+      expect((await db.query('SELECT 1 FROM pg_sleep(0.01)')).rows).toEqual([['1']]);
     }
+    expect(relay.cancels).toBeGreaterThan(0);
   });
 
   test('reports notices, and survives a listener that throws', async () => {
