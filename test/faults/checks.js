@@ -51,8 +51,14 @@ async function checkClosed(scene) {
   await serverLetsGo(scene);
 }
 
-async function checkRows(scene, ended, { value }, { rejected = 0 }) {
+async function checkRows(scene, ended, { value, error }, { rejected = 0 }) {
   const { has, rows } = scene;
+  if (ended === 'PARTLY_COMMITTED') {
+    const named = error.storedLines.flatMap(([from, to]) =>
+      Array.from({ length: to - from + 1 }, (_, i) => String(from + i)),
+    );
+    return assert.deepEqual(await scene.ask(`SELECT n FROM ${scene.target} WHERE n > 0 ORDER BY n`), named);
+  }
   const [stored, last] = (await scene.ask(`SELECT count(*) - 1, max(n) FROM ${scene.target}`)).map(Number);
   assert.equal(last, stored, 'the stored rows have a gap');
   const all = has.reader ? 0 : rows;

@@ -14,6 +14,8 @@ import { ABORTED, THROWN, until } from './scene.js';
 
 export const LOST = '08006';
 export const UNKNOWN = '08007';
+/** A parallel import asks what became of each commit, and tells the truth of it. */
+export const ASKED = [LOST, 'PARTLY_COMMITTED', SUCCESS];
 // A reset can overtake the server's last words.
 const TERMINATED = ['57P01', LOST];
 
@@ -311,7 +313,11 @@ const OF_THE_NETWORK = [
   {
     name: 'the connection is cut before the commit arrives',
     applies: ({ loads }) => loads,
-    cause: (scene) => scene.atCommit().then(() => scene.far.cut()),
+    async cause(scene) {
+      await scene.atCommit();
+      scene.far.cut();
+      return scene.has.parallel && { ends: ASKED };
+    },
     ends: UNKNOWN,
   },
   {
@@ -321,6 +327,7 @@ const OF_THE_NETWORK = [
       await scene.atCommit('answer');
       scene.near.cut();
       scene.far.resume();
+      return scene.has.parallel && { ends: ASKED };
     },
     ends: UNKNOWN,
   },

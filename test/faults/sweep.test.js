@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, test } from 'vitest';
 import { playAll, SUCCESS } from './checks.js';
-import { LOST, UNKNOWN } from './faults.js';
+import { ASKED, LOST, UNKNOWN } from './faults.js';
 import { ABORTED } from './scene.js';
 import { useStage } from './stage.js';
 import { CELLS } from './transfers.js';
@@ -26,6 +26,7 @@ const ACTIONS = {
   'a cut'(scene, relay) {
     relay.cut();
     const { gateway, twoSided, unloads, nested } = scene.has;
+    if (scene.has.parallel) return { ends: ASKED, closes: true };
     // An upload's connections also open and close within the call.
     if (gateway) return { ends: [LOST, UNKNOWN, '08001', SUCCESS], closes: true };
     // A source that has written, here the caller's earlier work, ends after the target has committed.

@@ -111,7 +111,11 @@ const UPLOADS = [
 
 const WITH_PARALLEL = [
   ...TRANSFERS,
-  { name: 'importFile in parallel', has: { loads: true, source: true, parallel: true }, run: fromFile({ parallel: 2 }) },
+  {
+    name: 'importFile in parallel',
+    has: { loads: true, source: true, parallel: true },
+    run: fromFile({ parallel: 2 }),
+  },
   {
     name: 'importFile in parallel, with an upsert',
     has: { loads: true, source: true, segments: true, parallel: true },

@@ -74,7 +74,7 @@ testWithPython('pyarrow and DuckDB read our Parquet with real types, and create 
   const [types, first, second] = python(
     `import json, duckdb, pyarrow.parquet as pq
 t = pq.read_table('t.parquet')
-print(json.dumps([[str(f.type) for f in t.schema][:7], [str(c[0]) for c in t.columns][:3], duckdb.sql("SELECT i::text, d::text, epoch_us(\\"at\\"), l FROM 't.parquet'").fetchone()]))`,
+print(json.dumps([[str(f.type) for f in t.schema][:7], [str(c[0]) for c in t.columns][:3], duckdb.sql("SELECT i::text, d::text, epoch_us(\\"at\\"), l FROM 't.parquet'").fetchall()[0]]))`,
     cwd,
   );
   expect(types).toEqual([

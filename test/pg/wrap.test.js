@@ -1,5 +1,3 @@
-import { startRelay } from '../support/relay.js';
-import { postgres } from '../support/framing.js';
 import { once } from 'node:events';
 import { connect as connectSocket, createServer } from 'node:net';
 import { Duplex, Readable, Writable } from 'node:stream';
@@ -9,6 +7,8 @@ import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { wrap } from '../../src/drivers/pg/index.ts';
 import { describeTable, exportFile, exportRows, importFile, importRows } from '../../src/index.ts';
 import { eventually, server, useDatabase } from '../support/database.js';
+import { postgres } from '../support/framing.js';
+import { startRelay } from '../support/relay.js';
 import { testWith } from '../support/tools.js';
 import { ENDLESS, failureOf, firstValue, listenersOn, lockTable, openClient } from './clients.js';
 

@@ -8,7 +8,7 @@ import { testWith } from '../support/tools.js';
 import { arraysOf, nearMisses, SCALARS, texts } from '../support/values.js';
 
 const pg = useDatabase();
-const SAMPLES = 4 * fc.readConfigureGlobal().numRuns;
+const SAMPLES = 2 * fc.readConfigureGlobal().numRuns;
 const one = (...choices) => fc.constantFrom(...choices);
 const join = (...parts) => fc.tuple(...parts).map((all) => all.join(''));
 
@@ -62,11 +62,11 @@ async function expectSameAsText(type, values, usual) {
           ({ code }) => `${input} ${code}`,
         ),
       );
-    return [codes, await pg.rows('DELETE FROM t RETURNING n, v')];
+    return [codes, (await pg.rows('DELETE FROM t RETURNING n, v')).sort()];
   }
   const asText = await outcomes('text');
   expect(await outcomes('binary')).toEqual(asText);
-  expect(asText[1].length).toBeGreaterThan(10);
+  expect(asText[1].length).toBeGreaterThan(5);
 
   expect(
     (

@@ -1,10 +1,10 @@
-import { startRelay } from '../support/relay.js';
-import { postgres } from '../support/framing.js';
 import { describe, expect, test } from 'vitest';
 import { MessageReader } from '../../src/wire/messages.ts';
 import { copyPlace } from '../../src/wire/server-error.ts';
 import { failure, inChunks, textOf } from '../support/bytes.js';
 import { eventually, useDatabase } from '../support/database.js';
+import { postgres } from '../support/framing.js';
+import { startRelay } from '../support/relay.js';
 
 const pg = useDatabase();
 
@@ -57,7 +57,9 @@ describe('query', () => {
     const relay = await startRelay({ framing: postgres });
     const db = await pg.connect({}, relay.urlFor(pg.url));
     for (let delay = 0; delay < 30; delay++) {
-      await db.query(`SELECT pg_sleep(${(8 + delay / 2) / 1000})`, [], { signal: AbortSignal.timeout(1) }).catch(() => {});
+      await db
+        .query(`SELECT pg_sleep(${(8 + delay / 2) / 1000})`, [], { signal: AbortSignal.timeout(1) })
+        .catch(() => {});
       expect((await db.query('SELECT 1 FROM pg_sleep(0.01)')).rows).toEqual([['1']]);
     }
     expect(relay.cancels).toBeGreaterThan(0);

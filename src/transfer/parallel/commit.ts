@@ -108,7 +108,7 @@ export async function commitTogether(crew: Crew, linesOf: (members: number[]) =>
     ids.map((id, at) => (outcomes[at]?.status === 'fulfilled' ? undefined : id)),
   );
   const whose = (fate: Fate) => [...fates.keys()].filter((at) => fates[at] === fate);
-  if (whose('committed').length === members.length) return;
+  if (linesOf([...whose('aborted'), ...whose('in progress')]).length === 0) return;
   const [storedLines, unknown, cause] = [linesOf(whose('committed')), linesOf(whose('in progress')), failure.reason];
   if (storedLines.length === 0) throw unknown.length === 0 && cause?.code === '08007' ? cause.cause : cause;
   const listed = (runs: [number, number][]) =>
