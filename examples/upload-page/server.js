@@ -1,10 +1,16 @@
 // Serves the page, the package's web build and the gateway, from one origin.
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { connect } from 'pg-copy-wasm';
+import { connect, convert } from 'pg-copy-wasm';
 import { createGateway } from 'pg-copy-wasm/proxy';
 
-const TYPES = { html: 'text/html', css: 'text/css', js: 'text/javascript', csv: 'text/csv' };
+const TYPES = {
+  html: 'text/html',
+  css: 'text/css',
+  js: 'text/javascript',
+  csv: 'text/csv',
+  xlsx: 'application/octet-stream',
+};
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
 const webBuild = new URL('dist/web/', import.meta.resolve('pg-copy-wasm/package.json'));
 
@@ -31,6 +37,13 @@ function fileFor(url) {
   return name && new URL(name, import.meta.url);
 }
 
+/** The sample workbook is made from the sample CSV. */
+async function read(file) {
+  if (!file.pathname.endsWith('.xlsx')) return readFile(file);
+  const csv = await readFile(new URL(file.href.replace(/xlsx$/, 'csv')));
+  return Buffer.from(await new Response(convert(csv, { from: 'auto', to: { format: 'xlsx' } })).arrayBuffer());
+}
+
 export function createSite(databaseUrl, authorize = grantFor) {
   const gateway = createGateway({
     basePath: '/api',
@@ -41,7 +54,7 @@ export function createSite(databaseUrl, authorize = grantFor) {
   return createServer(async (request, response) => {
     if (request.url.startsWith('/api/')) return gateway.handleRequest(request, response);
     const file = fileFor(request.url);
-    const body = file && (await readFile(file).catch(() => undefined));
+    const body = file && (await read(file).catch(() => undefined));
     if (!body) return response.writeHead(404).end();
     const type = `${TYPES[file.pathname.split('.').pop()]}; charset=utf-8`;
     response.writeHead(200, { 'content-type': type, 'content-security-policy': POLICY }).end(body);

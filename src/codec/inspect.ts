@@ -114,11 +114,12 @@ class LenientMatcher implements Matcher {
   }
 }
 
-function targetMatcher(target: readonly TableColumn[], mapping: ColumnMapping | undefined): LenientMatcher {
+/** For a table as `describeTable` gives it. */
+export function describedMatcher(target: readonly TableColumn[], mapping: ColumnMapping | undefined): Matcher {
   const columns = target.map(({ name, type, baseType, choices }) =>
     destination(name, { ...parseTypeName(baseType ?? type), name: type }, choices && 'E'),
   );
-  return new LenientMatcher(tableMatcher({ columns, positional: target.map(({ name }) => name), mapping }));
+  return tableMatcher({ columns, positional: target.map(({ name }) => name), mapping });
 }
 
 function targetFindings(target: readonly TableColumn[], names: readonly string[], match: Match, problems: Problem[]) {
@@ -151,7 +152,7 @@ async function examine(
     const hints = { owner, given, matcher, maxRowBytes, warnings: new Warnings(), questions: [] as Question[] };
     return { file: await openTable(start(), hints), hints };
   };
-  const toTarget = target && targetMatcher(target, options.columns);
+  const toTarget = target && new LenientMatcher(describedMatcher(target, options.columns));
   const { file: asWritten } = await open(ownColumns(toTarget?.heading), asWrittenUnder(dialect));
   const { rows: preview, lines, guesses } = await readAsWritten(asWritten);
   const { names } = asWritten;

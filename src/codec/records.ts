@@ -5,6 +5,7 @@ import { Owner } from '../core/owner.js';
 import { rowLimit } from '../formats/copy/dialect.js';
 import type { FileDialect } from '../formats/file-dialect.js';
 import { openTable } from '../formats/open.js';
+import { withDecimalCommas } from '../formats/records-as-csv.js';
 import { isBad } from '../formats/table.js';
 import type { Input } from '../input/input.js';
 import { type BinarySource, SourceReader } from '../input/source.js';
@@ -18,12 +19,14 @@ export async function* readRecords(
   source: BinarySource,
   dialect: FileDialect,
   signal: AbortSignal | undefined,
+  /** In a workbook that is read with decimal commas: the columns whose exact numbers must get those. */
+  numbers: readonly number[] = [],
 ): AsyncGenerator<FileRecord[]> {
   const chunks = new SourceReader(source, signal);
   const owner = new Owner();
   let unpacked: Input | undefined;
   try {
-    unpacked = await unpack(chunks);
+    unpacked = await unpack(chunks, { ranges: chunks.ranges });
     const [given, matcher] = [asWrittenUnder(dialect), ownColumns(undefined)];
     const hints = { owner, given, matcher, maxRowBytes: rowLimit(undefined), warnings: new Warnings() };
     const file = await openTable(unpacked, hints);
@@ -33,7 +36,11 @@ export async function* readRecords(
         continue;
       }
       const { batch } = next;
-      yield Array.from({ length: batch.rows }, (_, row) => ({ line: batch.line(row), cells: batch.cells(row) }));
+      const remarked = dialect.format === 'xlsx' && dialect.decimal === ',' ? numbers : [];
+      yield Array.from({ length: batch.rows }, (_, row) => ({
+        line: batch.line(row),
+        cells: withDecimalCommas(batch, row, remarked),
+      }));
     }
   } finally {
     unpacked?.close();

@@ -1,6 +1,15 @@
 // A row of a sheet or of a Parquet file has no text of its own. A reject shows it as CSV, which can be imported in turn.
+import type { Batch } from '../core/batch.js';
 
 const field = (cell: string | null) =>
   cell === null ? '' : /^$|[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
 
 export const csvRecord = (cells: readonly (string | null)[]): string => cells.map(field).join();
+
+/** A sheet's row, with its exact numbers in these columns written as a person with decimal commas writes them. */
+export function withDecimalCommas(batch: Batch, row: number, columns: readonly number[]): (string | null)[] {
+  const cells = batch.cells(row);
+  for (const at of columns)
+    if (cells[at] && batch.isExact(row, at)) cells[at] = cells[at].replace(/^(-?\d+)\.(?=\d+(e.*)?$)/i, '$1,');
+  return cells;
+}

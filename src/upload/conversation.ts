@@ -126,7 +126,7 @@ export class UploadConversation {
     for (const reject of rejects) {
       this.#stop.signal.throwIfAborted();
       try {
-        const returned = this.#options.onReject?.(reject);
+        const returned = 'code' in reject ? this.#options.onReject?.(reject) : this.#options.onSkip?.(reject);
         if (returned) await untilAborted(returned, this.#stop.signal);
       } catch (cause) {
         throw callerFailure('onReject', 'CALLBACK_FAILED', cause);

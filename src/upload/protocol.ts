@@ -82,6 +82,8 @@ export interface Opening {
   totalBytes?: number | undefined;
   /** Over HTTP: false if nobody listens for rejects. */
   rejects?: boolean;
+  /** The client wants the first skipped rows too. They come among the rejects, and have no `code`. */
+  skips?: boolean;
   /** Over HTTP: the client reads nothing until it has sent everything. */
   halfDuplex?: boolean;
 }

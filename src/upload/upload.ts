@@ -1,17 +1,19 @@
-import { untilAborted } from '../base/async.js';
-import { checkChoice, checkCount, checkRecord, refuseMisplaced } from '../base/error.js';
+import { ignore, onAbort, untilAborted } from '../base/async.js';
+import { CopyError, checkChoice, checkCount, checkRecord, refuseMisplaced } from '../base/error.js';
 import { checkOptionNames } from '../base/option-names.js';
 import { DIALECT_FIELDS } from '../formats/file-dialect.js';
 import { type BinarySource, ignoreEarlyErrors, refuseString, SourceReader } from '../input/source.js';
 import type { ImportFileOptions, ImportResult } from '../transfer/import/options.js';
 import { type GatewayHeaders, headersOf, tableUrl } from './address.js';
 import { UploadConversation } from './conversation.js';
+import { describeThrough, type GrantedTable } from './describe.js';
 import { dial, TRANSPORTS, type Transport } from './dial.js';
 import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS, PROTOCOL_VERSION } from './protocol.js';
+import type { SheetAsCsv } from './workbook.js';
 
 export interface UploadOptions
   extends CallerOptions,
-    Pick<ImportFileOptions, 'onReject' | 'onProgress' | 'totalBytes' | 'signal'> {
+    Pick<ImportFileOptions, 'onReject' | 'onSkip' | 'onProgress' | 'totalBytes' | 'signal'> {
   /** For the gateway's `authorize`. */
   headers?: GatewayHeaders | undefined;
   /** `'auto'`, the default, turns to HTTP where the host has no WebSockets. */
@@ -21,8 +23,65 @@ export interface UploadOptions
 const UPLOAD_OPTIONS = [
   ...CALLER_OPTIONS,
   ...GRANTED_OPTIONS,
-  ...['onReject', 'onProgress', 'totalBytes', 'signal', 'headers', 'transport'],
+  ...['onReject', 'onSkip', 'onProgress', 'totalBytes', 'signal', 'headers', 'transport'],
 ];
+
+async function send(
+  url: URL,
+  headers: Record<string, string>,
+  chunks: SourceReader,
+  options: UploadOptions,
+  stop: AbortController,
+) {
+  // One that only a grant may set goes too, for the gateway to refuse.
+  const forGateway = Object.entries(options).flatMap(([name, value]) => {
+    if (GRANTED_OPTIONS.includes(name) && value !== undefined) return [[name, true]];
+    return CALLER_OPTIONS.some((allowed) => allowed === name) ? [[name, value]] : [];
+  });
+  const totalBytes = options.totalBytes ?? chunks.size;
+  const link = await dial(url, options.transport ?? 'auto', headers, options.signal);
+  const conversation = new UploadConversation(link, stop, { ...options, totalBytes });
+  const opening = { version: PROTOCOL_VERSION, headers, options: Object.fromEntries(forGateway), totalBytes };
+  const listens = { rejects: !!(options.onReject ?? options.onSkip), skips: !!options.onSkip };
+  return conversation.run({ type: 'start', ...opening, ...listens }, chunks);
+}
+
+/** A stream goes as it is, and so does a workbook for a table whose columns we may not ask for. */
+async function openSheet({ ranges }: SourceReader, describe: () => Promise<GrantedTable>, options: UploadOptions) {
+  const { format = 'xlsx', entry } = options.dialect ?? {};
+  if (!ranges || format !== 'xlsx' || entry) return undefined;
+  if (
+    !/^PK\x03\x04.*(xl\/|\[Content_Types\]|_rels\/|docProps\/)/s.test(
+      String.fromCharCode(...(await ranges.slice(0, 512))),
+    )
+  )
+    return undefined;
+  const table = await describe().catch(ignore);
+  return table ? (await import('./workbook.js')).sheetAsCsv(ranges, table, options) : undefined;
+}
+
+const onSheetLine = <Placed extends { line?: number }>(placed: Placed, { lineOf }: SheetAsCsv): Placed =>
+  placed.line ? { ...placed, line: lineOf(placed.line) } : placed;
+
+function inSheet(error: unknown, { lineOf }: SheetAsCsv): unknown {
+  if (!(error instanceof CopyError) || !error.line) return error;
+  const line = lineOf(error.line);
+  return Object.assign(error, {
+    line,
+    message: error.message.replace(/(^|The next is on )line \d+/, `$1line ${line}`),
+  });
+}
+
+function forSheet(options: UploadOptions, sheet: SheetAsCsv): UploadOptions {
+  const { onReject, onSkip } = options;
+  return {
+    ...options,
+    ...sheet.options,
+    totalBytes: undefined,
+    onReject: onReject && ((reject) => onReject(sheet.asInSheet(reject))),
+    onSkip: onSkip && ((skip) => onSkip(onSheetLine(skip, sheet))),
+  };
+}
 
 /** Loads a file into a table through a gateway: all of it, or none. */
 export async function upload(
@@ -45,16 +104,22 @@ export async function upload(
   try {
     options.signal?.throwIfAborted();
     const headers = await untilAborted(headersOf(options.headers), options.signal);
-    // One that only a grant may set goes too, for the gateway to refuse.
-    const forGateway = Object.entries(options).flatMap(([name, value]) => {
-      if (GRANTED_OPTIONS.includes(name) && value !== undefined) return [[name, true]];
-      return CALLER_OPTIONS.some((allowed) => allowed === name) ? [[name, value]] : [];
-    });
-    const totalBytes = options.totalBytes ?? chunks.size;
-    const link = await dial(url, options.transport ?? 'auto', headers, options.signal);
-    const conversation = new UploadConversation(link, stop, { ...options, totalBytes });
-    const opening = { version: PROTOCOL_VERSION, headers, options: Object.fromEntries(forGateway), totalBytes };
-    return await conversation.run({ type: 'start', ...opening, rejects: !!options.onReject }, chunks);
+    const stopListening = onAbort(options.signal, (reason) => stop.abort(reason));
+    const sheet = await openSheet(
+      chunks,
+      () => describeThrough(String(gatewayUrl), table, headers, stop.signal),
+      options,
+    ).finally(stopListening);
+    if (!sheet) return await send(url, headers, chunks, options, stop);
+    const result = await send(
+      url,
+      headers,
+      new SourceReader(sheet.csv, stop.signal),
+      forSheet(options, sheet),
+      stop,
+    ).catch((error) => Promise.reject(inSheet(error, sheet)));
+    const late = result.warnings.filter(({ code }) => !sheet.warnings.some((own) => own.code === code));
+    return { ...result, warnings: [...sheet.warnings, ...late.map((warning) => onSheetLine(warning, sheet))] };
   } finally {
     chunks.close();
   }

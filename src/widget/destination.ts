@@ -1,6 +1,7 @@
 // The table that the widget fills, behind a gateway or a connection.
 import { invalidOption } from '../base/error.js';
 import { escapeFormula } from '../formats/formulas.js';
+import { RANGES } from '../input/source.js';
 import { describeTable } from '../transfer/catalog/describe-table.js';
 import { importFile } from '../transfer/import/import.js';
 import type { ImportResult } from '../transfer/import/options.js';
@@ -68,7 +69,13 @@ export function send(
   onRead: () => void,
 ): Promise<ImportResult> {
   const { table, gateway, connection } = route(settings);
-  const [source, options] = [slicesOf(file, onRead), { ...given, totalBytes: file.size }];
+  // A workbook is read by ranges.
+  async function slice(from: number, to: number): Promise<Uint8Array> {
+    onRead();
+    return new Uint8Array(await file.slice(from, to).arrayBuffer());
+  }
+  const source = Object.assign(slicesOf(file, onRead), { [RANGES]: { size: file.size, slice } });
+  const options = { ...given, totalBytes: file.size };
   return connection
     ? importFile(connection, table, source, options)
     : upload(gateway, table, source, {

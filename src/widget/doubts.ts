@@ -24,10 +24,12 @@ interface Seen {
 // A preview this long may not be the whole file.
 const PREVIEW_ROWS = 20;
 
+export const NUMBER_TYPE = /^(numeric|real|double|money|(small|big)?int(eger)?$)/;
+
 const KINDS = {
   decimal: {
     choices: ['.', ','],
-    type: /^(numeric|real|double|money|(small|big)?int(eger)?$)/,
+    type: NUMBER_TYPE,
     twoWays: /^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$/,
     example: '1.250',
   },

@@ -44,6 +44,9 @@ export function explain(words: Words, columns: readonly Column[], error: CopyErr
   const { code, line, column, value } = error;
   const final: Record<string, string> = {
     NOT_CSV: (/\bis an? (image|picture)/.test(error.message) ? words.picture : words.notCsv)(fileName),
+    NOT_XLSX: words.notCsv(fileName),
+    UNSUPPORTED_FILE: words.notCsv(fileName),
+    DAMAGED_FILE: words.unreadable(fileName),
     EMPTY_SOURCE: words.emptyFile(fileName),
     BAD_GZIP: words.unreadable(fileName),
     SOURCE_FAILED: words.unreadable(fileName),

@@ -1,4 +1,5 @@
 // How a file will be read into the table, given what the person has chosen so far.
+import { ignore } from '../base/async.js';
 import { CopyError } from '../base/error.js';
 import { type Inspection, type InspectionProblem, inspect, inspectFile } from '../codec/inspect.js';
 import type { FileDialect } from '../formats/file-dialect.js';
@@ -80,12 +81,11 @@ export async function readFile(job: ReadingJob): Promise<Reading> {
   const { values: _, ...granted } = destination.terms?.dialect ?? {};
   const given = { ...choices.dialect, ...granted };
   const columns = Object.fromEntries(spellingsOf(target));
-  const shape = await inspectFile(
-    file,
-    { dialect: { ...given, format: 'csv' }, target, columns, signal },
-    job.thorough,
-  );
-  if (hasNoRows(shape, target)) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
+  const format = (await file.slice(0, 4).text().catch(ignore)) === 'PK\x03\x04' ? 'xlsx' : 'csv';
+  const shape = await inspectFile(file, { dialect: { ...given, format }, target, columns, signal }, job.thorough);
+  // Another sheet may have rows.
+  const hasSheets = shape.questions.some(({ option }) => option === 'sheet') || given.sheet !== undefined;
+  if (!hasSheets && hasNoRows(shape, target)) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
 
   const mark = readMark(shape.columns.map(({ name }) => name));
   const { encoding, decimal: _d, dateOrder: _o, ...found } = shape.dialect;
@@ -105,7 +105,13 @@ export async function readFile(job: ReadingJob): Promise<Reading> {
   const withoutLead = (rows: Inspection['preview']) => rows.map((row) => row.slice(lead));
   const ofShape = shape.questions.filter((one) => !isOfValues(one) && told[one.option] === undefined);
   const reading: Reading = {
-    dialect: { encoding, decimal, dateOrder, ...told },
+    // In the files that we write from a workbook, its exact numbers must not raise a question.
+    dialect: {
+      encoding,
+      decimal: decimal ?? (format === 'xlsx' && values.questions.length === 0 ? '.' : undefined),
+      dateOrder,
+      ...told,
+    },
     told,
     lead,
     names,

@@ -109,7 +109,9 @@ export class Review {
     const { [option]: _, ...others } = this.choices.dialect;
     const targets = this.reading?.matchedBy === 'memory' ? this.targets : this.choices.targets;
     this.#matching = undefined;
-    this.choices = { targets, dialect: value === undefined ? others : { ...others, [option]: value } };
+    // What was said of one sheet does not hold for another.
+    if (option === 'sheet') this.choices = { dialect: { sheet: value as string } };
+    else this.choices = { targets, dialect: value === undefined ? others : { ...others, [option]: value } };
   }
 
   /** A column can be filled only once, so it is taken from wherever it was, and given back if the arrow keys move on. */

@@ -57,6 +57,12 @@ const WARNINGS: Record<string, string> = {
   TITLE_DROPPED: 'The lines above the table are left out.',
   BLANK_ROWS_DROPPED: 'Blank rows are left out.',
   CURRENCY_DROPPED: 'Currency signs are left out of numbers.',
+  DECIMAL_GUESSED: 'Some numbers could be read in two ways. Check the decimal mark.',
+  ERROR_CELLS: 'Some cells show an error, such as #DIV/0!, and are read as that text.',
+  HEADER_REPEATED: 'Rows that repeat the column names are left out.',
+  ROWS_MERGED: 'Quotation marks join several lines into one row. Check that none is a stray one.',
+  SECOND_TABLE: 'A second table seems to begin further down, and is read as part of the first.',
+  UNSAVED_FORMULAS: 'Some formulas have no saved value, and are read as empty.',
   HEADER_JOINED: 'The column names take several rows, which are joined.',
   MIXED_ENCODING: 'Parts of the file seem to be in different encodings. Check the accents.',
   SHORT_YEARS: 'Years of two digits are taken to be from 1970 to 2069.',
@@ -66,7 +72,7 @@ const WARNINGS: Record<string, string> = {
 
 export const ENGLISH = {
   // Choosing a file.
-  drop: 'Drop a CSV file here',
+  drop: 'Drop a CSV file or an Excel workbook here',
   choose: 'Choose a file',
   paste: 'Or paste cells from a spreadsheet',
   pastedName: 'Pasted cells',
@@ -116,6 +122,7 @@ export const ENGLISH = {
   warning: ({ code }: Warning): string => WARNINGS[code] ?? '',
 
   // Questions.
+  askSheet: 'Which sheet has the rows to import?',
   askEncoding: 'Which of these looks right?',
   askDelimiter: (row: string) => `What separates the columns in “${row}”?`,
   askHeader: (row: string) => `The first row is “${row}”. What does it hold?`,
@@ -150,7 +157,7 @@ export const ENGLISH = {
   flaw({ code, message, type = '', plain, unknown }: Flaw): string {
     const sentence = message.replace(/^./, (first) => first.toUpperCase()).replace(/\.$/, '');
     if (plain) return sentence;
-    if (unknown) return /several/.test(message) ? 'Fits more than one' : 'Not a known value';
+    if (unknown) return code === 'LOOKUP_AMBIGUOUS' ? 'Fits more than one' : 'Not a known value';
     const [, others] = /not written like the other (numbers|dates)/.exec(message) ?? [];
     if (others) return `Not written like the other ${others}`;
     const kind = KINDS_OF_VALUE.find(([pattern]) => pattern.test(type))?.[1];
@@ -179,10 +186,11 @@ export const ENGLISH = {
   // The outcome.
   imported: ({ loaded }: ImportResult) => `${count(loaded, 'row')} imported`,
   checked: ({ loaded }: ImportResult) => `${count(loaded, 'row')} can be imported`,
-  details({ updated, skipped, rejected }: ImportResult, dryRun: boolean): string {
+  details({ updated, skipped, rejected, deleted }: ImportResult, dryRun: boolean): string {
     const sentences = [
       updated > 0 && `Of those, ${number(updated)} ${dryRun ? 'would replace' : 'replaced'} stored data.`,
       skipped > 0 && `Skipped as repeated or already stored: ${count(skipped, 'row')}.`,
+      deleted > 0 && `${dryRun ? 'Would be removed' : 'Removed'}, as the file lacks them: ${count(deleted, 'row')}.`,
       rejected > 0 && `${count(rejected, 'row')} ${rejected === 1 ? 'has a problem' : 'have problems'}.`,
       dryRun && 'This was only a check. Nothing was stored.',
     ];

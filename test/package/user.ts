@@ -6,6 +6,7 @@ import {
   exportFile,
   exportRows,
   importRows,
+  importTables,
   parseSync,
   type Value,
 } from 'pg-copy-wasm';
@@ -32,3 +33,14 @@ export const gateway: Gateway = createGateway({
 export const codeOf = (error: unknown): string | undefined => (error instanceof CopyError ? error.code : undefined);
 // @ts-expect-error A dialect needs its format.
 export const withoutFormat = () => parseSync('', {});
+
+interface Order {
+  orderId: bigint;
+}
+export const orders = (): Promise<Order[]> =>
+  exportRows<Order>(db, { table: 't' }, { rowMode: 'object', camelCase: true }).toArray();
+// @ts-expect-error Rows that are objects need their rowMode.
+export const asArrays = () => exportRows<Order>(db, { table: 't' });
+export const synced = async (): Promise<number> =>
+  (await importTables(db, { t: { source: new Blob([]), validate: ({ v }) => (v ? undefined : { message: 'empty' }) } }))
+    .t.deleted;

@@ -7,7 +7,7 @@ import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { wrap } from '../../src/drivers/pg/index.ts';
 import { describeTable, exportFile, exportRows, importFile, importRows } from '../../src/index.ts';
 import { eventually, server, useDatabase } from '../support/database.js';
-import { postgres } from '../support/framing.js';
+import * as framing from '../support/framing.js';
 import { startRelay } from '../support/relay.js';
 import { testWith } from '../support/tools.js';
 import { ENDLESS, failureOf, firstValue, listenersOn, lockTable, openClient } from './clients.js';
@@ -202,7 +202,7 @@ describe('cancelling', () => {
   });
 
   test("never hits the caller's next statement, however near the end it comes", async () => {
-    const relay = await startRelay({ framing: postgres });
+    const relay = await startRelay({ framing: framing.postgres });
     const client = await openClient(relay.urlFor(pg.url));
     const db = wrap(client);
     for (let milliseconds = 8; milliseconds < 24; milliseconds++) {

@@ -17,7 +17,7 @@ import { isFilled } from '../csv/sniff/sample.js';
 import { type FileDialect, refuseFields } from '../file-dialect.js';
 import type { Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
-import { csvRecord } from '../records-as-csv.js';
+import { csvRecord, withDecimalCommas } from '../records-as-csv.js';
 import { type LookAhead, Settling } from '../settling.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
 import { findLayout, firstRows, type Scan, type SheetLayout } from './layout.js';
@@ -87,13 +87,18 @@ class SheetReader implements OpenFile {
       sheet: name,
       header: layout.questions.length > 0 ? undefined : layout.named,
       skipLines: layout.line - 1,
-      decimal: given.decimal ?? shown.decimal,
+      decimal: this.#decimal,
       dateOrder: given.dateOrder ?? shown.dateOrder,
     });
   }
 
   get habits(): FileDialect {
-    return withoutUndefined({ format: 'csv', delimiter: ',', dateOrder: this.#styles.used.dateOrder });
+    return withoutUndefined({
+      format: 'csv',
+      delimiter: ',',
+      decimal: this.#decimal,
+      dateOrder: this.#styles.used.dateOrder,
+    });
   }
 
   sheets(): Promise<string[]> {
@@ -123,7 +128,18 @@ class SheetReader implements OpenFile {
   readonly #cellIn = (text: string, cell: number) =>
     cellOfRecord(text, { ...RECORD_SYNTAX, maxRowBytes: 2 ** 29 }, cell);
 
-  readonly #origins: Part['origins'] = (batch, withText) => fileOrigins(batch, withText && this.#cellIn);
+  /** A row's text must read as the row did. So where text cells have decimal commas, its exact numbers get them too. */
+  readonly #origins: Part['origins'] = (batch, withText) => {
+    const origins = fileOrigins(batch, withText && this.#cellIn);
+    if (!withText || this.#decimal !== ',') return origins;
+    const numbers = this.#styles.columns.filter(({ spelling }) => spelling.kind === 'number').map(({ cell }) => cell);
+    const texts = Array.from({ length: batch.rows }, (_, row) => csvRecord(withDecimalCommas(batch, row, numbers)));
+    return { ...origins, text: (row) => texts[row] as string };
+  };
+
+  get #decimal(): FileDialect['decimal'] {
+    return this.#hints.given.decimal ?? this.#styles.shown.decimal;
+  }
 
   async next(): Promise<Part | BadRow | null> {
     let next: Batch | undefined = this.#settling.rest;

@@ -2,7 +2,7 @@
 import { host } from '#host';
 import { settlesWithin } from '../../base/async.js';
 import { importFile } from '../../transfer/import/import.js';
-import type { ImportResult, Reject } from '../../transfer/import/options.js';
+import type { ImportResult, Reject, Skip } from '../../transfer/import/options.js';
 import type { Progress } from '../../transfer/options.js';
 import { type CallerOptions, type GatewayReject, mayExpand } from '../../upload/protocol.js';
 import type { Call, GatewaySetup } from './call.js';
@@ -18,11 +18,15 @@ export interface Sender {
   readonly sentBytes: number;
   /** `null` comes only if the file is whole. */
   read(): Promise<Uint8Array | null>;
+  /** Whether skipped rows are to be sent as the rejects are. */
+  readonly wantsSkips?: boolean | undefined;
   onReject(reject: GatewayReject): Promise<void> | void;
   onProgress?(progress: Progress): void;
   beforeCommit?(dryRun: boolean): Promise<void>;
 }
 
+// A file that is sent again would else come back whole.
+const MAX_SKIPS = 1000;
 const ON_COMPLETE_MS = 3000;
 // Gzip cannot reach this, and JSON has no Infinity.
 const ANY_EXPANSION = 2000;
@@ -67,6 +71,8 @@ export async function importFrom(
   };
   const db = await call.connect();
   screen.constraints = await readConstraints(db, call.table, call.signal);
+  let skips = 0;
+  const onSkip = (skip: Skip) => (skips++ < MAX_SKIPS ? sender.onReject(skip as Skip & Reject) : undefined);
   const found = await importFile(
     db,
     call.table,
@@ -74,6 +80,7 @@ export async function importFrom(
     call.bind({
       ...options,
       totalBytes: sender.totalBytes,
+      onSkip: sender.wantsSkips && options.onConflict ? onSkip : undefined,
       async onReject(reject: Reject) {
         await grant.onReject?.({ ...reject });
         await sender.onReject(screen.isPlain(reject.message) ? { ...reject, plain: true } : reject);

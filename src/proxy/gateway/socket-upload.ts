@@ -63,6 +63,7 @@ class SocketSender implements Sender {
   readonly #call: Call;
   readonly #channel: Channel;
   readonly #chunks = new Inbox(Infinity);
+  readonly wantsSkips: boolean;
   readonly #rejects: ChunkSender;
   readonly #commit = deferred();
   readonly #heartbeat = new Watchdog(HEARTBEAT_MS, () => this.#acknowledge());
@@ -72,12 +73,13 @@ class SocketSender implements Sender {
   #progress = { bytes: 0, rows: 0, rejected: 0 };
   #stage: 'authorizing' | 'receiving' | 'ended' | 'prepared' | 'committing' = 'authorizing';
 
-  constructor(call: Call, channel: Channel, { totalBytes }: Opening) {
+  constructor(call: Call, channel: Channel, { totalBytes, skips }: Opening) {
     this.totalBytes = totalBytes;
     this.#file = new IncomingFile(call);
     this.#call = call;
     this.#channel = channel;
     this.#rejects = new ChunkSender(channel, call.signal);
+    this.wantsSkips = skips === true;
     channel.listen({ message: (data) => this.#receive(data), close: ignore });
     channel.closed.then(() => this.#giveUp(stoppedShort()));
   }

@@ -53,7 +53,7 @@ function wording(words: Words, { option, example, choices }: Question): [string,
     case 'header':
       return [words.askHeader(shown), (choice) => words.headers[choice] ?? choice];
     default:
-      return [words.readAs, (name) => name];
+      return [words.askSheet, (name) => shortened(name, 80)];
   }
 }
 

@@ -25,6 +25,7 @@ function setting(view: View, review: Review, { dialect, questions }: Reading, op
   const { flow, words } = view;
   // A choice would be overruled.
   if (review.surroundings.destination.terms?.dialect[option] !== undefined) return nothing;
+  if (dialect.format === 'xlsx' && (option === 'encoding' || option === 'delimiter')) return nothing;
   const current = String(review.choices.dialect[option] ?? dialect[option] ?? (option === 'skipFooter' ? 0 : ''));
   const unchosen = questions.some((question) => question.option === option) ? words.undecided : words.automatic;
   const labels = new Map([

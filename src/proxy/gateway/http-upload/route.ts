@@ -88,6 +88,10 @@ class BodySender implements Sender {
     this.#progress = { bytes, rows, rejected };
   }
 
+  get wantsSkips(): boolean {
+    return this.opening?.skips === true;
+  }
+
   onReject(reject: Reject): Promise<void> | undefined {
     if (this.opening?.rejects === false) return undefined;
     this.#hasRejects = true;
