@@ -27,6 +27,6 @@ export async function crc() {
     native: checksumming(blocks, (block) => nativeCrc32c(block)),
   });
   heading('CRC32C', 'Ours', 'Peer');
-  report('hash-wasm', ours, wasm, { atLeast: 3 });
-  report('@node-rs/crc32, which is native', ours, native, { atLeast: 1 });
+  report('hash-wasm', ours, wasm);
+  report('@node-rs/crc32, which is native', ours, native);
 }

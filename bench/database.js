@@ -19,8 +19,8 @@ const SETTINGS = {
 };
 
 /** A throwaway server, reached over TCP on loopback. `psql` is that program's path, where the server has one. */
-export async function withDatabase(work) {
-  const server = await startPostgres({ settings: SETTINGS });
+export async function withDatabase(work, settings) {
+  const server = await startPostgres({ settings: { ...SETTINGS, ...settings } });
   const url = `${server.url}?sslmode=disable`;
   const db = await connect(url);
   const psql = [join(server.bin, 'psql')].find(existsSync);
@@ -34,8 +34,8 @@ export async function withDatabase(work) {
 }
 
 /** The row count, and a sum over the rows' stored bytes that no order changes. */
-export const fingerprint = async (db, from = 't') =>
-  (await db.query(`SELECT count(*), sum(hashtextextended(md5(record_send(r)), 0)) FROM ${from} r`)).rows[0].join();
+export const fingerprintSql = (from) => `SELECT count(*), sum(hashtextextended(md5(record_send(r)), 0)) FROM ${from} r`;
+export const fingerprint = async (db, from = 't') => (await db.query(fingerprintSql(from))).rows[0].join();
 
 export const emptyTable = (db, definition) =>
   db.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (${definition})`).then(() => db.query('CHECKPOINT'));
@@ -56,4 +56,15 @@ export const filling = (db, definition, expected, contestant) => ({
   ...contestant,
   before: () => emptyTable(db, definition),
   check: async () => assert.equal(await fingerprint(db), expected),
+});
+
+/** Each contestant that makes a table of `events` chooses its own types, so their values are compared after casts. */
+export const NEW_EVENTS = `(SELECT id::int8, replace(replace(device::text, '-', ''), '\\x', ''), at, note, reading::float8,
+  valid::bool, price::numeric(12,2), tags::int4[] FROM t)`;
+
+/** Makes `contestant` start with no `t`, and leave one of which `values` has the `expected` fingerprint. */
+export const creating = (db, values, expected, contestant) => ({
+  ...contestant,
+  before: () => db.query('DROP TABLE IF EXISTS t').then(() => db.query('CHECKPOINT')),
+  check: async () => assert.equal(await fingerprint(db, values), expected),
 });

@@ -1,12 +1,12 @@
 // What a Node program would otherwise do with `events`.
 import assert from 'node:assert/strict';
-import { digestOfBytes, digestOfRows } from './contestants/tally.js';
-import { filling, loadReference, serverLoads, withDatabase } from './database.js';
+import { digestOfRows } from './contestants/tally.js';
+import { filling, loadReference, withDatabase } from './database.js';
 import { input } from './inputs/inputs.js';
 import { apart, fastest, heading, race, report, wanted } from './measure.js';
 import { WORKLOADS } from './workloads.js';
 
-const { table, types } = WORKLOADS.events;
+const { table } = WORKLOADS.events;
 
 /** A peer with several ways is credited with its fastest. */
 export async function raceImports({ db, url }, form, ourWay, ...theirWays) {
@@ -33,49 +33,31 @@ async function raceExports({ db, url }) {
   });
 }
 
-async function raceConversion({ db }) {
-  const [{ path }, stored] = [input('events'), await loadReference(db, 'events')];
-  const chunks = [];
-  for await (const chunk of db.copyOut('COPY (SELECT * FROM t ORDER BY id) TO STDOUT (FORMAT binary)'))
-    chunks.push(chunk);
-  const expected = digestOfBytes(Buffer.concat(chunks.splice(0)));
-  return race({
-    ours: {
-      ...apart('codec', 'oursConvert', { path, to: 'binary', types }),
-      check: ({ output }) => assert.equal(output, expected),
-    },
-    theirs: filling(db, table, stored, { run: () => serverLoads(db, path) }),
-  });
-}
-
 const ROWS = {
-  binary: {
-    headline: ['`convert` CSV to binary', "the server's COPY FROM"],
-    atLeast: 4,
-    run: raceConversion,
+  piped: {
+    work: '`importFile`, against the file piped into pg-copy-streams',
+    run: (bench) => raceImports(bench, 'csv', 'importFile', 'fileIntoStreams'),
   },
-  importFile: {
-    headline: ['`importFile`', 'csv-parse, csv-stringify, pg-copy-streams'],
-    atLeast: 10,
+  parsed: {
+    work: '`importFile`, against csv-parse, csv-stringify and pg-copy-streams',
     run: (bench) => raceImports(bench, 'csv', 'importFile', 'csvThroughStreams'),
   },
   importRows: {
-    headline: ['`importRows`', 'batched INSERT through Postgres.js'],
-    atLeast: 4,
+    work: '`importRows`, against batched INSERT through Postgres.js',
     run: (bench) => raceImports(bench, 'json', 'importEvents', 'insertByHelper', 'insertPrepared'),
   },
-  exportRows: { headline: ['`exportRows`', 'SELECT through Postgres.js'], atLeast: 1.5, run: raceExports },
+  exportRows: { work: '`exportRows`, against SELECT through Postgres.js', atLeast: 1.5, run: raceExports },
 };
 
 export async function reportRows(bench, rows) {
-  for (const [name, { run, ...options }] of Object.entries(rows)) {
+  for (const [name, { work, run, ...options }] of Object.entries(rows)) {
     const result = wanted(name) && (await run(bench));
-    if (result) report(options.headline.join(', against '), result.ours, result.theirs, options);
+    if (result) report(work, result.ours, result.theirs, options);
   }
 }
 
 export const drivers = () =>
   withDatabase((bench) => {
-    heading('`events`, against the server and the drivers', 'Ours', 'Peer');
+    heading('`events`, against the drivers', 'Ours', 'Peer');
     return reportRows(bench, ROWS);
   });

@@ -35,7 +35,7 @@ async function raceCopies(bench) {
   const expected = await loadReference(db, 'events');
   await db.query('ALTER TABLE t RENAME TO source');
   await db.query('VACUUM source');
-  const piped = psqlPiped(bench, '\\copy source to stdout', '\\copy t from pstdin');
+  const piped = psqlPiped(bench, '\\copy source to stdout (format binary)', '\\copy t from pstdin (format binary)');
   return race({
     ours: filling(db, EVENTS_TABLE, expected, apart('transfers', 'copyTable', { url })),
     theirs: filling(db, EVENTS_TABLE, expected, piped),
@@ -55,17 +55,16 @@ async function raceTransform(bench) {
 
 const ROWS = {
   ndjson: {
-    headline: ['`importFile` of NDJSON', '`JSON.parse`, csv-stringify, pg-copy-streams'],
-    atLeast: 5,
+    work: '`importFile` of NDJSON, against `JSON.parse`, csv-stringify and pg-copy-streams',
     run: (bench) => raceImports(bench, 'ndjson', 'importFile', 'ndjsonThroughStreams'),
   },
-  vectors: { headline: ['`importRows` of vectors', '`JSON.stringify`, pg-copy-streams'], atLeast: 5, run: raceVectors },
-  copyTable: { headline: ['`copyTable`', '`psql` piped into `psql`'], atLeast: 1.5, run: raceCopies },
-  transform: {
-    headline: ['`importFile` with a `transform`', '`psql \\copy` with none'],
-    atLeast: 1,
-    run: raceTransform,
+  vectors: { work: '`importRows` of vectors, against `JSON.stringify` and pg-copy-streams', run: raceVectors },
+  copyTable: {
+    work: '`copyTable`',
+    headline: ['Copy a table to another database', '`psql` piped into `psql`, in binary', 'The two server processes'],
+    run: raceCopies,
   },
+  transform: { work: '`importFile` with a `transform`, against `psql \\copy` with none', run: raceTransform },
 };
 
 export const ingest = () =>

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { hasPython, peersPython } from '../scripts/python-peers.js';
 import { root } from '../scripts/tools.js';
 import { digestOfBytes } from './contestants/tally.js';
-import { filling, fingerprint, loadReference, withDatabase } from './database.js';
+import { creating, filling, fingerprint, loadReference, NEW_EVENTS, withDatabase } from './database.js';
 import { summary } from './harness/race.js';
 import { ROUNDS } from './harness/settings.js';
 import { chosen, input } from './inputs/inputs.js';
@@ -51,17 +51,10 @@ async function load(bench) {
 
 async function create(bench) {
   const { db, url } = bench;
-  const { path, count } = input('events');
+  const { path } = input('events');
   await loadReference(db, 'events');
-  // Each chooses its own types, so the values are compared after casts.
-  const values = `(SELECT id::int8, device::uuid, at, note, reading::float8, valid::bool, price::numeric(12,2), tags::int4[] FROM t)`;
-  const expected = await fingerprint(db, values);
-  assert.equal(Number.parseInt(expected, 10), count);
-  const checked = (contestant) => ({
-    ...contestant,
-    before: () => db.query('DROP TABLE IF EXISTS t').then(() => db.query('CHECKPOINT')),
-    check: async () => assert.equal(await fingerprint(db, values), expected),
-  });
+  const expected = await fingerprint(db, NEW_EVENTS);
+  const checked = (contestant) => creating(db, NEW_EVENTS, expected, contestant);
   const adbc = (reader) =>
     checked(selfTimed(peersPython(), [join(root, 'bench/contestants/adbc.py'), url, path, reader]));
   if (!hasPython()) skip('pyarrow and ADBC need python3, with venv');

@@ -9,7 +9,7 @@ import { root } from '../scripts/tools.js';
 import { record } from './harness/record.js';
 import { scratchPath } from './harness/scratch.js';
 import { DEFAULT_ROUNDS } from './harness/settings.js';
-import { SUITES, TARGET_SUITES } from './suites.js';
+import { SUITES } from './suites.js';
 
 const USAGE = `npm run bench -- [SUITE…] [OPTION…]
 
@@ -21,7 +21,7 @@ const USAGE = `npm run bench -- [SUITE…] [OPTION…]
   --record      Rewrite this run's tables in docs/, and the chart
   --from FILE   Run nothing, and record the results in FILE
 
-With no suite, all are run. \`targets\` stands for those up to ${Object.keys(TARGET_SUITES).at(-1)}.
+With no suite named, all are run:
 ${Object.keys(SUITES).join(' ')}`;
 
 function refuse(problem) {
@@ -49,9 +49,8 @@ function readArguments() {
 }
 
 function chosenSuites(names) {
-  const all = names.flatMap((name) => (name === 'targets' ? Object.keys(TARGET_SUITES) : name));
-  for (const name of all) if (!Object.hasOwn(SUITES, name)) refuse(`There is no suite named ${name}.`);
-  return all.length ? [...new Set(all)] : Object.keys(SUITES);
+  for (const name of names) if (!Object.hasOwn(SUITES, name)) refuse(`There is no suite named ${name}.`);
+  return names.length ? [...new Set(names)] : Object.keys(SUITES);
 }
 
 /** In a process of its own, so that it leaves nothing to the next, and its failure loses no other's results. */

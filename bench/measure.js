@@ -9,7 +9,6 @@ export {
   megabytes,
   report,
   reportFigure,
-  reportMean,
   row,
   skip,
   table,

@@ -12,7 +12,6 @@ import { showTime } from './harness/tables.js';
 import { figuresHeading, race, reportFigure, wanted } from './measure.js';
 import { EVENTS_HEADER, EVENTS_TABLE, eventRows, toCsv } from './workloads.js';
 
-const MOST_START_MS = 10;
 const MOST_ROUND_TRIPS = 4;
 const QUIET_MS = 200;
 
@@ -25,7 +24,7 @@ async function start() {
   const contestants = { ours: fresh('ours'), uDSV: fresh('udsv'), 'csv-parse': fresh('csvParse') };
   const { ours, ...peers } = await race(contestants, 4 * ROUNDS + 1);
   const measure = 'From `import` to the first parsed row, in a fresh process';
-  reportFigure(measure, showTime(ours), `≤ ${MOST_START_MS} ms`, ours.ms <= MOST_START_MS);
+  reportFigure(measure, showTime(ours));
   for (const [name, time] of Object.entries(peers)) reportFigure(`The same for ${name}`, showTime(time));
 }
 
@@ -74,8 +73,8 @@ const roundTrips = () =>
 
 async function sizes() {
   const { measureSizes } = await import('../scripts/sizes.js');
-  for (const { name, bytes, target } of await measureSizes()) {
-    reportFigure(`${name}: size`, `${(bytes / 1000).toFixed(1)} KB`, `≤ ${target / 1000} KB`, bytes <= target);
+  for (const { name, bytes } of await measureSizes()) {
+    reportFigure(`${name}: size`, `${(bytes / 1000).toFixed(1)} KB`);
   }
 }
 

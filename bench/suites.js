@@ -1,34 +1,25 @@
 // Each suite, as its file and the function that runs it.
 
-/** Against the peers and the targets. `npm run bench -- targets` runs these. */
-export const TARGET_SUITES = {
+export const SUITES = {
   jobs: ['jobs.js', 'jobs'],
-  parse: ['codec.js', 'parse'],
-  format: ['codec.js', 'format'],
-  stringify: ['codec.js', 'stringify'],
-  convert: ['codec.js', 'convert'],
-  imports: ['transfers.js', 'imports'],
-  exports: ['transfers.js', 'exports'],
+  sync: ['sync.js', 'sync'],
+  formats: ['formats.js', 'formats'],
+  stacks: ['stacks.js', 'stacks'],
+  large: ['large.js', 'large'],
   drivers: ['drivers.js', 'drivers'],
   ingest: ['ingest.js', 'ingest'],
+  imports: ['transfers.js', 'imports'],
+  exports: ['transfers.js', 'exports'],
+  tunnel: ['transfers.js', 'tunnel'],
+  rejects: ['rejects.js', 'rejects'],
+  codec: ['codec.js', 'codec'],
   small: ['small.js', 'small'],
   endurance: ['endurance.js', 'endurance'],
-  deno: ['runtimes.js', 'deno'],
-  chromium: ['runtimes.js', 'chromium'],
-  experiments: ['experiments.js', 'experiments'],
-};
-
-export const SUITES = {
-  ...TARGET_SUITES,
-  parsers: ['codec.js', 'otherParsers'],
-  printing: ['codec.js', 'printing'],
-  crc: ['crc.js', 'crc'],
-  kernels: ['kernels.js', 'kernels'],
-  handles: ['kernels.js', 'handles'],
-  tunnel: ['transfers.js', 'tunnel'],
-  files: ['files.js', 'files'],
-  awkward: ['awkward.js', 'awkward'],
-  faults: ['faults.js', 'faults'],
   memory: ['memory.js', 'memory'],
   widget: ['widget.js', 'widget'],
+  awkward: ['awkward.js', 'awkward'],
+  faults: ['faults.js', 'faults'],
+  experiments: ['experiments.js', 'experiments'],
+  kernels: ['kernels.js', 'kernels'],
+  crc: ['crc.js', 'crc'],
 };

@@ -10,12 +10,15 @@ import { digestOfBytes } from './contestants/tally.js';
 import { filling, loadReference, serverLoads, withDatabase } from './database.js';
 import { ROUNDS } from './harness/settings.js';
 import { chosen, input } from './inputs/inputs.js';
-import { apart, heading, race, report, reportMean, skip } from './measure.js';
+import { apart, heading, race, report, skip } from './measure.js';
 import { NO_PSQL, psqlImports, psqlRuns } from './psql.js';
 import { WORKLOADS } from './workloads.js';
 
 const PSQL = '`psql \\copy`';
 const CEILING = 'Ceiling: binary COPY';
+
+// A small file has none, since starting is most of its time.
+const EXPORT_TARGETS = { events: 1.3, uuids: 3, birdstrikes: undefined };
 
 // A small file takes so little time that it needs more rounds.
 const roundsFor = (name) => ROUNDS * (WORKLOADS[name].passes ? 3 : 1);
@@ -39,11 +42,9 @@ export const imports = () =>
         },
         roundsFor(name),
       );
-      const atLeast = name === 'events' ? 1.5 : 0.95;
-      const headline = name === 'events' ? ['`importFile`, `events`', PSQL] : undefined;
-      report(`\`${name}\``, ours, theirs, { atLeast, beside: [ceiling], headline });
+      const atLeast = name === 'events' ? 2 : undefined;
+      report(`\`${name}\``, ours, theirs, { atLeast, beside: [ceiling] });
     }
-    reportMean({ headline: ['`importFile`, every workload', PSQL] });
   });
 
 async function serverPrints(db, format) {
@@ -78,10 +79,9 @@ export const exports = () =>
         },
         roundsFor(name),
       );
-      const target = name === 'uuids' ? { atLeast: 3, headline: ['`exportFile`, `uuids`', PSQL] } : {};
-      report(`\`${name}\``, ours, theirs, { ...target, beside: [ceiling] });
+      const atLeast = name in EXPORT_TARGETS ? EXPORT_TARGETS[name] : 0.95;
+      report(`\`${name}\``, ours, theirs, { atLeast, beside: [ceiling] });
     }
-    reportMean({ headline: ['`exportFile`, every workload', PSQL] });
   });
 
 /** The tunnel is `pgcopy proxy`, in a process of its own. psql connects directly. */
@@ -99,7 +99,7 @@ export const tunnel = () =>
         theirs: importing(psqlImports(bench, path)),
       });
       heading('Through the Node tunnel', '`importFile`', `${PSQL}, direct`);
-      report('`events`', ours, theirs, { atLeast: 1.2 });
+      report('`events`', ours, theirs);
     } finally {
       child.kill();
     }

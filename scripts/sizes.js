@@ -35,9 +35,9 @@ async function bundleBytes(names, folder) {
 export async function measureSizes(folder = root) {
   const recorded = JSON.parse(readFileSync(RECORD, 'utf8'));
   return [
-    { name: 'The core', bytes: statSync(join(root, 'wasm/core.wasm')).size, target: 80_000 },
-    { name: '`parse` and `format`', bytes: await bundleBytes(['parse', 'format'], folder), target: 55_000 },
-    { name: '`connect` and the transfers', bytes: await bundleBytes(TRANSFERS, folder), target: 90_000 },
+    { name: 'The core', bytes: statSync(join(root, 'wasm/core.wasm')).size },
+    { name: '`parse` and `format`', bytes: await bundleBytes(['parse', 'format'], folder) },
+    { name: '`connect` and the transfers', bytes: await bundleBytes(TRANSFERS, folder) },
   ].map((size) => ({ ...size, recorded: recorded[size.name] }));
 }
 

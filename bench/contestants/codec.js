@@ -1,5 +1,5 @@
-// The codec and its peers, in code that runs in Node, Deno and browsers. Each starts from its input in memory.
-import { convert, format, parse, parseSync } from 'pg-copy-wasm';
+// The codec and its peers, each of which starts from its input in memory.
+import { convert, format, parse } from 'pg-copy-wasm';
 import { inferSchema, initParser } from 'udsv';
 import { plainWriter } from './plain-writer.js';
 import { Tally } from './tally.js';
@@ -40,12 +40,16 @@ async function tallyBytes(stream, tally) {
 }
 
 /** The inputs are ASCII, so this can use the decoder's fast way, which would break a character that a chunk cut. */
-function udsvInChunks(bytes, onRow) {
+function udsvInChunks(bytes, onRow, setTypes) {
   let parser;
   for (const chunk of chunksOf(bytes)) {
     const text = decoder.decode(chunk);
-    parser ??= initParser(inferSchema(text));
-    parser.chunk(text, parser.stringArrs, onRow);
+    if (!parser) {
+      const schema = inferSchema(text);
+      setTypes?.(schema);
+      parser = initParser(schema);
+    }
+    parser.chunk(text, setTypes ? parser.typedArrs : parser.stringArrs, onRow);
   }
   return parser.end();
 }
@@ -56,14 +60,20 @@ export const oursStreamed = fromBytes(async (bytes, tally) => {
 
 export const udsvStreamed = fromBytes((bytes, tally) => udsvInChunks(bytes, tally.row));
 
-export const oursKept = fromBytes((bytes, tally) => tallyRows(parseSync(bytes, CSV), tally));
-
-export const udsvKeptInChunks = fromBytes((bytes, tally) => tallyRows(udsvInChunks(bytes), tally));
-
-export const udsvKeptWhole = fromBytes((bytes, tally) => {
-  const text = decoder.decode(bytes);
-  tallyRows(initParser(inferSchema(text)).stringArrs(text), tally);
+export const oursTyped = fromBytes(async (bytes, tally, { types }) => {
+  for await (const rows of parse(chunksOf(bytes), { ...CSV, types }).batches()) {
+    for (let i = 0; i < rows.length; i++) tally.typedRow(rows[i]);
+  }
 });
+
+// uDSV's letters for a number, and for a boolean that is true as `t`. It has no arrays, so `tags` stays a string.
+const UDSV_TYPES = { int4: 'n', int8: 'n', float8: 'n', bool: 'b:t' };
+
+export const udsvTyped = fromBytes((bytes, tally, { types }) =>
+  udsvInChunks(bytes, tally.typedRow, (schema) => {
+    for (const [index, column] of schema.cols.entries()) column.type = UDSV_TYPES[types[index]] ?? 's';
+  }),
+);
 
 export const oursFormat = fromRows((rows, tally, { to }) => tallyBytes(format(rows, { format: to }), tally));
 
@@ -73,8 +83,8 @@ export const plainFormat = fromRows((rows, tally, { to }) => {
   writer.end();
 });
 
-export const oursConvert = fromBytes((bytes, tally, { from = CSV, to, types }) =>
-  tallyBytes(convert(chunksOf(bytes), { from, to: { format: to }, types }), tally),
+export const oursConvert = fromBytes((bytes, tally, { to }) =>
+  tallyBytes(convert(chunksOf(bytes), { from: CSV, to: { format: to } }), tally),
 );
 
 export const udsvConvert = fromBytes((bytes, tally) => {

@@ -1,5 +1,5 @@
 // node cold.js NAME SETUP does one job, as a user's script would, and prints how long all of it took.
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream, readFileSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 
 const SCRIPTS = {
@@ -15,6 +15,11 @@ const SCRIPTS = {
     await pipeline(exportFile(db, { table: 't' }, options), createWriteStream(path));
     await db.close();
   },
+  async sheetJs({ path }) {
+    const { read } = await import('@e965/xlsx');
+    const [sheet] = Object.values(read(readFileSync(path), { dense: true, cellText: false, cellHTML: false }).Sheets);
+    return sheet['!data'].length;
+  },
   async fileIntoStreams({ url, path }) {
     const [{ default: pg }, { from }] = await Promise.all([import('pg'), import('pg-copy-streams')]);
     const client = new pg.Client(url);
@@ -25,7 +30,9 @@ const SCRIPTS = {
 };
 
 const [name, setup] = process.argv.slice(2);
+const idle = process.memoryUsage.rss();
 const [cpuBefore, started] = [process.cpuUsage(), performance.now()];
-await SCRIPTS[name](JSON.parse(setup));
+const rows = await SCRIPTS[name](JSON.parse(setup));
 const [ms, { user, system }] = [performance.now() - started, process.cpuUsage(cpuBefore)];
-console.log(JSON.stringify({ ms, cpuMs: (user + system) / 1000 }));
+const memory = 1024 * process.resourceUsage().maxRSS - idle;
+console.log(JSON.stringify({ ms, cpuMs: (user + system) / 1000, memory, rows }));

@@ -22,6 +22,8 @@ async function copying(url, format, pieces) {
   return () => pipeline(pieces(), client.query(copyFrom(`COPY t FROM STDIN (FORMAT ${format})`)));
 }
 
+export const fileIntoStreams = ({ url, path }) => copying(url, 'csv, HEADER', () => createReadStream(path));
+
 export const csvThroughStreams = ({ url, path }) =>
   copying(url, 'csv', async function* () {
     const rows = [];

@@ -26,6 +26,13 @@ export class Tally {
     if (this.checking) this.#hashRow(row);
   };
 
+  /** Only its numbers and booleans are hashed, since each library has its own form for the other types. */
+  typedRow = (row) => {
+    this.count++;
+    this.last = row;
+    if (this.checking) this.#hashRow(row.filter((cell) => ['number', 'bigint', 'boolean'].includes(typeof cell)));
+  };
+
   #hashRow(row) {
     let { hash } = this;
     for (const cell of row) {

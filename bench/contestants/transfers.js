@@ -1,5 +1,5 @@
 // Our transfers, each on a connection that is already open, with Node's file streams as they come.
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream, readFileSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import * as ours from 'pg-copy-wasm';
 import { embeddings, eventValues } from './rows.js';
@@ -14,6 +14,18 @@ export async function importFile({ url, proxy, path, options }) {
 export async function importBesidePg(setup) {
   await import('pg');
   return importFile(setup);
+}
+
+/** Gives the processor time of the server's process, in milliseconds. */
+export async function importTimingServer({ url, path }) {
+  const db = await ours.connect(url);
+  const [[pid]] = (await db.query('SELECT pg_backend_pid()')).rows;
+  const used = () => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, 'utf8'), 10) / 1e6;
+  return async () => {
+    const before = used();
+    await ours.importFile(db, 't', createReadStream(path));
+    return used() - before;
+  };
 }
 
 export const importTransformed = (setup) =>

@@ -1,9 +1,10 @@
 // The README's chart: a bar for each speed-up, from 1× on a logarithmic axis, so that a loss points left.
+import { times } from './tables.js';
 
-const WIDTH = 880;
+const WIDTH = 1000;
 const ROW = 24;
 const TOP = 76;
-const COLUMNS = { work: 16, peer: 244, from: 520, to: 800, figure: WIDTH - 16 };
+const COLUMNS = { work: 16, peer: 372, from: 690, to: 920, figure: WIDTH - 16 };
 
 // It has its own background, so it can be read on a page whose theme is not the system's.
 const STYLE = `
@@ -15,27 +16,22 @@ text { font: 13px system-ui, "Segoe UI", Helvetica, Arial, sans-serif; fill: var
 .title { font-size: 16px; font-weight: 600 } .figure { font-weight: 600; text-anchor: end }
 .soft { fill: var(--soft); font-size: 12px } .tick { text-anchor: middle }
 .page { fill: var(--page); stroke: var(--rule) } .grid { stroke: var(--rule) } .even { stroke: var(--soft) }
-.win { fill: var(--win) } .loss { fill: var(--loss) } .range { stroke: var(--ink); fill: none }
-.target { fill: var(--page); stroke: var(--ink) }
+.win { fill: var(--win) } .loss { fill: var(--loss) }
 `;
 
 const plain = (markdown) => markdown.replaceAll('`', '').replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 const text = (x, y, words, style = '') => `<text x="${x}" y="${y + 4}" class="${style}">${plain(words)}</text>`;
 const bar = (from, to, y, style) =>
   `<rect x="${Math.min(from, to)}" y="${y - 7}" width="${Math.max(Math.abs(to - from), 1)}" height="14" class="${style}"/>`;
-const whisker = (from, to, y) => `<path d="M${from} ${y - 3}v6m0 -3H${to}m0 -3v6" class="range"/>`;
-const diamond = (x, y) => `<path d="M${x} ${y - 4.5}l4.5 4.5l-4.5 4.5l-4.5 -4.5z" class="target"/>`;
 
 const legend = (y) => [
   ...[bar(16, 30, y, 'win'), text(36, y, 'faster', 'soft')],
   ...[bar(86, 100, y, 'loss'), text(106, y, 'slower', 'soft')],
-  ...[diamond(168, y), text(178, y, 'our target', 'soft')],
-  ...[whisker(254, 278, y), text(284, y, 'worst and best workload of a geometric mean', 'soft')],
 ];
 
-/** A row is { headline: [work, peer], ratio, figure, range?, atLeast? }. */
+/** A row is { headline: [work, peer], ratio }. */
 export function drawChart(rows, notes) {
-  const powers = rows.flatMap(({ ratio, range = [], atLeast = 1 }) => [ratio, atLeast, ...range].map(Math.log2));
+  const powers = rows.map(({ ratio }) => Math.log2(ratio));
   const [least, most] = [Math.floor(Math.min(-1, ...powers)), Math.ceil(Math.max(1, ...powers))];
   const x = (ratio) =>
     Math.round(COLUMNS.from + ((COLUMNS.to - COLUMNS.from) * (Math.log2(ratio) - least)) / (most - least));
@@ -46,15 +42,13 @@ export function drawChart(rows, notes) {
     `<path d="M${x(tick)} ${TOP - ROW / 2}V${bottom}" class="${tick === 1 ? 'even' : 'grid'}"/>`,
     text(x(tick), TOP - ROW, `${tick < 1 ? `1/${1 / tick}` : tick}×`, 'soft tick'),
   ]);
-  const bars = rows.flatMap(({ headline: [work, peer], ratio, figure, range, atLeast }, index) => {
+  const bars = rows.flatMap(({ headline: [work, peer], ratio }, index) => {
     const y = TOP + ROW * index;
     return [
       text(COLUMNS.work, y, work),
       text(COLUMNS.peer, y, peer, 'soft'),
       bar(x(1), x(ratio), y, ratio < 1 ? 'loss' : 'win'),
-      ...(range ? [whisker(x(range[0]), x(range[1]), y)] : []),
-      ...(atLeast ? [diamond(x(atLeast), y)] : []),
-      text(COLUMNS.figure, y, figure, 'figure'),
+      text(COLUMNS.figure, y, times(ratio), 'figure'),
     ];
   });
   const title = 'How many times faster pg-copy-wasm is';

@@ -4,33 +4,22 @@ import { join } from 'node:path';
 import { root, run } from '../../scripts/tools.js';
 import { SUITES } from '../suites.js';
 import { drawChart } from './chart.js';
-import { markdownTable, times } from './tables.js';
+import { markdownTable } from './tables.js';
 
-// The summaries and the chart span suites, so what they need of earlier runs is kept here.
+// The leading table and the chart span suites, so what they need of earlier runs is kept here.
 const RECORDED = 'bench/recorded.json';
 const MARKED_TABLE = /(<!-- table: ([\w-]+) -->).*?(<!-- \/table -->)/gs;
 
-const notableRows = ({ rows }) =>
-  rows
-    .filter(({ headline, missed, lost }) => headline || missed || lost)
-    .map(
-      ({
-        cells: [work, ...others],
-        figure = others.join('; '),
-        target = '',
-        ratio,
-        range,
-        atLeast,
-        headline,
-        missed,
-        lost,
-      }) => ({ work, figure, target, ratio, range, atLeast, headline, missed, lost }),
-    );
+const headlineRows = ({ rows }) =>
+  rows.filter(({ headline }) => headline).map(({ headline, cells, ratio }) => ({ headline, cells, ratio }));
+
+/** Each figure stands once, so a row of the leading table is left out of its own. */
+const withoutHeadlines = (table) => ({ ...table, rows: table.rows.filter(({ headline }) => !headline) });
 
 function merged(earlier, tables, run) {
   const latest = new Map(earlier.map((table) => [table.id, table]));
   for (const table of tables) {
-    latest.set(table.id, { id: table.id, suite: table.suite, title: table.title, run, rows: notableRows(table) });
+    latest.set(table.id, { id: table.id, suite: table.suite, run, rows: headlineRows(table) });
   }
   const order = Object.keys(SUITES);
   return [...latest.values()]
@@ -38,24 +27,14 @@ function merged(earlier, tables, run) {
     .sort((a, b) => order.indexOf(a.suite) - order.indexOf(b.suite));
 }
 
-const headlinesOf = (recorded) => recorded.flatMap(({ rows }) => rows.filter(({ headline }) => headline));
+const headlinesOf = (recorded) => recorded.flatMap(({ rows }) => rows);
 
 const summary = (recorded) => ({
   id: 'summary',
-  head: ['Work', 'Against', 'Speed-up', 'Worst and best workload', 'Target'],
-  rows: headlinesOf(recorded).map(({ headline, figure, range, target }) => ({
-    cells: [...headline, figure, range?.map(times).join(' to ') ?? '', target],
+  head: ['Job', 'Ours', 'Best peer', 'Its time', 'Speed-up', 'Target', 'What limits us'],
+  rows: headlinesOf(recorded).map(({ headline: [job, peer, limit], cells: [, ours, theirs, figure, target] }) => ({
+    cells: [job, ours, peer, theirs, figure, target, limit],
   })),
-});
-
-const losses = (recorded) => ({
-  id: 'losses',
-  head: ['Table', 'Row', 'Figure', 'Target'],
-  rows: recorded.flatMap(({ title, rows }) =>
-    rows
-      .filter(({ missed, lost }) => missed || lost)
-      .map(({ work, figure, target }) => ({ cells: [title, work, figure, target] })),
-  ),
 });
 
 const sizeOf = ({ scale }) => (scale === 1 ? 'full size' : `${scale} of full size`);
@@ -110,9 +89,10 @@ export function record(results) {
   const path = join(root, RECORDED);
   const recorded = merged(existsSync(path) ? JSON.parse(readFileSync(path)) : [], whole, results.run);
   writeFileSync(path, JSON.stringify(recorded));
-  const pages = rewritePages([...whole, summary(recorded), losses(recorded), runs(recorded)]);
+  const details = whole.map(withoutHeadlines).filter(({ rows }) => rows.length);
+  const pages = rewritePages([...details, summary(recorded), runs(recorded)]);
 
-  const charted = recorded.filter(({ rows }) => rows.some(({ headline }) => headline));
+  const charted = recorded.filter(({ rows }) => rows.length);
   const notes = charted.map(({ run }) => `${run.machine}, Node ${run.versions.Node}, ${sizeOf(run)}`);
   if (charted.length)
     writeFileSync(join(root, 'docs/chart.svg'), drawChart(headlinesOf(recorded), [...new Set(notes)]));

@@ -53,37 +53,24 @@ const verdict = (target, missed) => (missed ? `${target}, **missed**` : target);
 export const heading = (title, ours, theirs, ratio = 'Speed-up', ...beside) =>
   table(title, ['Work', ours, theirs, ratio, 'Target', ...beside]);
 
-function reportRatio(cells, ratio, { atLeast, atMost, headline, beside = [] }, figures) {
-  const missed = ratio < atLeast || ratio > atMost;
-  const target = verdict(atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '', missed);
-  const lost = !atMost && ratio < 1;
-  const figure = times(ratio);
-  const given = [...cells, figure, target, ...beside.map((cell) => (typeof cell === 'string' ? cell : showTime(cell)))];
-  const all = tables.at(-1).head.map((_, column) => given[column] ?? '');
-  row(all, { ...figures, beside, ratio, atLeast, figure, target, missed, lost, headline });
-}
-
 /**
  * With `atLeast` or no target, the ratio is a speed-up. With `atMost`, it is how much longer ours takes.
- * A `headline`, [work, peer], puts the row in the chart. `beside` has a timing or a text for each further column.
+ * A `headline`, [job, peer, limit], moves the row to the leading table and the chart.
+ * `beside` has a timing for each further column.
  */
-export function report(work, ours, theirs, options = {}) {
-  const ratio = options.atMost ? ours.ms / theirs.ms : theirs.ms / ours.ms;
-  reportRatio([work, showTime(ours), showTime(theirs)], ratio, options, { ours, theirs });
-}
-
-/** Sums up the rows of the current table, if the filter left none out. */
-export function reportMean(options) {
-  const { rows, partial } = tables.at(-1);
-  if (partial) return;
-  const ratios = rows.map(({ ratio }) => ratio);
-  const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
-  reportRatio(['Geometric mean', '', ''], mean, options, { range: [Math.min(...ratios), Math.max(...ratios)] });
+export function report(work, ours, theirs, { atLeast, atMost, headline, beside = [] } = {}) {
+  const ratio = atMost ? ours.ms / theirs.ms : theirs.ms / ours.ms;
+  const missed = ratio < atLeast || ratio > atMost;
+  const target = verdict(atLeast ? `≥ ${atLeast}×` : atMost ? `≤ ${atMost}×` : '', missed);
+  const besides = beside.map((cell) => (typeof cell === 'string' ? cell : showTime(cell)));
+  const given = [work, showTime(ours), showTime(theirs), times(ratio), target, ...besides];
+  const cells = tables.at(-1).head.map((_, column) => given[column] ?? '');
+  row(cells, { ours, theirs, beside, ratio, headline });
 }
 
 /** Starts a table for `reportFigure`. */
 export const figuresHeading = (title) => table(title, ['Measure', 'Figure', 'Target']);
 
 export function reportFigure(measure, figure, target = '', met = true) {
-  row([measure, figure, verdict(target, !met)], { figure, target: verdict(target, !met), missed: !met });
+  row([measure, figure, verdict(target, !met)]);
 }

@@ -2,13 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { peersPython } from '../../scripts/python-peers.js';
 import { root } from '../../scripts/tools.js';
 import { scratchPath } from '../harness/scratch.js';
 import { skip, wanted } from '../harness/tables.js';
 import { EVENTS_HEADER, eventRows, toCsv } from '../workloads.js';
 
 export const BIRDSTRIKES = join(root, '../shared/data/birdstrikes.csv');
-export const BAD_EVERY = 5000;
+export const BAD_EVERY = 100;
 const BLOCK_ROWS = 50_000;
 
 /** Gives { path, count, digests }. The digests are of the generated rows, so they owe nothing to a contestant. */
@@ -19,6 +20,14 @@ export function input(name, form = 'csv') {
     writeFileSync(about, execFileSync(process.execPath, [join(root, 'bench/inputs/write.js'), name, form, path]));
   }
   return { path, ...JSON.parse(readFileSync(about)) };
+}
+
+/** The path of a workload as another program saves it: `xlsx`, with its rows `copies` times over, or `parquet`. */
+export function savedAs(name, form, copies = 1) {
+  const path = scratchPath(`${name}-${copies}.${form}`);
+  const script = join(root, 'bench/inputs/formats.py');
+  if (!existsSync(path)) execFileSync(peersPython(), [script, form, input(name).path, path, String(copies)]);
+  return path;
 }
 
 /** Those of the workloads that the filter lets into the current table, and that this machine has. */

@@ -27,14 +27,22 @@ const eventAsJson = ([id, device, at, note, reading, valid, price, tags]) =>
 const withBadIds = (rows) =>
   rows.map((row, index) => (index % BAD_EVERY === BAD_EVERY / 2 ? ['-1', ...row.slice(1)] : row));
 
+const withVisit = (row, index) => [
+  ...row,
+  `10.${index % 251}.${index % 241}.${index % 239}`,
+  `["${row[2]}","2025-06-01 00:00:00+00")`,
+];
+
 const EVENT_VARIANTS = {
-  tenth: () => eventRows(scaled(50_000)),
+  fifth: () => eventRows(scaled(100_000)),
+  visits: () => WORKLOADS.events.rows().map(withVisit),
   bad: () => withBadIds(WORKLOADS.events.rows()),
   'bad-tenth': () => withBadIds(eventRows(scaled(50_000))),
 };
 
 function source(name) {
-  if (name in EVENT_VARIANTS) return { header: EVENTS_HEADER, rows: EVENT_VARIANTS[name]() };
+  const header = name === 'visits' ? [...EVENTS_HEADER, 'address', 'stay'] : EVENTS_HEADER;
+  if (name in EVENT_VARIANTS) return { header, rows: EVENT_VARIANTS[name]() };
   const { table, types, rows } = WORKLOADS[name];
   if (name !== 'birdstrikes') return { header: table.match(/(?<=^|, )\w+/g), types, rows: rows() };
   const csv = readFileSync(BIRDSTRIKES);
@@ -54,5 +62,8 @@ const made = source(name);
 const { rows } = made;
 writeFileSync(path, FORMS[form](made), { flush: true });
 const digests = { rows: digestOfRows(rows), text: digestOfBytes(toText(rows)) };
+const TYPED = { int4: Number, int8: Number, float8: Number, bool: (text) => text === 't' };
+const typedCells = (row) => made.types.flatMap((type, index) => TYPED[type]?.(row[index]) ?? []);
+if (form === 'csv' && made.types) digests.typed = digestOfRows(rows.map(typedCells));
 if (form === 'json') digests.csv = digestOfBytes(toCsv(rows));
 console.log(JSON.stringify({ count: rows.length, digests }));

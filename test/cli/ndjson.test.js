@@ -61,7 +61,7 @@ test.each([
   ['import - t --format csv', LINES, 1, /hint: Give --format ndjson/],
   ['convert -', '{"id":1}\n{"id":2}\n{"id"}\n', 1, /line 3/],
   ['import - t --format ndjson --delimiter ;', LINES, 2, /NDJSON, which takes no delimiter/],
-  ['convert - --to ndjson', LINES, 2, /--to must be one of/],
+  ['convert - --to yaml', LINES, 2, /--to must be one of/],
   ['import - t', '{"id":1,"more":2}\n', 1, /hint: .*--map "more"=/],
 ])('says what is wrong: %s', async (line, input, status, message) => {
   await pg.sql('CREATE TABLE t (id int8, tags text[], note text)');

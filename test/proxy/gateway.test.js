@@ -177,7 +177,7 @@ onEachHost(
         'quote=%3D',
         'delimiter=%2B',
         'escape=@',
-        'format=json',
+        'format=yaml',
         'format=text&encoding=utf-16',
       ])
         expect((await as(ALL).get(`t?${query}`)).status, query).toBe(400);

@@ -107,6 +107,9 @@ export async function openWidget(pg, { transport, path = '/', ...options } = {})
     globalThis.heard = { progress: [], error: [], complete: [] };
     for (const name in heard) widget.addEventListener(name, ({ detail }) => heard[name].push({ ...detail }));
   });
+  const absent = (what) => async (cause) => {
+    throw new Error(`${what} is not on the page, which says:\n${await page.locator('.frame').innerText()}`, { cause });
+  };
   const button = (name) => page.getByRole('button', { name, exact: true });
   return {
     page,
@@ -115,21 +118,11 @@ export async function openWidget(pg, { transport, path = '/', ...options } = {})
     heard: () => page.evaluate(() => heard),
     pick: (name, content) =>
       page.getByLabel('Choose a file').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(content) }),
-    see: (text) =>
-      page
-        .getByText(text)
-        .filter({ visible: true })
-        .first()
-        .waitFor()
-        .catch(async (cause) => {
-          throw new Error(`${text} is not on the page, which says:\n${await page.locator('.frame').innerText()}`, {
-            cause,
-          });
-        }),
+    see: (text) => page.getByText(text).filter({ visible: true }).first().waitFor().catch(absent(text)),
     /** Each row's cells, once the widget has caught up with the last choice. */
     async rows() {
       await page.locator('[aria-busy=true]').waitFor({ state: 'detached' });
-      await page.getByRole('table').first().waitFor();
+      await page.getByRole('table').first().waitFor().catch(absent('A table'));
       return page
         .locator('tbody tr')
         .evaluateAll((rows) =>

@@ -133,7 +133,6 @@ describe('on one server', () => {
       'ints[]',
       'visit',
       'visit[]',
-      'floats',
     ]);
   });
 

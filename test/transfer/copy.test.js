@@ -31,7 +31,7 @@ describe('columns', () => {
     const result = await copy({ onProgress: (one) => progress.push(one) });
     const sent = await new Response(source.db.copyOut('COPY s TO STDOUT (FORMAT binary)')).arrayBuffer();
     const bytes = sent.byteLength;
-    const counts = { read: 2, loaded: 2, updated: 0, rejected: 0, skipped: 0, unchanged: 0 };
+    const counts = { read: 2, loaded: 2, updated: 0, rejected: 0, skipped: 0, unchanged: 0, deleted: 0 };
     expect(result).toEqual({ ...counts, bytes, crc32c: crc32c(new Uint8Array(sent)), wire: 'binary', warnings: [] });
     expect(progress.at(-1)).toEqual({ bytes, rows: 2, rejected: 0 });
     expect(await target.rows('TABLE t')).toEqual([

@@ -102,7 +102,7 @@ describe.each(Object.entries(TABLES))('a table of %s types', (name, columns) => 
         });
         expect(await take()).toEqual(expected);
         if (wire === 'auto' && !settings.array_nulls && name !== 'local')
-          expect(result.wire).toBe(name === 'unknown' ? 'text' : 'binary');
+          expect(result.wire).toBe(name === 'unknown' && !options.onConflict ? 'text' : 'binary');
       }
       await importRows(pg.db, 't', rows, { wire, settings });
       expect(await take()).toEqual(expected);
@@ -125,11 +125,11 @@ describe.each(Object.entries(TABLES))('a table of %s types', (name, columns) => 
 });
 
 test("wire: 'binary' names a column that cannot travel so, before any data moves", async () => {
-  await pg.sql('CREATE TABLE t (n int, ip inet)');
-  const refusal = { code: 'NO_BINARY_FORM', column: 'ip', message: expect.stringMatching(/"ip".*inet/) };
+  await pg.sql('CREATE TABLE t (n int, ip macaddr8)');
+  const refusal = { code: 'NO_BINARY_FORM', column: 'ip', message: expect.stringMatching(/"ip".*macaddr8/) };
   const options = { wire: 'binary' };
   expect(await failure(importFile(pg.db, 't', file('n,ip\n'), options))).toMatchObject(refusal);
-  expect(await failure(importRows(pg.db, 't', [[1, '::1']], options))).toMatchObject(refusal);
+  expect(await failure(importRows(pg.db, 't', [[1, '08:00:2b:01:02:03:04:05']], options))).toMatchObject(refusal);
   expect(await failure(exportRows(pg.db, { table: 't' }, options).toArray())).toMatchObject(refusal);
   expect(await failure(bytesOf(exportFile(pg.db, { query: 'TABLE t' }, { format: 'csv', ...options })))).toMatchObject(
     refusal,
@@ -153,6 +153,7 @@ describe('one odd value after 100,000 plain rows', () => {
       rejected: 0,
       skipped: 0,
       unchanged: 0,
+      deleted: 0,
       bytes: bytes.length,
       crc32c: crc32c(bytes),
       wire: 'binary',

@@ -79,6 +79,7 @@ for (const transport of TRANSPORTS) {
       c: 'Stock,,\nCode,Title,Cost\nc1,Tap,1\nc2,Pipe,2\n',
     })) {
       await pick(`${sku}.csv`, text);
+      await see('Column names');
       await page.getByRole('radio', { name: 'Column names' }).check();
       if (sku === 'a') await matchByHand(page, { Code: 'sku', Title: 'name', Cost: 'price' });
       await rows();

@@ -46,6 +46,10 @@ function findNamingRow(top: readonly SampleRow[], titles: number, target: Headin
   const row = top[at];
   if (!row || most === 0) return undefined;
 
+  // A title such as "Stock" may happen to name a column. What follows it is then a header, and not data.
+  const below = top[titles];
+  if (at < titles && most === 1 && below && !fitsTypes(below, target.types)) return undefined;
+
   const allNames = most === countFilled(row);
   const isData = (other: SampleRow) =>
     other.cells.length === row.cells.length &&
