@@ -86,13 +86,16 @@ const { metafile } = await build({
   outdir: 'dist/web',
 });
 rmSync(join(root, 'dist/web/stdin.js'));
-// esbuild keeps all that a lazy chunk needs, used or not, and loads it with any file that imports it. So the codec goes round all.js.
+// A page's esbuild keeps all that a lazy chunk needs, and loads it with any file that leads there, as `export *` would.
+// So the codec goes round all.js, and the rest is exported by name.
+const CODEC = ['CopyError', 'format', 'formatSync', 'parse', 'parseSync'];
+const rest = metafile.outputs['dist/web/all.js'].exports.filter((name) => !CODEC.includes(name));
 writeFileSync(
   join(root, 'dist/web/index.js'),
   `export { CopyError } from './codec/error.js';
 export { format, formatSync } from './codec/format.js';
 export { parse, parseSync } from './codec/parse.js';
-export * from './all.js';
+export { ${rest.join(', ')} } from './all.js';
 `,
 );
 await build({

@@ -96,7 +96,8 @@ export async function readFile(job: ReadingJob): Promise<Reading> {
   const own = await inspectFile(file, { dialect, signal }, false);
   const lead = mark && hasHeader ? OWN_COLUMNS : 0;
   const names = own.columns
-    .map(({ name }, index) => (hasHeader && name !== defaultName(index) ? name : ''))
+    .map((_, index) => shape.columns[index]?.name ?? '')
+    .map((name, index) => (hasHeader && name !== defaultName(index) ? name : ''))
     .slice(lead);
   const { targets, matchedBy } = chooseTargets(job, names, hasHeader);
   const values = await inspect(file, { dialect, target, columns: withLead(lead, targets), signal });

@@ -123,17 +123,7 @@ describe('on one server', () => {
       if ((await copy({ create: true })).wire === 'text') asText.push(type);
       expect(await contents(target.db, 't'), type).toEqual(await contents(source.db, 's'));
     }
-    expect(asText).toEqual([
-      'money',
-      '"char"',
-      'xml',
-      'regclass',
-      'regtype',
-      'aclitem',
-      'ints[]',
-      'visit',
-      'visit[]',
-    ]);
+    expect(asText).toEqual(['money', '"char"', 'xml', 'regclass', 'regtype', 'aclitem', 'ints[]', 'visit', 'visit[]']);
   });
 
   test('every type prints into a text column beside binary ones as COPY prints it', async () => {

@@ -25,12 +25,13 @@ testWith('Firefox', programs.firefox)(
     const browser = await puppeteer.launch({ browser: 'firefox', executablePath: programs.firefox });
     onTestFinished(() => browser.close());
     const [page, site] = [await browser.newPage(), await serveExample(pg)];
-    const find = (selector) => page.waitForSelector(`pg-copy-upload >>> ${selector}`, { timeout: 60_000 });
+    // Only with `visible` does it poll. Otherwise it waits for a change outside the shadow root.
+    const find = (selector, visible = true) => page.waitForSelector(`pg-copy-upload >>> ${selector}`, { visible });
     const click = async (selector) => (await find(selector)).click();
     for (const transport of TRANSPORTS) {
       await page.goto(site.origin);
       await page.$eval('pg-copy-upload', (widget, value) => widget.setAttribute('transport', value), transport);
-      await (await find('input[type=file]')).uploadFile(join(example, 'products.csv'));
+      await (await find('input[type=file]', false)).uploadFile(join(example, 'products.csv'));
       await click('input[name=dateOrder]');
       await find('.primary:not([aria-disabled])');
       await click('label:last-of-type > input[name=onError]');

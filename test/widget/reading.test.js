@@ -92,6 +92,7 @@ for (const transport of TRANSPORTS) {
     ]) {
       await pick('notes.csv', text);
       await button('Import').click();
+      await see('2 rows imported');
       await button('Import another file').click();
     }
     await pick('picked.csv', 'sku,name,price\nf0,Example,1\nsku,name,price\nf1,Tap,1\n');

@@ -17,8 +17,6 @@ import { Encoder } from './encoder.js';
 import type { Layout } from './layout.js';
 import { createLayout } from './layout.js';
 import { targetOf } from './match.js';
-import { SegmentLoader } from './merge/segment-loader.js';
-import { UndecidedLoader } from './merge/undecided-loader.js';
 import { MissingKeys } from './missing-keys.js';
 import type { ImportResult } from './options.js';
 import type { Loader } from './piece.js';
@@ -26,16 +24,16 @@ import type { Rejects } from './rejects.js';
 import { returnedValues } from './returned.js';
 import type { Lag } from './sequences.js';
 import { findLaggingSequences } from './sequences.js';
-import { lookedUp } from './stages/lookup.js';
-import { LookupTable } from './stages/lookup-table.js';
-import { validated } from './stages/validate.js';
+import type { LookupTable } from './stages/lookup-table.js';
 import { StreamLoader } from './stream/stream-loader.js';
 
 async function chooseLoader(context: LoadContext, inserts: boolean, rejects: Rejects): Promise<Loader> {
   const { options, table } = context;
-  if (inserts || options.onError === 'reject') return SegmentLoader.open(context, rejects, inserts);
-  const stream = new StreamLoader(context);
-  return table.selfReferences ? new UndecidedLoader(stream, await SegmentLoader.open(context, rejects, false)) : stream;
+  const merges = inserts || options.onError === 'reject';
+  if (!merges && !table.selfReferences) return new StreamLoader(context);
+  const { SegmentLoader, UndecidedLoader } = await import('./on-demand.js');
+  const segments = await SegmentLoader.open(context, rejects, inserts);
+  return merges ? segments : new UndecidedLoader(new StreamLoader(context), segments);
 }
 
 export interface Loaded {
@@ -84,7 +82,7 @@ export class Load {
     const { table, options } = context;
     for (const name of Object.keys(options.lookup ?? {})) findColumn(visibleColumns(table, options), name);
     for (const [name, lookup] of Object.entries(options.lookup ?? {}))
-      load.#lookups.set(name, await LookupTable.open(context, name, lookup));
+      load.#lookups.set(name, await (await import('./on-demand.js')).LookupTable.open(context, name, lookup));
     return load;
   }
 
@@ -97,8 +95,10 @@ export class Load {
     return tableMatcher(await this.target());
   }
 
-  #withLastStages(source: TableReader): TableReader {
+  async #withLastStages(source: TableReader): Promise<TableReader> {
     const [context, names] = [this.#context, [...this.#lookups.keys()]];
+    if (names.length === 0 && !context.options.validate) return source;
+    const { lookedUp, validated } = await import('./on-demand.js');
     let reader = source;
     for (const [name, table] of this.#lookups)
       reader = lookedUp(reader, context, {
@@ -156,7 +156,7 @@ export class Load {
   async run(source: TableReader): Promise<Loaded> {
     const { shared, buildIndexes } = await this.#speedUp(source.schema);
     const [context, loader, { onRead, checksLater, keys }] = [this.#context, this.#loader, this.#setup];
-    const [reader, noteKeys] = [this.#withLastStages(source), keys?.collector(context, this.pause)];
+    const [reader, noteKeys] = [await this.#withLastStages(source), keys?.collector(context, this.pause)];
     const { lease, options, table, warnings } = context;
     const binaryForms = await checkConstants(context, !!reader.schema?.binary);
     const encoder = new Encoder(context, loader, {

@@ -12,9 +12,7 @@ import { Crew } from '../parallel/crew.js';
 import { type TableName, tableSql } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { type ImportContext, type LoadContext, readTarget } from './context.js';
-import { loadWithMoreColumns } from './create/add-columns.js';
-import { loadNewTable } from './create/create.js';
-import { SourceKeys } from './delete-missing.js';
+import type { SourceKeys } from './delete-missing.js';
 import { Load, type Loaded, type LoadSetup } from './load.js';
 import { checkImportOptions, type ImportOptions, type ImportResult } from './options.js';
 import { Rejects } from './rejects.js';
@@ -89,12 +87,13 @@ export class TableImport {
 
   async #loadTable(target: LoadContext, run: Run, source: ImportSource, given: LoadSetup): Promise<Loaded> {
     const { table, options } = target;
-    if (options.deleteMissing && !run.keys.has(table.oid)) run.keys.set(table.oid, new SourceKeys(target));
+    if (options.deleteMissing && !run.keys.has(table.oid))
+      run.keys.set(table.oid, new (await import('./on-demand.js')).SourceKeys(target));
     const crew = this.crew?.mayGrow(run.several ? 'several sources share one transaction' : undefined)
       ? this.crew
       : undefined;
     const setup = { ...given, crew, keys: run.keys.get(table.oid), rebuildsIndexes: !!options.rebuildIndexes };
-    if (options.addColumns) return loadWithMoreColumns(target, source, setup);
+    if (options.addColumns) return (await import('./create/index.js')).loadWithMoreColumns(target, source, setup);
     checkTransformed(target);
     const load = await Load.begin(target, setup);
     return load.run(withFirstStages(await source.open(await load.matcher(), target), source, target));
@@ -123,7 +122,12 @@ export class TableImport {
     if (!target) this.crew?.mayGrow('other connections cannot see a table that is being made');
     this.loaded = target
       ? await this.#loadTable(target, run, source, setup)
-      : await loadNewTable(context, { sql: this.sql, nested: transaction.nested }, source, setup);
+      : await (await import('./create/index.js')).loadNewTable(
+          context,
+          { sql: this.sql, nested: transaction.nested },
+          source,
+          setup,
+        );
     await source.finish?.();
     await rejects.giveHeader();
     if (several) this.close();

@@ -47,8 +47,9 @@ function findNamingRow(top: readonly SampleRow[], titles: number, target: Headin
   if (!row || most === 0) return undefined;
 
   // A title such as "Stock" may happen to name a column. What follows it is then a header, and not data.
-  const below = top[titles];
-  if (at < titles && most === 1 && below && !fitsTypes(below, target.types)) return undefined;
+  const [names, first] = top.slice(titles);
+  const headsRows = names && first && !fitsTypes(names, target.types) && fitsTypes(first, target.types);
+  if (at < titles && most === 1 && headsRows) return undefined;
 
   const allNames = most === countFilled(row);
   const isData = (other: SampleRow) =>
