@@ -86,16 +86,20 @@ const { metafile } = await build({
   outdir: 'dist/web',
 });
 rmSync(join(root, 'dist/web/stdin.js'));
-// A page's esbuild keeps all that a lazy chunk needs, and loads it with any file that leads there, as `export *` would.
-// So the codec goes round all.js, and the rest is exported by name.
+// A page's esbuild keeps all that a lazy chunk needs, and loads it with any file that re-exports from there, used or not.
+// So the codec goes round all.js, and the rest passes through constants of a file that it can drop.
 const CODEC = ['CopyError', 'format', 'formatSync', 'parse', 'parseSync'];
 const rest = metafile.outputs['dist/web/all.js'].exports.filter((name) => !CODEC.includes(name));
+writeFileSync(
+  join(root, 'dist/web/rest.js'),
+  `import * as all from './all.js';\n${rest.map((name) => `export const ${name} = all.${name};\n`).join('')}`,
+);
 writeFileSync(
   join(root, 'dist/web/index.js'),
   `export { CopyError } from './codec/error.js';
 export { format, formatSync } from './codec/format.js';
 export { parse, parseSync } from './codec/parse.js';
-export { ${rest.join(', ')} } from './all.js';
+export * from './rest.js';
 `,
 );
 await build({
