@@ -1,6 +1,7 @@
-// A nightly job: gzipped CSV and NDJSON from object storage, embeddings, and a copy for reporting.
-import { readFileSync } from 'node:fs';
-import { connect, copyTable, exportRows, importFile, importRows } from 'pg-copy-wasm';
+// A nightly job: related tables from a folder, gzipped CSV and NDJSON from object storage, embeddings, and a copy for reporting.
+import { createReadStream, readdirSync, readFileSync } from 'node:fs';
+import { parse } from 'node:path';
+import { connect, copyTable, exportRows, importFile, importRows, importTables } from 'pg-copy-wasm';
 import { startStorage } from './storage.js';
 
 const storage = process.env.STORAGE_URL ?? (await startStorage());
@@ -30,6 +31,18 @@ function embed(text) {
   return counts;
 }
 
+/** Makes each table equal to the file that is named after it. */
+async function sync(db, folder) {
+  const files = readdirSync(folder).map((name) => [parse(name).name, createReadStream(new URL(name, folder))]);
+  const results = await importTables(db, Object.fromEntries(files), {
+    onConflict: { action: 'update', skipUnchanged: true },
+    deleteMissing: true,
+    signal,
+  });
+  for (const [table, { loaded, unchanged, deleted }] of Object.entries(results))
+    console.log(`${table}: ${loaded} written, ${unchanged} unchanged, ${deleted} deleted`);
+}
+
 const db = await connect();
 // With no REPORTING_URL, this is a second connection to the same database.
 const reporting = await connect(process.env.REPORTING_URL);
@@ -46,6 +59,8 @@ try {
 
   const query = 'SELECT id, sku, quantity, quantity * unit_price AS total FROM orders JOIN prices USING (sku)';
   report('sales', await copyTable(db, { query }, reporting, 'sales', { create: true, truncate: true, signal }));
+
+  await sync(db, new URL('nightly/', import.meta.url));
 } finally {
   await Promise.all([db.close(), reporting.close()]);
 }

@@ -7,3 +7,8 @@ CREATE TABLE IF NOT EXISTS orders (
   status text NOT NULL DEFAULT 'new', tags text[], details jsonb
 );
 CREATE TABLE IF NOT EXISTS embeddings (sku text PRIMARY KEY, embedding vector(64) NOT NULL);
+CREATE TABLE IF NOT EXISTS suppliers (code text PRIMARY KEY, name text NOT NULL);
+CREATE TABLE IF NOT EXISTS parts (sku text PRIMARY KEY, supplier_code text NOT NULL REFERENCES suppliers, name text NOT NULL);
+CREATE TABLE IF NOT EXISTS stock (
+  sku text REFERENCES parts, depot text, quantity int NOT NULL CHECK (quantity >= 0), PRIMARY KEY (sku, depot)
+);

@@ -27,7 +27,14 @@ testWith('pgvector', hasPgvector)('the nightly job runs night after night, and r
   expect(await night()).toMatch(
     /^prices, line 6: .*\nprices: 3 loaded, 0 updated, 1 rejected\norders, line 3: .*no address/,
   );
-  expect(await night()).toMatch(/orders: 3 loaded, 3 updated, 1 rejected\nembeddings: 3 loaded, 3 updated/);
+  const versions = () =>
+    pg.rows(['suppliers', 'parts', 'stock'].map((name) => `SELECT xmin, ctid FROM ${name}`).join(' UNION ALL '));
+  const first = await versions();
+  const second = await night();
+  expect(second).toMatch(/orders: 3 loaded, 3 updated, 1 rejected\nembeddings: 3 loaded, 3 updated/);
+  expect(second.match(/\w+: 0 written, \d unchanged, 0 deleted/g)).toHaveLength(3);
+  expect(first).toHaveLength(8);
+  expect(await versions()).toEqual(first);
   expect(await pg.value("SELECT email || ' ' || status FROM orders WHERE id = 9007199254740993")).toBe(
     'buyer@example.org new',
   );

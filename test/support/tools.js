@@ -18,6 +18,9 @@ export function testWith(tool, present) {
     });
 }
 
+/** For a server that CI cannot install. The variable holds its URL. */
+export const testWithServer = (variable) => (process.env[variable] ? test : skipping(`a server's URL in ${variable}`));
+
 /** Public data files are not part of the project, and may be absent anywhere. */
 export const sharedData = join(root, '../shared/data');
 export const testWithData = () => (existsSync(sharedData) ? test : skipping(sharedData));

@@ -1,13 +1,14 @@
 import { encodeText, findLoneSurrogate } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from '../../base/problem.js';
+import type { Warnings } from '../../base/warnings.js';
 import { type Batch, MISSING } from '../../core/batch.js';
 import { CellSource, PACKED_LENGTH } from '../../core/cells.js';
 import type { Owner } from '../../core/owner.js';
 import type { ColumnType } from '../../schema/types.js';
 import { PackedCells } from './packed-cells.js';
 import { PackedNumbers } from './packed-numbers.js';
-import { valueText, WrongValue } from './value-text.js';
+import { valueText, WrongValue, warnOfDroppedTime } from './value-text.js';
 
 export type { PackedCells };
 
@@ -28,6 +29,7 @@ export interface PackerSetup {
   /** For a caller that stops at the first bad row. Checking a whole batch's text is far cheaper: see `lateProblem`. */
   checksTextLate?: boolean | undefined;
   undefinedIsMissing?: boolean | undefined;
+  warnings?: Warnings | undefined;
 }
 
 const BATCH_CHARACTERS = 64 * 1024;
@@ -144,8 +146,11 @@ export class RowPacker {
     if (value === NO_KEY || (value === undefined && this.#setup.undefinedIsMissing)) return MISSING;
     const { name, type } = this.#setup.columns[at] as PackerSetup['columns'][number];
     const packed = type ? this.#numbers.add(value, type) : 0;
+    if (packed) return PACKED_LENGTH - packed;
     try {
-      return packed ? PACKED_LENGTH - packed : (valueText(value, type) ?? -1);
+      const text = valueText(value, type);
+      if (type?.kind === 'date' && this.#setup.warnings) warnOfDroppedTime(this.#setup.warnings, value, name, line);
+      return text ?? -1;
     } catch (error) {
       if (!(error instanceof WrongValue)) throw error;
       const shown = typeof value === 'object' ? undefined : String(value);

@@ -1,6 +1,7 @@
 // JavaScript values to PostgreSQL's text forms. A string is that form already.
 import { isBytes, toHex } from '../../base/bytes.js';
-import { messageOf } from '../../base/error.js';
+import { messageOf, quoted } from '../../base/error.js';
+import type { Warnings } from '../../base/warnings.js';
 import { type ColumnType, isNumberKind, isTextKind, isVectorKind, MAX_ARRAY_DIMENSIONS } from '../../schema/types.js';
 
 /** Says why a value cannot go in its column. The caller knows the place. */
@@ -167,4 +168,18 @@ export function valueText(value: unknown, type: ColumnType | undefined): string 
   if (value === null || value === undefined) return null;
   if (!type?.array) return scalarText(value, type);
   return isList(value, type) ? arrayText(value, type, 1) : refuse(value, type);
+}
+
+const hasTime = (value: unknown): boolean =>
+  Array.isArray(value) ? value.some(hasTime) : isDate(value) && value.getTime() % DAY_MS !== 0;
+
+/**
+ * A date column takes a Date's day in UTC. `new Date(2024, 2, 15)` is midnight where the program runs, so east of
+ * Greenwich it is stored as the 14th. The value must be one that `valueText` took.
+ */
+export function warnOfDroppedTime(warnings: Warnings, value: unknown, column: string, line?: number): void {
+  if (!hasTime(value)) return;
+  const advice = "which may not be the day meant: pass a string such as '2024-03-15'";
+  const message = `a Date for ${quoted(column)} is not at midnight UTC, and was stored as its day in UTC, ${advice}`;
+  warnings.add('TIME_DROPPED', message, { line });
 }

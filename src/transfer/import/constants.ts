@@ -1,5 +1,6 @@
 // Puts the values of `set` to the server before the first row, where a row would be too late.
 import { problemError } from '../../base/problem.js';
+import { warnOfDroppedTime } from '../../formats/rows/value-text.js';
 import type { TableColumn } from '../catalog/table.js';
 import { textArray } from '../sql.js';
 import { inOrder } from '../transaction.js';
@@ -33,11 +34,14 @@ async function ask({ lease }: LoadContext, sql: string, column: TableColumn, val
  * for a value such as 'now', so it needs the binary forms. Any other import fails at its first row.
  */
 export async function checkConstants(context: LoadContext, binaryFile: boolean): Promise<BinaryForms> {
-  const { lease, table, options } = context;
+  const { lease, table, options, warnings } = context;
+  const constants = constantColumns(table, options);
+  for (const { name, type } of constants.map(({ column }) => column))
+    if (type.kind === 'date') warnOfDroppedTime(warnings, options.set?.[name], name);
   const forms = new Map<TableColumn, string>();
   if (!binaryFile && options.onError !== 'reject') return forms;
 
-  const checks = constantColumns(table, options).map(async ({ column, source: { constant } }) => {
+  const checks = constants.map(async ({ column, source: { constant } }) => {
     if (constant === null) {
       // A trigger may yet fill it.
       if (!column.notNull || table.seesStatements) return;

@@ -20,6 +20,14 @@ function stateSql({ sql, selectable }: Sequence): string {
     WHERE seqrelid = ${literal(sql)}::pg_catalog.regclass) state`;
 }
 
+/**
+ * Citus gives each node its own 2^48 values of a sequence. An id that another node drew says nothing of this one's
+ * place, and moving on to it would make the two draw the same ids.
+ */
+const ownRangeSql = (column: string, { sql }: Sequence): string =>
+  `WHERE ${column}::pg_catalog.int8 >> 48 =
+    (SELECT seqstart >> 48 FROM pg_catalog.pg_sequence WHERE seqrelid = ${literal(sql)}::pg_catalog.regclass)`;
+
 /** Sends its queries at once, so that they can follow the last of the data. */
 export async function findLaggingSequences(
   { lease, table, options }: LoadContext,
@@ -29,8 +37,9 @@ export async function findLaggingSequences(
     const { sequence, name, type } = column;
     if (!sequence || !/^(int\d|numeric)$/.test(type.kind) || !(sequence.readable || options.syncSequences)) return [];
     const [furthest, past] = sequence.ascending ? ['max', '>'] : ['min', '<'];
+    const own = table.extension === 'citus' ? ownRangeSql(identifier(name), sequence) : '';
     const { rows } = await lease.driver.query(
-      `SELECT reached::pg_catalog.int8 FROM ${stateSql(sequence)}, (SELECT pg_catalog.${furthest}(${identifier(name)}) AS reached FROM ${table.sql}) ids
+      `SELECT reached::pg_catalog.int8 FROM ${stateSql(sequence)}, (SELECT pg_catalog.${furthest}(${identifier(name)}) AS reached FROM ${table.sql} ${own}) ids
        WHERE reached ${past} last_value OR (reached = last_value AND NOT is_called)`,
     );
     return rows.map(([reached]) => ({ column, reached: reached as string }));

@@ -124,11 +124,12 @@ export function fileSource(context: ImportContext, source: BinarySource, options
   };
 }
 
-export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSource): ImportSource {
+export function rowsSource({ owner, options, lease, warnings }: ImportContext, rows: RowSource): ImportSource {
   const [gatherer, meter] = [new RowGatherer(rows, lease.signal), new Meter()];
   const setup = {
     owner,
     meter,
+    warnings,
     maxRowBytes: rowLimit(options.maxRowBytes),
     stopsAtBadRow: options.onError !== 'reject',
     undefinedIsMissing: options.emptyAsDefault,
