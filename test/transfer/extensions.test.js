@@ -70,6 +70,7 @@ const JOBS = {
     ],
     { ...UPDATE, ...REJECT },
   ],
+  'a partial update of stored rows': [[3, 15, 27].map((id) => ({ id, qty: 0 })), UPDATE],
   match: [
     [row(1), row(2, { code: 'other' }), row(60)],
     { onConflict: { action: 'update', match: ['code'] }, ...REJECT },
@@ -90,7 +91,11 @@ const JOBS = {
 
 describe.each(KINDS)('$name', ({ variable, parents, before, after = () => [] }) => {
   const [test, url, schema] = [testWithServer(variable), process.env[variable], unique('test')];
-  const open = () => connect(url, { settings: { search_path: `${schema}, public` } });
+  async function open() {
+    const opened = await connect(url);
+    await opened.query(`SET search_path = ${schema}, public`);
+    return opened;
+  }
   let db;
   const rowsOf = async (table) => (await db.query(`SELECT * FROM ${table} ORDER BY id`)).rows;
 
@@ -137,6 +142,7 @@ describe.each(KINDS)('$name', ({ variable, parents, before, after = () => [] }) 
     await db.query('BEGIN');
     const error = await failure(importFile(db, table, file('id,qty,code\n41,1,c\n42,-1,c\n')));
     expect(error.message).toMatch(/check constraint/);
+    expect([3, undefined]).toContain(error.line);
     await importTables(db, { [table]: [row(43, { kind: 3 })], kinds: [{ id: 3, label: 'three' }] });
     expect(await rowsOf(table)).toHaveLength(41);
     await db.query('ROLLBACK');

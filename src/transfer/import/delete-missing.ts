@@ -5,7 +5,7 @@
 import { encodeText } from '../../base/bytes.js';
 import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { describeProblem, type Problem } from '../../base/problem.js';
-import type { Parameter } from '../../drivers/driver.js';
+import type { Parameter, QueryResult } from '../../drivers/driver.js';
 import type { BadRow, Part, Schema } from '../../formats/table.js';
 import { findColumn, storedRowsSql, type TableColumn } from '../catalog/table.js';
 import { confinementOf } from '../confinement.js';
@@ -105,14 +105,14 @@ export class SourceKeys {
     }
   }
 
-  async #run(sql: string, parameters: Parameter[] = []): Promise<(string | null)[]> {
+  async #run(sql: string, parameters: Parameter[] = []): Promise<QueryResult> {
     const { driver, signal, wait } = this.#context.lease;
     signal.throwIfAborted();
-    return (await wait(driver.query(sql, parameters))).rows[0] ?? [];
+    return wait(driver.query(sql, parameters));
   }
 
   async #shelve(): Promise<void> {
-    this.#object ??= (await this.#run('SELECT pg_catalog.lo_create(0)'))[0] as string;
+    this.#object ??= (await this.#run('SELECT pg_catalog.lo_create(0)')).rows[0]?.[0] as string;
     for (const { held, starts, lengths } of this.#lists) {
       const bytes = encodeText(`{${held.splice(0)}}`);
       await this.#run('SELECT pg_catalog.lo_put($1, $2, $3)', [this.#object, String(this.#objectBytes), bytes]);
@@ -141,39 +141,49 @@ export class SourceKeys {
     return `SELECT ${typed} FROM (${parts.join(' UNION ALL ')}) texts`;
   }
 
-  /** `unstored` is how many of the source's rows may have a key that the table lacks. Returns how many it deleted. */
-  async deleteOthers(unstored: number): Promise<number> {
-    const { table } = this.#context;
-    const [keys, stored] = [this.#columns.map((_, at) => `k${at}`), storedRowsSql(table)];
-    const [names, wanted] = [this.#columns.map(({ name }) => identifier(name)), this.#conditions.join(' AND ')];
-    // A trigger may store a row under another key than the source's, and it would then seem to be missing.
-    const mayChangeKeys = table.seesStatements;
+  /** The keys that only the source has, or only the table's rows that pass the test. */
+  #unpairedSql(test: string, onlyIn: 'source' | 'table'): string {
+    const keys = this.#columns.map((_, at) => `k${at}`);
+    const named = this.#columns.map(({ name }, at) => `${identifier(name)} AS k${at}`);
     // Grouping takes linear time whatever the planner expects. An anti-join against keys that it cannot count may not.
-    const sql = `WITH keys AS (
-        SELECT ${keys}, pg_catalog.bool_or(in_source) AS in_source, pg_catalog.bool_or(NOT in_source) AS in_table FROM (
-          SELECT ${names.map((name, at) => `${name} AS k${at}`)}, false AS in_source FROM ${stored} WHERE ${mayChangeKeys ? 'true' : wanted}
-          UNION ALL SELECT *, true FROM (${this.#sourceSql()}) source) either
-        GROUP BY ${keys} HAVING pg_catalog.bool_and(in_source) OR pg_catalog.bool_and(NOT in_source)),
-      deleted AS (DELETE FROM ${stored} WHERE ${wanted} AND (${names}) IN (SELECT ${keys} FROM keys WHERE NOT in_source) RETURNING 1)
-      SELECT (SELECT pg_catalog.count(*) FROM deleted), (SELECT pg_catalog.count(*) FROM keys WHERE NOT in_table)`;
+    return `SELECT ${keys} FROM (
+        SELECT ${named}, false AS in_source FROM ${storedRowsSql(this.#context.table)} WHERE ${test}
+        UNION ALL SELECT *, true FROM (${this.#sourceSql()}) source) either
+      GROUP BY ${keys} HAVING pg_catalog.bool_and(${onlyIn === 'source' ? '' : 'NOT '}in_source)`;
+  }
+
+  #runWithKeys(sql: string): Promise<QueryResult> {
     const arrays = this.#lists.map(({ held }) => `{${held}}`);
-    const [deleted, absent] = await this.#run(sql, arrays).catch((cause) => {
+    return this.#run(sql, arrays).catch((cause) => {
       if (!(cause instanceof CopyError) || !cause.code.startsWith('22')) throw cause;
       throw new CopyError(`deleteMissing cannot read a bad row's key: ${cause.message}`, {
         code: 'UNREADABLE_KEY',
         cause,
       });
     });
-    if (mayChangeKeys && Number(deleted) > 0 && Number(absent) > unstored) {
+  }
+
+  async #countAbsent(): Promise<number> {
+    const sql = `SELECT pg_catalog.count(*) FROM (${this.#unpairedSql('true', 'source')}) absent`;
+    return Number((await this.#runWithKeys(sql)).rows[0]?.[0]);
+  }
+
+  /** `unstored` is how many of the source's rows may have a key that the table lacks. Returns how many it deleted. */
+  async deleteOthers(unstored: number): Promise<number> {
+    const { table } = this.#context;
+    const [names, wanted] = [this.#columns.map(({ name }) => identifier(name)), this.#conditions.join(' AND ')];
+    // Inside WITH, a DELETE would pass over the compressed rows of a hypertable.
+    const { rowCount: deleted } = await this.#runWithKeys(
+      `DELETE FROM ${storedRowsSql(table)} WHERE ${wanted} AND (${names}) IN (${this.#unpairedSql(wanted, 'table')})`,
+    );
+    // A trigger may store a row under another key than the source's, and it would then seem to be missing.
+    if (table.seesStatements && deleted > 0 && (await this.#countAbsent()) > unstored) {
       throw new CopyError(
         'a trigger has changed or dropped keys of the source, so deleteMissing cannot tell which rows are missing',
-        {
-          code: 'UNREADABLE_KEY',
-          hint: 'Make the same change with transform.',
-        },
+        { code: 'UNREADABLE_KEY', hint: 'Make the same change with transform.' },
       );
     }
     if (this.#object !== undefined) await this.#run('SELECT pg_catalog.lo_unlink($1)', [this.#object]);
-    return Number(deleted);
+    return deleted;
   }
 }

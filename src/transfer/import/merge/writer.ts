@@ -200,8 +200,8 @@ export class Writer {
     const query = new Query(target, segment);
     const setup = { ownIds: this.ownIds(outcome.ownIds), marker: this.#marker, returning: this.#returning };
     const needsAnswer = this.#returning.length > 0 || (target.updates && !target.showsWriter);
-    // A table with a rule takes no INSERT inside WITH.
-    const isBare = parts.length === 1 && first.way === 'insert' && !needsAnswer;
+    // A table with a rule takes no INSERT inside WITH. Citus makes a COPY of a bare one, and its errors lose their codes.
+    const isBare = parts.length === 1 && first.way === 'insert' && !needsAnswer && target.table.extension !== 'citus';
     const sql = isBare ? changeSql(query, first, setup) : roundSql(query, parts, setup);
     this.statements++;
     const [{ rows, rowCount }, ownIds] = await inOrder([

@@ -28,6 +28,8 @@ function whyOne({ options, table }: LoadContext, supplied: readonly string[] | u
   );
   if (lone) return `${lone} needs one transaction`;
   if (mustNotSplit(table) || table.deferrable) return "the table's triggers or constraints could tell";
+  // Transactions that write to one shard, or that make or unpack one chunk, wait for each other.
+  if (table.extension) return `${table.extension} locks whole parts of the table`;
   if (table.rowSecurity) return "the table's policies may depend on the session";
   const drawn = table.columns.find(
     ({ name, sequence }) => sequence && (options.emptyAsDefault || !supplied?.includes(name)),
