@@ -39,7 +39,9 @@ export class StreamLoader implements Loader {
 
   #locate(error: unknown, { layout }: CopyStatement): unknown {
     if (!isServerError(error)) return error;
-    return problemError(serverProblem(error, layout, this.#sent.find((error.line ?? 0) - 1)));
+    // Citus holds rows back for each shard, so a constraint fails at some later line, if it names one at all.
+    const isLate = this.#context.table.extension === 'citus' && !error.code.startsWith('22');
+    return problemError(serverProblem(error, layout, isLate ? undefined : this.#sent.find((error.line ?? 0) - 1)));
   }
 
   /** The server may be about to refuse an earlier row, which is then the first bad one. */
