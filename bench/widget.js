@@ -1,15 +1,16 @@
-// The browser example in Chromium, given a gigabyte of `events`.
+// The browser example in Chromium, given a gigabyte of `events`, a real file and a workbook.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { createSite } from '../examples/upload-page/server.js';
 import { launchChromium } from '../scripts/chromium.js';
+import { hasPython } from '../scripts/python-peers.js';
 import { runtimePrograms } from '../scripts/runtime-programs.js';
 import { emptyTable, withDatabase } from './database.js';
 import { HAS_PROC, resident } from './harness/resident.js';
-import { repeatedEvents } from './inputs/inputs.js';
+import { chosen, input, repeatedEvents, savedAs } from './inputs/inputs.js';
 import { figuresHeading, megabytes, reportFigure, scaled, skip, versions } from './measure.js';
-import { EVENTS_TABLE } from './workloads.js';
+import { EVENTS_TABLE, WORKLOADS } from './workloads.js';
 
 const FILE_BYTES = scaled(1e9);
 const PREVIEWS = 5;
@@ -69,6 +70,33 @@ async function watchMemory(browser) {
 function mainThreadTasks({ traceEvents }) {
   const mains = new Set(traceEvents.filter(({ args }) => args?.name === 'CrRendererMain').map(({ tid }) => tid));
   return traceEvents.filter(({ tid, name }) => mains.has(tid) && name.endsWith('RunTask'));
+}
+
+async function realFiles(browser, site, db) {
+  if (!chosen(['birdstrikes']).length) return;
+  const [url, { path, count }] = [`http://127.0.0.1:${site.address().port}/`, input('birdstrikes')];
+  await emptyTable(db, WORKLOADS.birdstrikes.table);
+  const sockets = [];
+  site.on('connection', (socket) => sockets.push(socket));
+  const received = () => sockets.reduce((sum, { bytesRead }) => sum + bytesRead, 0);
+  const { page } = await preview(browser, url, path);
+  const before = received();
+  await page.getByRole('button', { name: 'Import', exact: true }).click();
+  assert.equal(await page.evaluate(() => completed), count);
+  const share = (received() - before) / statSync(path).size;
+  assert(share > 0.01);
+  await page.close();
+  reportFigure('The bytes sent for `birdstrikes`, of its size', `${Math.round(100 * share)}%`, '≤ 25%', share <= 0.25);
+
+  if (!hasPython()) return skip('the workbook is made with python3, with venv');
+  const [workbook, times] = [savedAs('birdstrikes', 'xlsx', scaled(20)), []];
+  for (let i = 0; i < PREVIEWS; i++) {
+    const shown = await preview(browser, url, workbook);
+    await shown.page.close();
+    times.push(Math.round(shown.ms));
+  }
+  const previewing = `From choosing a workbook of ${megabytes(statSync(workbook).size)} to its preview`;
+  reportFigure(previewing, `${times.join(', ')} ms`, '≤ 1000 ms', Math.max(...times) <= 1000);
 }
 
 export const widget = () =>
@@ -136,6 +164,8 @@ export const widget = () =>
         `The upload of ${megabytes(statSync(file).size)}, through the Node gateway`,
         `${seconds.toFixed(1)} s`,
       );
+      await page.close();
+      await realFiles(browser, site, db);
     } finally {
       await browser.close();
       site.close();

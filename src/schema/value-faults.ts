@@ -58,7 +58,7 @@ function wordValueFault(fault: Fault, type: string, value: string): Wording {
       return [
         '22P02',
         `${value} is not written like the other numbers`,
-        "If the file's decimal mark was guessed wrong, set decimal.",
+        "If the file's decimal mark was guessed wrong, set decimal. JSON has only the point, so there use transform.",
       ];
     case 'OTHER_CURRENCY':
       return ['22P02', `${value} is not written like the other numbers`, 'A column can have only one currency.'];
