@@ -66,6 +66,7 @@ export class Encoder {
   #layout: Layout | undefined;
   #writers: Partial<Record<Wire, Writer>> = {};
   #zone: Float64Array | undefined;
+  #arraysAsText = false;
   #textRowsLeft = 0;
   #nextTextRows = FIRST_TEXT_ROWS;
   #binaryRun = 0;
@@ -114,7 +115,7 @@ export class Encoder {
     const { inserts, binaryForms } = this.#setup;
     const constant = binaryForms.get(column);
     if (constant !== undefined) return { source: { constant }, type: BYTEA, holdsText: true };
-    const typed = wire === 'binary' && !(inserts && column.type.array);
+    const typed = wire === 'binary' && !(this.#arraysAsText && column.type.array);
     const holdsText = typeof source !== 'number' || holds === 'text';
     const type = (!inserts && column.type.sendable) || column.type;
     return { source, spelling, fallback, type: typed ? type : FREE_TEXT, holdsText };
@@ -138,6 +139,10 @@ export class Encoder {
     const { batch } = part;
     if (layout !== this.#layout) this.plan(layout, batch);
     if (!this.#loader.splitsPieces && isReady(layout, batch)) return this.#send(part, batch.input(), 'binary');
+    // An array that the core is unsure of turns its row to text, which a binary source cannot do.
+    const arraysAsText = this.#setup.inserts && (layout.binary || !this.#loader.expectsToCopy);
+    if (arraysAsText !== this.#arraysAsText) this.closeWriters();
+    this.#arraysAsText = arraysAsText;
 
     for (let from = 0; from < batch.rows; ) {
       const wire = this.#textRowsLeft > 0 ? 'text' : this.#planned;
@@ -176,6 +181,7 @@ export class Encoder {
     return this.#loader.send({
       layout,
       wire,
+      arraysAsText: this.#arraysAsText,
       rows,
       bytes,
       giveBack,

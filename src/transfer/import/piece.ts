@@ -11,6 +11,8 @@ import { type Layout, sameColumns } from './layout.js';
 export interface Piece {
   layout: Layout;
   wire: Wire;
+  /** On the binary wire too, which suits an INSERT and rules out a COPY. */
+  arraysAsText: boolean;
   bytes: Uint8Array;
   /** For whoever has the bytes last, so that their buffer can be used again. */
   giveBack?: (() => void) | undefined;
@@ -65,6 +67,8 @@ export interface Counts {
 export interface Loader {
   /** Whether pieces must have their row ends and their source text. */
   readonly splitsPieces: boolean;
+  /** Whether the next rows are likely to go by COPY, although they are encoded so that an INSERT could take them. */
+  readonly expectsToCopy?: boolean;
   readonly counts: Counts;
   /** For `returning`: by a row's line less one, the text of its values. */
   readonly returned?: readonly ((string | null)[] | undefined)[];

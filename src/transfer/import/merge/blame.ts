@@ -3,7 +3,7 @@ import { CopyError } from '../../../base/error.js';
 import { reportOf } from '../../../wire/server-error.js';
 import { isServerError } from '../piece.js';
 
-/** The values that `returning` gave cannot be told apart by row, since some rows were not stored. */
+/** A statement wrote fewer rows than it was given, and cannot say which. So `returning`, or a guess, has failed. */
 export class Unmatched extends CopyError {
   constructor() {
     super('the table changed during the import, so the returned values cannot be matched to rows', { code: '40001' });

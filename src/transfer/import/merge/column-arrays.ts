@@ -31,7 +31,7 @@ export function binaryFields({ bytes, rows }: Piece, width: number): Fields {
 }
 
 /** For a piece that was encoded for text COPY. */
-export function textFields({ bytes: text, rows }: Piece, width: number): Fields {
+export function textFields({ bytes: text, rows }: Pick<Piece, 'bytes' | 'rows'>, width: number): Fields {
   const bytes = new Uint8Array(text.length + 4 * rows * width);
   const [view, starts] = [viewOf(bytes), new Uint32Array(rows * (width + 1))];
   for (let from = 0, to = 0, next = 0; next < starts.length; ) {
@@ -58,51 +58,80 @@ function emptyArray(elementOid: number, length: number, bytes: number): Uint8Arr
   return array;
 }
 
-/** One column of rows that all have it in the same place. */
+/** Consecutive rows of one piece. */
+export interface Run {
+  piece: Piece;
+  from: number;
+  to: number;
+}
+
+export function runsOf(rows: readonly PieceRow[]): Run[] {
+  const runs: Run[] = [];
+  let run: Run | undefined;
+  for (const { piece, index } of rows) {
+    if (run?.piece === piece && run.to === index) run.to++;
+    else {
+      run = { piece, from: index, to: index + 1 };
+      runs.push(run);
+    }
+  }
+  return runs;
+}
+
+/** Where a piece has the fields of one column. */
+export type ColumnFields = [fields: Fields, place: number];
+
+function sizeOfFields([{ starts, stride }, place]: ColumnFields, { from, to }: Run): number {
+  let size = 0;
+  for (let at = from * stride + place; at < to * stride; at += stride)
+    size += (starts[at + 1] as number) - (starts[at] as number);
+  return size;
+}
+
+/** Returns where they end in `out`, which must have seven bytes to spare. */
+function copyFields([fields, place]: ColumnFields, run: Run, out: Uint8Array, start: number): number {
+  const [{ view, bytes, starts, stride }, outView] = [fields, viewOf(out)];
+  let to = start;
+  for (let at = run.from * stride + place; at < run.to * stride; at += stride) {
+    const from = starts[at] as number;
+    const length = (starts[at + 1] as number) - from;
+    // A view costs more than a short loop, and whole words are copied even past the field's end.
+    if (length > 128 || from + length + 7 > bytes.length) {
+      out.set(bytes.subarray(from, from + length), to);
+    } else {
+      for (let i = 0; i < length; i += 8) {
+        outView.setInt32(to + i, view.getInt32(from + i, true), true);
+        outView.setInt32(to + i + 4, view.getInt32(from + i + 4, true), true);
+      }
+    }
+    to += length;
+  }
+  return to;
+}
+
 export function columnArray(
-  rows: readonly PieceRow[],
-  fieldsOf: (piece: Piece) => Fields,
-  place: number,
+  runs: readonly Run[],
+  fieldsOf: (piece: Piece) => ColumnFields,
   elementOid: number,
 ): Uint8Array {
-  let size = 0;
-  let piece: Piece | undefined;
-  let fields!: Fields;
-  const firstOf = (row: PieceRow) => {
-    if (row.piece !== piece) fields = fieldsOf(row.piece);
-    piece = row.piece;
-    return row.index * fields.stride + place;
-  };
-  for (const row of rows) {
-    const at = firstOf(row);
-    size += (fields.starts[at + 1] as number) - (fields.starts[at] as number);
+  let [length, size, end] = [0, 0, ARRAY_HEADER_BYTES];
+  for (const run of runs) {
+    length += run.to - run.from;
+    size += sizeOfFields(fieldsOf(run.piece), run);
   }
-  const array = emptyArray(elementOid, rows.length, size);
-  const out = viewOf(array);
-  let to = ARRAY_HEADER_BYTES;
-  for (const row of rows) {
-    const at = firstOf(row);
-    const { view, bytes, starts } = fields;
-    let from = starts[at] as number;
-    const end = starts[at + 1] as number;
-    // A view costs more than a short loop.
-    if (end - from > 128) {
-      array.set(bytes.subarray(from, end), to);
-      to += end - from;
-      continue;
-    }
-    for (; from + 4 <= end; from += 4, to += 4) out.setInt32(to, view.getInt32(from, true), true);
-    while (from < end) array[to++] = bytes[from++] as number;
-  }
-  return array;
+  const array = emptyArray(elementOid, length, size + 7);
+  for (const run of runs) end = copyFields(fieldsOf(run.piece), run, array, end);
+  return array.subarray(0, end);
 }
 
 export function numberArray(rows: readonly { n: number }[]): Uint8Array {
   const array = emptyArray(INT4_OID, rows.length, 8 * rows.length);
   const view = viewOf(array);
-  rows.forEach(({ n }, index) => {
-    view.setInt32(ARRAY_HEADER_BYTES + 8 * index, 4);
-    view.setInt32(ARRAY_HEADER_BYTES + 8 * index + 4, n);
-  });
+  let at = ARRAY_HEADER_BYTES;
+  for (const { n } of rows) {
+    view.setInt32(at, 4);
+    view.setInt32(at + 4, n);
+    at += 8;
+  }
   return array;
 }

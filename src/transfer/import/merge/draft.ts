@@ -78,7 +78,9 @@ export class Draft {
 }
 
 /** Each round in the source's order. */
-export function roundsOf(entries: readonly Entry[]): Entry[][] {
+export function roundsOf(entries: readonly Entry[]): (readonly Entry[])[] {
+  if (entries.every(({ round, row }, at) => round === 0 && (at === 0 || row.n > (entries[at - 1] as Entry).row.n)))
+    return entries.length > 0 ? [entries] : [];
   const rounds: Entry[][] = [];
   for (const entry of entries) if (!rounds[entry.round]?.push(entry)) rounds[entry.round] = [entry];
   return rounds.filter(Boolean).map((round) => round.sort((a, b) => a.row.n - b.row.n));

@@ -22,6 +22,9 @@ export interface Stored {
   identity: string | undefined;
 }
 
+/** One from before the import, of which no more is known. */
+export const THEIRS: Stored = { ours: false, same: false, mismatch: false, ctid: undefined, identity: undefined };
+
 export interface KeyFindings {
   breach: Breach;
   /** Whether `onConflict` deals with a conflict on it. */

@@ -14,6 +14,7 @@ import {
   NONE,
   type ParentFindings,
   type Stored,
+  THEIRS,
   type UpdateFindings,
 } from './findings.js';
 import { Query } from './query.js';
@@ -23,6 +24,8 @@ import { columnsOf, type Row, type Segment } from './segment.js';
 import type { Target } from './target.js';
 
 const { readNumbers, OURS, SAME, MISMATCH, STATES } = questions;
+
+const UNCHANGED: Stored = { ...THEIRS, same: true };
 
 type Answer = (string | null)[];
 
@@ -154,7 +157,8 @@ export class Judge {
     const answer = await this.#ask((query) => questions.repeatsSql(query, this.#rows, key, also));
     if (!answer) return undefined;
     const [rows = [], firsts = []] = answer.map(readNumbers);
-    const first = this.#list(0).map((_, n) => n);
+    const first = this.#list(0);
+    for (let n = 0; n < first.length; n++) first[n] = n;
     rows.forEach((n, at) => {
       first[n] = firsts[at] as number;
     });
@@ -183,13 +187,17 @@ export class Judge {
       let changed = 0;
       readNumbers(answer?.[0]).forEach((state, at) => {
         const same = (state & SAME) > 0;
-        stored[Math.floor(state / STATES)] = {
-          ours: (state & OURS) > 0,
-          same,
-          mismatch: (state & MISMATCH) > 0,
-          ctid: same ? undefined : ctids[changed++],
-          identity: names[at],
-        };
+        // Most rows of a sync are unchanged, and these need no object each.
+        stored[Math.floor(state / STATES)] =
+          state % STATES === SAME && !identities
+            ? UNCHANGED
+            : {
+                ours: (state & OURS) > 0,
+                same,
+                mismatch: (state & MISMATCH) > 0,
+                ctid: same ? undefined : ctids[changed++],
+                identity: names[at],
+              };
       });
       return !!answer;
     });

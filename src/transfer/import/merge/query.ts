@@ -8,7 +8,6 @@ import type { Parameter } from '../../../drivers/driver.js';
 import { isVectorKind, oidOf } from '../../../schema/types.js';
 import type { TableColumn } from '../../catalog/table.js';
 import { identifier } from '../../sql.js';
-import { numberArray } from './column-arrays.js';
 import { type Row, type Segment, sentAs } from './segment.js';
 import type { Target } from './target.js';
 
@@ -102,7 +101,7 @@ export class Query {
         : `NULL::${column.baseTypeSql}`;
       return `${extras.asStored ? this.#asStored(value, column) : value} AS ${identifier(column.name)}`;
     });
-    if (extras.numbered) values.push(`${add(numberArray(rows), 'pg_catalog.int4')} AS ${N}`);
+    if (extras.numbered) values.push(`${add(this.segment.numbers(rows), 'pg_catalog.int4')} AS ${N}`);
     if (extras.ctids) values.push(`${add(`{"${extras.ctids.join('","')}"}`, 'pg_catalog.tid')} AS ${CTID}`);
     return `SELECT ${values.join(', ')} FROM (SELECT ${arrays.join(', ')}) sent`;
   }

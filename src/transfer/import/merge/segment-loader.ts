@@ -60,7 +60,7 @@ export class SegmentLoader implements Loader {
       writer: new Writer(target, attempts),
       search: new Search(),
       causes: new Causes(target, attempts),
-      calm: !target.updates,
+      expects: target.updates ? undefined : 'new',
       report: (bad) => this.#report(bad),
     };
   }
@@ -70,6 +70,10 @@ export class SegmentLoader implements Loader {
     const loader = new SegmentLoader(new Target(context, await readRules(context)), rejects, inserts);
     await loader.#merge.writer.start();
     return loader;
+  }
+
+  get expectsToCopy(): boolean {
+    return this.#merge.expects === 'new' && this.#merge.writer.mayCopy;
   }
 
   get counts(): Counts {
@@ -119,14 +123,15 @@ export class SegmentLoader implements Loader {
 
   /** Waits only for the segment before. */
   async #startSettling(isLast = false): Promise<void> {
-    let segment = new Segment(this.#rows, this.#inserts);
-    segment.prepare();
+    const { context } = this.#merge.target;
+    let segment = new Segment(context, this.#rows, this.#inserts);
+    if (!this.expectsToCopy || !segment.canCopy) segment.prepare();
     await this.#settling;
     if (this.#waiting.length > 0 && (isLast || this.#rows.length > 0)) {
       const rows = [...this.#waiting.splice(0), ...this.#rows].map(({ piece, index }, n) => ({ piece, index, n }));
-      segment = new Segment(rows, this.#inserts);
+      segment = new Segment(context, rows, this.#inserts);
     }
-    const { lease, background } = this.#merge.target.context;
+    const { lease, background } = context;
     [this.#unreported, this.#bad, this.#rows, this.#weight] = [this.#bad.reverse(), [], [], 0];
     this.#settling = this.#settle(segment, isLast);
     // The import may be waiting on its source, and must hear of a failure all the same.

@@ -2,8 +2,19 @@
 import type { Kind } from '../../../core/kinds.js';
 import { oidOf } from '../../../schema/types.js';
 import type { TableColumn } from '../../catalog/table.js';
-import { groupByStatement, type Piece, type PieceRow } from '../piece.js';
-import { binaryFields, columnArray, type Fields, textFields } from './column-arrays.js';
+import type { LoadContext } from '../context.js';
+import { groupByStatement, type Piece, type PieceRow, shareStatement } from '../piece.js';
+import { arrayTexts } from './array-texts.js';
+import {
+  binaryFields,
+  type ColumnFields,
+  columnArray,
+  type Fields,
+  numberArray,
+  type Run,
+  runsOf,
+  textFields,
+} from './column-arrays.js';
 
 export interface Row extends PieceRow {
   /** Its place in the segment, by which queries name it. */
@@ -19,18 +30,28 @@ const placeOf = ({ piece }: PieceRow, column: TableColumn) =>
 export const sentAs = ({ piece }: PieceRow, { type }: TableColumn): Kind =>
   piece.wire === 'binary' && !type.array ? type.kind : 'text';
 
+/** Whether the piece has the column's binary form, and not its text. */
+const isTyped = ({ wire, arraysAsText }: Piece, { type }: TableColumn) =>
+  wire === 'binary' && type.known && !(type.array && arraysAsText);
+
 export class Segment {
   /** One for each set of columns and wire. Only a table that refers to itself can have several. */
   readonly groups: Row[][];
   readonly #fields = new Map<Piece, Fields>();
   readonly #wholeColumns = new Map<TableColumn, Uint8Array>();
+  readonly #runs: Run[];
+  #wholeNumbers: Uint8Array | undefined;
 
   constructor(
+    readonly context: LoadContext,
     readonly rows: Row[],
     /** Whether the rows were encoded for INSERT, which has the binary format's framing on either wire. */
     readonly inserts: boolean,
   ) {
-    this.groups = groupByStatement(rows) as Row[][];
+    this.#runs = runsOf(rows);
+    const isOneGroup =
+      rows.length > 0 && this.#runs.every(({ piece }) => shareStatement(piece, (rows[0] as Row).piece));
+    this.groups = isOneGroup ? [rows] : (groupByStatement(rows) as Row[][]);
   }
 
   /** The first row of each group. */
@@ -51,6 +72,11 @@ export class Segment {
     return this.inserts || wire === 'text' || (column.type.known && !column.type.array);
   }
 
+  /** Whether rows that were encoded for INSERT are also what a COPY takes. */
+  get canCopy(): boolean {
+    return this.#runs.every(({ piece }) => piece.layout.columns.every(({ column }) => isTyped(piece, column)));
+  }
+
   canSendAll(column: TableColumn): boolean {
     return this.samples.every((row) => this.canSend(row, column));
   }
@@ -66,11 +92,28 @@ export class Segment {
   array(rows: readonly Row[], column: TableColumn): Uint8Array {
     const first = rows[0] as Row;
     const isWhole = rows.length === this.rows.length;
-    const array =
-      (isWhole && this.#wholeColumns.get(column)) ||
-      columnArray(rows, this.#fieldsOf, placeOf(first, column), oidOf(sentAs(first, column)));
+    const made = isWhole && this.#wholeColumns.get(column);
+    if (made) return made;
+
+    const [place, columns] = [placeOf(first, column), new Map<Piece, ColumnFields>()];
+    const fieldsOf = (piece: Piece): ColumnFields => {
+      const isBinaryArray = column.type.array && isTyped(piece, column);
+      const fields =
+        columns.get(piece) ??
+        (isBinaryArray ? [arrayTexts(this.context, piece, place), 0] : [this.#fieldsOf(piece), place]);
+      columns.set(piece, fields);
+      return fields;
+    };
+    const array = columnArray(isWhole ? this.#runs : runsOf(rows), fieldsOf, oidOf(sentAs(first, column)));
     if (isWhole) this.#wholeColumns.set(column, array);
     return array;
+  }
+
+  /** The rows' `n`, as `array` gives a column. */
+  numbers(rows: readonly Row[]): Uint8Array {
+    if (rows.length < this.rows.length) return numberArray(rows);
+    this.#wholeNumbers ??= numberArray(rows);
+    return this.#wholeNumbers;
   }
 
   /** Makes the arrays now, while the server is busy with the segment before. */
@@ -104,11 +147,6 @@ export const sizeOf = ({ piece, index }: PieceRow): number => rowStart(piece, in
 
 /** The bytes of the rows, in as few parts as their places allow. */
 export function* bytesOf(rows: readonly PieceRow[]): Generator<Uint8Array> {
-  for (let at = 0; at < rows.length; ) {
-    const { piece, index: first } = rows[at] as PieceRow;
-    let count = 1;
-    while (rows[at + count]?.piece === piece && rows[at + count]?.index === first + count) count++;
-    yield piece.bytes.subarray(rowStart(piece, first), rowStart(piece, first + count));
-    at += count;
-  }
+  for (const { piece, from, to } of runsOf(rows))
+    yield piece.bytes.subarray(rowStart(piece, from), rowStart(piece, to));
 }

@@ -12,7 +12,7 @@ import type { Attempts } from './attempts.js';
 import { soundsLikeRow, Unmatched } from './blame.js';
 import type { Causes } from './causes.js';
 import { Draft, type DraftSetup, type Entry } from './draft.js';
-import type { Breach, Findings } from './findings.js';
+import { type Breach, type Findings, THEIRS } from './findings.js';
 import { Judge } from './judge.js';
 import { Ledger, type Verdict, WAITING } from './ledger.js';
 import { type Order, parentsFirst } from './parents-first.js';
@@ -33,8 +33,8 @@ export interface Merge {
   writer: Writer;
   search: Search;
   causes: Causes;
-  /** Whether the last segment had only new, good rows. The next is then written before any question is asked. */
-  calm: boolean;
+  /** What all the rows of the last segment were, if all were good. The next is then written before any question is asked. */
+  expects: 'new' | 'stored' | undefined;
   /** Takes bad rows, in order unless the table refers to itself. */
   report(bad: readonly [Row, Problem][]): Promise<void>;
 }
@@ -73,10 +73,9 @@ export class Settlement {
     const merge = this.#merge;
     if (await this.#writeUnjudged()) return [];
     await this.#judge();
-    const { update, broken } = this.#findings;
-    merge.calm = broken.size === 0 && !update?.key.repeats && !update?.stored.some(Boolean);
+    merge.expects = this.#kindOfAllRows();
     let hopeful = merge.target.updates && merge.attempts.canKeep;
-    for (let at = 0; at < this.#segment.rows.length; hopeful = false) {
+    for (let at = 0; at < this.#order.rows.length; hopeful = false) {
       const stretch = this.#draft(at);
       const error = await this.#write(stretch, hopeful);
       if (!error) {
@@ -84,18 +83,27 @@ export class Settlement {
         at = stretch.end;
         continue;
       }
-      merge.calm = false;
+      merge.expects = undefined;
       this.#ledger.undo();
       // Another transaction may have inserted one of the keys since we asked.
       if (hopeful && error.code === '23505') await this.#judge();
       else await this.#narrow(stretch, error);
     }
+    merge.writer.counts.unchanged += this.#segment.rows.length - this.#order.rows.length;
     return [...this.#waiting].sort((a, b) => a.n - b.n);
+  }
+
+  #kindOfAllRows(): Merge['expects'] {
+    const [{ target }, { update, broken, knowsKeys }] = [this.#merge, this.#findings];
+    if (broken.size > 0 || update?.key.repeats) return undefined;
+    if (!update?.stored.some(Boolean)) return 'new';
+    const isTheirs = ({ n }: Row) => update.stored[n]?.ours === false;
+    return target.updatesBlindly && knowsKeys && this.#segment.rows.every(isTheirs) ? 'stored' : undefined;
   }
 
   /** The cheapest way to learn that every row is good is to write them all. */
   async #writeUnjudged(): Promise<boolean> {
-    const { target, attempts, writer, calm } = this.#merge;
+    const { target, attempts, writer, expects } = this.#merge;
     const { table, context, stops, updates } = target;
     const supplied = columnsOf(this.#segment.rows[0] as Row);
     if (updates && (target.reactsToInsert || !target.isIdentifiedBy(supplied))) return false;
@@ -104,10 +112,12 @@ export class Settlement {
     // Rows that are rolled back use up a sequence all the same.
     if (!stops && target.omitted(supplied).some(({ sequence }) => sequence)) return false;
     const failureIsFinal = stops && !updates && !table.selfReferences && !context.options.returning;
-    if (!calm || this.#writesSingly || !(attempts.canKeep || failureIsFinal)) return false;
+    if (!expects || this.#writesSingly || !(attempts.canKeep || failureIsFinal)) return false;
 
-    const entries = this.#segment.rows.map((row) => ({ row, stored: undefined, round: 0 }));
-    const write = (some: readonly Entry[]) => writer.write(this.#segment, some, { hopeful: true, keepsOrder: false });
+    const assumesStored = expects === 'stored';
+    const entries = this.#segment.rows.map((row) => ({ row, stored: assumesStored ? THEIRS : undefined, round: 0 }));
+    const write = (some: readonly Entry[]) =>
+      writer.write(this.#segment, some, { hopeful: true, keepsOrder: false, assumesStored });
     const outcome = attempts.canKeep ? await attempts.keep(() => write(entries)) : await this.#risk(entries, write);
     if (outcome instanceof CopyError) return false;
     writer.keep(outcome);
@@ -149,12 +159,25 @@ export class Settlement {
     const setup = { isLast: this.#isLast, condemns: !target.stops, heeds: (breach: Breach) => causes.heeds(breach) };
     this.#findings = findings;
     this.#ledger = new Ledger(findings, this.#segment.rows.length, setup);
-    this.#order = parentsFirst(this.#segment.rows, findings);
+    this.#order = parentsFirst(this.#withoutUnchanged(), findings);
     this.#style = {
       supersedes: this.#knowsRows && !target.context.options.returning,
       // The rows of a ring must share a round.
       keepsOrder: this.#dependsOnOrder && this.#order.rings.size === 0 && target.table.kind !== 'v',
     };
+  }
+
+  /** Most rows of a sync are stored as they are. Where no other row can bear on such a row, it needs no verdict. */
+  #withoutUnchanged(): Row[] {
+    const [{ update, broken, parents }, { target }, { rows }] = [this.#findings, this.#merge, this.#segment];
+    if (!update || !target.skipsUnchanged || update.key.repeats || target.table.selfReferences || this.#dependsOnOrder)
+      return rows;
+    return rows.filter(({ n }) => {
+      const stored = update.stored[n];
+      return (
+        !stored?.same || stored.ours || stored.mismatch || broken.has(n) || parents.some(({ lacking }) => lacking[n])
+      );
+    });
   }
 
   get #knowsRows(): boolean {
@@ -309,7 +332,7 @@ export class Settlement {
       const refusal = this.#refused.get(row.n);
       if (refusal) bad.push([row, this.#problem(row, refusal)]);
     }
-    if (bad.length + draft.waiting.length > 0) merge.calm = false;
+    if (bad.length + draft.waiting.length > 0) merge.expects = undefined;
     await merge.report(bad.sort(([a], [b]) => a.n - b.n));
     const { lease, options } = merge.target.context;
     for (const [{ piece, index }, kept] of draft.repeats) {

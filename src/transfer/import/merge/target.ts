@@ -89,6 +89,13 @@ export class Target {
     return readable && kind !== 'v' && !extension;
   }
 
+  /** Whether one UPDATE of rows with different keys does what each would in turn, so that they need no judging first. */
+  get updatesBlindly(): boolean {
+    const { table, rules } = this;
+    const isPlain = table.kind === 'r' && this.showsWriter && !table.rowSecurity && !table.selfReferences;
+    return isPlain && rules.keys.length === 1 && !this.skipsUnchanged && !this.reactsToInsert && !this.reactsToUpdate;
+  }
+
   column(name: string): TableColumn {
     return findColumn(this.table.columns, name);
   }

@@ -15,6 +15,8 @@ export interface Part {
   /** What the rows replace: nothing, a row from before, or one that this import wrote. Else the statement finds out. */
   replaces: 'nothing' | 'theirs' | 'ours' | 'unknown';
   ctids?: string[] | undefined;
+  /** For an UPDATE: `replaces` is only a guess, so the statement passes over any row of which it is not true. */
+  assumed?: boolean | undefined;
 }
 
 export interface WriteSetup {
@@ -63,11 +65,12 @@ function doUpdate(target: Target, supplied: readonly TableColumn[], marker: stri
 }
 
 /** With no RETURNING. */
-export function changeSql(query: Query, { way, rows, ctids }: Part, { marker }: WriteSetup): string {
+export function changeSql(query: Query, { way, rows, ctids, assumed }: Part, { marker, ownIds }: WriteSetup): string {
   const { target } = query;
   const supplied = columnsOf(rows[0] as Row);
   if (way === 'update') {
     const tests = [sameRowSql(target, 'stored', 'source'), ...mayReplaceSql(target, 'stored', 'source')];
+    if (assumed) tests.push(`NOT stored.xmin = ANY (${query.parameter(ownIds, 'pg_catalog.xid[]')})`);
     if (ctids) tests.push(`stored.ctid = source.${CTID}`);
     return `UPDATE ${target.storedSql} stored SET ${assignments(target.assigned(supplied), 'source')}
       FROM ${query.source(rows, supplied, { numbered: true, ctids })} source WHERE ${tests.join(' AND ')}`;
@@ -101,7 +104,8 @@ function partSql(query: Query, part: Part, setup: WriteSetup, name: string): [st
   const kept = new Set([...(remembersKeys || looksBack ? keyColumns : []), ...setup.returning.map(({ name }) => name)]);
   const outputs = [...kept].map((column) => `stored.${identifier(column)}`);
   outputs.push(`${seesXmax ? 'stored.xmax = 0' : part.replaces === 'nothing'} AS ${FRESH}`);
-  if (part.way === 'update') outputs.push(`source.${N}`);
+  const listsRows = part.way === 'update' && (!part.assumed || setup.returning.length > 0);
+  if (listsRows) outputs.push(`source.${N}`);
 
   let [from, fresh, ours] = [`${name} written`, FRESH, `${part.replaces === 'ours'}`];
   if (looksBack && (target.showsWriter || !seesXmax)) {
@@ -124,7 +128,7 @@ function partSql(query: Query, part: Part, setup: WriteSetup, name: string): [st
     `'ours', ${count(`NOT (${fresh}) AND ${ours}`)}`,
   ];
   const of = (column: string) => `written.${identifier(column)}`;
-  if (part.way === 'update') fields.push(`'rows', pg_catalog.array_to_string(pg_catalog.array_agg(${N}), ',')`);
+  if (listsRows) fields.push(`'rows', pg_catalog.array_to_string(pg_catalog.array_agg(${N}), ',')`);
   if (remembersKeys) {
     const key = keyColumns.map(of).join(', ');
     const comparable = target.arbiter?.nullsEqual ? 'true' : `pg_catalog.num_nulls(${key}) = 0`;

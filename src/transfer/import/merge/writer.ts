@@ -29,6 +29,8 @@ const OPEN_TRANSACTIONS_SQL = `SELECT transactionid FROM pg_catalog.pg_locks
 export interface WriteStyle {
   /** A key that is not known to be stored is taken to be new. If it is not, the write fails. */
   hopeful: boolean;
+  /** Nobody has looked whether the keys are stored, and differ from each other. If not, the write fails. */
+  assumesStored?: boolean;
   /** Rows may depend on each other in ways that we do not know, so they go in one part, in their order. */
   keepsOrder: boolean;
 }
@@ -68,6 +70,17 @@ export class Writer {
   /** The row that a COPY's error named. */
   namedBy(error: CopyError): Row | undefined {
     return this.#namedRows.get(error);
+  }
+
+  get #needsAnswer(): boolean {
+    return this.#returning.length > 0 || (this.#target.updates && !this.#target.showsWriter);
+  }
+
+  /** Whether COPY can write new rows as an INSERT would. It is far faster. */
+  get mayCopy(): boolean {
+    const { table, rules, action } = this.#target;
+    const isPlain = /[rp]/.test(table.kind) && !rules.rewritten && !table.rowSecurity && !table.extension;
+    return isPlain && action !== 'ignore' && !this.#needsAnswer;
   }
 
   /** The error as the user should see it. */
@@ -142,7 +155,7 @@ export class Writer {
     // UPDATE is faster than an upsert, but must plan for every partition, and passes over a policy for INSERT.
     const isPlain = kind === 'r' && !extension && !rowSecurity && !style.keepsOrder;
     const way = isPlain || target.mayRefuseProposal(supplied) ? 'update' : 'upsert';
-    const theirs: Part = { way, rows: [], replaces: 'theirs' };
+    const theirs: Part = { way, rows: [], replaces: 'theirs', assumed: style.assumesStored };
     const ours: Part = { way, rows: [], replaces: 'ours' };
     const others: Part = style.keepsOrder
       ? { way: 'upsert', rows: [], replaces: 'unknown' }
@@ -188,20 +201,24 @@ export class Writer {
     const allNew = (written: number) => [{ written, fresh: written, ours: 0 }];
     const canInsert = ({ rows: [row] }: Part) =>
       columnsOf(row as Row).every((column) => segment.canSend(row as Row, column));
-    if (!segment.inserts && (parts.length === 1 || !parts.every(canInsert))) {
+    const isOneInsert = parts.length === 1 && first.way === 'insert';
+    if (
+      segment.inserts ? isOneInsert && this.mayCopy && segment.canCopy : parts.length === 1 || !parts.every(canInsert)
+    ) {
       const answers = [];
       for (const { rows } of parts) {
         this.statements++;
-        answers.push(...allNew((await this.#copy(rows))[0]));
+        const [written, ownIds] = await this.#copy(rows);
+        outcome.ownIds = ownIds;
+        answers.push(...allNew(written));
       }
       return answers;
     }
 
     const query = new Query(target, segment);
     const setup = { ownIds: this.ownIds(outcome.ownIds), marker: this.#marker, returning: this.#returning };
-    const needsAnswer = this.#returning.length > 0 || (target.updates && !target.showsWriter);
     // A table with a rule takes no INSERT inside WITH. Citus makes a COPY of a bare one, and its errors lose their codes.
-    const isBare = parts.length === 1 && first.way === 'insert' && !needsAnswer && target.table.extension !== 'citus';
+    const isBare = isOneInsert && !this.#needsAnswer && target.table.extension !== 'citus';
     const sql = isBare ? changeSql(query, first, setup) : roundSql(query, parts, setup);
     this.statements++;
     const [{ rows, rowCount }, ownIds] = await inOrder([
@@ -232,6 +249,7 @@ export class Writer {
         sources.forEach((row, at) => void outcome.returned.push([row, returned[at] as (string | null)[]]));
       }
       if (short === 0) continue;
+      if (part.assumed) throw new Unmatched();
       if (part.way === 'update') left.push(...(await this.#missed(segment, part, new Set(readNumbers(rows)))));
       else outcome.unchanged += Math.min(short, part.rows.filter(({ n }) => stored[n]?.same).length);
     }

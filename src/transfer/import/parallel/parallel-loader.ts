@@ -59,6 +59,10 @@ export class ParallelLoader implements Loader {
     return this.#lanes.reduce((sum, { loader }) => sum + of(loader), 0);
   }
 
+  get expectsToCopy(): boolean {
+    return this.#lanes.every(({ loader }) => loader.expectsToCopy);
+  }
+
   get counts(): Counts {
     const sum = (name: keyof Counts) => this.#sum(({ counts }) => counts[name]);
     return { loaded: sum('loaded'), updated: sum('updated'), unchanged: sum('unchanged') };
