@@ -1,5 +1,5 @@
 import { serialize } from 'pg-protocol/dist/serializer.js';
-import { concatBytes, findLoneSurrogate } from '../../base/bytes.js';
+import { concatBytes, encodeText, findLoneSurrogate, NO_BYTES, viewOf } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
 import type { Tank } from '../../core/frames.js';
 import type { Stretch } from '../../core/stretch.js';
@@ -18,14 +18,31 @@ export function sendable(text: string): string {
   throw new CopyError('a statement or a parameter holds a zero byte or half of a surrogate pair', { code: '22021' });
 }
 
-function bind(parameters: readonly Parameter[]): Uint8Array {
+/** A Bind message, in parts. A parameter may be megabytes, which pg-protocol would copy three times. */
+function bind(parameters: readonly Parameter[]): Uint8Array[] {
   if (parameters.length > MAX_PARAMETERS) {
     throw new CopyError(`a statement can have at most ${MAX_PARAMETERS} parameters`, { code: '54000' });
   }
-  const values = parameters.map((value) =>
-    typeof value === 'string' ? sendable(value) : value && Buffer.from(value.buffer, value.byteOffset, value.length),
+  // The type, the length, two empty names, and a format for each parameter between their two counts.
+  const head = new Uint8Array(11 + 2 * parameters.length);
+  const [view, parts] = [viewOf(head), [head] as Uint8Array[]];
+  parameters.forEach((value, at) => {
+    const bytes = typeof value === 'string' ? encodeText(sendable(value)) : value;
+    const length = new Uint8Array(4);
+    viewOf(length).setInt32(0, bytes?.length ?? -1);
+    view.setUint16(9 + 2 * at, Number(!!bytes && bytes === value));
+    parts.push(length, bytes ?? NO_BYTES);
+  });
+  // No formats for the results, which then come as text.
+  parts.push(new Uint8Array(2));
+  head[0] = 'B'.charCodeAt(0);
+  view.setInt32(
+    1,
+    parts.reduce((sum, { length }) => sum + length, -1),
   );
-  return serialize.bind({ values });
+  view.setUint16(7, parameters.length);
+  view.setUint16(head.length - 2, parameters.length);
+  return parts;
 }
 
 /** The driver for our own connections. */
@@ -49,7 +66,7 @@ export class SessionDriver implements Driver {
     return this.#session.parameters.get(name);
   }
 
-  #start<S extends Statement>(statement: S, ...request: Uint8Array[]): S {
+  #start<S extends Statement>(statement: S, request: Uint8Array[]): S {
     this.#session.start(statement, concatBytes(request));
     return statement;
   }
@@ -58,37 +75,37 @@ export class SessionDriver implements Driver {
     const request = parameters.length
       ? [
           serialize.parse({ text: sendable(sql) }),
-          bind(parameters),
+          ...bind(parameters),
           serialize.describe({ type: 'P' }),
           serialize.execute(),
           serialize.sync(),
         ]
       : [serialize.query(sendable(sql))];
-    return this.#start(new Statement(this.#session), ...request).result;
+    return this.#start(new Statement(this.#session), request).result;
   }
 
   control(sql: string): Promise<QueryResult> {
-    return this.#start(new Statement(this.#session, true), serialize.query(sendable(sql))).result;
+    return this.#start(new Statement(this.#session, true), [serialize.query(sendable(sql))]).result;
   }
 
   describe(sql: string): Promise<Description> {
     const request = [serialize.parse({ text: sendable(sql) }), serialize.describe({ type: 'S' }), serialize.sync()];
-    return this.#start(new Statement(this.#session), ...request).result;
+    return this.#start(new Statement(this.#session), request).result;
   }
 
   // COPY goes as a simple query: in the extended protocol, its failure can leave a Sync in doubt.
   copyIn(sql: string, table?: string): CopyInChannel {
-    return this.#start(new CopyIn(this.#session, table), serialize.query(sendable(sql)));
+    return this.#start(new CopyIn(this.#session, table), [serialize.query(sendable(sql))]);
   }
 
   copyOut(sql: string, limit = 2 ** 31 - 1): CopyOutChannel {
     Object.assign(this.#session.reader, { copyDataLimit: limit, tank: undefined });
-    return this.#start(new CopyOutAsChunks(this.#session), serialize.query(sendable(sql)));
+    return this.#start(new CopyOutAsChunks(this.#session), [serialize.query(sendable(sql))]);
   }
 
   copyOutInto(tank: Tank, sql: string, limit: number): CopyOutChannel<Stretch> {
     Object.assign(this.#session.reader, { copyDataLimit: limit, tank });
-    return this.#start(new CopyOutIntoTank(this.#session, tank), serialize.query(sendable(sql)));
+    return this.#start(new CopyOutIntoTank(this.#session, tank), [serialize.query(sendable(sql))]);
   }
 
   interrupt(): Promise<void> {

@@ -106,7 +106,7 @@ function planFetch({ columns, wire = 'auto' }: Journey, { settings, canPrint }: 
     const why = obstacleTo('print', column, settings);
     return { holds: why ? 'text' : storedType(column.type), why };
   });
-  const blocked = passages.findIndex(({ why }) => why && !canPrint);
+  const blocked = passages.findIndex(({ why }) => why && (!canPrint || (why === 'type' && wire === 'binary')));
   if (blocked >= 0 && wire === 'binary')
     throw refuseBinary('print', from[blocked] as ServerColumn, passages[blocked]?.why);
   const gains = from.some(({ type }, at) => !passages[at]?.why && !isPlainText(type));
