@@ -14,7 +14,8 @@ export default defineConfig({
     include: ['test/**/*.test.js'],
     globalSetup: ['test/support/server.js', 'test/support/installs.js'],
     setupFiles: 'test/support/each-test.js',
-    maxWorkers: 2,
+    // The tests of faults and of the widget mostly wait, so even two cores keep four busy.
+    maxWorkers: 4,
     // Only a hang should reach these.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -44,7 +44,7 @@ async function parquet(bench) {
     adbc: checked(python('adbc.py', url, path, 'parquet')),
   });
   const work = 'Make a new table from Parquet';
-  report(work, ours, adbc, { headline: [work, 'pyarrow with ADBC', 'Decoding its pages, in JavaScript'] });
+  report(work, ours, adbc, { headline: [work, 'pyarrow with ADBC', 'The server, storing binary rows'] });
   report('The Parquet file, against `psql \\copy` of its CSV', ours, psql, { atLeast: 1 });
 }
 

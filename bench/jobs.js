@@ -32,7 +32,7 @@ async function load(bench) {
     psql: checked(psqlProcess(bench, copyFrom(path))),
     streams: checked(cold('fileIntoStreams', { url, path })),
   });
-  const limit = 'The server, storing binary rows';
+  const limit = 'The client, which shares two cores with the server';
   const peers = new Map([
     [psql, PSQL],
     [streams, 'the file piped into pg-copy-streams'],
@@ -95,7 +95,7 @@ async function save(bench) {
     theirs: checked(psqlProcess(bench, `\\copy t to '${path}' (format csv)`)),
   });
   report('`exportFile`', ours, theirs, {
-    headline: ['Export a table as CSV', PSQL, 'The server, which sends a message for each row'],
+    headline: ['Export a table as CSV', PSQL, 'The server sends a message for each row, and we print the values'],
   });
 }
 

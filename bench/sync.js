@@ -18,7 +18,7 @@ const differs = (alias) => `(${of('t')}) IS DISTINCT FROM (${of(alias)})`;
 const ROWS = {
   new: {
     work: 'Upsert rows with new keys',
-    limit: 'The server, filling the index',
+    limit: 'The client and the server, which share two cores',
     atLeast: 1.3,
     statements: [UPSERT, merge('')],
   },
@@ -31,7 +31,7 @@ const ROWS = {
   },
   unchanged: {
     work: 'Sync an unchanged table, with `skipUnchanged`',
-    limit: 'The server, finding and comparing each row',
+    limit: 'The server looks each key up in the index, where MERGE scans the table once',
     atLeast: 1.3,
     stored: true,
     skipUnchanged: true,

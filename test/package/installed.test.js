@@ -81,13 +81,14 @@ test("a browser bundle needs no plugin, has none of Node's modules, and works th
   const { outputFiles } = await build({
     stdin: { contents: "export * from 'pg-copy-wasm';", resolveDir: packed },
     bundle: true,
-    format: 'esm',
+    format: 'iife',
+    globalName: 'bundle',
     write: false,
   });
   // Node's own WebSocket needs the global, so it is hidden from the bundle alone.
   writeFileSync(
     join(packed, 'bundle.js'),
-    `const process = undefined, Buffer = undefined, setImmediate = undefined;\nconst bundle = await (async () => {${outputFiles[0].text.replace(/export \{/, 'return {')}})();\nexport default bundle;`,
+    `const process = undefined, Buffer = undefined, setImmediate = undefined;\n${outputFiles[0].text}\nexport default bundle;`,
   );
   const tunnel = await createTunnel({ allow: [`127.0.0.1:${server.port}`] }).listen(0);
   await pg.sql(

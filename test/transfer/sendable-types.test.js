@@ -77,7 +77,7 @@ async function expectSameAsText(type, values, usual) {
     ).wire,
   ).toBe('binary');
   const exported = (wire) => textOf(exportFile(pg.db, { table: 't' }, { format: 'csv', wire }));
-  expect(await exported('binary')).toBe(await exported('text'));
+  expect(await exported('auto')).toBe(await exported('text'));
 }
 
 test.each([

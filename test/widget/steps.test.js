@@ -147,8 +147,8 @@ test('all of it works by keyboard alone, and the focus follows each step', async
   expect((await stored())[0]).toEqual(['00420', '5" copper pipe', '1234.50', null, '2024-03-04']);
   await tabTo(page.getByRole('button', { name: 'Import another file' }));
   await page.keyboard.press('Enter');
-  await see('Drop a CSV file here');
-  expect(await focused()).toBe('Drop a CSV file here');
+  await see('Drop a CSV file or an Excel workbook here');
+  expect(await focused()).toBe('Drop a CSV file or an Excel workbook here');
 });
 
 test('the template is filled in a spreadsheet, and its cells are pasted', async () => {
