@@ -14,10 +14,10 @@ export default defineConfig({
     include: ['test/**/*.test.js'],
     globalSetup: ['test/support/server.js', 'test/support/installs.js'],
     setupFiles: 'test/support/each-test.js',
-    // The tests of faults and of the widget mostly wait, so even two cores keep four busy.
-    maxWorkers: 4,
+    // The tests of faults mostly wait, so even two cores keep four workers busy. CI prefers room to speed.
+    maxWorkers: process.env.CI ? 2 : 4,
     // Only a hang should reach these.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
   },
 });

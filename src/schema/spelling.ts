@@ -46,3 +46,11 @@ export function looksLike(type: ColumnType, cell: string | null | undefined): bo
   if (type.kind === 'json' || type.kind === 'jsonb') return /^[{["\d-]|^(true|false)$/.test(text);
   return undefined;
 }
+
+const TOTAL_WORD =
+  'total(?:s|e|es|en|t)?|totaal|totalt|sum(?:me|ma)?|gesamt(?:summe|ergebnis)?|toplam|razem|celkem|yhteensä|итого|всего|合計|合计|总计|합계';
+/** "Total", "Grand total", "Total: Account" and "Totals (12)", but not "Total Recall". */
+export const TOTAL_LABEL = new RegExp(
+  `^\\W*(?:(?:grand|sub|overall|report|zwischen|end)[ -]?)?(?:${TOTAL_WORD})(?:\\W*$|\\s*[:(–-]| (?:for|of|all|g[eé]n[eé]ral|geral)\\b)`,
+  'i',
+);

@@ -2,7 +2,7 @@
 // so it is no part of the public API.
 import type { Problem } from '../base/problem.js';
 import type { ExpansionCheck } from '../input/gzip.js';
-import type { Table, TableColumn } from './catalog/table.js';
+import type { Table, TargetColumn } from './catalog/table.js';
 
 export interface Confinement {
   /** Called as soon as the table has been read. */
@@ -28,5 +28,5 @@ export const confine = <Options extends object>(options: Options, confinement: C
 export const confinementOf = (options: object): Confinement | undefined =>
   (options as { [CONFINEMENT]?: Confinement })[CONFINEMENT];
 
-export const visibleColumns = (table: Table, options: object): TableColumn[] =>
+export const visibleColumns = (table: Table, options: object): TargetColumn[] =>
   table.columns.filter(({ name }) => confinementOf(options)?.sees(name) ?? true);

@@ -90,6 +90,7 @@ export const SPELLING_CASES = [
   refuses('serial dates', 'timestamp', 'Excel', ['45366', '45366.58']),
   refuses('a serial time', 'time', 'Excel', ['0.586805']),
   refuses('percentages', 'float8', 'percent', ['12%', '12.5 %', '%12']),
+  refuses('the label of totals', 'int', 'skipFooter', ['Total', 'Gesamtsumme:']),
   refuses('debits and credits', 'numeric', 'DR or CR', ['12.50 CR', '1,200.00DR', 'Dr 5']),
   ...['int', 'date', 'bool', 'uuid'].map((type) => refuses(`dashes in ${type}`, type, 'set null', ['-', '—'])),
   refuses('a barcode that Excel cut', 'bigint', 'Excel', ['4.00638E+11']),

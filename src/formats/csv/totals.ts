@@ -1,14 +1,6 @@
 // Tells a last row of totals from data. That is too unsure to drop a row for, so it only gets a warning.
-import { isNumber } from '../../schema/spelling.js';
+import { isNumber, TOTAL_LABEL } from '../../schema/spelling.js';
 import { isFilled, type SampleRow } from './sniff/sample.js';
-
-const WORD =
-  'total(?:s|e|es|en|t)?|totaal|totalt|sum(?:me|ma)?|gesamt(?:summe|ergebnis)?|toplam|razem|celkem|yhteensä|итого|всего|合計|合计|总计|합계';
-/** "Total", "Grand total", "Total: Account" and "Totals (12)", but not "Total Recall". */
-const LABEL = new RegExp(
-  `^\\W*(?:(?:grand|sub|overall|report|zwischen|end)[ -]?)?(?:${WORD})(?:\\W*$|\\s*[:(–-]| (?:for|of|all|g[eé]n[eé]ral|geral)\\b)`,
-  'i',
-);
 
 type Cells = SampleRow['cells'];
 
@@ -26,7 +18,7 @@ function isSum(total: string, above: readonly string[]): boolean {
 /** `sample` is the table's first rows, which in a short one include the last. */
 export function looksLikeTotals(cells: Cells, line: number, sample: readonly SampleRow[]): boolean {
   if (cells.length < 2) return false;
-  if (LABEL.test(cells.find(isFilled) ?? '')) return true;
+  if (TOTAL_LABEL.test(cells.find(isFilled) ?? '')) return true;
   const above = sample.filter((row) => row.line < line);
   const valuesIn = (column: number) => above.map((row) => row.cells[column]).filter(isFilled);
   const numbers = [...cells.keys()].filter((column) => column > 0 && isNumber(cells[column] ?? ''));

@@ -5,7 +5,7 @@ import type { Lease } from '../../drivers/lease.js';
 import { identifier } from '../sql.js';
 import { inOrder } from '../transaction.js';
 import type { SessionSettings } from './session-settings.js';
-import type { Table, TableColumn } from './table.js';
+import type { Table, TargetColumn } from './table.js';
 
 // A user's function that claims to be stable may not be, so only built-in ones are believed.
 const STEADY_DEFAULT_SQL = `
@@ -25,10 +25,10 @@ const printsExactly = (settings: SessionSettings) =>
 /** For each column, its default's text, or `undefined` if only the server can give it. */
 export async function readSteadyDefaults(
   { lease, table, settings }: { lease: Lease; table: Table; settings: SessionSettings },
-  columns: readonly TableColumn[],
+  columns: readonly TargetColumn[],
 ): Promise<(string | null | undefined)[]> {
   if (!printsExactly(settings)) return [];
-  const read = async ({ name, baseTypeSql }: TableColumn) => {
+  const read = async ({ name, baseTypeSql }: TargetColumn) => {
     const [[expression] = []] = (await lease.driver.query(STEADY_DEFAULT_SQL, [table.sql, name])).rows;
     if (!expression) return undefined;
     lease.signal.throwIfAborted();

@@ -30,7 +30,7 @@ interface CatalogColumn {
   sequence: Sequence | null;
 }
 
-export interface TableColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 'typeName'> {
+export interface TargetColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 'typeName'> {
   name: string;
   type: ColumnType;
   /** The column's own type, and the one under any domain. */
@@ -49,7 +49,7 @@ export interface TableColumn extends Omit<CatalogColumn, 'number' | 'typeOid' | 
 }
 
 /** What is known of any column that a server gives, a query's too. */
-export type ServerColumn = Pick<TableColumn, 'name' | 'type' | 'typeOid' | 'baseOid' | 'modifier' | 'category'>;
+export type ServerColumn = Pick<TargetColumn, 'name' | 'type' | 'typeOid' | 'baseOid' | 'modifier' | 'category'>;
 
 type Extension = 'citus' | 'timescaledb';
 
@@ -83,7 +83,7 @@ export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'
   extension: Extension | undefined;
   /** Qualified and quoted. */
   sql: string;
-  columns: TableColumn[];
+  columns: TargetColumn[];
 }
 
 /** Whether something could tell one statement from several. */
@@ -93,7 +93,7 @@ export const mustNotSplit = ({ seesStatements, selfReferences }: Table): boolean
 export const storedRowsSql = ({ kind, extension, sql }: Table): string =>
   kind === 'r' && !extension ? `ONLY ${sql}` : sql;
 
-export function findColumn(columns: readonly TableColumn[], name: string): TableColumn {
+export function findColumn(columns: readonly TargetColumn[], name: string): TargetColumn {
   const column = columns.find((one) => one.name === name);
   if (column) return column;
   throw unknownColumn(

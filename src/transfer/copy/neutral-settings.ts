@@ -4,14 +4,14 @@
 import { CopyError, quoted } from '../../base/error.js';
 import type { Warnings } from '../../base/warnings.js';
 import { type SessionSettings, serverTraits } from '../catalog/session-settings.js';
-import type { ServerColumn, TableColumn } from '../catalog/table.js';
+import type { ServerColumn, TargetColumn } from '../catalog/table.js';
 import { inOrder } from '../transaction.js';
 import type { Side } from './side.js';
 import { typeParts, UNKNOWN_PART } from './type-parts.js';
 
 export interface ColumnPair {
   from: ServerColumn;
-  to: TableColumn;
+  to: TargetColumn;
 }
 
 type Settings = Record<string, string>;

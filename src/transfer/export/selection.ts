@@ -7,7 +7,7 @@ import { type QueryParameter, textOfValue } from '../../drivers/parameters.js';
 import { type Column, checkNames } from '../../schema/columns.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
 import type { ServerColumn } from '../catalog/table.js';
-import { findColumn, findExtension, readTable, type TableColumn } from '../catalog/table.js';
+import { findColumn, findExtension, readTable, type TargetColumn } from '../catalog/table.js';
 import { TypeCatalog, typesSql } from '../catalog/types.js';
 import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
@@ -92,7 +92,7 @@ async function selectTable(driver: Driver, from: TableSelection, options: Transf
   const isWhole = table.kind === 'r' && !table.hasChildren && !table.rowSecurity && conditions.length === 0;
   const isDirect =
     isWhole && new Set(columns.filter(({ generated }) => !generated)).size === Math.max(1, columns.length);
-  const selected = (column: TableColumn) => ({ ...column, aliases: column.typeNames });
+  const selected = (column: TargetColumn) => ({ ...column, aliases: column.typeNames });
   const sqlFor = (chosen: readonly Column[], range?: string, asText: readonly boolean[] = []) => {
     const tests = range ? [...conditions, range] : conditions;
     const list = chosen.map(({ name }, index) => (asText[index] ? printedSql(identifier(name)) : identifier(name)));

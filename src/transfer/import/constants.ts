@@ -1,7 +1,7 @@
 // Puts the values of `set` to the server before the first row, where a row would be too late.
 import { problemError } from '../../base/problem.js';
 import { warnOfDroppedTime } from '../../formats/rows/value-text.js';
-import type { TableColumn } from '../catalog/table.js';
+import type { TargetColumn } from '../catalog/table.js';
 import { textArray } from '../sql.js';
 import { inOrder } from '../transaction.js';
 import type { LoadContext } from './context.js';
@@ -9,7 +9,7 @@ import { constantColumns } from './layout.js';
 import { mayBlameRow } from './merge/blame.js';
 
 /** For each column of `set`, its value's binary form, written as a bytea. */
-export type BinaryForms = ReadonlyMap<TableColumn, string>;
+export type BinaryForms = ReadonlyMap<TargetColumn, string>;
 
 // array_in reads its element as COPY reads a field. It takes the type by OID, which needs no privilege.
 const READ = 'pg_catalog.array_in(pg_catalog.textout($1), $2, $3)';
@@ -17,7 +17,7 @@ const CHECK_SQL = `SELECT ${READ} IS NULL`;
 // The element comes after the array's header of 20 bytes, and its own length.
 const BINARY_FORM_SQL = `SELECT pg_catalog.encode(pg_catalog.substr(pg_catalog.array_send(${READ}), 25), 'hex')`;
 
-async function ask({ lease }: LoadContext, sql: string, column: TableColumn, value: string) {
+async function ask({ lease }: LoadContext, sql: string, column: TargetColumn, value: string) {
   const array = textArray([value]);
   try {
     const { rows } = await lease.driver.query(sql, [array, String(column.typeOid), String(column.modifier)]);
@@ -38,7 +38,7 @@ export async function checkConstants(context: LoadContext, binaryFile: boolean):
   const constants = constantColumns(table, options);
   for (const { name, type } of constants.map(({ column }) => column))
     if (type.kind === 'date') warnOfDroppedTime(warnings, options.set?.[name], name);
-  const forms = new Map<TableColumn, string>();
+  const forms = new Map<TargetColumn, string>();
   if (!binaryFile && options.onError !== 'reject') return forms;
 
   const checks = constants.map(async ({ column, source: { constant } }) => {

@@ -7,7 +7,7 @@ import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { describeProblem, type Problem } from '../../base/problem.js';
 import type { Parameter, QueryResult } from '../../drivers/driver.js';
 import type { BadRow, Part, Schema } from '../../formats/table.js';
-import { findColumn, storedRowsSql, type TableColumn } from '../catalog/table.js';
+import { findColumn, storedRowsSql, type TargetColumn } from '../catalog/table.js';
 import { confinementOf } from '../confinement.js';
 import { identifier, textArray } from '../sql.js';
 import { conditionsSql } from '../where.js';
@@ -27,7 +27,7 @@ function unreadableKey(problem: Problem): CopyError {
 export class SourceKeys {
   readonly #context: LoadContext;
   /** Those that the source supplies. The rest of the key is in `set`. */
-  readonly #columns: TableColumn[];
+  readonly #columns: TargetColumn[];
   readonly #conditions: string[];
   /** For each column: the arrays' elements that are held here, and where earlier arrays lie in the large object. */
   readonly #lists: { held: string[]; starts: number[]; lengths: number[] }[];

@@ -8,13 +8,13 @@ import type { Spelling } from '../../core/spelling.js';
 import { textOfValue } from '../../drivers/parameters.js';
 import { unstorable } from '../../formats/rows/row-packer.js';
 import type { Schema } from '../../formats/table.js';
-import { findColumn, type Table, type TableColumn } from '../catalog/table.js';
+import { findColumn, type Table, type TargetColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
 import type { LoadContext } from './context.js';
 import type { ImportOptions } from './options.js';
 
 export interface FilledColumn {
-  column: TableColumn;
+  column: TargetColumn;
   source: PlannedColumn['source'];
   fallback?: PlannedColumn['fallback'];
   spelling?: Spelling | undefined;

@@ -4,7 +4,7 @@ import type { Part, Schema, TableReader } from '../../formats/table.js';
 import { isBad } from '../../formats/table.js';
 import type { Matcher } from '../../schema/matcher.js';
 import { type Target, tableMatcher } from '../../schema/target.js';
-import { findColumn, type TableColumn } from '../catalog/table.js';
+import { findColumn, type TargetColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
 import type { Crew } from '../parallel/crew.js';
 import { inOrder } from '../transaction.js';
@@ -64,7 +64,7 @@ export class Load {
   readonly #setup: LoadSetup;
   #loader: Loader;
   readonly #missing: MissingKeys;
-  readonly #filled = new Set<TableColumn>();
+  readonly #filled = new Set<TargetColumn>();
   #current: { schema: Schema; layout: Layout } | undefined;
   readonly #lookups = new Map<string, LookupTable>();
   #finalCheck: string | undefined;

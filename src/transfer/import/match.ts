@@ -2,7 +2,7 @@
 import { quoted } from '../../base/error.js';
 import { type Destination, destination } from '../../schema/matcher.js';
 import type { Target } from '../../schema/target.js';
-import type { TableColumn } from '../catalog/table.js';
+import type { TargetColumn } from '../catalog/table.js';
 import { visibleColumns } from '../confinement.js';
 import type { LoadContext } from './context.js';
 import { isTransformed } from './options.js';
@@ -16,13 +16,13 @@ async function moneyTakesPoint({ lease }: LoadContext): Promise<boolean> {
 /** A looked-up column's cells are values of the column that they are looked up by. */
 export async function targetOf(
   context: LoadContext,
-  lookups?: ReadonlyMap<string, { by: TableColumn }>,
+  lookups?: ReadonlyMap<string, { by: TargetColumn }>,
 ): Promise<Target> {
   const { table, options, warnings } = context;
   const visible = visibleColumns(table, options);
-  const isMoney = ({ type }: TableColumn) => type.name === 'money';
+  const isMoney = ({ type }: TargetColumn) => type.name === 'money';
   const leavesMoney = visible.some(isMoney) && !(await moneyTakesPoint(context));
-  const destinationOf = (column: TableColumn): Destination => {
+  const destinationOf = (column: TargetColumn): Destination => {
     const { name } = column;
     const { type, category } = lookups?.get(name)?.by ?? column;
     // A transformed column may be written in any way.

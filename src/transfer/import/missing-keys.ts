@@ -10,7 +10,7 @@ import type { Problem } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
 import { readSteadyDefaults } from '../catalog/defaults.js';
 import { serverTraits } from '../catalog/session-settings.js';
-import { mustNotSplit, type TableColumn } from '../catalog/table.js';
+import { mustNotSplit, type TargetColumn } from '../catalog/table.js';
 import { type LoadContext, usesInserts } from './context.js';
 import type { FilledColumn, Layout } from './layout.js';
 
@@ -21,7 +21,7 @@ const STATEMENTS_BEFORE_MARKER = 8;
 const valueWillDo = ({ options, table }: LoadContext) => options.onConflict?.action !== 'update' && table.kind !== 'v';
 
 /** Whether a statement may fill the column with NULL before any row has named it. */
-function isSpare(context: LoadContext, { hasDefault, insertable, notNull, serverJudges }: TableColumn): boolean {
+function isSpare(context: LoadContext, { hasDefault, insertable, notNull, serverJudges }: TargetColumn): boolean {
   // A NOT NULL domain refuses a NULL even where a trigger would replace it.
   return valueWillDo(context) && !hasDefault && insertable && !(notNull && serverJudges);
 }
@@ -53,7 +53,7 @@ export class MissingKeys {
   readonly #context: LoadContext;
   readonly #pause: () => Promise<void>;
   /** For the columns that were asked about. */
-  readonly #defaults = new Map<TableColumn, string | null | undefined>();
+  readonly #defaults = new Map<TargetColumn, string | null | undefined>();
   #omissions = 0;
   /** Random, so that no value can be taken for it. */
   #marker: string | undefined;
@@ -90,12 +90,12 @@ export class MissingKeys {
   }
 
   /** Whether a row that lacks the column's key needs a statement that omits it. */
-  #needsKey(column: TableColumn): boolean {
+  #needsKey(column: TargetColumn): boolean {
     return !valueWillDo(this.#context) || (column.hasDefault && this.#defaults.get(column) === undefined);
   }
 
   /** For columns that earlier rows had, and a row now lacks. */
-  async #learnDefaults(columns: readonly TableColumn[]): Promise<void> {
+  async #learnDefaults(columns: readonly TargetColumn[]): Promise<void> {
     if (!valueWillDo(this.#context)) return;
     const unasked = columns.filter((column) => !this.#defaults.has(column));
     if (unasked.length > 0) {

@@ -1,13 +1,13 @@
 // Loading explicit ids leaves a column's sequence behind, and the next plain INSERT then collides.
 
 import { quoted } from '../../base/error.js';
-import type { Sequence, TableColumn } from '../catalog/table.js';
+import type { Sequence, TargetColumn } from '../catalog/table.js';
 import { identifier, literal } from '../sql.js';
 import { inOrder } from '../transaction.js';
 import type { ImportContext, LoadContext } from './context.js';
 
 export interface Lag {
-  column: TableColumn;
+  column: TargetColumn;
   /** The furthest id in the table. */
   reached: string;
 }
@@ -31,7 +31,7 @@ const ownRangeSql = (column: string, { sql }: Sequence): string =>
 /** Sends its queries at once, so that they can follow the last of the data. */
 export async function findLaggingSequences(
   { lease, table, options }: LoadContext,
-  filled: Iterable<TableColumn>,
+  filled: Iterable<TargetColumn>,
 ): Promise<Lag[]> {
   const checks = [...filled].map(async (column) => {
     const { sequence, name, type } = column;

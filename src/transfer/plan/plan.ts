@@ -11,7 +11,7 @@ import { type CopyError, invalidOption } from '../../base/error.js';
 import { type CoreType, KINDS, type Kind } from '../../core/kinds.js';
 import { type ColumnType, isTextKind, noBinaryForm } from '../../schema/types.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
-import { mustNotSplit, type ServerColumn, type Table, type TableColumn } from '../catalog/table.js';
+import { mustNotSplit, type ServerColumn, type Table, type TargetColumn } from '../catalog/table.js';
 import type { TransferOptions, Wire } from '../options.js';
 import { sameForm } from './same-form.js';
 import { printingDiffersBy, readingDiffersBy } from './settings.js';
@@ -20,7 +20,7 @@ export interface Passenger {
   /** Its column in the source, if that is a server. */
   from?: ServerColumn | undefined;
   /** Its column in the target, if that is a server. With a source that is one too, no `from` means a value of `set`. */
-  to?: TableColumn | undefined;
+  to?: TargetColumn | undefined;
   /** The caller's code must see its text. */
   transformed?: boolean | undefined;
 }
@@ -80,7 +80,7 @@ export const isSentAsText = (type: ColumnType): boolean =>
 const isPlainText = (type: ColumnType) => !type.array && isTextKind(type);
 
 /** An INSERT takes each column as an array of a known type, and arrays do not nest. */
-const fitsInsert = ({ type }: TableColumn) => type.known && !type.array;
+const fitsInsert = ({ type }: TargetColumn) => type.known && !type.array;
 
 /** Why the core cannot read this column's text as the target would, or print its value as the source would. */
 function obstacleTo(work: 'read' | 'print', { type }: ServerColumn, settings: SessionSettings): string | undefined {
@@ -119,8 +119,8 @@ function planSend(
   { columns, wire, cells = {} }: Journey,
   { settings, table, inserts, rejects }: NonNullable<Journey['target']>,
 ): Plan {
-  const to = columns.map((column) => column.to as TableColumn);
-  const obstacleIn = (column: TableColumn) => {
+  const to = columns.map((column) => column.to as TargetColumn);
+  const obstacleIn = (column: TargetColumn) => {
     const { known, sendable } = column.type;
     // An INSERT takes each column by itself, so there one of an unknown type simply goes as text.
     if (!known && inserts) return undefined;
@@ -138,7 +138,8 @@ function planSend(
   }
   if (wire === 'text' || cells.markDefaults) return asText(passages);
   const blocked = passages.findIndex(({ why }) => why);
-  if (blocked >= 0 && wire === 'binary') throw refuseBinary('read', to[blocked] as TableColumn, passages[blocked]?.why);
+  if (blocked >= 0 && wire === 'binary')
+    throw refuseBinary('read', to[blocked] as TargetColumn, passages[blocked]?.why);
   // Of text columns alone, binary spares the server only its search for each field's end.
   const gains = cells.long || to.some(({ type }) => !isPlainText(type));
   return asText(passages, wire === 'binary' || (blocked < 0 && !mustNotSplit(table) && gains) ? 'binary' : 'text');
@@ -156,7 +157,7 @@ function planBoth(
   target: NonNullable<Journey['target']>,
 ): Plan {
   const { table, inserts, rejects } = target;
-  const all = journey.columns as readonly (Passenger & { to: TableColumn })[];
+  const all = journey.columns as readonly (Passenger & { to: TargetColumn })[];
   const passages = all.map(({ from, to, transformed }): Passage => {
     // A reject shows its values, so the core must be able to print them.
     const mayPass = inserts ? fitsInsert(to) : to.type.known || !rejects;
@@ -170,8 +171,8 @@ function planBoth(
   if (journey.wire === 'text' || printed.length + constants.length === all.length) return text();
   if (!source.canPrint && !printed.every(({ from }) => from && isSentAsText(from.type))) return text();
 
-  const isReadable = (to: TableColumn) => !obstacleTo('read', to, target.settings);
-  const needsNoReading = (to: TableColumn) => (inserts && !fitsInsert(to)) || (isPlainText(to.type) && isReadable(to));
+  const isReadable = (to: TargetColumn) => !obstacleTo('read', to, target.settings);
+  const needsNoReading = (to: TargetColumn) => (inserts && !fitsInsert(to)) || (isPlainText(to.type) && isReadable(to));
   const passes =
     printed.every(({ to }) => needsNoReading(to)) &&
     constants.every(({ to }) => (inserts ? fitsInsert(to) : to.type.known));

@@ -3,7 +3,7 @@
 
 import type { SessionSettings } from '../catalog/session-settings.js';
 import { serverTraits } from '../catalog/session-settings.js';
-import type { ServerColumn, TableColumn } from '../catalog/table.js';
+import type { ServerColumn, TargetColumn } from '../catalog/table.js';
 
 // From here on, an OID may mean one type in this database and another in that.
 const FIRST_LOCAL_OID = 10_000;
@@ -16,7 +16,7 @@ const FIRST_LOCAL_OID = 10_000;
 const STABLE =
   /^_?(inet|cidr|macaddr8?|bit|varbit|timetz|point|line|lseg|box|path|polygon|circle|tsvector|pg_lsn|(int4|int8|num|ts|tstz|date)(multi)?range)$/;
 
-const isStable = (from: ServerColumn, to: TableColumn) =>
+const isStable = (from: ServerColumn, to: TargetColumn) =>
   from.baseOid === to.baseOid && to.baseOid < FIRST_LOCAL_OID && STABLE.test(to.typeNames[1] ?? '');
 
 /**
@@ -25,7 +25,7 @@ const isStable = (from: ServerColumn, to: TableColumn) =>
  */
 export function sameForm(
   theirs: ServerColumn,
-  ours: TableColumn,
+  ours: TargetColumn,
   source: SessionSettings,
   target: SessionSettings,
 ): boolean {

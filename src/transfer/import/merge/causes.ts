@@ -1,7 +1,7 @@
 // What an import learns about why the server refuses rows.
 import { CopyError } from '../../../base/error.js';
 import { problemError } from '../../../base/problem.js';
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import { identifier } from '../../sql.js';
 import type { Attempts } from './attempts.js';
 import { Unmatched } from './blame.js';
@@ -33,7 +33,7 @@ export class Causes {
   }
 
   /** A default or a policy may fail by itself, as one does that casts a setting which is empty. */
-  async #standingErrors(omitted: readonly TableColumn[]): Promise<string[]> {
+  async #standingErrors(omitted: readonly TargetColumn[]): Promise<string[]> {
     const { table, rules } = this.#target;
     const probes = omitted.flatMap(({ name, type }) =>
       rules.defaults
@@ -47,7 +47,7 @@ export class Causes {
   }
 
   /** For an error that one row gave. Throws if any other row would have given it too. */
-  async check(error: CopyError, supplied: readonly TableColumn[]): Promise<void> {
+  async check(error: CopyError, supplied: readonly TargetColumn[]): Promise<void> {
     const target = this.#target;
     if (error instanceof Unmatched) throw error;
     if (target.stops) return;

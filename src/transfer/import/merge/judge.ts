@@ -1,7 +1,7 @@
 // Asks the server which rows of a segment break which of the table's rules, with one query for each
 // rule. What cannot be asked is left out, and the findings say so: the write is the last word.
 import { CopyError } from '../../../base/error.js';
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import { identifier, identifiers } from '../../sql.js';
 import { inOrder } from '../../transaction.js';
 import type { Attempts } from './attempts.js';
@@ -61,13 +61,13 @@ export class Judge {
     this.#ownIds = ownIds;
     this.#sureOfValues = !target.changesRows;
     this.#sureOfKeys = !target.reactsToInsert && !target.reactsToUpdate && !table.rowSecurity;
-    const isUntested = ({ name, generated, notNull }: TableColumn) =>
+    const isUntested = ({ name, generated, notNull }: TargetColumn) =>
       generated || (!notNull && rules.notNull.includes(name));
     this.#knowsRules =
       this.#sureOfKeys && !rules.unlisted && segment.groups.length === 1 && !table.columns.some(isUntested);
   }
 
-  get #supplied(): TableColumn[] {
+  get #supplied(): TargetColumn[] {
     return columnsOf(this.#rows[0] as Row);
   }
 
@@ -104,7 +104,7 @@ export class Judge {
 
   #findNulls(broken: Findings['broken'], brokenIfNew: Findings['broken']): void {
     const target = this.#target;
-    const breachOf = ({ name }: TableColumn) => ({
+    const breachOf = ({ name }: TargetColumn) => ({
       code: '23502',
       column: name,
       reason: `null value in column "${name}" of relation ${this.#relation} violates not-null constraint`,
@@ -270,7 +270,7 @@ export class Judge {
       // That column is NULL in a new row, but a stored row may have a value in it.
       if (this.#segment.groups.length === 1 && (!target.updates || columns.length === 1)) return [];
     }
-    const isSent = (column: TableColumn) => this.#segment.samples.some((row) => this.#segment.canSend(row, column));
+    const isSent = (column: TargetColumn) => this.#segment.samples.some((row) => this.#segment.canSend(row, column));
     if (key.unusual || !columns.every(isSent)) {
       this.#knowsRules = false;
       return [];
@@ -318,7 +318,7 @@ export class Judge {
     // A conflict that we cannot see may excuse a row, or keep it from taking a value.
     if (!knowsKeys && target.action) for (const { breach } of [...keys, ...parents]) breach.sure = false;
     if (target.updates && !update) brokenIfNew.clear();
-    const isReferenced = ({ name }: TableColumn) =>
+    const isReferenced = ({ name }: TargetColumn) =>
       rules.referenced.includes(name) && !target.keyColumns.includes(name);
     const knowsRules = this.#knowsRules && knowsKeys && !target.assigned(this.#supplied).some(isReferenced);
     return { broken, brokenIfNew, keys, parents, update, knowsKeys, knowsRules };

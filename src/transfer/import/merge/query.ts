@@ -6,7 +6,7 @@
 import type { Kind } from '../../../core/kinds.js';
 import type { Parameter } from '../../../drivers/driver.js';
 import { isVectorKind, oidOf } from '../../../schema/types.js';
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import { identifier } from '../../sql.js';
 import { type Row, type Segment, sentAs } from './segment.js';
 import type { Target } from './target.js';
@@ -35,7 +35,7 @@ const INPUT_FUNCTIONS: Record<number, string> = {
  * A cast will not do for a type with a modifier: one to varchar(5) cuts the value, and one to the bare
  * type leaves keys unrounded and ignores an interval's fields. The core has seen to a binary value.
  */
-export function castSql(value: string, sentAs: Kind, { type, baseOid, baseTypeSql, modifier }: TableColumn): string {
+export function castSql(value: string, sentAs: Kind, { type, baseOid, baseTypeSql, modifier }: TargetColumn): string {
   const cast = `${value}::${baseTypeSql}`;
   const text = `pg_catalog.textout(${value})`;
   if (sentAs !== 'text') return cast;
@@ -54,7 +54,7 @@ export function castSql(value: string, sentAs: Kind, { type, baseOid, baseTypeSq
   return `CASE WHEN ${array} IS NOT NULL THEN ${cast} END`;
 }
 
-export const elementSql = (kind: Kind, { baseTypeSql }: TableColumn): string =>
+export const elementSql = (kind: Kind, { baseTypeSql }: TargetColumn): string =>
   isVectorKind({ kind }) ? baseTypeSql : `pg_catalog.${identifier(kind)}`;
 
 export interface SourceExtras {
@@ -84,12 +84,12 @@ export class Query {
     return `pg_catalog.unnest((SELECT ${this.parameter(value, `${element}[]`)}))`;
   }
 
-  #asStored(value: string, { name, modifier, type }: TableColumn): string {
+  #asStored(value: string, { name, modifier, type }: TargetColumn): string {
     const collation = this.target.rules.collations.find(([column]) => column === name)?.[1];
     return `${modifier < 0 ? value : `(${value})::${type.name}`}${collation ? ` COLLATE ${collation}` : ''}`;
   }
 
-  #groupSql(rows: readonly Row[], columns: readonly TableColumn[], extras: SourceExtras): string {
+  #groupSql(rows: readonly Row[], columns: readonly TargetColumn[], extras: SourceExtras): string {
     const first = rows[0] as Row;
     const arrays: string[] = [];
     const add = (array: Parameter, element: string) =>
@@ -107,7 +107,7 @@ export class Query {
   }
 
   /** A column that some of the rows lack is NULL in those. */
-  source(rows: readonly Row[], columns: readonly TableColumn[], extras: SourceExtras = {}): string {
+  source(rows: readonly Row[], columns: readonly TargetColumn[], extras: SourceExtras = {}): string {
     const groups = this.segment.group(rows).map((group) => this.#groupSql(group, [...new Set(columns)], extras));
     return `(${groups.join(' UNION ALL ')})`;
   }

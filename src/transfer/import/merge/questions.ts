@@ -1,6 +1,6 @@
 // The queries that test a set of rows against a table's rules. None writes. Each answers with one row,
 // whose cells are lists, since a list is far cheaper to send than as many rows.
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import { identifier } from '../../sql.js';
 import { N, type Query } from './query.js';
 import type { Check, ForeignKey, Key, KeyPart } from './rules.js';
@@ -100,7 +100,7 @@ export function holdersSql(query: Query, rows: readonly Row[], key: Key, identif
 }
 
 /** By their bytes: 1.0 is not 1.00 here, and json, which has no equality, can be compared. */
-export function sameValuesSql(columns: readonly TableColumn[], left: string, right: string): string {
+export function sameValuesSql(columns: readonly TargetColumn[], left: string, right: string): string {
   const row = (table: string) => columns.map(({ name, baseTypeSql }) => `${table}.${identifier(name)}::${baseTypeSql}`);
   return `pg_catalog.record_image_eq(ROW(${row(left).join(', ')}), ROW(${row(right).join(', ')}))`;
 }
@@ -116,7 +116,7 @@ export const [OURS, SAME, MISMATCH, STATES] = [1, 2, 4, 8];
 export interface StoredQuestion {
   /** The ids of the transactions in which this import has written, as an array's text. */
   ownIds: string;
-  assigned: readonly TableColumn[];
+  assigned: readonly TargetColumn[];
   ctids: boolean;
   identities: boolean;
 }

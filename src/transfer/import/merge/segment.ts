@@ -1,7 +1,7 @@
 // A few megabytes of rows that are judged and written together, and the values in them.
 import type { Kind } from '../../../core/kinds.js';
 import { oidOf } from '../../../schema/types.js';
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import type { LoadContext } from '../context.js';
 import { groupByStatement, type Piece, type PieceRow, shareStatement } from '../piece.js';
 import { arrayTexts } from './array-texts.js';
@@ -21,24 +21,24 @@ export interface Row extends PieceRow {
   n: number;
 }
 
-export const columnsOf = ({ piece }: PieceRow): TableColumn[] => piece.layout.columns.map(({ column }) => column);
+export const columnsOf = ({ piece }: PieceRow): TargetColumn[] => piece.layout.columns.map(({ column }) => column);
 
-const placeOf = ({ piece }: PieceRow, column: TableColumn) =>
+const placeOf = ({ piece }: PieceRow, column: TargetColumn) =>
   piece.layout.columns.findIndex((filled) => filled.column === column);
 
 /** The type of a column's parameter. Arrays do not nest, so a column of arrays goes as text on either wire. */
-export const sentAs = ({ piece }: PieceRow, { type }: TableColumn): Kind =>
+export const sentAs = ({ piece }: PieceRow, { type }: TargetColumn): Kind =>
   piece.wire === 'binary' && !type.array ? type.kind : 'text';
 
 /** Whether the piece has the column's binary form, and not its text. */
-const isTyped = ({ wire, arraysAsText }: Piece, { type }: TableColumn) =>
+const isTyped = ({ wire, arraysAsText }: Piece, { type }: TargetColumn) =>
   wire === 'binary' && type.known && !(type.array && arraysAsText);
 
 export class Segment {
   /** One for each set of columns and wire. Only a table that refers to itself can have several. */
   readonly groups: Row[][];
   readonly #fields = new Map<Piece, Fields>();
-  readonly #wholeColumns = new Map<TableColumn, Uint8Array>();
+  readonly #wholeColumns = new Map<TargetColumn, Uint8Array>();
   readonly #runs: Run[];
   #wholeNumbers: Uint8Array | undefined;
 
@@ -66,7 +66,7 @@ export class Segment {
   }
 
   /** Whether a query can be given this row's value of the column. */
-  canSend(row: Row, column: TableColumn): boolean {
+  canSend(row: Row, column: TargetColumn): boolean {
     const { wire, layout } = row.piece;
     if (placeOf(row, column) < 0 || (layout.defaultMarker && column.hasDefault)) return false;
     return this.inserts || wire === 'text' || (column.type.known && !column.type.array);
@@ -77,7 +77,7 @@ export class Segment {
     return this.#runs.every(({ piece }) => piece.layout.columns.every(({ column }) => isTyped(piece, column)));
   }
 
-  canSendAll(column: TableColumn): boolean {
+  canSendAll(column: TargetColumn): boolean {
     return this.samples.every((row) => this.canSend(row, column));
   }
 
@@ -89,7 +89,7 @@ export class Segment {
   };
 
   /** For rows of one group, in their order. */
-  array(rows: readonly Row[], column: TableColumn): Uint8Array {
+  array(rows: readonly Row[], column: TargetColumn): Uint8Array {
     const first = rows[0] as Row;
     const isWhole = rows.length === this.rows.length;
     const made = isWhole && this.#wholeColumns.get(column);
@@ -123,7 +123,7 @@ export class Segment {
   }
 
   /** For rows of one group: a function that gives a row's field, its length included. */
-  fieldReader(sample: Row, column: TableColumn): (row: Row) => Uint8Array {
+  fieldReader(sample: Row, column: TargetColumn): (row: Row) => Uint8Array {
     const place = placeOf(sample, column);
     return ({ piece, index }) => {
       const { bytes, starts, stride } = this.#fieldsOf(piece);
@@ -132,7 +132,7 @@ export class Segment {
   }
 
   /** For rows of one group. */
-  nullsIn(rows: readonly Row[], column: TableColumn): Row[] {
+  nullsIn(rows: readonly Row[], column: TargetColumn): Row[] {
     const place = placeOf(rows[0] as Row, column);
     return rows.filter(({ piece, index }) => {
       const { view, starts, stride } = this.#fieldsOf(piece);

@@ -1,6 +1,6 @@
 // The table that rows are merged into, with what follows from its rules and from `onConflict`.
 import { CopyError, quoted } from '../../../base/error.js';
-import { findColumn, storedRowsSql, type Table, type TableColumn } from '../../catalog/table.js';
+import { findColumn, storedRowsSql, type Table, type TargetColumn } from '../../catalog/table.js';
 import { confinementOf } from '../../confinement.js';
 import { identifier, identifiers } from '../../sql.js';
 import { conditionsSql } from '../../where.js';
@@ -96,7 +96,7 @@ export class Target {
     return isPlain && rules.keys.length === 1 && !this.skipsUnchanged && !this.reactsToInsert && !this.reactsToUpdate;
   }
 
-  column(name: string): TableColumn {
+  column(name: string): TargetColumn {
     return findColumn(this.table.columns, name);
   }
 
@@ -122,7 +122,7 @@ export class Target {
   }
 
   /** Whether the source has the columns that pick the stored row. It cannot have generated ones. */
-  isIdentifiedBy(supplied: readonly TableColumn[]): boolean {
+  isIdentifiedBy(supplied: readonly TargetColumn[]): boolean {
     const lacking = [...this.keyColumns, ...this.match]
       .map((name) => this.column(name))
       .filter((column) => !supplied.includes(column));
@@ -135,29 +135,29 @@ export class Target {
   }
 
   /** What an update sets. Keys are set only if nothing else is, so that the row still counts as updated. */
-  assigned(supplied: readonly TableColumn[]): TableColumn[] {
+  assigned(supplied: readonly TargetColumn[]): TargetColumn[] {
     const settable = this.updates ? supplied.filter(({ alwaysIdentity }) => !alwaysIdentity) : [];
     const others = settable.filter(({ name }) => !this.keyColumns.includes(name));
     return others.length > 0 ? others : settable;
   }
 
-  omitted(supplied: readonly TableColumn[]): TableColumn[] {
+  omitted(supplied: readonly TargetColumn[]): TargetColumn[] {
     const given = new Set(supplied);
     return this.table.columns.filter((column) => !column.generated && !given.has(column));
   }
 
   /** The server judges the row that an INSERT proposes, defaults and all, before it looks for a conflict. */
-  mayRefuseProposal(supplied: readonly TableColumn[]): boolean {
+  mayRefuseProposal(supplied: readonly TargetColumn[]): boolean {
     const { notNull, consulted } = this.rules;
-    const isJudged = ({ name, hasDefault, typeOid, baseOid }: TableColumn) =>
+    const isJudged = ({ name, hasDefault, typeOid, baseOid }: TargetColumn) =>
       (notNull.includes(name) && !hasDefault) || consulted.includes(name) || typeOid !== baseOid;
     // A view shows nothing of its table's constraints.
     return this.table.kind === 'v' || this.omitted(supplied).some(isJudged);
   }
 
   /** Whether the server makes up a value of this key for each row, so that no row of the source can break it. */
-  generates({ columns }: Key, supplied: readonly TableColumn[]): boolean {
-    const isDrawn = ({ name, sequence }: TableColumn) =>
+  generates({ columns }: Key, supplied: readonly TargetColumn[]): boolean {
+    const isDrawn = ({ name, sequence }: TargetColumn) =>
       sequence ||
       this.rules.defaults.some(([column, sql]) => column === name && /^(nextval|gen_random_uuid|uuidv\d)\(/.test(sql));
     return this.omitted(supplied).some((column) => columns?.includes(column.name) && isDrawn(column));

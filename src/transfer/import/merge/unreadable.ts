@@ -2,7 +2,7 @@
 // unknown label of an enum, say, or a domain's failed check. One such value fails any query over its
 // segment, so we halve: first the columns, then the distinct values of each column that fails.
 import { CopyError } from '../../../base/error.js';
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import { identifier } from '../../sql.js';
 import type { Attempts } from './attempts.js';
 import { Query } from './query.js';
@@ -31,7 +31,7 @@ async function failing<T>(
   return [...(await failing(items.slice(0, half), test)), ...(await failing(items.slice(half), test))];
 }
 
-function byValue(segment: Segment, rows: readonly Row[], column: TableColumn): Row[][] {
+function byValue(segment: Segment, rows: readonly Row[], column: TargetColumn): Row[][] {
   const fieldOf = segment.fieldReader(rows[0] as Row, column);
   const found = new Map<string | Row, Row[]>();
   for (const row of rows) {
@@ -44,7 +44,7 @@ function byValue(segment: Segment, rows: readonly Row[], column: TableColumn): R
 
 export async function findUnreadable(target: Target, attempts: Attempts, segment: Segment): Promise<Unreadable> {
   const found: Unreadable = { rows: new Map(), complete: true };
-  const read = (rows: readonly Row[], columns: readonly TableColumn[], limit = '') => {
+  const read = (rows: readonly Row[], columns: readonly TargetColumn[], limit = '') => {
     const query = new Query(target, segment);
     const casts = columns.map(({ name, type }) => `pg_catalog.count(${identifier(name)}::${type.name})`);
     const source = `(SELECT * FROM ${query.source(rows, columns)} source ${limit}) source`;
@@ -54,7 +54,7 @@ export async function findUnreadable(target: Target, attempts: Attempts, segment
     const first = rows[0] as Row;
     const { wire, layout } = first.piece;
     // The core has read what it sends in binary form, and any text is good for a plain text column.
-    const isChecked = ({ serverJudges, baseTypeSql, type }: TableColumn) =>
+    const isChecked = ({ serverJudges, baseTypeSql, type }: TargetColumn) =>
       !serverJudges &&
       !layout.binary &&
       (baseTypeSql === 'text' || (wire === 'binary' && !(segment.inserts && type.array)));

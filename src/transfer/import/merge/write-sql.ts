@@ -1,6 +1,6 @@
 // The statement that writes a round of rows, for what COPY cannot do. It has a part for each way of
 // writing and each set of columns, so that foreign keys are checked once, after all of them.
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import { identifier, identifiers, printedSql } from '../../sql.js';
 import { CTID, N, type Query } from './query.js';
 import { mayReplaceSql, sameKeySql, sameValuesSql } from './questions.js';
@@ -23,7 +23,7 @@ export interface WriteSetup {
   ownIds: string;
   /** Shows in the error that a failed `match` raises. It is random, so no value of the source can have it. */
   marker: string;
-  returning: readonly TableColumn[];
+  returning: readonly TargetColumn[];
 }
 
 /** What the statement answers for each part, as JSON. */
@@ -44,7 +44,7 @@ function conflictClause({ arbiter, keyColumns }: Target): string {
   return keyColumns.length > 0 ? `ON CONFLICT (${identifiers(keyColumns)})` : 'ON CONFLICT';
 }
 
-const assignments = (columns: readonly TableColumn[], from: string) =>
+const assignments = (columns: readonly TargetColumn[], from: string) =>
   columns.map(({ name }) => `${identifier(name)} = ${from}.${identifier(name)}`).join(', ');
 
 /** Each part of an arbiter is a column in brackets, so it can be given a table. */
@@ -53,7 +53,7 @@ function sameRowSql({ arbiter }: Target, left: string, right: string): string {
   return sameKeySql(arbiter as Key, of(left), of(right));
 }
 
-function doUpdate(target: Target, supplied: readonly TableColumn[], marker: string): string {
+function doUpdate(target: Target, supplied: readonly TargetColumn[], marker: string): string {
   const assigned = target.assigned(supplied);
   const changed = target.skipsUnchanged ? `NOT ${sameValuesSql(assigned, 'stored', 'excluded')}` : 'true';
   const matches = mayReplaceSql(target, 'stored', 'excluded').join(' AND ');

@@ -1,6 +1,6 @@
 // Whether several connections would give the table that one gives, and if so, how its rows must be shared out.
 import { quoted } from '../../../base/error.js';
-import { findColumn, mustNotSplit, type TableColumn } from '../../catalog/table.js';
+import { findColumn, mustNotSplit, type TargetColumn } from '../../catalog/table.js';
 import { textArray } from '../../sql.js';
 import type { LoadContext } from '../context.js';
 import { readRules } from '../merge/rules.js';
@@ -18,7 +18,7 @@ FROM pg_catalog.pg_class c WHERE oid = $1::pg_catalog.oid`;
 export interface Sharing {
   whyOne?: string | undefined;
   /** Rows that are equal in these must go to the same connection. */
-  key?: TableColumn[];
+  key?: TargetColumn[];
 }
 
 /** What needs no question to the server. `supplied` is known unless the rows have keys. */
@@ -62,7 +62,7 @@ export async function howToShare(context: LoadContext, fromSource: readonly stri
   const key = names
     ?.filter((name) => !Object.hasOwn(options.set ?? {}, name))
     .map((name) => findColumn(table.columns, name));
-  const isPlain = ({ type, generated, hasDefault, name }: TableColumn) =>
+  const isPlain = ({ type, generated, hasDefault, name }: TargetColumn) =>
     type.known && !type.array && PLAIN_KEY.test(type.kind) && !generated && (!hasDefault || !!supplied?.includes(name));
   const isByValue = keys.some(({ columns, parts }) => parts && columns?.every((name) => names?.includes(name)));
   return key?.length && key.every(isPlain) && isByValue && loose !== 't'

@@ -4,16 +4,16 @@ import type { Batch } from '../../../core/batch.js';
 import type { Owner } from '../../../core/owner.js';
 import type { ServerTraits } from '../../../core/plan.js';
 import { Writer } from '../../../core/writer.js';
-import type { TableColumn } from '../../catalog/table.js';
+import type { TargetColumn } from '../../catalog/table.js';
 import type { Layout } from '../layout.js';
 
 export class KeyRouter {
   readonly #owner: Owner;
-  readonly #key: readonly TableColumn[];
+  readonly #key: readonly TargetColumn[];
   readonly #server: ServerTraits;
   #current: { layout: Layout; writer: Writer } | undefined;
 
-  constructor(owner: Owner, key: readonly TableColumn[], server: ServerTraits) {
+  constructor(owner: Owner, key: readonly TargetColumn[], server: ServerTraits) {
     this.#owner = owner;
     this.#key = key;
     // Any one zone gives equal local times the same form.

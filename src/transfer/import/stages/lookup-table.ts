@@ -1,7 +1,7 @@
 // The table that a column's values are looked up in. The server says which values are equal, so a citext
 // matches in any case. Its answers are remembered, since each question interrupts the load.
 import { invalidOption, quoted } from '../../../base/error.js';
-import { findColumn, readTable, type Table, type TableColumn } from '../../catalog/table.js';
+import { findColumn, readTable, type Table, type TargetColumn } from '../../catalog/table.js';
 import { identifier, printedSql, tableSql, textArray } from '../../sql.js';
 import { conditionsSql } from '../../where.js';
 import type { LoadContext } from '../context.js';
@@ -16,7 +16,7 @@ const MAX_REMEMBERED_CHARACTERS = 16 * 1024 * 1024;
 const ENTRY_OVERHEAD = 32;
 
 export class LookupTable {
-  readonly by: TableColumn;
+  readonly by: TargetColumn;
   /** Whether it is the table that is being loaded, whose rows come as we go. */
   readonly isTarget: boolean;
   readonly #context: LoadContext;
