@@ -32,7 +32,7 @@ async function load(bench) {
     psql: checked(psqlProcess(bench, copyFrom(path))),
     streams: checked(cold('fileIntoStreams', { url, path })),
   });
-  const limit = 'The client, which shares two cores with the server';
+  const limit = 'The server, storing binary rows, after our start';
   const peers = new Map([
     [psql, PSQL],
     [streams, 'the file piped into pg-copy-streams'],

@@ -18,13 +18,13 @@ const differs = (alias) => `(${of('t')}) IS DISTINCT FROM (${of(alias)})`;
 const ROWS = {
   new: {
     work: 'Upsert rows with new keys',
-    limit: 'The client and the server, which share two cores',
+    limit: 'The server, storing the rows and filling the index',
     atLeast: 1.3,
     statements: [UPSERT, merge('')],
   },
   stored: {
     work: 'Upsert rows with stored keys',
-    limit: 'The server, updating each row',
+    limit: 'The server, unpacking our arrays and looking each key up',
     atLeast: 1.15,
     stored: true,
     statements: [UPSERT, merge('')],

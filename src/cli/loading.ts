@@ -1,7 +1,7 @@
 // What `import` and `copy` share: the flags that say how rows are loaded, and the report at the end.
 import type { ImportOptions, ImportResult, Lookup } from '../transfer/import/options.js';
 import * as flag from './flags.js';
-import { plural, say, sayWarning } from './messages.js';
+import { grouped, plural, say, sayWarning } from './messages.js';
 
 const { TEXT, LIST, SWITCH } = flag;
 
@@ -80,7 +80,7 @@ function summary(
   seconds: number,
 ): string {
   const others = Object.entries({ updated, unchanged, skipped: skipped - unchanged, rejected, deleted }).flatMap(
-    ([what, count]) => (count ? `${count.toLocaleString('en')} ${what}` : []),
+    ([what, count]) => (count ? `${grouped(count)} ${what}` : []),
   );
   const rows = `${plural(loaded, 'row')} into ${table}${others.length ? ` (${others.join(', ')})` : ''}`;
   return dryRun ? `Dry run: would load ${rows}. Nothing was stored.` : `Loaded ${rows} in ${seconds.toFixed(2)} s.`;

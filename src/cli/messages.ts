@@ -67,5 +67,7 @@ export function sayError(error: unknown, formatFlag = '--format'): void {
   if (error.hint) say(`hint: ${inFlags(error.hint).replace(/(?<=[Gg]ive )--format/, formatFlag)}`);
 }
 
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+/** With commas. `toLocaleString` would first load its locale, which is a tenth of a small import's time. */
+export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export const plural = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,5 +1,5 @@
 import type { Progress } from '../transfer/options.js';
-import { plural } from './messages.js';
+import { grouped, plural } from './messages.js';
 
 const REDRAW_MS = 100;
 const BAR_WIDTH = 20;
@@ -9,11 +9,7 @@ const clock = (seconds: number) => `${Math.floor(seconds / 60)}:${String(seconds
 
 export function progressLine({ bytes, totalBytes, rows, rejected }: Progress, seconds: number): string {
   const rate = bytes / Math.max(seconds, 0.001);
-  const facts = [
-    plural(rows, 'row'),
-    ...(rejected ? [`${rejected.toLocaleString('en')} rejected`] : []),
-    `${megabytes(rate)}/s`,
-  ];
+  const facts = [plural(rows, 'row'), ...(rejected ? [`${grouped(rejected)} rejected`] : []), `${megabytes(rate)}/s`];
   if (!totalBytes) return [megabytes(bytes), ...facts].join('  ');
   const done = Math.min(bytes / totalBytes, 1);
   const bar = '#'.repeat(Math.round(done * BAR_WIDTH)).padEnd(BAR_WIDTH, '-');

@@ -15,6 +15,8 @@ export const CHUNK_BYTES = 128 * 1024;
 // Where every row is kept, so are the strings that they were cut from, and V8's collector never moves one this large.
 const KEPT_CHUNK_BYTES = 1024 * 1024;
 const BLOB_SLICE_BYTES = 1024 * 1024;
+// Each read of a file is a trip to another thread. At Node's default size, those trips are a fifth of an import.
+const [NODE_READ_BYTES, FILE_READ_BYTES] = [64 * 1024, 512 * 1024];
 
 /** An iterator of the caller's: its failures are named, and a wait on it ends with the signal. */
 export class CallerIterator<T> {
@@ -121,11 +123,17 @@ function iteratorOf<T>(source: Iterable<T> | AsyncIterable<T> | ReadableStream<T
   const iterator = source[Symbol.asyncIterator]();
   if (!isNodeStream(source)) return iterator;
   ignoreEarlyErrors(source);
+  // Asking a file's stream for more than it holds gives nothing yet, and makes it read that much at a time from then on.
+  if ('path' in source && source.readableHighWaterMark === NODE_READ_BYTES && source.readableLength === 0)
+    source.read?.(FILE_READ_BYTES);
   // Its iterator cannot end it before the first read, or during one.
   return { next: () => iterator.next(), return: async () => ({ done: true, value: source.destroy() }) };
 }
 
 interface NodeStream {
+  readableHighWaterMark?: number;
+  readableLength?: number;
+  read?(bytes: number): unknown;
   destroy(): unknown;
   on(event: 'error', listener: () => void): unknown;
 }
