@@ -1,8 +1,11 @@
 // What the fuzzers start from, and the pieces that they splice in.
+import { KINDS } from './internals.js';
+
 const nines = (count) => '9'.repeat(count);
 const UUID = 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11';
+const POINT = '000000000000F03F0000000000000040';
 
-/** Texts of each kind. The first of each is valid. */
+/** Texts of each kind. The first of each is valid. The ranges are of `int4`. */
 export const VALUES = {
   text: ['a "b", \\ é東😀\t\n', 'z'.repeat(70), '東'.repeat(30), '"\\'.repeat(200), '=1+2', '-1,5', ''],
   varchar: ['abc   ', 'é'.repeat(20)],
@@ -13,6 +16,17 @@ export const VALUES = {
   bytea: [`\\x${'00112233445566778899aAbBcCdDeEfF'.repeat(2)}00`, 'a\\\\\\001', '\\x 01 02'],
   vector: ['[1,-2.5e-3, 7.038531e-26]', '[-1.17549435e-38]', '[1e-50, NaN]'],
   halfvec: ['[65504,6e-8,-0.1]', '[2049, 2051]', '[65520]'],
+  inet: ['192.168.0.1/24', '::ffff:1.2.3.4', '2001:db8:0:0:1::ff/128', '10.1', '1::2::3'],
+  cidr: ['10.0.0.0/8', '2001:db8::/32', '10.0.0.1/8'],
+  macaddr: ['08:00:2b:01:02:03', '08-00-2B-01-02-03', '0800.2b01.0203'],
+  geometry: [
+    `0101000020E6100000${POINT}`,
+    `010200000002000000${POINT.repeat(2)}`,
+    `01030000000100000004000000${POINT.repeat(4)}`,
+    `0000000007000000010101000000${POINT}`,
+    'POINT(1 2)',
+  ],
+  range: ['[1,10)', '("-5",]', '(,)', 'empty', '[1,2,3]'],
   bool: ['true', 'off', ' Y ', '0'],
   int2: ['-32768', '32767', '0x1F'],
   int4: ['2147483647', ' +12 ', '1_000'],
@@ -36,6 +50,8 @@ export const VALUES = {
   timestamptz: ['2024-02-29T01:02:03.5+05:30', '2024-03-31 02:30:00', '1900-01-01 12:00 am UTC'],
   interval: ['-178956970 years -8 mons +3 days -2562047788:00:54.775807', '1 day 02:03:04.5', 'infinity'],
 };
+
+for (const kind of KINDS) if (!VALUES[kind]) throw new Error(`wasm/test/examples.js has no values of ${kind}`);
 
 const quoted = (text) => `"${text.replace(/["\\]/g, '\\$&')}"`;
 

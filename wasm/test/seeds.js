@@ -3,6 +3,8 @@ import { arraysOf, CSV_FILES, LOCAL_VALUES, NDJSON_FILES, TEXT_FILES, VALUES } f
 import { formatSync, KINDS, SPELLING_KINDS } from './internals.js';
 
 const COLUMN_SETTINGS = 4;
+/** What `modifier_from` in harness.c turns into a range of `int4`. */
+const INT4_BOUNDS = 1 + KINDS.indexOf('int4') - KINDS.indexOf('bool');
 
 /** The `settings` of harness.h, and then the bytes. `variant` varies what the seed leaves open. */
 export function encodeSeed({ format, spreadsheet, columns, bytes }, variant) {
@@ -11,12 +13,11 @@ export function encodeSeed({ format, spreadsheet, columns, bytes }, variant) {
   settings.set([reading | (variant % 4 ? 0 : 32), columns.length, 0, 0, 0, 0, 0, 0, variant * 7, variant % 4]);
   columns.forEach(({ kind, array = false, local = 'as written' }, i) => {
     const style = local === 'as written' && format !== 'ndjson' ? 0 : variant;
-    settings.set([KINDS.indexOf(kind), 0, Number(array), 0, SPELLING_KINDS.indexOf(local), style], 11 + 6 * i);
+    const modifier = kind === 'range' ? INT4_BOUNDS : 0;
+    settings.set([KINDS.indexOf(kind), modifier, Number(array), 0, SPELLING_KINDS.indexOf(local), style], 11 + 6 * i);
   });
   return Buffer.concat([settings, bytes]);
 }
-
-for (const kind of KINDS) if (!VALUES[kind]) throw new Error(`wasm/test/examples.js has no values of ${kind}`);
 
 const texts = [
   ...KINDS.flatMap((kind) => VALUES[kind].map((text) => ({ column: { kind }, text }))),

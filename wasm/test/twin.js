@@ -49,7 +49,9 @@ function columnOf(random, seed, source) {
     currency: random.pick(['$', '€', undefined]),
   };
   const [forceQuote, escapeFormula] = [random.rarely(true), random.rarely(true)];
-  return { source, type: parseTypeName(name), spelling, forceQuote, escapeFormula };
+  // A type that the core can parse but not print has no name here, and would be taken as text.
+  const type = { ...parseTypeName(name), kind, ...(kind === 'range' && { modifier: KINDS.indexOf('int4') }) };
+  return { source, type, spelling, forceQuote, escapeFormula };
 }
 
 function makeCase(random) {
