@@ -24,9 +24,9 @@ COLD bool value_type_fits(const value_type *t, i32 size) {
   case KIND_FLOAT8: return size == 8;
   case KIND_NUMERIC: return t->scale <= MAX_DECIMAL_SCALE && (t->storage == STORED_BIG_ENDIAN || whole);
   case KIND_TIMESTAMP:
-  case KIND_TIMESTAMPTZ: return size == 8 || size == 12;
+  case KIND_TIMESTAMPTZ:
+  case KIND_INTERVAL: return size == 8 || size == 12;
   case KIND_UUID: return size == 16;
-  case KIND_INTERVAL: return size == 12;
   default: return size >= SIZE_VARIES && (t->kind == KIND_TEXT || t->kind == KIND_JSON || t->kind == KIND_BYTEA);
   }
 }
@@ -95,6 +95,7 @@ static u32 widen_half(u32 half) {
 }
 
 static bool to_micros(storage unit, i64 *time, bool *rounded) {
+  if (unit == STORED_SECONDS) return !__builtin_mul_overflow(*time, 1000000, time);
   if (unit == STORED_MILLIS) return !__builtin_mul_overflow(*time, 1000, time);
   if (unit != STORED_NANOS) return true;
   i64 rest = *time % 1000;
@@ -136,6 +137,11 @@ fault append_converted(const value_type *t, span value, buffer *out, bool *round
   case KIND_TIMESTAMP:
   case KIND_TIMESTAMPTZ: return append_timestamp(t, value, out, rounded);
   case KIND_INTERVAL:
+    if (value.len == 8) {
+      // Arrow's duration, which has no days or months.
+      n = int64_at(value.at);
+      return to_micros(t->storage, &n, rounded) ? put64(out, (u64)n), put64(out, 0) : DATETIME_RANGE;
+    }
     // Months, days and milliseconds, none with a sign.
     if (int32_at(value.at) < 0 || int32_at(value.at + 4) < 0) return DATETIME_RANGE;
     put64(out, 1000 * (u64)(u32)int32_at(value.at + 8));

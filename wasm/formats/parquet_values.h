@@ -12,6 +12,7 @@ typedef enum {
   STORED_MILLIS,
   STORED_MICROS,
   STORED_NANOS,
+  STORED_SECONDS,
 } storage;
 
 typedef struct {

@@ -33,6 +33,7 @@ const SIZES = { int2: 4, int8: 8, float4: 2, float8: 8, date: 4, time: 8, timest
 
 const COLUMNS = [
   ...Object.entries(SIZES).map(([kind, size], i) => [value(kind, size, i % 6), page(2, PLAIN, counting(2 * size))]),
+  [value('interval', 8, 6), page(2, PLAIN, counting(16))],
   [value('numeric', 16, 2, 5), page(2, SPLIT, counting(32))],
   [value('bool', 0), page(9, RUNS, sized([3, 0x55, 2, 1])), page(3, PLAIN, [5])],
   [value('int4', 4), page(3, DELTA, DELTAS)],

@@ -38,7 +38,8 @@ function bytesAsText(node: Node): Node {
 function columnFor(own: Node, to: Destination): Column {
   const node = to.type?.known && isTextKind(to.type) ? bytesAsText(own) : own;
   const takesJson = !!to.type && (isVectorKind(to.type) || (to.type.kind.startsWith('json') && !to.type.array));
-  const asJson = takesJson && !node.leaf;
+  // The assembler parts elements with commas. By way of JSON, an array of box gets its semicolons.
+  const asJson = (takesJson || to.type?.array?.delimiter === ';') && !node.leaf;
   return { node, asJson, to, type: parseTypeName(asJson ? 'jsonb' : typeNameOf(node)) };
 }
 
@@ -50,10 +51,13 @@ function hasSameForm({ type, to: { type: wanted = type } }: Column): boolean {
 }
 
 /** A value is read as its column's text form. But 5.0 fits an integer, a nested list an array, and DateStyle decides no date. */
-function spellingOf({ type, to: { spelling } }: Column, { dateOrder }: FileDialect): SchemaField['spelling'] {
+function spellingOf({ node, type, to: { spelling } }: Column, { dateOrder }: FileDialect): SchemaField['spelling'] {
   const applies =
     spelling?.kind === 'number' ? spelling.whole && type.kind !== 'text' : /^(date|list)$/.test(spelling?.kind ?? '');
-  return spelling && applies ? { ...spelling, decimal: '.', dateOrder, hasOwnNull: true } : undefined;
+  if (!spelling || !applies) return undefined;
+  // In a list of JSON texts, one that is an array is still one element.
+  const lists = spelling.intake?.lists || node.children[0]?.leaf?.type.kind === 'json';
+  return { ...spelling, decimal: '.', dateOrder, hasOwnNull: true, intake: { ...spelling.intake, lists } };
 }
 
 function cellsOf({ width, cells, text }: Pick<MadeRows, 'width' | 'cells' | 'text'>, row: number): (string | null)[] {
@@ -157,7 +161,7 @@ export async function openParquet(input: Input, hints: Hints): Promise<OpenFile>
   }
   const file = await rangesOf(input, 'a Parquet file');
   const footer = await readFooter(file);
-  const nodes = readSchema(footer.schema);
+  const nodes = readSchema(footer);
   const names = nodes.map(({ name }) => name);
   const { destinations, errors } = matcher.byHeader({ names, named: true });
   if (errors[0]) throw errors[0];

@@ -6,17 +6,18 @@
 //
 // A list of plain values is an array. Lists of lists may be ragged, as no array may, so they are
 // jsonb, with structs and maps.
-import type { SchemaElement } from 'hyparquet';
+import type { FileMetaData, SchemaElement } from 'hyparquet';
 import { CopyError, quoted } from '../../base/error.js';
 import type { Kind } from '../../core/kinds.js';
 import { unsupported } from '../../input/refusals.js';
+import { type DurationUnit, durationUnits } from './durations.js';
 import { damagedParquet, isCount } from './footer.js';
 
 const MAX_DEPTH = 100;
 const MAX_PRECISION = 1000;
 
 export const SHAPES = ['value', 'list', 'map', 'struct'] as const;
-export const STORAGES = ['plainly', 'unsigned', 'big endian', 'MILLIS', 'MICROS', 'NANOS'] as const;
+export const STORAGES = ['plainly', 'unsigned', 'big endian', 'MILLIS', 'MICROS', 'NANOS', 'SECONDS'] as const;
 
 export interface ValueType {
   /** As SQL spells it. */
@@ -52,6 +53,7 @@ interface Tree {
   element: SchemaElement;
   children: Tree[];
   chunk: number;
+  duration: DurationUnit | undefined;
 }
 
 const SIZES = { BOOLEAN: 0, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8, BYTE_ARRAY: -1 };
@@ -101,14 +103,22 @@ function valueType(element: SchemaElement): ValueType {
   return type === 'INT32' || type === 'INT64' ? integerType(element) : BYTEA;
 }
 
-function leafOf({ element, chunk }: Tree): Leaf {
+function leafOf({ element, chunk, duration }: Tree): Leaf {
   const { type, type_length: length, name } = element;
   const size = type === 'FIXED_LEN_BYTE_ARRAY' ? (isCount(length) && length) || undefined : type && SIZES[type];
   if (size === undefined) throw damagedParquet(`the column ${quoted(name)} has no valid type`);
-  return { type: valueType(element), size, chunk, physical: type };
+  const own = valueType(element);
+  const isDuration = duration && own.kind === 'int8' && type === 'INT64';
+  return {
+    type: isDuration ? { ...plain('interval', 'interval'), storage: duration } : own,
+    size,
+    chunk,
+    physical: type,
+  };
 }
 
-function readTree(elements: readonly SchemaElement[]): Tree {
+function readTree(footer: FileMetaData): Tree {
+  const [elements, durations] = [footer.schema, durationUnits(footer)];
   let [at, chunks] = [0, 0];
   function next(depth: number): Tree {
     const element = elements[at++];
@@ -117,7 +127,7 @@ function readTree(elements: readonly SchemaElement[]): Tree {
       const message = `the Parquet file's schema nests deeper than the limit of ${MAX_DEPTH} levels`;
       throw new CopyError(message, { code: '54001' });
     }
-    const tree: Tree = { element, children: [], chunk: chunks };
+    const tree: Tree = { element, children: [], chunk: chunks, duration: durations[chunks] };
     while (tree.children.length < (element.num_children ?? 0)) tree.children.push(next(depth + 1));
     if (depth > 0 && tree.children.length === 0) chunks++;
     return tree;
@@ -161,8 +171,7 @@ function nodeOf(tree: Tree, defined: number, repetition: number): Node {
 }
 
 /** One node for each of the file's columns. */
-export const readSchema = (elements: readonly SchemaElement[]): Node[] =>
-  readTree(elements).children.map((tree) => nodeOf(tree, 0, 0));
+export const readSchema = (footer: FileMetaData): Node[] => readTree(footer).children.map((tree) => nodeOf(tree, 0, 0));
 
 /** The node and all below it, each before its children. */
 export const flatten = (node: Node): Node[] => [node, ...node.children.flatMap(flatten)];

@@ -21,7 +21,7 @@ static void add_node(assembler *a, cursor *c, u32 defined, u32 repetition, u32 d
   n->repetition = repetition + repeats;
   if (n->shape == NODE_VALUE) {
     n->type.kind = next_byte(c) % KIND_COUNT;
-    n->type.storage = next_byte(c) % (STORED_NANOS + 1);
+    n->type.storage = next_byte(c) % (STORED_SECONDS + 1);
     n->type.scale = next_byte(c);
     n->leaf = (leaf){.size = next_byte(c) % 80 - 1, .max_repetition = repetition, .max_definition = n->defined};
     if (!value_type_fits(&n->type, n->leaf.size)) n->type.kind = KIND_BYTEA;
