@@ -87,6 +87,46 @@ describe('deleteMissing', () => {
   });
 });
 
+describe.each(['CASCADE', 'SET NULL'])('a foreign key with ON DELETE %s', (action) => {
+  const setUp = () =>
+    pg.sql(`CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (2);
+      CREATE TABLE t (id int PRIMARY KEY, p int REFERENCES p ON DELETE ${action}, v int); INSERT INTO t VALUES (10, 1, 0), (11, 2, 0)`);
+  const sync = (t) => importTables(pg.db, { p: file('id\n1\n'), t }, { ...SYNC, onError: 'reject' });
+
+  test.each([
+    ['loaded', '10,1,1\n12,2,1\n'],
+    ['unchanged', '10,1,1\n11,2,0\n'],
+    ['rejected', '10,1,1\n11,1,oops\n'],
+  ])('does not reach a row that was %s', async (_, rows) => {
+    await setUp();
+    expect(await failure(sync(file(`id,p,v\n${rows}`)))).toMatchObject({ code: '23503', constraint: 't_p_fkey' });
+    expect([await ids('p'), await ids()]).toEqual(['1,2', '10,11']);
+  });
+
+  test('says nothing where the children go too', async () => {
+    await setUp();
+    const gone = { deleted: 1, warnings: [] };
+    expect(await sync(file('id,p,v\n10,1,1\n'))).toMatchObject({ p: gone, t: gone });
+  });
+
+  test('warns where the source of the children has only changes', async () => {
+    await setUp();
+    const { p } = await sync({ source: file('id,p,v\n10,1,1\n'), deleteMissing: false });
+    expect(p).toMatchObject({ deleted: 1, warnings: [{ code: 'DELETE_CASCADED' }] });
+  });
+
+  test('to its own table lets a whole branch go, but not its root alone', async () => {
+    await pg.sql(`CREATE TABLE t (id int, k text, p int, PRIMARY KEY (id, k), FOREIGN KEY (k, p) REFERENCES t (k, id) ON DELETE ${action}${action === 'CASCADE' ? '' : ' (p)'});
+      INSERT INTO t VALUES (1, 'a', NULL), (2, 'a', 1), (3, 'a', NULL)`);
+    expect((await failure(importFile(pg.db, 't', file('id,k,p\n2,a,1\n3,a,\n'), SYNC))).code).toBe('23503');
+    expect(await importFile(pg.db, 't', file('id,k,p\n3,a,\n4,a,3\n'), SYNC)).toMatchObject({
+      deleted: 2,
+      warnings: [],
+    });
+    expect(await ids()).toBe('3,4');
+  });
+});
+
 describe('importTables', () => {
   const setUp = () =>
     pg.sql(`CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY, a int REFERENCES a);

@@ -28,7 +28,8 @@ export class SourceKeys {
   readonly #context: LoadContext;
   /** Those that the source supplies. The rest of the key is in `set`. */
   readonly #columns: TargetColumn[];
-  readonly #conditions: string[];
+  /** The condition for the stored rows that the source speaks for. */
+  readonly scopeSql: string;
   /** For each column: the arrays' elements that are held here, and where earlier arrays lie in the large object. */
   readonly #lists: { held: string[]; starts: number[]; lengths: number[] }[];
   #characters = 0;
@@ -55,7 +56,7 @@ export class SourceKeys {
       confinement?.rows,
       typeof deleteMissing === 'object' ? deleteMissing.where : {},
     ];
-    this.#conditions = ['true', ...filters.flatMap((where) => conditionsSql(table, where))];
+    this.scopeSql = ['true', ...filters.flatMap((where) => conditionsSql(table, where))].join(' AND ');
   }
 
   /** Returns a function that notes the keys of one source's rows, good or bad. */
@@ -168,13 +169,23 @@ export class SourceKeys {
     return Number((await this.#runWithKeys(sql)).rows[0]?.[0]);
   }
 
+  get #missingSql(): string {
+    const names = this.#columns.map(({ name }) => identifier(name));
+    return `${this.scopeSql} AND (${names}) IN (${this.#unpairedSql(this.scopeSql, 'table')})`;
+  }
+
+  /** Runs a query in which `missing` has these columns of the rows that would be deleted. */
+  askOfMissing(columns: string, query: string): Promise<QueryResult> {
+    const rows = `SELECT ${columns} FROM ${storedRowsSql(this.#context.table)} WHERE ${this.#missingSql}`;
+    return this.#runWithKeys(`WITH missing AS (${rows}) ${query}`);
+  }
+
   /** `unstored` is how many of the source's rows may have a key that the table lacks. Returns how many it deleted. */
   async deleteOthers(unstored: number): Promise<number> {
     const { table } = this.#context;
-    const [names, wanted] = [this.#columns.map(({ name }) => identifier(name)), this.#conditions.join(' AND ')];
     // Inside WITH, a DELETE would pass over the compressed rows of a hypertable.
     const { rowCount: deleted } = await this.#runWithKeys(
-      `DELETE FROM ${storedRowsSql(table)} WHERE ${wanted} AND (${names}) IN (${this.#unpairedSql(wanted, 'table')})`,
+      `DELETE FROM ${storedRowsSql(table)} WHERE ${this.#missingSql}`,
     );
     // A trigger may store a row under another key than the source's, and it would then seem to be missing.
     if (table.seesStatements && deleted > 0 && (await this.#countAbsent()) > unstored) {

@@ -3,6 +3,7 @@ import { CopyError } from '../../base/error.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import { confinementOf } from '../confinement.js';
 import { Transaction } from '../transaction.js';
+import type { LoadedTables } from './cascades.js';
 import type { LoadContext } from './context.js';
 import type { ImportOptions, ImportResult } from './options.js';
 import { settleSequences } from './sequences.js';
@@ -15,7 +16,7 @@ async function isEmpty({ lease, table }: LoadContext): Promise<boolean> {
 }
 
 /** For all the imports into one table, once they have loaded. A source with no good row must not cost it the rows that it had. */
-async function removeOldRows(imports: readonly TableImport[], run: Run): Promise<void> {
+async function removeOldRows(imports: readonly TableImport[], run: Run, loaded: LoadedTables): Promise<void> {
   const last = imports.at(-1) as TableImport;
   const { target } = last.loaded;
   const sum = (of: (result: ImportResult) => number) => imports.reduce((total, one) => total + of(one.result), 0);
@@ -24,6 +25,8 @@ async function removeOldRows(imports: readonly TableImport[], run: Run): Promise
     throw new CopyError('the source has no good row, so the table was not emptied', { code: 'EMPTY_SOURCE' });
   if (!keys) return;
   if (!hasGoodRows) throw new CopyError('the source has no good row, so nothing was deleted', { code: 'EMPTY_SOURCE' });
+  if (run.several || target.table.selfReferences)
+    await (await import('./on-demand.js')).checkCascades(target, keys, loaded);
   last.deleted = await keys.deleteOthers(sum(({ rejected }) => rejected));
 }
 
@@ -47,9 +50,12 @@ export async function runImports(
       byTable.set(oid, [...(byTable.get(oid) ?? []), current]);
     }
     // Children go before their parents.
-    for (const ofTable of [...byTable.values()].reverse()) {
+    const tables = imports.map(({ loaded }) => loaded.target.table);
+    const synced = new Map<string, string | undefined>();
+    for (const [oid, ofTable] of [...byTable].reverse()) {
       current = ofTable.at(-1);
-      await removeOldRows(ofTable, run);
+      synced.set(oid, run.keys.get(oid)?.scopeSql);
+      await removeOldRows(ofTable, run, { tables, synced });
     }
     if (run.several) current = undefined;
     for (const check of new Set(imports.map(({ loaded }) => loaded.finalCheck))) {
