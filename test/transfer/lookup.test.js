@@ -102,6 +102,37 @@ describe('lookup', () => {
     ]);
   });
 
+  test.each([
+    ['a file', (options) => importFile(pg.db, 't', file('id,name,boss\n1,old,\n2,a,\n3,c,a\n'), options)],
+    [
+      'rows',
+      (options) =>
+        importRows(
+          pg.db,
+          't',
+          [
+            [1, 'old', null],
+            [2, 'a', null],
+            [3, 'c', 'a'],
+          ],
+          options,
+        ),
+    ],
+    [
+      'a copy',
+      async (options) => {
+        const query = "SELECT * FROM (VALUES (1, 'old', NULL), (2, 'a', NULL), (3, 'c', 'a')) rows (id, name, boss)";
+        return copyTable(await pg.connect(), { query }, pg.db, 't', options);
+      },
+    ],
+  ])('follows a name that an earlier row of %s took over', async (_, load) => {
+    await pg.sql(
+      "CREATE TABLE t (id int PRIMARY KEY, name text, boss int REFERENCES t); INSERT INTO t VALUES (1, 'a')",
+    );
+    await load({ onConflict: { action: 'update' }, lookup: { boss: { table: 't', by: 'name' } } });
+    expect((await stored()).at(-1)).toEqual(['3', 'c', '2']);
+  });
+
   test('works after a transform, and in a copy', async () => {
     await setUp();
     const options = { lookup, transform: { owner_id: (text) => text.slice(1) } };

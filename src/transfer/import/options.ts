@@ -161,6 +161,10 @@ export const keyColumnsOf = ({ onConflict }: ImportOptions, table: Table): reado
 export const isReadAsText = (options: ImportOptions, table: Table, column: string): boolean =>
   isTransformed(options, column) ||
   Object.hasOwn(options.lookup ?? {}, column) ||
+  // A lookup may be in the table itself.
+  Object.values(options.lookup ?? {}).some(
+    ({ by, take = table.primaryKey?.[0] }) => by === column || take === column,
+  ) ||
   !!options.validate ||
   !!options.emptyAsDefault ||
   (!!options.deleteMissing && keyColumnsOf(options, table).includes(column));

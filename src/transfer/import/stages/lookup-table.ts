@@ -17,6 +17,7 @@ const ENTRY_OVERHEAD = 32;
 
 export class LookupTable {
   readonly by: TargetColumn;
+  readonly take: string;
   /** Whether it is the table that is being loaded, whose rows come as we go. */
   readonly isTarget: boolean;
   readonly #context: LoadContext;
@@ -32,6 +33,7 @@ export class LookupTable {
         `lookup[${quoted(name)}] needs take, since ${quoted(table.name)} has no primary key of one column`,
       );
     this.by = findColumn(table.columns, by);
+    this.take = taken;
     this.isTarget = table.oid === context.table.oid;
     this.#context = context;
     const value = identifier(findColumn(table.columns, taken).name);
@@ -62,6 +64,10 @@ export class LookupTable {
       this.#answers.set(text as string, count === '1' ? value : Number(count));
       this.#characters += ENTRY_OVERHEAD + (text as string).length + (value?.length ?? 0);
     }
+  }
+
+  forget(text: string): void {
+    this.#answers.delete(text);
   }
 
   /** Call it between batches. */
