@@ -45,6 +45,14 @@ test("a folder's files go to their tables, parents first", async () => {
   expect([await ids('shops'), await ids('items')]).toEqual(['1', '1']);
 });
 
+test('a workbook that cannot be read fails its folder, and is not passed over', async () => {
+  mkdirSync(join(folder(), 'old'));
+  write('old/shops.csv', 'id,name\n1,new\n');
+  write('old/items.xls', Buffer.concat([Buffer.from('d0cf11e0a1b11ae1', 'hex'), Buffer.alloc(1024)]));
+  expect(await pgcopy('import old')).toMatchObject({ status: 1, stderr: expect.stringMatching(/items\.xls/) });
+  expect(await ids('shops')).toBe('9');
+});
+
 test('a URL is fetched, and its query is never printed', async () => {
   const site = createServer(({ url }, response) =>
     response.writeHead(url.startsWith('/items') ? 200 : 404).end('id,shop\n1,old\n'),

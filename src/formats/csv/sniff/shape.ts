@@ -208,7 +208,10 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
   if (rival) questions.push({ option: 'delimiter', choices: [delimiter, rival], example });
   if (heading.doubtful) questions.push({ option: 'header', choices: [true, false], example });
   if (setup.null !== (given.null ?? ''))
-    warnings.add('NULL_GUESSED', "\\N was read as NULL, as MySQL writes it. To keep it as text, set null to ''");
+    warnings.add(
+      'NULL_GUESSED',
+      "\\N was read as NULL, as MySQL writes it, and so an empty cell in a text column as the empty string. To keep \\N as text and make empty cells NULL, set null to ''",
+    );
   const found = { delimiter, quote, escape, null: setup.null, header: heading.headerRows > 0 };
   return {
     input,
