@@ -49,9 +49,9 @@ export async function runImports(
       const { oid } = current.loaded.target.table;
       byTable.set(oid, [...(byTable.get(oid) ?? []), current]);
     }
-    // Children go before their parents.
     const tables = imports.map(({ loaded }) => loaded.target.table);
     const synced = new Map<string, string | undefined>();
+    // Children go before their parents.
     for (const [oid, ofTable] of [...byTable].reverse()) {
       current = ofTable.at(-1);
       synced.set(oid, run.keys.get(oid)?.scopeSql);
