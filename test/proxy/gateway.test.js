@@ -1,6 +1,7 @@
 // The gateway's four routes, on each runtime.
 import { once } from 'node:events';
 import { connect as connectSocket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { CopyError, crc32c } from '../../src/index.ts';
@@ -252,6 +253,30 @@ onEachHost(
       socket.write(`GET /api/tables/late HTTP/1.0\r\nhost: a\r\nx-grant: ${JSON.stringify(ALL)}\r\n\r\n`);
       expect(String(Buffer.concat(await socket.toArray()).subarray(-100))).toMatch(/THIS EXPORT IS INCOMPLETE/);
     });
+
+    // On a stalled machine, the body may come later than the gateway waits for it.
+    test.each([
+      [415, '/api/tables/t'],
+      [404, '/api/tables/t/nothing'],
+    ])(
+      'a %d leaves the connection usable, though the body comes after its head',
+      { retry: 2 },
+      async (status, path) => {
+        const socket = connectSocket(new URL(host.url).port, '127.0.0.1').setNoDelay();
+        const headers = `host: a\r\nx-grant: ${JSON.stringify(ALL)}\r\n`;
+        socket.write(
+          `POST ${path} HTTP/1.1\r\n${headers}content-type: multipart/form-data\r\ncontent-length: 5\r\n\r\n`,
+        );
+        await sleep(40);
+        socket.write(`id\n1\nGET /api/tables/t/columns HTTP/1.1\r\n${headers}\r\n`);
+        let heard = '';
+        for await (const chunk of socket) {
+          heard += chunk;
+          if (heard.includes('required')) break;
+        }
+        expect(heard.match(/HTTP\/1.1 \d+/g)).toEqual([`HTTP/1.1 ${status}`, 'HTTP/1.1 200']);
+      },
+    );
 
     const WHOLE = { type: 'end', bytes: 5, crc32c: crc32c(Buffer.from('id\n1\n')) };
     const flipped = (message) => message.map((byte, at) => (at === 7 ? byte ^ 2 : byte));

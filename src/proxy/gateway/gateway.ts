@@ -15,6 +15,7 @@ import { httpUploadRoute } from './http-upload/route.js';
 import { offeredExpansion } from './import.js';
 import { describeRoute, importRoute } from './json-routes.js';
 import { type Refusal, refusal } from './refusal.js';
+import { RequestBody } from './request-body.js';
 import { socketUploadRoute } from './socket-upload.js';
 
 export interface GatewayOptions {
@@ -110,7 +111,7 @@ async function answerCall(setup: GatewaySetup, request: Request, access: Access,
   } catch (error) {
     const refused = call.refusalFor(error);
     await call.end();
-    host.protect(call.body.discard());
+    await call.body.beforeRefusal();
     return asResponse(refused);
   } finally {
     stopWatching();
@@ -180,6 +181,8 @@ export function createGateway(options: GatewayOptions): Gateway {
       ? await route(request, url, upgrading)
       : asResponse(refusal(403, 'FORBIDDEN_ORIGIN', 'this origin is not allowed'));
     if (isAcceptance(response)) return response;
+    // No route has looked at this request.
+    if (!response.ok && request.body && !request.body.locked) await new RequestBody(request).beforeRefusal();
     const { headers } = response;
     headers.set('pg-copy-gateway', String(PROTOCOL_VERSION));
     headers.set('cache-control', 'no-store');

@@ -1,9 +1,11 @@
+import { host } from '#host';
 import { ignore, settlesWithin } from '../../base/async.js';
 import { CopyError } from '../../base/error.js';
 import { stoppedShort } from './refusal.js';
 
 const READ_BYTES = 128 * 1024;
 const DISCARD_MS = 5000;
+const LAST_BYTES_MS = 250;
 
 interface Reader {
   read(): Promise<Uint8Array | undefined>;
@@ -60,5 +62,11 @@ export class RequestBody {
     };
     this.#discarding ??= settlesWithin(toTheEnd(), milliseconds).then(() => void this.#reader?.cancel().catch(ignore));
     return this.#discarding;
+  }
+
+  /** Waits a moment for the end. A Worker closes a connection whose answer came first, and the caller may then lose that answer. */
+  async beforeRefusal(): Promise<void> {
+    host.protect(this.discard());
+    await settlesWithin(this.discard(), LAST_BYTES_MS);
   }
 }

@@ -1,6 +1,6 @@
 // The gateway's side of an upload over HTTP. src/upload/http/http-link.ts says why it takes this form.
 import { host } from '#host';
-import { deferred, settlesWithin } from '../../../base/async.js';
+import { deferred } from '../../../base/async.js';
 import type { Reject } from '../../../transfer/import/options.js';
 import type { Progress } from '../../../transfer/options.js';
 import {
@@ -23,7 +23,6 @@ import { Frames } from './frames.js';
 
 // Also how soon a host that tells of a hang-up only by a failed write will notice one.
 const POLLS_PER_PROGRESS = 8;
-const LAST_BYTES_MS = 250;
 const KEPT_ERROR_CHARACTERS = 2048;
 
 class BodySender implements Sender {
@@ -140,7 +139,6 @@ export async function httpUploadRoute(call: Call, desk: Desk, id: string): Promi
     // A client may take an answer that comes before it has sent everything for a broken connection. A browser always does.
     const isOverLimit = refused.code === 'TIMEOUT' || refused.code === 'TOO_LARGE';
     if (sender.opening?.halfDuplex && !isOverLimit) await call.body.discard(call.setup.totalTimeoutMs);
-    else await settlesWithin(call.body.discard(), LAST_BYTES_MS);
     throw error;
   }
   const last = importing.then(
