@@ -110,15 +110,15 @@ export class Relay {
 
   async #pour(from, source, destination, isFirstLink) {
     const { framing } = this.#setup;
-    let [pending, isFirst] = [Buffer.alloc(0), true];
+    let [pending, first] = [Buffer.alloc(0), undefined];
     for await (const chunk of this.#arrivals(from, source)) {
       pending = pending.length ? Buffer.concat([pending, chunk]) : chunk;
       let [sent, end] = [0, 0];
       for (;;) {
-        const length = framing(pending.subarray(end), from, isFirst);
+        const length = framing(pending.subarray(end), from, first);
         if (!length || end + length > pending.length) break;
         const message = pending.subarray(end, end + length);
-        if (isFirst && isCancelRequest(message)) {
+        if (!first && isCancelRequest(message)) {
           this.cancels++;
           await this.cancelGate.opened;
         }
@@ -132,7 +132,7 @@ export class Relay {
           trap.reached();
           await this.#held.opened;
         }
-        [end, isFirst] = [end + length, false];
+        [end, first] = [end + length, first ?? message];
       }
       await this.#send(from, destination, pending.subarray(sent, end));
       pending = pending.subarray(end);
