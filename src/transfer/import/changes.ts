@@ -22,11 +22,11 @@ export interface ChangeText {
   after?: string | null | undefined;
 }
 
-/** These columns' values as one text. `prefix` is a table's alias and a dot. */
+/** SQL for these columns' values as one JSON array of strings. `prefix` is a table's alias and a dot. */
 export const textsSql = (columns: readonly TargetColumn[], prefix: string): string =>
   `pg_catalog.to_json(ARRAY[${columns.map(({ name }) => printedSql(prefix + identifier(name)))}]::pg_catalog.text[])::pg_catalog.text`;
 
-/** The values that an export would give. */
+/** Turns the results of `textsSql` into the JavaScript values that an export would give. */
 export function valuesOf({ settings }: LoadContext, of: readonly TargetColumn[], texts: RowTexts): (Value[] | null)[] {
   const owner = new Owner();
   try {
@@ -35,7 +35,8 @@ export function valuesOf({ settings }: LoadContext, of: readonly TargetColumn[],
     const source = new CellSource(owner);
     const values: (Value[] | null)[] = Array(texts.length).fill(null);
     for (let next = 0; next < texts.length; ) {
-      const [places, cells]: [number[], (string | null)[]] = [[], []];
+      const places: number[] = [];
+      const cells: (string | null)[] = [];
       for (let size = 0; next < texts.length && size < BATCH_CHARACTERS; next++) {
         const text = texts[next];
         if (!text) continue;
@@ -54,7 +55,7 @@ export function valuesOf({ settings }: LoadContext, of: readonly TargetColumn[],
   }
 }
 
-/** `key` has the names of the columns that `Change.key` gets. */
+/** Calls `onChange` for each change. `key` names the columns of `Change.key`. */
 export async function reportChanges(
   context: LoadContext,
   key: readonly string[],
@@ -67,7 +68,8 @@ export async function reportChanges(
       (values) => values && Object.fromEntries(table.columns.map(({ name }, at) => [name, values[at] as Value])),
     );
     for (let at = 0; at < rows.length; at += 2) {
-      const [before, after] = [rows[at], rows[at + 1]];
+      const before = rows[at];
+      const after = rows[at + 1];
       const change: Change = {
         action: !after ? 'delete' : before ? 'update' : 'insert',
         key: Object.fromEntries(key.map((name) => [name, (after ?? before)?.[name] as Value])),

@@ -1,11 +1,11 @@
-// Puts the values of `set` to the server before the first row, where a row would be too late.
+// Has the server check the values of `set` before the first row, in the imports that cannot leave that to the COPY.
 import { problemError } from '../../base/problem.js';
 import type { TargetColumn } from '../catalog/table.js';
 import { textArray } from '../sql.js';
 import { inOrder } from '../transaction.js';
-import { mayBlameRow } from './blame.js';
 import type { LoadContext } from './context.js';
 import { constantColumns } from './layout.js';
+import { mayBeRowError } from './row-errors.js';
 
 /** For each column of `set`, its value's binary form, written as a bytea. */
 export type BinaryForms = ReadonlyMap<TargetColumn, string>;
@@ -16,21 +16,21 @@ const CHECK_SQL = `SELECT ${READ} IS NULL`;
 // The element comes after the array's header of 20 bytes, and its own length.
 const BINARY_FORM_SQL = `SELECT pg_catalog.encode(pg_catalog.substr(pg_catalog.array_send(${READ}), 25), 'hex')`;
 
-async function ask({ lease }: LoadContext, sql: string, column: TargetColumn, value: string) {
+async function queryConstant({ lease }: LoadContext, sql: string, column: TargetColumn, value: string) {
   const array = textArray([value]);
   try {
     const { rows } = await lease.driver.query(sql, [array, String(column.typeOid), String(column.modifier)]);
     return rows[0]?.[0];
   } catch (cause) {
-    if (!mayBlameRow(cause)) throw cause;
+    if (!mayBeRowError(cause)) throw cause;
     const { code, message: reason, constraint, detail, hint } = cause;
     throw problemError({ code, reason, column: column.name, value, constraint, detail, hint, cause });
   }
 }
 
 /**
- * With rejects, a bad value would be blamed on every row. A binary file cannot turn to the text wire
- * for a value such as 'now', so it needs the binary forms. Any other import fails at its first row.
+ * Two kinds of import need this. With rejects, a bad value would make every row a reject. A binary file cannot fall
+ * back to text for a value such as 'now', so it needs the binary forms. Any other import simply fails at its first row.
  */
 export async function checkConstants(context: LoadContext, needsBinary: boolean): Promise<BinaryForms> {
   const { lease, table, options } = context;
@@ -44,8 +44,8 @@ export async function checkConstants(context: LoadContext, needsBinary: boolean)
       if (!column.notNull || table.seesStatements) return;
       throw problemError({ code: '23502', reason: 'set gives NULL, and a value is required', column: column.name });
     }
-    if (needsBinary) forms.set(column, `\\x${await ask(context, BINARY_FORM_SQL, column, constant)}`);
-    else await ask(context, CHECK_SQL, column, constant);
+    if (needsBinary) forms.set(column, `\\x${await queryConstant(context, BINARY_FORM_SQL, column, constant)}`);
+    else await queryConstant(context, CHECK_SQL, column, constant);
   });
   await lease.wait(inOrder(checks));
   return forms;

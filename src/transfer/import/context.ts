@@ -18,10 +18,10 @@ import { checkImportOptions, type ImportOptions } from './options.js';
 export interface ImportContext {
   lease: Lease;
   owner: Owner;
-  /** Once the table is known, those that name its columns spell them as it does. */
+  /** Once the table is known, the options that name columns use the table's own spelling. */
   options: ImportOptions;
   warnings: Warnings;
-  /** By its loader: what writes to the table while the source is read. It ends when the lease's signal fires. */
+  /** For each loader, the write that runs while the source is read. It ends when the lease's signal fires. */
   background: Map<object, Promise<void>>;
 }
 
@@ -41,7 +41,7 @@ export const asksForStage = ({ onConflict, returning, onChange, onError, lookup 
 export const needsStage = ({ options, table }: LoadContext): boolean =>
   asksForStage(options) || table.rowSecurity || table.kind === 'v';
 
-/** It is sent at once, so several share a round trip. */
+/** Runs a query on the import's connection. It is sent at once, so several queries can share a round trip. */
 export async function query(
   { lease }: Pick<ImportContext, 'lease'>,
   sql: string,
@@ -51,7 +51,7 @@ export async function query(
   return lease.wait(lease.driver.query(sql, parameters));
 }
 
-/** As a row's key does, `tenantId` means the column `tenant_id`. */
+/** Resolves the column names in the options as it would a row's keys: `tenantId` means the column `tenant_id`. */
 function withColumnNames(options: ImportOptions, table: Table): ImportOptions {
   const findColumn = nameFinder(table.columns.map(({ name }) => name));
   const columnOf = (name: string) => findColumn(name) ?? name;
@@ -73,7 +73,10 @@ function withColumnNames(options: ImportOptions, table: Table): ImportOptions {
   return changed;
 }
 
-/** Runs a statement that makes or empties the table, if there is one, and then reads what the table is like. */
+/**
+ * Reads the table's definition and the session's settings. `first` is a statement to run before that, such as CREATE
+ * TABLE.
+ */
 export async function readTarget(
   context: ImportContext,
   sql: string,

@@ -1,5 +1,5 @@
-// The plain import: rows stream into one COPY, or a new one when the wire changes, and the first
-// bad row ends it all.
+// The loader of a plain import. Rows stream into one COPY, or a new one when the wire or the columns change. The first
+// bad row fails the import.
 import { problemError } from '../../base/problem.js';
 import type { BadRow } from '../../formats/table.js';
 import { checkSameTable } from '../catalog/table.js';
@@ -36,7 +36,7 @@ export class CopyLoader implements Loader {
     const copy = Object.assign(new CopyStatement(this.#context, into, wire, table.name, layout.defaultMarker), {
       layout,
     });
-    // The import may be waiting on its source, and must hear of this all the same.
+    // The import may be waiting for its source, so a server error must abort that wait.
     copy.channel.onRefusal((error) => lease.abort(this.#locate(error, copy)));
     this.#sent = new SentRows();
     this.statements++;

@@ -1,9 +1,9 @@
-// When an import checks the constraints that would otherwise wait for COMMIT.
+// Decides when an import checks deferrable constraints, which might otherwise wait for COMMIT.
 import { ignore } from '../../base/async.js';
 import type { Lease } from '../../drivers/lease.js';
 import { inOrder } from '../transaction.js';
-import { mayBlameRow } from './blame.js';
 import type { LoadContext } from './context.js';
+import { mayBeRowError } from './row-errors.js';
 
 const PROBE = 'pg_copy_wasm_deferred';
 
@@ -21,7 +21,7 @@ interface Constraint {
   initiallyDeferred: boolean;
 }
 
-/** By the lease of an import into several tables: the names of the keys that wait for its last table. */
+/** For an import into several tables, keyed by its lease: the foreign keys that are checked only after the last table. */
 const cycleKeys = new WeakMap<Lease, ReadonlySet<string>>();
 
 /**
@@ -50,14 +50,17 @@ async function readConstraints({ lease, table }: LoadContext): Promise<Constrain
 const immediateSql = (constraints: readonly Constraint[]) =>
   `SET CONSTRAINTS ${constraints.map(({ sql }) => sql).join(', ')} IMMEDIATE`;
 
-/** Only keys: a constraint trigger may judge rows together, and would refuse a part of them. */
+/** Makes only the keys immediate. A constraint trigger may check rows together, and would refuse a partial set. */
 async function checkKeysAtOnce({ lease }: LoadContext, constraints: readonly Constraint[]): Promise<void> {
   const keys = constraints.filter(({ isKey, sql }) => isKey && !waitsForLaterTable(lease, sql));
   if (keys.length > 0) await lease.wait(lease.driver.query(immediateSql(keys)));
 }
 
-/** Checking a constraint checks the caller's earlier rows too, and they may not be ready for it. */
-async function thoseThatHold({ lease }: LoadContext, constraints: readonly Constraint[]): Promise<Constraint[]> {
+/**
+ * The constraints that hold before the import. Checking one also checks the caller's earlier rows, which may not
+ * satisfy it yet.
+ */
+async function satisfiedConstraints({ lease }: LoadContext, constraints: readonly Constraint[]): Promise<Constraint[]> {
   const { driver, wait } = lease;
   const probes = constraints.map(async (constraint) => {
     const check = driver.query(`SAVEPOINT ${PROBE}; ${immediateSql([constraint])}`);
@@ -65,7 +68,7 @@ async function thoseThatHold({ lease }: LoadContext, constraints: readonly Const
     await driver.query(`ROLLBACK TO ${PROBE}; RELEASE ${PROBE}`);
     return check.then(
       () => [constraint],
-      (error) => (mayBlameRow(error) ? [] : Promise.reject(error)),
+      (error) => (mayBeRowError(error) ? [] : Promise.reject(error)),
     );
   });
   return (await wait(inOrder(probes))).flat();
@@ -83,7 +86,7 @@ export async function planDeferredChecks(context: LoadContext): Promise<string |
 
   // The server does not tell a constraint's present mode, so only a rollback can restore the caller's.
   const constraints = await readConstraints(context);
-  const checked = options.dryRun ? await thoseThatHold(context, constraints) : [];
+  const checked = options.dryRun ? await satisfiedConstraints(context, constraints) : [];
   // A key that was deferred only for a cycle goes back to the mode that it was declared with.
   const restored = constraints.filter((one) => !one.initiallyDeferred && waitsForLaterTable(lease, one.sql));
   const atEnd = options.dryRun ? checked : restored;

@@ -4,8 +4,10 @@ import { textArray } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { asksForStage, type ImportContext, query, readTarget } from './context.js';
 
-// `outside` has the foreign keys by which a table that keeps its rows refers to this one.
-const STANDING_SQL = `WITH given AS (
+// For each table: its OID, whether row-level security applies, whether DELETE would act as TRUNCATE does, a table that
+// a DELETE would cascade to, and whether Citus is installed. `outside` has the foreign keys of the tables that are not
+// being emptied.
+const EMPTYING_FACTS_SQL = `WITH given AS (
   SELECT pg_catalog.to_regclass(name)::pg_catalog.oid AS oid, n FROM pg_catalog.unnest($1::pg_catalog.text[]) WITH ORDINALITY AS names(name, n)),
 trees AS (SELECT *, ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree(oid)) || oid AS tree,
     ARRAY(SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_ancestors(oid)) AS lineage FROM given),
@@ -21,14 +23,14 @@ SELECT oid, pg_catalog.row_security_active(oid),
   EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus')
 FROM trees ORDER BY n`;
 
-export interface Emptied {
+export interface TableToEmpty {
   sql: string;
   context: ImportContext;
-  /** It gets the count of the rows that `replace` deletes. */
+  /** Set to the number of rows that `replace` deletes. */
   deleted: number;
 }
 
-async function reportAll({ sql, context }: Emptied, nested: boolean, deletes: boolean): Promise<number> {
+async function reportAll({ sql, context }: TableToEmpty, nested: boolean, deletes: boolean): Promise<number> {
   const target = await readTarget(context, sql, nested);
   const { readConstraints, reportDeleted, Target } = await import('./on-demand.js');
   const key = new Target(target, await readConstraints(target)).keyNames;
@@ -38,21 +40,22 @@ async function reportAll({ sql, context }: Emptied, nested: boolean, deletes: bo
 }
 
 /** `tables` has each table once, and children first. One that does not exist is passed over. */
-export async function emptyTables(tables: readonly Emptied[], transaction: Transaction): Promise<void> {
+export async function emptyTables(tables: readonly TableToEmpty[], transaction: Transaction): Promise<void> {
   const { nested } = transaction;
   const context = tables[0]?.context;
   if (!context) return;
-  const { rows } = await query(context, STANDING_SQL, [textArray(tables.map(({ sql }) => sql))]);
+  const { rows } = await query(context, EMPTYING_FACTS_SQL, [textArray(tables.map(({ sql }) => sql))]);
   const found = tables.flatMap((table, at) => {
-    const [oid, secured, deleteIsAlike, cascadesTo] = rows[at] ?? [];
+    const [oid, secured, deleteIsEquivalent, cascadesTo] = rows[at] ?? [];
     const { replace, dryRun } = table.context.options;
     if (replace && cascadesTo)
       throw new CopyError(`replace would remove or change rows of ${quoted(cascadesTo)}, which refer to this table's`, {
         code: '0A000',
         hint: 'Replace both tables with importTables, or use onConflict with deleteMissing.',
       });
-    // TRUNCATE would pass over the policies, and remove other people's rows. In a dry run it would block readers for nothing.
-    return oid ? [{ table, deletes: replace || secured === 't' || (dryRun && deleteIsAlike === 't') }] : [];
+    // TRUNCATE would bypass the policies, and remove other people's rows. In a dry run it would block readers for
+    // nothing.
+    return oid ? [{ table, deletes: replace || secured === 't' || (dryRun && deleteIsEquivalent === 't') }] : [];
   });
 
   // Once Citus has emptied the shards over several connections, it lets no query read a table that they refer to.
@@ -62,16 +65,17 @@ export async function emptyTables(tables: readonly Emptied[], transaction: Trans
   // A table cannot be truncated without those that refer to it.
   if (!found.some(({ deletes }) => deletes)) {
     const names = found.map(({ table }) => table.sql);
-    const heard = found.filter(({ table }) => table.context.options.onChange);
+    const reported = found.filter(({ table }) => table.context.options.onChange);
     // This comes before any weaker lock, or two such imports would deadlock.
-    if (heard.length > 0) await query(context, `LOCK TABLE ${names} IN ACCESS EXCLUSIVE MODE`);
-    for (const { table } of heard) await reportAll(table, nested, false);
+    if (reported.length > 0) await query(context, `LOCK TABLE ${names} IN ACCESS EXCLUSIVE MODE`);
+    for (const { table } of reported) await reportAll(table, nested, false);
     if (names.length > 0) await query(context, `TRUNCATE ${names}`);
     return;
   }
   for (const { table } of found) {
     const { onChange, replace, dryRun } = table.context.options;
-    // Two at once would each delete only the rows that they can see, and leave the rows of both.
+    // Without a lock, two concurrent imports would each delete only the rows that they can see, and the rows of both
+    // would remain.
     if (!dryRun) await (await import('./on-demand.js')).lockScope(context, table.sql, []);
     const count = onChange
       ? await reportAll(table, nested, true)

@@ -1,6 +1,6 @@
-// Turns batches into pieces for a loader. Where the plan says binary, rows go that way for as long as the
-// core is sure of every value. From one that it is not sure of, they go as text for the server to
-// judge, and binary is tried again later, each time after twice as many rows.
+// Encodes batches as pieces of COPY data for a loader. Where the plan says binary, rows go in binary for as long as the
+// core is sure of every value. At a value that it is unsure of, the rows switch to text, which the server parses.
+// Binary is tried again later, and each run of text is twice as long as the one before.
 
 import { BufferPool } from '../../base/buffer-pool.js';
 import { invalidOption } from '../../base/error.js';
@@ -28,20 +28,26 @@ import type { Loader, Piece } from './piece.js';
 import { lookupProblem } from './rejects.js';
 
 const FIRST_TEXT_ROWS = 2048;
-// After this many rows of binary, an odd value is a new event, and not the last one going on.
-const CALM_ROWS = 50_000;
+// After this many rows in binary, the next run of text starts again at the shortest length.
+const BACKOFF_RESET_ROWS = 50_000;
 const LONG_FIELD_BYTES = 32;
 // Its binary form is the bytes themselves, so it can carry that of any type.
 const BYTEA: CoreType = { ...FREE_TEXT, kind: 'bytea' };
 const ROW_NUMBER: PlannedColumn = { source: { constant: '0' }, type: { ...FREE_TEXT, kind: 'int4' }, holdsText: true };
 
 interface EncoderSetup {
-  /** Both wires then use the binary format's framing, and each row begins with fields for the stage to fill in. */
+  /**
+   * Set for a stage. Both wires then use the binary format's framing, and each row begins with fields for the stage to
+   * fill in.
+   */
   staged: { masks: boolean; textOnly: boolean } | undefined;
   binaryForms: BinaryForms;
 }
 
-/** The core's refusal of a scalar is the server's too. Versions differ on malformed arrays, which text leaves unread. */
+/**
+ * Whether only the server can decide on the value. A scalar that the core refuses, the server refuses too. But server
+ * versions differ on malformed arrays, which the text wire passes on unparsed.
+ */
 const needsServer = (fault: Fault, { column }: FilledColumn, wire: Wire): boolean =>
   fault === 'UNSURE' ||
   fault === 'NEEDS_ZONE' ||
@@ -93,7 +99,7 @@ export class Encoder {
   plan(layout: Layout, batch?: Batch): void {
     if (layout.columns.length === 0) throw invalidOption('the source fills no column of the table');
     const { options, settings, table } = this.#context;
-    const journey: Journey = {
+    const request: Journey = {
       columns: layout.columns
         .filter((filled) => !isAlwaysNull(filled) && !filled.isLookedUp)
         .map(({ column }) => ({ to: column })),
@@ -101,8 +107,8 @@ export class Encoder {
       target: { settings, table, staged: !!this.#setup.staged },
       cells: { binary: layout.binary, long: hasLongFields(batch), markDefaults: !!layout.defaultMarker },
     };
-    // Cells that say what they hold come from another server, by a plan for both legs.
-    this.#planned = layout.binary && layout.columns.some(({ holds }) => holds) ? 'binary' : plan(journey).send;
+    // Cells with `holds` come from another server, and the copy's plan has already chosen their form.
+    this.#planned = layout.binary && layout.columns.some(({ holds }) => holds) ? 'binary' : plan(request).send;
     if (!batch) return;
     this.closeWriters();
     this.#layout = layout;
@@ -114,7 +120,8 @@ export class Encoder {
   }
 
   #plannedColumn(filled: FilledColumn, layout: Layout, wire: Wire): PlannedColumn {
-    const [{ column, source, spelling, fallback, holds }, { staged, binaryForms }] = [filled, this.#setup];
+    const { column, source, spelling, fallback, holds } = filled;
+    const { staged, binaryForms } = this.#setup;
     if (typeof holds === 'object') return { source, type: holds };
     const constant = binaryForms.get(column);
     if (constant !== undefined) return { source: { constant }, type: BYTEA, holdsText: true };
@@ -151,7 +158,8 @@ export class Encoder {
   }
 
   async encode(part: Part, layout: Layout): Promise<void> {
-    const [{ batch }, { staged }] = [part, this.#setup];
+    const { batch } = part;
+    const { staged } = this.#setup;
     if (layout !== this.#layout) this.plan(layout, batch);
     if (!staged && isReady(layout, batch)) return this.#send(part, batch.input(), 'binary');
     const leading = staged ? 1 + Number(staged.masks) : 0;
@@ -171,13 +179,14 @@ export class Encoder {
         await this.#send({ ...part, batch: batch.slice(from, next) }, writer.output(), wire, rowEnds);
         from = next;
       }
-      if (!fault || (forServer && (await this.#turnToServer(fault)))) continue;
+      if (!fault || (forServer && (await this.#fallBack(fault)))) continue;
       await this.#refuse(fault, filled, { ...part, batch: batch.slice(from, ++from) });
     }
   }
 
   #send({ batch, origins }: Part, output: Stretch, wire: Wire, rowEnds?: Piece['rowEnds']): Promise<void> {
-    const [layout, { rows }] = [this.#layout as Layout, batch];
+    const layout = this.#layout as Layout;
+    const { rows } = batch;
     this.#rowsBy[wire] += rows;
     if (wire === 'text') this.#textRowsLeft -= rows;
     else this.#binaryRun += rows;
@@ -193,8 +202,11 @@ export class Encoder {
     );
   }
 
-  /** False if the value cannot be put to the server. */
-  async #turnToServer(fault: Fault): Promise<boolean> {
+  /**
+   * Prepares to retry a value that the core cannot encode: fetches the zone's rules, or switches to text. False if
+   * neither is possible.
+   */
+  async #fallBack(fault: Fault): Promise<boolean> {
     const { lease, settings, options, table } = this.#context;
     const sent = this.#rowsSent;
     const isOneStatement = mustNotSplit(table) && !this.#setup.staged;
@@ -206,7 +218,7 @@ export class Encoder {
       this.#writers.binary?.setZone(this.#zone);
       return true;
     }
-    if (this.#binaryRun >= CALM_ROWS) this.#nextTextRows = FIRST_TEXT_ROWS;
+    if (this.#binaryRun >= BACKOFF_RESET_ROWS) this.#nextTextRows = FIRST_TEXT_ROWS;
     this.#textRowsLeft = isOneStatement ? Infinity : this.#nextTextRows;
     this.#nextTextRows *= 2;
     this.#binaryRun = 0;
@@ -217,13 +229,15 @@ export class Encoder {
     const { batch } = part;
     const origins = part.origins(batch, true);
     const constant = typeof source !== 'number';
-    const [line, value] = [origins.line(0), constant ? source.constant : batch.cell(0, source)];
+    const line = origins.line(0);
+    const value = constant ? source.constant : batch.cell(0, source);
     const found = valueProblem(fault, column, line, value, spelling);
     const by = isLookedUp && this.#context.options.lookup?.[column.name]?.by;
     const problem = by ? { ...lookupProblem(column.name, by, found.value ?? '', 0), line } : found;
     if (problem.code === 'NEEDS_SERVER')
       problem.hint = "It would need a second COPY, which this table could notice. Use wire: 'auto'.";
-    // No row could pass with a bad value from `set`, and a row that only we cannot judge is not bad.
+    // A bad value from `set` would fail every row, and a row that only the server could check is not known to be bad.
+    // Neither may be a reject.
     const fatal = constant || problem.code === 'NEEDS_SERVER' || problem.code === 'AMBIGUOUS_FILE';
     await this.#loader.refuse({ problem, text: origins.text(0), fatal, cells: { part, unfinished: [column.name] } });
   }

@@ -16,7 +16,7 @@ import { fileJob, rowsJob } from './import.js';
 import type { ImportFileOptions, ImportOptions, ImportResult } from './options.js';
 import { type CallersJob, runImports } from './run.js';
 
-/** They belong to the transaction, which the tables share. */
+/** These options belong to the transaction, which the tables share. */
 const SHARED_OPTIONS = ['settings', 'signal', 'dryRun'] as const;
 
 type Plain = BinarySource | RowSource;
@@ -24,13 +24,14 @@ type Plain = BinarySource | RowSource;
 /** A file or rows, alone or with options that override the shared ones. */
 export type TableSource = Plain | ({ source: Plain } & Omit<ImportFileOptions, (typeof SHARED_OPTIONS)[number]>);
 
-/** Only its first item shows whether a stream has bytes or rows. An empty one does for either. */
+/** A job for a stream of either bytes or rows, which only its first item reveals. An empty stream is treated as rows. */
 function eitherJob(
   table: string,
   source: AsyncIterable<unknown> | Iterable<unknown> | ReadableStream,
   options: ImportFileOptions,
 ): CallersJob {
-  let [items, job] = [undefined as CallerIterator<unknown> | undefined, undefined as CallersJob | undefined];
+  let items: CallerIterator<unknown> | undefined;
+  let job: CallersJob | undefined;
   return {
     table,
     options,
@@ -46,7 +47,7 @@ function eitherJob(
   };
 }
 
-/** Makes all that the caller hears of an import say which table it is of. */
+/** Adds the table's name to an import's callbacks and errors. */
 export function asOneOfSeveral<Options extends ImportOptions>(table: string, given: Options) {
   const { onReject, onSkip, onChange, onProgress } = given;
   const listeners: ImportOptions = {

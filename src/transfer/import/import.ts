@@ -1,3 +1,5 @@
+// `importRows` and `importFile`. Each makes a job, which run.ts runs.
+
 import type { Connection } from '../../drivers/connection.js';
 import { checkFileDialect } from '../../formats/file-dialect.js';
 import type { RowSource } from '../../formats/rows/row-packer.js';

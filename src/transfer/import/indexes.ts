@@ -69,20 +69,20 @@ interface Index {
   finish: (string | null)[];
 }
 
-/** Why none of the table's indexes can go. */
+/** The reason why none of the table's indexes can be dropped, if there is one. */
 function whyAllStay({ table, nested }: LoadContext, checksLater: boolean): string | undefined {
   if (table.extension) return `${table.extension} keeps the indexes of this table`;
   // The server makes no index on a table that has checks waiting.
   return table.deferrable && (nested || checksLater) ? "the table's deferred constraints are checked later" : undefined;
 }
 
-/** `family` is an index with all of its partitions' indexes. */
+/** The reason why an index cannot be dropped, if there is one. `tree` is the index with all of its partitions' indexes. */
 function whyItStays(
-  family: readonly Index[],
+  tree: readonly Index[],
   { options, table }: LoadContext,
   looksItselfUp: boolean,
 ): string | undefined {
-  const some = (test: (index: Index) => boolean) => family.some(test);
+  const some = (test: (index: Index) => boolean) => tree.some(test);
   if (!some(({ oid, root }) => oid === root)) return "it is part of an index of the table's parent";
   if (some(({ isOurs }) => !isOurs)) return 'the role may not make it again';
   if (some(({ isValid, isInexact }) => !isValid || isInexact)) return 'it could not be made again exactly';
@@ -133,7 +133,7 @@ async function makeAgain(context: LoadContext, indexes: readonly Index[]): Promi
   );
 }
 
-/** Returns a function that builds them again. */
+/** Drops the indexes that can be dropped, and returns a function that builds them again. */
 export async function dropIndexes(
   context: LoadContext,
   checksLater: boolean,
@@ -142,13 +142,14 @@ export async function dropIndexes(
   const { lease, warnings } = context;
   lease.signal.throwIfAborted();
   const all = await readIndexes(context);
-  const families = new Map<string, Index[]>();
-  for (const index of all) families.set(index.root, [...(families.get(index.root) ?? []), index]);
-  const [dropped, kept] = [[] as Index[], [] as string[]];
-  for (const family of families.values()) {
-    const why = whyAllStay(context, checksLater) ?? whyItStays(family, context, looksItselfUp);
-    if (why) kept.push(`${quoted((family[0] as Index).name)}, since ${why}`);
-    else dropped.push(...family);
+  const trees = new Map<string, Index[]>();
+  for (const index of all) trees.set(index.root, [...(trees.get(index.root) ?? []), index]);
+  const dropped: Index[] = [];
+  const kept: string[] = [];
+  for (const tree of trees.values()) {
+    const why = whyAllStay(context, checksLater) ?? whyItStays(tree, context, looksItselfUp);
+    if (why) kept.push(`${quoted((tree[0] as Index).name)}, since ${why}`);
+    else dropped.push(...tree);
   }
   warnings.add('INDEX_KEPT', `these indexes stayed in place: ${kept.slice(0, 10).join('; ')}`, { count: kept.length });
   await run(

@@ -19,7 +19,7 @@ export interface FilledColumn {
   source: PlannedColumn['source'];
   fallback?: PlannedColumn['fallback'];
   spelling?: Spelling | undefined;
-  /** For a binary batch whose cells are of both sorts: text, or the binary form of this type. */
+  /** For a binary batch that mixes text and binary cells: 'text', or the type whose binary form this cell has. */
   holds?: 'text' | CoreType | undefined;
   /** The cell is a value of another table's column. */
   isLookedUp?: boolean;

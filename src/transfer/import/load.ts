@@ -1,4 +1,4 @@
-// Takes a reader's rows to a table that exists: it chooses the loader, and each batch is laid out, encoded and sent.
+// Loads a reader's rows into an existing table: chooses the loader, and then lays out, encodes and sends each batch.
 
 import { isBad, type Part, type Schema, type TableReader } from '../../formats/table.js';
 import type { Matcher } from '../../schema/matcher.js';
@@ -15,9 +15,9 @@ import { targetOf } from './match.js';
 import { MissingKeys } from './missing-keys.js';
 import type { ImportResult } from './options.js';
 import type { Counts, Loader } from './piece.js';
-import { findLaggingSequences, type Lag } from './sequences.js';
+import { findLaggingSequences, type SequenceLag } from './sequences.js';
 import type { StageLoader } from './stage/stage-loader.js';
-import { withSettledConstants, withTimes } from './steps/times.js';
+import { withTimeRulesInSet, withTimes } from './steps/times.js';
 import type { LoadSetup } from './table-run.js';
 
 export interface Loaded {
@@ -27,11 +27,11 @@ export interface Loaded {
   /** The part of `read` that `filter` left out. */
   filtered: number;
   /** The sequences that are now behind their columns. */
-  lags: Lag[];
+  lags: SequenceLag[];
   target: LoadContext;
   /** With `checksLater`: the statement that checks the deferred constraints. */
   finalCheck: string | undefined;
-  /** Where the rows are in several transactions. */
+  /** Commits a parallel import, whose rows are in several transactions. */
   commit: (() => Promise<void>) | undefined;
 }
 
@@ -67,7 +67,7 @@ export class Load {
     return tableMatcher(await this.target());
   }
 
-  /** Leaves the connection free for a query. */
+  /** Ends any open COPY, so that a query can run. */
   readonly endCopy = async (): Promise<void> => this.#loader?.endCopy();
 
   #layoutOf(schema: Schema): Layout {
@@ -80,7 +80,8 @@ export class Load {
     for (let from = 0; from < part.batch.rows; ) {
       const rest = part.batch.slice(from);
       const run = part.schema.keyed ? await missing.nextRun(rest, whole) : undefined;
-      const [batch, layout] = [rest.slice(0, run?.rows), run?.layout ?? whole];
+      const batch = rest.slice(0, run?.rows);
+      const layout = run?.layout ?? whole;
       from += batch.rows;
       if (run?.problem) {
         const origins = part.origins(batch, true);
@@ -95,26 +96,29 @@ export class Load {
 
   /** Chooses the loader: a stage, one COPY on each of several connections, or one COPY. Code that few need loads on first use. */
   async #plan(reader: TableReader) {
-    const [context, { connections, rebuildsIndexes, checksLater }] = [this.#context, this.#setup];
+    const context = this.#context;
+    const { connections, rebuildsIndexes, checksLater } = this.#setup;
     // Only its first rows show whether a source of JavaScript rows has keys.
     const first = context.table.selfReferences && !this.#stage && !reader.schema ? await reader.next() : undefined;
     const schema = first && !isBad(first) ? first.schema : reader.schema;
     // Rows with other keys may need another COPY, and a row that refers to a later one would then lack its parent.
     if (context.table.selfReferences && schema?.keyed && !this.#stage) await this.#openStage();
     const finalCheck = await planDeferredChecks(context);
-    const shared = connections && (await (await import('./parallel/share.js')).share(context, connections, schema));
+    const parallel =
+      connections && (await (await import('./parallel/share.js')).startParallelLoad(context, connections, schema));
     const looksItselfUp = !!this.#stage?.lookups.some(({ isTarget }) => isTarget);
     const buildIndexes = rebuildsIndexes
       ? await (await import('./indexes.js')).dropIndexes(context, checksLater, looksItselfUp)
       : undefined;
-    const loader: Loader = this.#stage ?? shared?.loader ?? new CopyLoader(context);
-    return { first, loader, staged: await this.#stage?.begin(schema), finalCheck, shared, buildIndexes };
+    const loader: Loader = this.#stage ?? parallel?.loader ?? new CopyLoader(context);
+    return { first, loader, staged: await this.#stage?.begin(schema), finalCheck, parallel, buildIndexes };
   }
 
   async run(rows: TableReader): Promise<Loaded> {
-    const [context, { onRead, checksLater, settlesTimes }] = [this.#context, this.#setup];
-    if (settlesTimes()) context.options = withSettledConstants(context);
-    let source = settlesTimes() ? withTimes(rows, context) : rows;
+    const context = this.#context;
+    const { onRead, checksLater, appliesTimeRules } = this.#setup;
+    if (appliesTimeRules()) context.options = withTimeRulesInSet(context);
+    let source = appliesTimeRules() ? withTimes(rows, context) : rows;
     const { lease, options, table, warnings } = context;
     let read = 0;
     let filtered = 0;
@@ -124,16 +128,14 @@ export class Load {
         read += count;
         onRead(read);
       });
-    // With look-ups, the stage calls it, once it has their values.
+    // With look-ups, the stage calls `validate`, once it has the looked-up values.
     const validate = !this.#stage?.lookups.length && options.validate;
     const reader = validate ? (await import('./on-demand.js')).validated(source, context, validate) : source;
-    const { first, loader, staged, finalCheck, shared, buildIndexes } = await this.#plan(reader);
+    const { first, loader, staged, finalCheck, parallel, buildIndexes } = await this.#plan(reader);
     this.#loader = loader;
     const binaryForms = await checkConstants(context, !!reader.schema?.binary && !staged);
-    const [encoder, missing] = [
-      new Encoder(context, loader, { staged, binaryForms }),
-      new MissingKeys(context, loader),
-    ];
+    const encoder = new Encoder(context, loader, { staged, binaryForms });
+    const missing = new MissingKeys(context, loader);
     if (reader.schema && !reader.schema.keyed) encoder.plan(this.#layoutOf(reader.schema));
 
     for (let next = first === undefined ? await reader.next() : first; next; next = await reader.next()) {
@@ -145,7 +147,7 @@ export class Load {
     // Checked here, a deferred constraint that waits for a lock can still be aborted.
     const checkNow = checksLater ? undefined : finalCheck;
     const findLags = () =>
-      inOrder((shared?.contexts ?? [context]).map((own) => findLaggingSequences(own, this.#filled)));
+      inOrder((parallel?.contexts ?? [context]).map((own) => findLaggingSequences(own, this.#filled)));
     const [, lags] = await loader.finish(() => inOrder([checkNow && lease.driver.query(checkNow), findLags()]));
     onRead(read);
     await buildIndexes?.();
@@ -160,7 +162,7 @@ export class Load {
       facts: { ...returned, read, wire: encoder.mainWire },
       filtered,
       lags: lags.flat(),
-      commit: shared?.commit,
+      commit: parallel?.commit,
       target: context,
       finalCheck: checksLater ? finalCheck : undefined,
     };

@@ -1,4 +1,4 @@
-// The table, as a source's reader sees it.
+// Describes the table to a source's reader, which matches the source's names to these columns.
 import { quoted } from '../../base/error.js';
 import { type Destination, destination } from '../../schema/matcher.js';
 import type { Target } from '../../schema/target.js';

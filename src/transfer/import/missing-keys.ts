@@ -1,6 +1,6 @@
-// What a row with keys gets for one that it lacks. In the same statement, that is NULL, a steady
-// default, or a marker by which COPY gives the default. Failing those, a new statement omits the column.
-// A stage needs none of this, since its rows say which keys they lack, unless the role cannot name the default.
+// Decides what a column gets when an object row lacks its key. The statement can go on if we send NULL, a default that
+// is the same for every row, or COPY's DEFAULT marker. Otherwise a new statement omits the column. A stage needs none
+// of this, since its rows record which keys they lack, unless the role cannot evaluate the default.
 //
 //   {"id": 1, "state": "old"}    one batch, and one statement if the default of `state` is a constant.
 //   {"id": 2}                    If it is nextval(…), the batch is cut here.
@@ -19,13 +19,17 @@ import type { Loader } from './piece.js';
 // The marker puts all later rows on the text wire, which is slower than a few more statements.
 const STATEMENTS_BEFORE_MARKER = 8;
 
-/** An update leaves the columns that a row does not supply as they are, and a view hides its table's defaults. */
-const valueWillDo = ({ options, table }: LoadContext) => options.onConflict?.action !== 'update' && table.kind !== 'v';
+/**
+ * Whether NULL may stand in for a missing key. Not in an update, which leaves such a column as it is, nor in a view,
+ * which hides its table's defaults.
+ */
+const mayFillMissingKey = ({ options, table }: LoadContext) =>
+  options.onConflict?.action !== 'update' && table.kind !== 'v';
 
 /** Whether a statement may fill the column with NULL before any row has named it. */
 function isSpare(context: LoadContext, { hasDefault, insertable, notNull, serverJudges }: TargetColumn): boolean {
   // A NOT NULL domain refuses a NULL even where a trigger would replace it.
-  return valueWillDo(context) && !hasDefault && insertable && !(notNull && serverJudges);
+  return mayFillMissingKey(context) && !hasDefault && insertable && !(notNull && serverJudges);
 }
 
 /** Why a row whose keys fill just these columns is bad: it has nothing to write, or an update cannot tell which row it means. */
@@ -39,7 +43,7 @@ export function checkKeys(context: LoadContext, filled: readonly string[]): Prob
   return { code: '22P04', reason: `the row has no key for ${quoted(column)}, which onConflict needs`, column };
 }
 
-// Rows may have their keys in far more ways than this.
+// Bounds the cache of runs, since rows may have any number of different sets of keys.
 const MAX_RUNS = 64;
 
 /** How rows with one set of keys are loaded, or why they are bad. */
@@ -48,13 +52,13 @@ type Run = { layout: Layout; problem: Problem | undefined };
 export class MissingKeys {
   readonly #context: LoadContext;
   readonly #loader: Loader;
-  /** For the columns that were asked about. */
+  /** The defaults that have been read from the server. `undefined` means that the default may differ from row to row. */
   readonly #defaults = new Map<TargetColumn, string | null | undefined>();
   #omissions = 0;
   /** Random, so that no value can be taken for it. */
   #marker: string | undefined;
   #whole: Layout | undefined;
-  /** By the cells that their rows lack. */
+  /** A cache, keyed by the cells that the rows lack. */
   readonly #runs = new Map<string, Run>();
   #last: Run | undefined;
 
@@ -67,15 +71,15 @@ export class MissingKeys {
   async nextRun(batch: Batch, whole: Layout): Promise<Run & { rows: number }> {
     if (whole !== this.#whole) this.#runs.clear();
     this.#whole = whole;
-    const needy = () =>
+    const needingKey = () =>
       whole.columns.filter(({ column, source }) => typeof source === 'number' && this.#needsKey(column));
     const lacks = ({ source }: FilledColumn) => batch.lacks(0, source as number);
     const wasFilled = ({ column }: FilledColumn) =>
       this.#last?.layout.columns.some((filled) => filled.column === column);
-    const lost = needy().filter((filled) => lacks(filled) && wasFilled(filled));
+    const lost = needingKey().filter((filled) => lacks(filled) && wasFilled(filled));
     if (lost.length > 0) await this.#learnDefaults(lost.map(({ column }) => column));
 
-    const cells = needy();
+    const cells = needingKey();
     const lacking = cells.filter(lacks);
     const id = lacking.map(({ source }) => source).join();
     this.#last = this.#runs.get(id) ?? this.#runOf(whole.columns.filter((filled) => !lacking.includes(filled)));
@@ -126,7 +130,8 @@ export class MissingKeys {
 
   /** Adds the spare columns, where the statement would have none, or where all rows must share one. */
   #layoutOf(named: readonly FilledColumn[]): Layout {
-    const [{ table }, defaultMarker] = [this.#context, this.#marker];
+    const { table } = this.#context;
+    const defaultMarker = this.#marker;
     const filled = named.map((one) => ({ ...one, fallback: this.#defaults.get(one.column) }));
     if (filled.length > 0 && (this.#loader.hidesDefault || !mustNotSplit(table)))
       return { columns: filled, binary: false, defaultMarker };

@@ -98,15 +98,15 @@ export interface Lookup {
 }
 
 /** Why a row is bad. */
-export interface Flaw {
+export interface ValidationFailure {
   column?: string | undefined;
   message: string;
 }
 
-type Judgement = Flaw | null | undefined | void;
+type ValidationResult = ValidationFailure | null | undefined | void;
 
 /** Gets the text of each column that a row supplies, as the server will read it. */
-export type Validate = (row: Record<string, string | null>) => Judgement | PromiseLike<Judgement>;
+export type Validate = (row: Record<string, string | null>) => ValidationResult | PromiseLike<ValidationResult>;
 
 export interface ImportOptions extends TransferOptions {
   /** By default, names in the source are matched to columns, and a source with none is in table order. */

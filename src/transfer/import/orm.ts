@@ -5,7 +5,7 @@ import type { TargetColumn } from '../catalog/table.js';
 export const ORM = Symbol('orm');
 
 export interface OrmTable {
-  /** Its strings are read exactly as the server reads an INSERT's parameters. */
+  /** The strings that this returns are read exactly as the server reads an INSERT's parameters. */
   convert: RowConverter;
   /** The columns that `convert` gave a default in this row, which an update must not store. Lines are asked for in order. */
   defaultedAt: ((line: number) => readonly string[]) | undefined;

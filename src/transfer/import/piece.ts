@@ -1,3 +1,5 @@
+// The interface between the encoder and the loaders, and the mapping of a server's error back to a row of the source.
+
 import { CopyError, quoted } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
@@ -14,7 +16,7 @@ export interface Piece {
   layout: Layout;
   wire: Wire;
   bytes: Uint8Array;
-  /** For whoever has the bytes last, so that their buffer can be used again. */
+  /** The last user of `bytes` calls this, so that the buffer can be reused. */
   giveBack?: (() => void) | undefined;
   rows: number;
   /** Where each row ends in `bytes`, for a stage. */
@@ -22,7 +24,10 @@ export interface Piece {
   origins: RowOrigins;
 }
 
-/** At least half of what it keeps in memory. A source may be far wider than what is sent of it. */
+/**
+ * An estimate of the piece's memory, and at least half of the true size. The source's text may be far larger than the
+ * bytes that are sent.
+ */
 export const weightOf = ({ bytes, origins }: Piece): number => Math.max(bytes.length, origins.textBytes);
 
 export interface PieceRow {
@@ -53,7 +58,7 @@ export interface Loader {
   /** `batch` has the piece's cells, until the first await. */
   send(piece: Piece, batch: Batch): Promise<void>;
   refuse(row: BadRow): Promise<void>;
-  /** Leaves the connection free for a query. */
+  /** Ends any open COPY, so that a query can run. */
   endCopy(): Promise<void>;
   /** Loads what is left. `next` sends more requests, as early as it may. */
   finish<T>(next: () => Promise<T>): Promise<T>;
@@ -65,7 +70,9 @@ export function cellOf({ piece, index }: PieceRow, name: string | undefined): st
   return typeof source === 'number' ? piece.origins.cell(index, source) : undefined;
 }
 
-/** Puts a server's error in terms of the source. Its own line counts the rows of one statement. */
+/**
+ * Describes a server's error in terms of the source. The error's own line number only counts the rows of one statement.
+ */
 export function serverProblem(
   error: CopyError,
   layout: Pick<Layout, 'columns'>,

@@ -6,7 +6,7 @@ import { confinementOf } from '../confinement.js';
 import { callBack } from '../options.js';
 import type { ImportContext } from './context.js';
 
-/** For a cell of `lookup` that `matches` rows have, which is not one. */
+/** The problem of a `lookup` cell that matches no row, or several. */
 export function lookupProblem(column: string, by: string, value: string, matches: number): Problem {
   const [code, rows] = matches === 0 ? ['LOOKUP_NO_MATCH', 'no row has'] : ['LOOKUP_AMBIGUOUS', `${matches} rows have`];
   return { code, reason: `${rows} ${quoted(value)} as its ${quoted(by)}`, column, value };
@@ -20,7 +20,7 @@ export class Rejects {
   count = 0;
   readonly #context: ImportContext;
   readonly #before: number;
-  readonly #takeTurn = turnTaker();
+  readonly #yieldToEventLoop = turnTaker();
   #header: (() => string) | undefined;
 
   constructor(context: ImportContext, header: () => string, before = 0) {
@@ -49,14 +49,15 @@ export class Rejects {
       text,
     };
     // Thousands may come at once, and `onReject` need not wait for anything.
-    await this.#takeTurn(REJECT_BYTES + text.length);
+    await this.#yieldToEventLoop(REJECT_BYTES + text.length);
     await this.giveHeader();
     await callBack('onReject', lease, () => onReject?.(reject));
   }
 
-  /** As late as can be, since a file's encoding may show only far down. */
+  /** Calls `onHeader` once, and as late as possible, since a file's encoding may be detected only far into it. */
   async giveHeader(): Promise<void> {
-    const [header, { lease, options }] = [this.#header, this.#context];
+    const header = this.#header;
+    const { lease, options } = this.#context;
     this.#header = undefined;
     if (header) await callBack('onHeader', lease, () => options.onHeader?.(header()));
   }

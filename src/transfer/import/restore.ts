@@ -1,7 +1,8 @@
-// An import of tables whose rows another database has already accepted, and which must arrive as they were there.
+// Loads tables as a restore would: another database has already accepted the rows, and they must arrive unchanged.
 //
-// It does with the owner's rights what session_replication_role does with a superuser's, but still checks every key. Triggers
-// are disabled, and a key that closes a cycle is made deferrable. Both are undone before the commit, so no other session sees them.
+// This has the effect of session_replication_role, but needs only the owner's rights and still checks every key.
+// Triggers are disabled, and a foreign key that closes a cycle is made deferrable. Both are undone before the commit,
+// so no other session sees them.
 import { CopyError, quoted } from '../../base/error.js';
 import type { Lease } from '../../drivers/lease.js';
 import { textArray } from '../sql.js';
@@ -12,7 +13,10 @@ import type { Procedure, TableImport } from './run.js';
 import { arrange, type ForeignKey } from './several-tables.js';
 
 /** The bits of pg_trigger's tgtype. */
-const [INSERT, DELETE, UPDATE, TRUNCATE] = [4, 8, 16, 32];
+const INSERT = 4;
+const DELETE = 8;
+const UPDATE = 16;
+const TRUNCATE = 32;
 
 // TimescaleDB's own triggers are part of how it stores rows.
 const TRIGGERS_SQL = `SELECT tgrelid, tgrelid::pg_catalog.regclass, pg_catalog.quote_ident(tgname), tgenabled = 'A',
@@ -46,7 +50,10 @@ function eventsOf({ onConflict, truncate, replace, deleteMissing }: ImportOption
   return INSERT | (onConflict?.action === 'update' ? UPDATE : 0) | (removes ? DELETE | TRUNCATE : 0);
 }
 
-/** One empty table among others is simply empty. Where all are, the source may well be the wrong one. */
+/**
+ * The `allowEmpty` of one of several tables. One empty source table is normal, but if all are empty, the source may be
+ * the wrong one.
+ */
 export const allowsEmpty = (options: ImportOptions, someTableHasRows: boolean): boolean | undefined =>
   options.allowEmpty ?? (someTableHasRows && !!(options.truncate || options.replace || options.deleteMissing));
 

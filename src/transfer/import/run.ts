@@ -19,7 +19,7 @@ import { emptyTables } from './emptying.js';
 import { Load, type Loaded } from './load.js';
 import { checkImportOptions, type ImportOptions, type ImportResult, refuseLedger } from './options.js';
 import { Rejects } from './rejects.js';
-import { settleSequences } from './sequences.js';
+import { advanceSequencesOrWarn } from './sequences.js';
 import { type Arranged, arrange } from './several-tables.js';
 import type { ImportSource } from './source.js';
 import { checkTransformed, withFirstSteps } from './steps/first-steps.js';
@@ -45,7 +45,7 @@ export interface CallersJob extends ImportJob {
 
 /** What a caller does in the transaction of some imports, before the first and after the last. */
 export interface Procedure {
-  /** Takes the place of several-tables.ts's. */
+  /** Orders the imports, in place of `arrange` in several-tables.ts. */
   arrange?(lease: Lease, imports: readonly TableImport[], transaction: Transaction): Promise<Arranged<TableImport>>;
   /** The imports are in the jobs' order. */
   finish(imports: readonly TableImport[]): Promise<void>;
@@ -53,7 +53,7 @@ export interface Procedure {
 
 const empties = ({ job: { options } }: TableImport) => options.truncate || options.replace;
 
-/** One source's way into one table. */
+/** The import of one source into one table. */
 export class TableImport {
   readonly sql: string;
   context!: ImportContext;
@@ -77,7 +77,7 @@ export class TableImport {
     const { options } = this.job;
     this.context = { lease, owner: new Owner(), options, warnings: this.#warnings, background: new Map() };
     this.#isOpen = true;
-    // It loads while the server is asked about the table. A failure shows where it is awaited.
+    // Starts loading the module while the table is being described. A failure shows where the module is awaited.
     if (asksForStage(options)) import('./on-demand.js').catch(ignore);
   }
 
@@ -125,7 +125,8 @@ export class TableImport {
   }
 
   async load(run: TableRun): Promise<void> {
-    const [{ context }, { transaction, several }] = [this, run];
+    const { context } = this;
+    const { transaction, several } = run;
     const { lease, options } = context;
     const source = await this.job.openSource(context);
     this.#source = source;
@@ -140,8 +141,8 @@ export class TableImport {
       report(source.meter.bytes, furthest, rejects.count);
     };
 
-    const settlesTimes = () => !!source.settlesTimes;
-    const setup = { run, rejects, onRead, settlesTimes, checksLater: several || !!options.deleteMissing };
+    const appliesTimeRules = () => !!source.appliesTimeRules;
+    const setup = { run, rejects, onRead, appliesTimeRules, checksLater: several || !!options.deleteMissing };
     const target = await this.#findTarget(run, source);
     if (options.parallel) this.connections = new Connections(lease, transaction, options, this.#warnings);
     if (!target) this.connections?.mayGrow('other connections cannot see a table that is being made');
@@ -161,7 +162,8 @@ export class TableImport {
   }
 
   get result(): ImportResult {
-    const [{ counts, facts }, rejected] = [this.loaded, this.#rejects?.count ?? 0];
+    const { counts, facts } = this.loaded;
+    const rejected = this.#rejects?.count ?? 0;
     const { bytes, crc32c } = (this.#source as ImportSource).meter;
     const skipped = facts.read - counts.loaded - rejected;
     return {
@@ -177,7 +179,10 @@ export class TableImport {
   }
 }
 
-/** For all the imports into one table, once they have loaded. A source with no good row must not cost it the rows that it had. */
+/**
+ * Runs once all the imports into a table have loaded. Deletes a sync's missing rows, and fails if a source with no good
+ * row would cost the table its rows.
+ */
 async function removeOldRows(imports: readonly TableImport[], { sync }: TableRun): Promise<void> {
   const last = imports.at(-1) as TableImport;
   const { target } = last.loaded;
@@ -197,25 +202,29 @@ async function removeOldRows(imports: readonly TableImport[], { sync }: TableRun
   if (sync) last.deleted += await sync.finish(isMeant);
 }
 
-/** Ends the transaction, which may have begun. `procedure.finish` can write what must commit with the rows. */
+/**
+ * Runs the imports and ends the transaction, which may already have begun. `hooks.finish` can write what must commit
+ * with the rows.
+ */
 export async function loadAll(
   lease: Lease,
   imports: readonly TableImport[],
   shared: ImportOptions,
   transaction: Transaction,
-  procedure?: Procedure,
+  hooks?: Procedure,
 ): Promise<ImportResult[]> {
-  const several = imports.length !== 1 || !!procedure?.arrange;
+  const several = imports.length !== 1 || !!hooks?.arrange;
   let current: TableImport | undefined;
   try {
     for (const one of imports) one.start(lease);
     const ordered = several
       ? await transaction.begin(
           shared.settings,
-          () => procedure?.arrange?.(lease, imports, transaction) ?? arrange(lease, imports),
+          () => hooks?.arrange?.(lease, imports, transaction) ?? arrange(lease, imports),
         )
       : imports.map((one) => ({ one, table: one.sql }));
-    const [byTable, all] = [new Map<string, { imports: TableImport[]; run: TableRun }>(), [] as TableRun[]];
+    const byTable = new Map<string, { imports: TableImport[]; run: TableRun }>();
+    const all: TableRun[] = [];
     for (const { one, table } of ordered) {
       const entry = byTable.get(table) ?? {
         imports: [],
@@ -251,11 +260,11 @@ export async function loadAll(
     for (const { sync } of all) await sync?.close();
     for (const check of new Set(imports.map(({ loaded }) => loaded.finalCheck)))
       if (check) await query({ lease }, check);
-    await procedure?.finish(imports);
+    await hooks?.finish(imports);
     await lease.wait(
       confinementOf(shared)?.beforeCommit?.(query.bind(undefined, { lease }), (imports[0] as TableImport).result),
     );
-    for (const { loaded } of imports) await settleSequences(loaded.target, loaded.lags);
+    for (const { loaded } of imports) await advanceSequencesOrWarn(loaded.target, loaded.lags);
     if (!shared.dryRun) await (imports[0]?.loaded.commit?.() ?? transaction.commit());
     return imports.map(({ result }) => result);
   } catch (error) {
@@ -274,11 +283,11 @@ export async function runImports(
   db: Connection,
   jobs: readonly ImportJob[],
   shared: ImportOptions,
-  procedure?: Procedure,
+  hooks?: Procedure,
 ): Promise<ImportResult[]> {
   const imports = jobs.map((job) => new TableImport(job));
   const lease = await leasesOf(db).take(true, shared.signal);
-  return loadAll(lease, imports, shared, new Transaction(lease), procedure).finally(lease.release);
+  return loadAll(lease, imports, shared, new Transaction(lease), hooks).finally(lease.release);
 }
 
 export async function runImport(db: Connection, job: ImportJob): Promise<ImportResult> {

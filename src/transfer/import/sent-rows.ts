@@ -22,7 +22,7 @@ export class SentRows {
   #firstWithText = 0;
 
   add(piece: Piece): void {
-    // Whatever is kept for each piece makes the engine's heap grow, so most only lengthen the last.
+    // An entry for each piece would make the heap grow, so most pieces only extend the last entry.
     if (this.#continuesLast(piece)) {
       this.#rows += piece.rows;
       return;

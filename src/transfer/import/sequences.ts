@@ -1,4 +1,5 @@
-// Loading explicit ids leaves a column's sequence behind, and the next plain INSERT then collides.
+// Finds the sequences that an import has left behind, and moves them or warns. Loading explicit ids does not advance a
+// column's sequence, so the next plain INSERT would collide.
 
 import { quoted } from '../../base/error.js';
 import type { Sequence, TargetColumn } from '../catalog/table.js';
@@ -6,7 +7,7 @@ import { identifier, literal } from '../sql.js';
 import { inOrder } from '../transaction.js';
 import type { ImportContext, LoadContext } from './context.js';
 
-export interface Lag {
+export interface SequenceLag {
   column: TargetColumn;
   /** The furthest id in the table. */
   reached: string;
@@ -32,7 +33,7 @@ const ownRangeSql = (column: string, { oid }: Sequence): string =>
 export async function findLaggingSequences(
   { lease, table, options }: LoadContext,
   filled: Iterable<TargetColumn>,
-): Promise<Lag[]> {
+): Promise<SequenceLag[]> {
   const checks = [...filled].map(async (column) => {
     const { sequence, name, type } = column;
     if (!sequence || !/^(int\d|numeric)$/.test(type.kind) || !(sequence.readable || options.syncSequences)) return [];
@@ -48,9 +49,9 @@ export async function findLaggingSequences(
 }
 
 /** No rollback undoes a setval, so this comes last, and a dry run skips it. */
-export async function settleSequences(
+export async function advanceSequencesOrWarn(
   { lease, options, warnings }: ImportContext,
-  lags: readonly Lag[],
+  lags: readonly SequenceLag[],
 ): Promise<void> {
   for (const { column, reached } of lags) {
     if (!options.syncSequences) {

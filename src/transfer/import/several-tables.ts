@@ -1,10 +1,11 @@
-// Readies several tables for one transaction: puts parents before their children.
+// Orders the tables of one transaction so that parents load before their children, and defers the foreign keys of a
+// cycle.
 import type { Lease } from '../../drivers/lease.js';
 import { tableSql, textArray } from '../sql.js';
 import { deferCycleKeys } from './deferred.js';
 import type { ImportOptions } from './options.js';
 
-interface Tabled {
+interface TableJob {
   sql: string;
   job: { options: ImportOptions };
 }
@@ -40,7 +41,7 @@ export interface ForeignKey {
 }
 
 interface Entry {
-  one: Tabled;
+  one: TableJob;
   /** `null` if it is yet to be made. */
   oid: string | null;
   /** The tables that its rows will show in: itself, its partitions, and those that it is a partition of. */
@@ -70,7 +71,7 @@ function breakCycle(left: readonly Entry[]): Entry {
     for (const ancestor of found) for (const parent of parents.get(ancestor) ?? []) found.add(parent);
     ancestors.set(entry, found);
   }
-  // A table that only hangs from a cycle can come after it, and so have its keys checked by row.
+  // A table that only refers to a cycle can load after it, and so have its keys checked row by row.
   const inCycle = left.filter((entry) => parents.get(entry)?.every((parent) => ancestors.get(parent)?.has(entry)));
   const firstWhose = (test: (key: ForeignKey) => boolean) =>
     inCycle.find(
@@ -101,7 +102,7 @@ function parentsFirst(entries: readonly Entry[]): Entry[] {
 export type Arranged<T> = { one: T; table: string }[];
 
 /** With `makeDeferred`, a cycle may also be broken at keys that are not deferrable. */
-export async function arrange<T extends Tabled>(
+export async function arrange<T extends TableJob>(
   lease: Lease,
   imports: readonly T[],
   makeDeferred?: (keys: readonly ForeignKey[]) => Promise<void>,

@@ -37,7 +37,10 @@ export interface ImportSource {
   readonly numbersRows?: boolean;
   /** Runs first in the import's transaction, before the table is locked, emptied or created. */
   start?(transaction: Transaction): Promise<void>;
-  /** For a source that knows its own types: the columns of a new table, or those that `existing` lacks. Any other's are found from its rows. */
+  /**
+   * For a source that knows its own types: the columns of a new table, or those that `existing` lacks. Otherwise the
+   * types are inferred from the rows.
+   */
   newColumns?(existing?: readonly string[]): Promise<NewColumn[]>;
   /** `table` is missing while that is still to be made. A source that changes one of the session's settings changes it there too. */
   open(matcher: Matcher, table: LoadContext | undefined): Promise<TableReader>;
@@ -46,14 +49,14 @@ export interface ImportSource {
   /** After `open`: whether NULL is how it gives an empty cell. */
   readonly nullIsEmpty?: boolean;
   /** After `open`: whether `zone` and `firstYear` apply. Otherwise a time is read exactly as the server reads it. */
-  readonly settlesTimes?: boolean;
+  readonly appliesTimeRules?: boolean;
   /** After the last row. */
   finish?(): Promise<void>;
   close(): void;
 }
 
 /** The options under which no step reads a cell on its way to COPY. */
-const BLIND_OPTIONS = [
+const PASS_THROUGH_OPTIONS = [
   'columns',
   'create',
   'dialect',
@@ -89,10 +92,10 @@ const TEXT_OPTIONS = [
 const isInUse = (option: unknown) => (typeof option === 'object' ? Object.keys(option ?? {}).length > 0 : !!option);
 
 function takesBinary(options: ImportFileOptions, table: LoadContext | undefined): boolean {
-  const isBlind = ([name, value]: [string, unknown]) =>
-    BLIND_OPTIONS.includes(name) || !value || ['auto', 'binary', 'stop'].includes(value as string);
+  const passesThrough = ([name, value]: [string, unknown]) =>
+    PASS_THROUGH_OPTIONS.includes(name) || !value || ['auto', 'binary', 'stop'].includes(value as string);
   const { values, formulasEscaped } = options.dialect ?? {};
-  return !table?.table.rowSecurity && !values && !formulasEscaped && Object.entries(options).every(isBlind);
+  return !table?.table.rowSecurity && !values && !formulasEscaped && Object.entries(options).every(passesThrough);
 }
 
 /** A table that is still to be made gets the file's own types. */
@@ -150,7 +153,7 @@ export function fileSource(
     get header() {
       return file?.header;
     },
-    get settlesTimes() {
+    get appliesTimeRules() {
       return !followsCopyRules(file?.dialect ?? given);
     },
     get nullIsEmpty() {
@@ -170,7 +173,8 @@ export function fileSource(
 }
 
 export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSource): ImportSource {
-  const [gatherer, meter] = [new RowGatherer(rows, lease.signal), new Meter()];
+  const gatherer = new RowGatherer(rows, lease.signal);
+  const meter = new Meter();
   const setup = {
     owner,
     meter,
@@ -183,7 +187,7 @@ export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSo
   return {
     meter,
     numbersRows: true,
-    settlesTimes: !ormOf(options),
+    appliesTimeRules: !ormOf(options),
     async open(matcher, table) {
       const nesting = await nestingFor({ nested: options, matcher });
       const flattener = nesting && new (await import('../../formats/rows/flattener.js')).Flattener(nesting, matcher);

@@ -1,10 +1,12 @@
+// The state that the imports of one transaction share, and the setup of each load.
+
 import type { Connections } from '../parallel/connections.js';
 import type { Transaction } from '../transaction.js';
 import type { ImportOptions } from './options.js';
 import type { Rejects } from './rejects.js';
 
-/** What others need of a table's sync. sync/sync.ts explains each. */
-export interface Deleter {
+/** The part of a table's sync that other modules use. sync/sync.ts explains each member. */
+export interface TableSync {
   readonly candidatesSql: string;
   storedSql(test: string, outputs: readonly string[]): string;
   finish(isMeantEmpty: boolean): Promise<number>;
@@ -21,7 +23,7 @@ export interface TableRun {
   sql: string;
   /** The options of its imports that have not ended, the present one first. */
   left: ImportOptions[];
-  sync?: Deleter;
+  sync?: TableSync;
   /** The transactions and savepoints in which its staged imports have written. */
   writtenBy: string[];
 }
@@ -29,10 +31,10 @@ export interface TableRun {
 export interface LoadSetup {
   run: TableRun;
   rejects: Rejects;
-  /** Hears how many rows have been read. */
+  /** Called with the number of rows read so far. */
   onRead(rows: number): void;
-  /** The source's own, once it is open. */
-  settlesTimes(): boolean;
+  /** Whether `zone` and `firstYear` apply to the source. It is known once the source is open. */
+  appliesTimeRules(): boolean;
   /** More will be written in the transaction, so deferred constraints must wait for that. */
   checksLater: boolean;
   /** Where more connections are wanted. */

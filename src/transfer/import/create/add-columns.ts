@@ -1,5 +1,6 @@
-// `addColumns`: the source's columns that the table lacks are added, with the types that `create` would give them.
-// Rows in a table that was there before cannot be loaded again, so the whole source is surveyed first.
+// `addColumns`: adds the source's columns that the table lacks, with the types that `create` would give them. An
+// existing table cannot be dropped and loaded again after a wrong guess, so the types are inferred from the whole
+// source first.
 import { Spool } from '../../../formats/spool.js';
 import { Trial, warnOfDoubts } from '../../../formats/trial.js';
 import { type KnownKeys, type Matcher, takesObjects } from '../../../schema/matcher.js';
@@ -14,7 +15,7 @@ import { checkTransformed, withFirstSteps } from '../steps/first-steps.js';
 import type { LoadSetup } from '../table-run.js';
 import { GivenTypes } from './given-types.js';
 import { addedColumnNames, styled } from './names.js';
-import { ImportShelf } from './shelf.js';
+import { ImportSpillStore } from './spill-store.js';
 import { type NewColumn, setColumns } from './sql.js';
 
 /** Matches as the table would, and makes a column of each name that is left over. */
@@ -43,7 +44,8 @@ export function growingMatcher(
     for (const [at, name] of addedColumnNames(fresh, existing, by, isHeader).entries()) {
       if (name === null || confinementOf(options)?.sees(name) === false) continue;
       added.push(name);
-      // A header finds its columns by the rule that named them. A key may come alone, in a later row.
+      // A header's names match the new columns by the rule that named them. A key may appear alone in a later row, so
+      // its column is recorded.
       if (!isHeader) renames[fresh[at] as string] = name;
     }
   }
@@ -86,7 +88,7 @@ async function alter(context: LoadContext, columns: readonly NewColumn[], given:
     : context;
 }
 
-/** `ofSet` are added already, and share the warning. */
+/** Adds the columns, and warns of them. `ofSet` has the columns already added for `set`, which the warning also lists. */
 async function withColumns(
   context: LoadContext,
   columns: readonly NewColumn[],
@@ -114,7 +116,8 @@ export async function loadWithMoreColumns(found: LoadContext, source: ImportSour
     return load.run(withFirstSteps(await source.open(await load.matcher(), target), source, target));
   }
 
-  const [added, first] = [[] as string[], await Load.begin(context, setup)];
+  const added: string[] = [];
+  const first = await Load.begin(context, setup);
   const reader = await source.open(growingMatcher(await first.target(), context, given, added), context);
   const rows = withFirstSteps(reader, source, context, given.typeOf);
   if (reader.schema && !reader.schema.keyed && added.length === 0) {
@@ -122,23 +125,24 @@ export async function loadWithMoreColumns(found: LoadContext, source: ImportSour
     return first.run(rows);
   }
 
-  const [shelf, rejects] = [new ImportShelf(lease), options.onError === 'reject'];
-  const trial = new Trial(rows, new Spool(owner, shelf, rejects), {
+  const spillStore = new ImportSpillStore(lease);
+  const rejects = options.onError === 'reject';
+  const inference = new Trial(rows, new Spool(owner, spillStore, rejects), {
     names: () => [...table.columns.map(({ name }) => name), ...added],
     givenType: (name) => (added.includes(name) ? given.sqlOf(name) : ''),
     maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
     onRead: setup.onRead,
   });
   try {
-    await trial.survey(Infinity);
-    const columns = trial.columns();
+    await inference.survey(Infinity);
+    const columns = inference.columns();
     const load = await Load.begin(await withColumns(context, columns.slice(table.columns.length), given, ofSet), setup);
-    shelf.endCopy = load.endCopy;
-    const loaded = await load.run(trial.reader(columns));
+    spillStore.endCopy = load.endCopy;
+    const loaded = await load.run(inference.reader(columns));
     warnOfDoubts(columns, context.warnings);
-    await shelf.clear();
+    await spillStore.clear();
     return loaded;
   } finally {
-    await shelf.close();
+    await spillStore.close();
   }
 }

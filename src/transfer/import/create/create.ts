@@ -1,10 +1,10 @@
 // Makes a table for a source, with the narrowest types that hold all of it, and loads it.
 //
-// The types are guessed from the first megabytes, and the rows then load typed and binary, as into any
-// table. Every cell is still surveyed, and every row is kept in a spool. If a late value breaks the guess,
-// as "n.a." does in a column of numbers, the rest is only surveyed. The table is then made again with the
-// right types, and loaded from the spool. So no source is loaded more than twice, and a column that ends
-// as text has every cell as the source had it.
+// The types are guessed from the first megabytes, and the rows then load typed and binary, as into any table.
+// Statistics are still collected on every cell, and every row is kept in a spool. If a late value breaks the guess, as
+// "n.a." does in a column of numbers, loading stops and the rest is read only for its statistics. The table is then
+// made again with the right types, and loaded from the spool. So no source is loaded more than twice, and a column that
+// ends as text has every cell as the source had it.
 
 import { invalidOption } from '../../../base/error.js';
 import { SEGMENT_BYTES, Spool } from '../../../formats/spool.js';
@@ -22,7 +22,7 @@ import type { LoadSetup } from '../table-run.js';
 import { growingMatcher } from './add-columns.js';
 import { GivenTypes } from './given-types.js';
 import { NewNames } from './names.js';
-import { ImportShelf } from './shelf.js';
+import { ImportSpillStore } from './spill-store.js';
 import type { NewColumn } from './sql.js';
 import { createSql, nothingToCreate } from './sql.js';
 
@@ -32,7 +32,10 @@ export interface NewTable {
   nested: boolean;
 }
 
-/** Only a transform's results are unknown, and those are text that the server can cast. */
+/**
+ * For a source that knows its own types. A transformed column is loaded as text, and then cast to the type of the
+ * results.
+ */
 async function loadWithKnownTypes(
   context: ImportContext,
   { sql, nested }: NewTable,
@@ -51,7 +54,8 @@ async function loadWithKnownTypes(
   const transformed = new TransformedReader(reader, context, given.typeOf);
   const loaded = await load.run(transformed);
   const changes = Object.keys(options.transform).flatMap((name) => {
-    const [column, type] = [identifier(name), transformed.typeOfResults(name)];
+    const column = identifier(name);
+    const type = transformed.typeOfResults(name);
     return type === 'text' || given.sqlOf(name) ? [] : `ALTER ${column} TYPE ${type} USING ${column}::${type}`;
   });
   if (changes.length > 0) await lease.wait(lease.driver.query(`ALTER TABLE ${target.table.sql} ${changes.join(', ')}`));
@@ -86,7 +90,9 @@ export async function loadNewTable(
   if (known) return loadWithKnownTypes(context, table, source, known, setup, given);
 
   const { lease, owner, options } = context;
-  const [names, shelf, rejects] = [new NewNames(context, given), new ImportShelf(lease), options.onError === 'reject'];
+  const names = new NewNames(context, given);
+  const spillStore = new ImportSpillStore(lease);
+  const rejects = options.onError === 'reject';
   const reader = await source.open(forSeveralFiles(names, context, given), undefined);
   const stated = !options.transform && statedColumns(reader, names.columns);
   if (stated) {
@@ -95,7 +101,7 @@ export async function loadNewTable(
     return (await Load.begin(target, setup)).run(reader);
   }
   const rows = options.transform ? new TransformedReader(reader, context, given.typeOf) : reader;
-  const trial = new Trial(rows, new Spool(owner, shelf, rejects), {
+  const inference = new Trial(rows, new Spool(owner, spillStore, rejects), {
     names: () => names.columns,
     givenType: given.sqlOf,
     maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
@@ -103,7 +109,7 @@ export async function loadNewTable(
   });
 
   const attempt = async (before = '') => {
-    const columns = trial.columns();
+    const columns = inference.columns();
     const target = await readTarget(
       context,
       table.sql,
@@ -111,25 +117,26 @@ export async function loadNewTable(
       before + createSql(table.sql, columns, options, given),
     );
     const load = await Load.begin(target, setup);
-    shelf.endCopy = load.endCopy;
-    return { columns, target, loaded: await load.run(trial.reader(columns)) };
+    spillStore.endCopy = load.endCopy;
+    return { columns, target, loaded: await load.run(inference.reader(columns)) };
   };
   try {
-    // A reject cannot be taken back, a row is validated once, and whether two keys are equal depends on their type.
+    // These options rule out a second load: a reject cannot be taken back, a row is validated only once, and whether
+    // two keys are equal depends on their type.
     const readsOnce = rejects || options.onConflict || options.filter || options.validate;
-    await trial.survey(readsOnce ? Infinity : SEGMENT_BYTES);
+    await inference.survey(readsOnce ? Infinity : SEGMENT_BYTES);
     if (names.columns.length === 0) throw nothingToCreate();
     let { columns, target, loaded } = await attempt();
-    if (!trial.fits(columns)) {
-      await trial.survey(Infinity);
+    if (!inference.fits(columns)) {
+      await inference.survey(Infinity);
       ({ target, loaded } = await attempt(`DROP TABLE ${target.table.sql}; `));
     }
     checkTransformed(target);
     given.checkAllUsed(names.columns);
-    warnOfDoubts(trial.columns(), context.warnings);
-    await shelf.clear();
+    warnOfDoubts(inference.columns(), context.warnings);
+    await spillStore.clear();
     return loaded;
   } finally {
-    await shelf.close();
+    await spillStore.close();
   }
 }

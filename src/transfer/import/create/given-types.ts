@@ -1,4 +1,5 @@
-// The option `types`. A type's text is never run: the server looks it up, and we spell it anew from the catalog.
+// Resolves the option `types`. The caller's text never goes into a statement: the server looks the type up, and we take
+// its name from the catalog.
 import { CopyError, quoted } from '../../../base/error.js';
 import { type Destination, destination } from '../../../schema/matcher.js';
 import { nameFinder, unknownColumn } from '../../../schema/names.js';
@@ -7,7 +8,7 @@ import { literal } from '../../sql.js';
 import type { ImportContext } from '../context.js';
 import { isTransformed } from '../options.js';
 
-// The last is the type's plain name, or its element's, after which any arguments may stand.
+// The last column is the plain name of the type, or of its element type, to which a modifier can be appended.
 const TYPE_SQL = `SELECT pg_catalog.format_type(t.oid, $2), t.typcategory, pg_catalog.format('%s.%I', e.typnamespace::pg_catalog.regnamespace, e.typname)
 FROM pg_catalog.pg_type t JOIN pg_catalog.pg_type e ON e.oid = CASE t.typcategory WHEN 'A' THEN t.typelem ELSE t.oid END
 WHERE t.oid = pg_catalog.to_regtype($1)`;
@@ -49,7 +50,8 @@ export class GivenTypes {
   }
 
   static async read(context: ImportContext): Promise<GivenTypes> {
-    const [{ types: given }, types] = [context.options, new Map<string, GivenType>()];
+    const { types: given } = context.options;
+    const types = new Map<string, GivenType>();
     for (const [column, text] of Object.entries(Array.isArray(given) ? {} : (given ?? {})))
       types.set(column, await findType(context, column, text));
     return new GivenTypes(context, types);

@@ -37,8 +37,8 @@ const MAX_TABLE_COLUMNS = 1600;
 export const styled = (name: string, { names }: ImportOptions) => (names === 'snake_case' ? snakeCase(name) : name);
 
 /**
- * A column's name, or `null`, for each of the source's.
- * `keyed` is for the keys of rows. It has the columns so far, and those of them that a later key may mean.
+ * A column name for each of the source's names, or `null` where it is left out. `keyed` is given when the names are
+ * keys of objects: `existing` has the columns so far, and `shared` those that a later key may also fill.
  */
 export function newColumnNames(
   names: readonly string[],
@@ -50,7 +50,8 @@ export function newColumnNames(
     throw invalidOption(`the source has ${names.length} columns, and columns lists ${columns.length}`);
   }
   const mapping = isList(columns) ? {} : (columns ?? {});
-  // Another row may have the key that an entry spells. So only an exact one drops a key, or renames a late one.
+  // A later row may have the exact key that a mapping entry names. So only an exact match drops a key, or renames a
+  // late one.
   const isLate = !!keyed?.existing.length && !leavesRestOut(mapping);
   const exact = Object.keys(mapping).filter((entry) => keyed && (isLate || mapping[entry] === null));
   const unnamed = (name: string) => (leavesRestOut(mapping) ? null : styled(name, options));
@@ -191,7 +192,7 @@ export class NewNames implements Matcher {
   #name(keys: readonly string[]): void {
     if (keys.length === 0) return;
     const { columns: mapping = {}, set = {} } = this.#context.options;
-    // Any other name is another key's own, or was made up for it.
+    // Only columns that the options name can be shared. Any other column belongs to the one key that it was made for.
     const named = [...Object.values(mapping), ...Object.keys(set)];
     const shared = this.columns.filter((name) => named.includes(name));
     const chosen = newColumnNames(keys, this.#context, { existing: this.columns, shared });

@@ -43,7 +43,7 @@ function checked(options: ReadRowsOptions, warnings: Warnings): ImportFileOption
   return ofFile;
 }
 
-/** The rows before a bad one come first, and then it throws. */
+/** Yields the rows up to the first bad one, and then throws. */
 async function* rowsOf(
   reader: TableReader,
   columns: readonly Column[],
@@ -77,7 +77,7 @@ export async function* produceRows(
   signal: AbortSignal,
 ): AsyncGenerator<RowsEvent<unknown>> {
   const chunks = new SourceReader(source, signal);
-  const shelf = new FileShelf(memoryShelf());
+  const spillStore = new FileShelf(memoryShelf());
   const warnings = new Warnings();
   let owner: Owner | undefined;
   let input: Input | undefined;
@@ -113,15 +113,15 @@ export async function* produceRows(
     let reader: TableReader = file;
     let chosen = statedColumns(file, names.columns);
     if (!chosen) {
-      const trial = new Trial(file, new Spool(owner, shelf, false), {
+      const inference = new Trial(file, new Spool(owner, spillStore, false), {
         names: () => names.columns,
         givenType,
         maxBadRows: 0,
       });
-      await trial.survey(Infinity);
-      chosen = trial.columns();
+      await inference.survey(Infinity);
+      chosen = inference.columns();
       warnOfDoubts(chosen, warnings);
-      reader = trial.reader(chosen);
+      reader = inference.reader(chosen);
     }
     const used = new Set(names.columns.map(findEntry));
     const unused = Object.keys(types).find((entry) => !used.has(entry));
@@ -135,6 +135,6 @@ export async function* produceRows(
     input?.close();
     chunks.close();
     owner?.releaseAll();
-    await shelf.close();
+    await spillStore.close();
   }
 }

@@ -1,5 +1,5 @@
-// The types of new columns, from several files. Each file's are found as if it were alone, and then widened to
-// hold them all. How a file spells its numbers and dates holds for its own lines only.
+// Infers the types of new columns from several files. Each file's types are inferred as if it were alone, and then
+// widened to hold the values of all files. A file's style of numbers and dates applies only to its own lines.
 import { SORT } from '../../../core/spelling.js';
 import type { Part, SchemaField, TableReader } from '../../../formats/table.js';
 import { Survey } from '../../../schema/survey.js';
@@ -7,8 +7,8 @@ import { asWritten, type Guess, guessTypes } from '../../../schema/type-guess.js
 import { isNumberKind, parseTypeName } from '../../../schema/types.js';
 import type { NameCell } from './name-cells.js';
 
-/** Each holds the values of those before it. */
-const LADDERS = [
+/** In each list, a type can hold the values of the types before it. */
+const WIDENING_ORDERS = [
   ['int2', 'int4', 'int8', 'numeric'],
   ['int2', 'float4', 'float8'],
   ['int4', 'float8'],
@@ -18,26 +18,29 @@ const LADDERS = [
 
 function widerType(a: string, b: string): string {
   if (a === b) return a;
-  const [x, y] = [parseTypeName(a), parseTypeName(b)];
+  const x = parseTypeName(a);
+  const y = parseTypeName(b);
   if (!x.known || !y.known || !x.array !== !y.array) return 'text';
-  const ladder = LADDERS.find((kinds) => kinds.includes(x.kind) && kinds.includes(y.kind));
+  const order = WIDENING_ORDERS.find((kinds) => kinds.includes(x.kind) && kinds.includes(y.kind));
   const other =
     x.kind === y.kind && x.kind !== 'bpchar' ? x.kind : isNumberKind(x) && isNumberKind(y) ? 'numeric' : 'text';
-  const kind = ladder?.findLast((one) => one === x.kind || one === y.kind) ?? other;
+  const kind = order?.findLast((one) => one === x.kind || one === y.kind) ?? other;
   return x.array ? `${kind}[]` : kind;
 }
 
 interface Finding {
   guess: Guess;
-  /** There was no value, so any other file knows better. */
+  /** The file had no value in this column, so any other file's guess wins. */
   isBlank: boolean;
 }
 
 function merged(earlier: Finding | undefined, later: Finding, line: number): Finding {
   if (!earlier || (earlier.isBlank && (!later.isBlank || earlier.guess.type === 'text'))) return later;
   if (later.isBlank) return earlier;
-  const [a, b] = [earlier.guess, later.guess];
-  const [type, last] = [widerType(a.type, b.type), a.later?.at(-1) ?? a];
+  const a = earlier.guess;
+  const b = later.guess;
+  const type = widerType(a.type, b.type);
+  const last = a.later?.at(-1) ?? a;
   const style = { decimal: b.decimal, dateOrder: b.dateOrder, wrapped: b.wrapped };
   const isSame = last.decimal === b.decimal && last.dateOrder === b.dateOrder && !last.wrapped === !b.wrapped;
   const guess = {
@@ -53,52 +56,50 @@ export class CommonTypes {
   /** From the files that have ended. */
   #found = new Map<string, Finding>();
   readonly #folders = new Map<string, Survey>();
-  readonly #surveys = new Map<string, { field: SchemaField; survey: Survey }>();
+  readonly #stats = new Map<string, { field: SchemaField; stats: Survey }>();
   #file: { reader: TableReader; start: number; spellsNull: boolean } | undefined;
 
   /** `spellsNull` is for a file in which NA may mean NULL. */
   beginFile(reader: TableReader, start: number, spellsNull: boolean, cells: readonly NameCell[]): void {
     this.#file = { reader, start, spellsNull };
-    for (const field of reader.schema?.fields ?? []) this.#surveyOf(field);
+    for (const field of reader.schema?.fields ?? []) this.#statsOf(field);
     for (const { column, value, isFileName } of cells) {
       if (isFileName || value === null) continue;
-      const survey = this.#folders.get(column) ?? new Survey();
-      this.#folders.set(column, survey);
-      survey.addText(value);
+      const stats = this.#folders.get(column) ?? new Survey();
+      this.#folders.set(column, stats);
+      stats.addText(value);
     }
   }
 
-  #surveyOf(field: SchemaField): Survey {
-    const survey = this.#surveys.get(field.name)?.survey ?? new Survey();
-    this.#surveys.set(field.name, { field, survey });
-    return survey;
+  #statsOf(field: SchemaField): Survey {
+    const stats = this.#stats.get(field.name)?.stats ?? new Survey();
+    this.#stats.set(field.name, { field, stats });
+    return stats;
   }
 
   see({ batch, schema }: Part): void {
-    for (const field of schema.fields) this.#surveyOf(field).add(batch, field.cell);
+    for (const field of schema.fields) this.#statsOf(field).add(batch, field.cell);
   }
 
   /** Call it while the file's reader is still open. */
   endFile(): void {
     this.#found = this.#soFar();
-    this.#surveys.clear();
+    this.#stats.clear();
     this.#file = undefined;
   }
 
   #soFar(): Map<string, Finding> {
     if (!this.#file) return this.#found;
-    const [{ reader, start, spellsNull }, seen, found] = [
-      this.#file,
-      [...this.#surveys.values()],
-      new Map(this.#found),
-    ];
+    const { reader, start, spellsNull } = this.#file;
+    const seen = [...this.#stats.values()];
+    const found = new Map(this.#found);
     const guesses = reader.chooseTypes(
       seen.map(({ field }) => field),
-      seen.map(({ survey }) => survey),
+      seen.map(({ stats }) => stats),
     );
-    seen.forEach(({ field: { name }, survey }, at) => {
+    seen.forEach(({ field: { name }, stats }, at) => {
       const guess = guesses[at] as Guess;
-      const isBlank = guess.type === 'text' && survey.sort === 0 && (spellsNull || !survey.has(SORT.NULL));
+      const isBlank = guess.type === 'text' && stats.sort === 0 && (spellsNull || !stats.has(SORT.NULL));
       found.set(name, merged(found.get(name), { guess, isBlank }, start));
     });
     return found;
@@ -107,9 +108,10 @@ export class CommonTypes {
   choose(fields: readonly SchemaField[]): Guess[] {
     const found = this.#soFar();
     return fields.map(({ name }) => {
-      const [own, survey] = [found.get(name), this.#folders.get(name)];
-      if (!survey) return own?.guess ?? { type: 'text' };
-      const { type } = asWritten(guessTypes([survey])[0] as Guess, survey);
+      const own = found.get(name);
+      const stats = this.#folders.get(name);
+      if (!stats) return own?.guess ?? { type: 'text' };
+      const { type } = asWritten(guessTypes([stats])[0] as Guess, stats);
       return own && !own.isBlank ? { ...own.guess, type: widerType(own.guess.type, type) } : { type };
     });
   }

@@ -6,7 +6,7 @@ import type { ImportFileOptions } from '../options.js';
 import type { CallersJob } from '../run.js';
 import { filesJob } from './job.js';
 
-/** Of a File, a file's stream or a Response. A URL's query may hold a secret. */
+/** The name of a File, a file stream or a Response. A URL's query is dropped, since it may hold a secret. */
 export function nameOfSource(source: BinarySource): string | undefined {
   const { name, path, url } = Object(source) as Record<string, unknown>;
   const address = typeof url === 'string' ? url.replace(/[?#].*/s, '') : undefined;

@@ -1,3 +1,5 @@
+// Makes one import job of several files.
+
 import { invalidOption } from '../../../base/error.js';
 import { checkFileDialect } from '../../../formats/file-dialect.js';
 import { isIterable } from '../../../input/source.js';
@@ -17,7 +19,7 @@ export interface FilesJob extends CallersJob {
 export interface FilesHooks {
   /** False where folders in a name mean nothing. */
   hasPartitions?: boolean;
-  /** These two get the file's number, since two may have one name. */
+  /** Called when a file has been read. Both hooks get the file's index, since two files may have the same name. */
   onFile?(index: number, facts: FileFacts): void;
   /** The rejects that follow are that file's. */
   onRejectsOf?(index: number, header: string): void;
@@ -32,11 +34,16 @@ export function filesJob(
 ): FilesJob {
   if (!isIterable(files)) throw invalidOption('files must be an iterable of { name, source }');
   const { onReject, onSkip, onHeader, onProgress } = options;
-  const [queue, places] = [new FileQueue(files), new Places()];
+  const queue = new FileQueue(files);
+  const places = new Places();
   let source: FilesSource | undefined;
-  /** A reject may come after its file has been closed. Each entry holds until the next. */
+  /**
+   * The files' headers, kept because a reject may come after its file is closed. Each entry applies until the next
+   * entry's index.
+   */
   const headers: { index: number; text: string }[] = [];
-  let [ended, lastRejected] = [0, -1];
+  let ended = 0;
+  let lastRejected = -1;
 
   function onFile(facts: FileFacts): void {
     const isWanted = options.onError === 'reject' || (!!onHeader && ended === 0);
@@ -67,7 +74,7 @@ export function filesJob(
       ...options,
       onReject: (onReject || onHeader) && reject,
       onSkip: onSkip && skip,
-      // It is called before the first reject, which has seen to that, or else at the end.
+      // The import calls this before the first reject, or else at the end. `reject` handles the first case.
       onHeader: onHeader && (() => isClean() && onHeader(headers[0]?.text ?? '')),
       onProgress:
         onProgress &&

@@ -1,5 +1,5 @@
-// What a file's name gives each of its rows: `fileColumn`, and Hive's partition columns. They become cells
-// before the file's own, so that every later step takes them as it takes any other.
+// Adds the values that come from a file's name to each of its rows: `fileColumn`, and Hive's partition columns. They
+// become cells before the file's own, so later steps treat them like any other cell.
 import { encodeText, viewOf } from '../../../base/bytes.js';
 import { CopyError, invalidOption, quoted } from '../../../base/error.js';
 import { problemError } from '../../../base/problem.js';
@@ -19,7 +19,7 @@ export interface NameCell {
   isFileName: boolean;
 }
 
-/** Where a file's name and its folders go. */
+/** Finds the columns that a file's name and its folders fill. */
 export function placeName(
   name: string,
   partitions: ReadonlyMap<string, string | null>,
@@ -51,7 +51,7 @@ export function placeName(
   throw new CopyError(`the file's name fills the column ${quoted(column)} twice`, { code: '42701', column, hint });
 }
 
-/** A folder has 01 or true where a file has 1 or t. */
+/** Whether the two values are the same. A folder may have 01 or true where the file has 1 or t. */
 const agree = (folder: string, own: string) =>
   folder === own || Number(folder) === Number(own) || simplify(folder).replace(/^(t)rue$|^(f)alse$/, '$1$2') === own;
 
@@ -93,7 +93,8 @@ export class NameCells {
 
   /** The part's batch and origins, for `schemaOf` its schema. */
   add({ batch, schema, origins }: Part): Omit<Part, 'schema'> {
-    const [wide, values] = [this.#widen(batch), this.cells.map(({ value }) => value)];
+    const wide = this.#widen(batch);
+    const values = this.cells.map(({ value }) => value);
     this.cells.forEach(({ column }, cell) => {
       const field = schema.fields.find(({ name }) => name === column);
       if (!field) return;
@@ -120,12 +121,17 @@ export class NameCells {
   }
 
   #widen(batch: Batch): Batch {
-    const [{ rows, width }, first, text] = [batch, this.#lengths, this.#text];
-    const [saved, wider] = [batch.save().view(), width + first.length];
+    const { rows, width } = batch;
+    const first = this.#lengths;
+    const text = this.#text;
+    const saved = batch.save().view();
+    const wider = width + first.length;
     const bytes = new Uint8Array(saved.length + rows * (4 * first.length + text.length));
-    const [given, lengths] = [viewOf(saved), new Int32Array(bytes.buffer, 0, rows * wider)];
-    // The text waits at the end, from where each row moves down to its place.
-    let [from, to] = [bytes.length - (saved.length - 4 * rows * width), 4 * rows * wider];
+    const given = viewOf(saved);
+    const lengths = new Int32Array(bytes.buffer, 0, rows * wider);
+    // The old text is copied to the end of the buffer, and each row is then moved down to its place.
+    let from = bytes.length - (saved.length - 4 * rows * width);
+    let to = 4 * rows * wider;
     bytes.set(saved.subarray(4 * rows * width), from);
     for (let row = 0, at = 0; row < rows; row++) {
       for (const length of first) lengths[at++] = length;

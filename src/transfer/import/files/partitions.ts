@@ -10,7 +10,10 @@ const decoded = (text: string) =>
     }
   });
 
-/** What folders such as `region=north` in a file's name say. Of two with one key, the inner counts. */
+/**
+ * The Hive partition values in a file's path, from folders such as `region=north`. If a key repeats, the inner folder
+ * wins.
+ */
 export function partitionsOf(name: string): Map<string, string | null> {
   const path = /^[a-z][a-z\d+.-]+:\/\//i.test(name) ? name.replace(/[?#].*/s, '') : name;
   const folders = path.split(/[/\\]/).slice(0, -1);

@@ -1,9 +1,10 @@
-// A load knows a row by one number, its line. So the files' lines are numbered on from one file to the next, and
-// turned back into a file and its own line wherever the caller hears of one.
+// Maps between one series of line numbers and the lines of several files. A load identifies a row by a single number,
+// so the numbering continues from file to file. Rejects, warnings and errors are mapped back to a file and its own
+// line.
 import { CopyError } from '../../../base/error.js';
 import { errorInFile } from '../../../base/problem.js';
 
-/** Past any real line, so that such a number can be found in a message. */
+/** Larger than any real line number, so that our numbers can be recognised in a message. */
 const FIRST_BASE = 1e12;
 const BLOCK_FILES = 256;
 
@@ -37,8 +38,8 @@ export class Places {
   }
 
   /**
-   * For rows of the latest file, from one line to another: what to add to their lines. A header takes no number,
-   * since a loader keeps a record of each gap.
+   * The offset to add to the lines `first` to `last` of the latest file. Header lines get no number, since a loader
+   * must record each gap in the series.
    */
   shiftFor(first: number, last: number): number {
     const entry = this.#latest.at(-1) as Entry;
@@ -64,7 +65,7 @@ export class Places {
     return { file, line: line - start + firstLine, index: at * BLOCK_FILES + within, start };
   }
 
-  /** A run of lines, as one for each file. */
+  /** Splits a range of lines into one range for each file. */
   #split([from, to]: [number, number]): { file: string; lines: [number, number] }[] {
     const runs: { file: string; lines: [number, number] }[] = [];
     for (let end = to; end >= from; ) {
@@ -75,7 +76,7 @@ export class Places {
     return runs.reverse();
   }
 
-  /** For a reject, a skip or a warning. */
+  /** Gives a reject, a skip or a warning its file, and its line in that file. */
   own<T extends { line?: number }>(item: T): T & { file?: string } {
     const place = this.find(item.line);
     return place ? { file: place.file, ...item, line: place.line } : item;

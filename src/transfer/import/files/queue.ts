@@ -1,5 +1,6 @@
-// The files of an import, one after another. Opening a small file takes longer than loading it, so several are
-// opened and read ahead. Behind a large one only the next is, and late, since a server hangs up on a reader that waits.
+// Opens an import's files in order. Opening a small file takes longer than loading it, so several are opened and read
+// ahead. After a large file only the next one is opened, and only at the large file's end, since a server may drop an
+// idle connection.
 import { deferred, ignore, untilAborted } from '../../../base/async.js';
 import { callerFailure, invalidOption } from '../../../base/error.js';
 import { errorInFile } from '../../../base/problem.js';
@@ -22,7 +23,7 @@ class ReadAhead extends SourceReader {
   #isWanted = false;
   #bytes = 0;
 
-  /** One signal each, since the import's would warn of so many listeners. */
+  /** Each file has its own signal, since Node would warn of too many listeners on the import's. */
   constructor(
     source: BinarySource,
     readonly stop = new AbortController(),
@@ -93,7 +94,10 @@ export class FileQueue {
   #current: ReadAhead | undefined;
   /** Settles when the latest item has come. A failure stays here, and shows once the files before it are read. */
   #taking: Promise<void> = Promise.resolve();
-  /** The entries of a tar stream, say, share their input, and to ask for the next would drop the rest of this one. */
+  /**
+   * Set where files may share one input, as the entries of a tar stream do. Asking for the next would drop the rest of
+   * this one.
+   */
   #mustWait = false;
 
   constructor(files: NamedSources) {
@@ -102,7 +106,7 @@ export class FileQueue {
     this.#items = new CallerIterator(files, undefined);
   }
 
-  /** Opens files until so many wait. */
+  /** Opens files until `count` of them are waiting. */
   #openAhead(count: number): Promise<void> {
     const accept = (file: NamedSource) => {
       this.#taken++;
@@ -140,7 +144,7 @@ export class FileQueue {
     return file;
   }
 
-  /** For the files that `next` has not given. */
+  /** Closes the files that `next` has not returned. */
   close(): void {
     for (const opening of this.#ahead.splice(0)) opening.then(({ chunks }) => chunks.close(), ignore);
     this.#items.close();

@@ -52,13 +52,13 @@ class FileMeter extends Meter {
   }
 }
 
-interface Current {
+interface CurrentFile {
   owner: Owner;
   warnings: Warnings;
   source: ImportSource;
   reader?: TableReader;
   cells?: NameCells;
-  habits: FileDialect;
+  dialect: FileDialect;
   read: number;
 }
 
@@ -75,9 +75,12 @@ export class FilesSource implements ImportSource {
   readonly #nulls: SharedNulls = new Map();
   #to!: { matcher: Matcher; table: LoadContext | undefined };
   #types: CommonTypes | undefined;
-  #file: Current | undefined;
+  #file: CurrentFile | undefined;
   #schema: { from: Schema; json: string; to: Schema } | undefined;
-  /** Its reader may look at it again, and must then find its own lines. */
+  /**
+   * The last batch, whose lines were shifted. The shift is undone before the next read, since its reader may use the
+   * batch again.
+   */
   #shifted: { batch: Batch; by: number } | undefined;
 
   constructor(context: ImportContext, setup: FilesSetup) {
@@ -85,11 +88,11 @@ export class FilesSource implements ImportSource {
     this.#setup = setup;
   }
 
-  get settlesTimes(): boolean {
+  get appliesTimeRules(): boolean {
     return !followsCopyRules(this.#setup.options.dialect ?? {});
   }
 
-  /** Of the file that is being read. */
+  /** The header of the file that is being read. */
   get fileHeader(): string {
     return this.#file?.source.header ?? '';
   }
@@ -104,12 +107,12 @@ export class FilesSource implements ImportSource {
     const { signal } = this.#context.lease;
     for (;;) {
       const queued = this.#file ? undefined : await this.#setup.queue.next(signal);
-      if (!this.#file && !queued) return this.#settleNulls();
+      if (!this.#file && !queued) return this.#addNullColumns();
       try {
         if (queued) await this.#begin(queued);
-        const next = await this.#read(this.#file as Current);
+        const next = await this.#read(this.#file as CurrentFile);
         if (next) return next;
-        await this.#end(this.#file as Current);
+        await this.#end(this.#file as CurrentFile);
       } catch (error) {
         // An abort may be the server's refusal of an earlier file's row.
         signal.throwIfAborted();
@@ -119,7 +122,7 @@ export class FilesSource implements ImportSource {
   }
 
   /** With `flatten`, a key that was null in every file gets its column at the end. */
-  #settleNulls(): null {
+  #addNullColumns(): null {
     const keys = [...this.#nulls.values()].flatMap((settle) => settle?.() ?? []);
     this.#nulls.clear();
     if (keys.length > 0) this.#to.matcher.forFile?.([]).byKeys(keys);
@@ -127,22 +130,27 @@ export class FilesSource implements ImportSource {
   }
 
   async #begin({ name, chunks }: QueuedFile): Promise<void> {
-    const [{ options, places, hasPartitions }, { matcher, table }] = [this.#setup, this.#to];
+    const { options, places, hasPartitions } = this.#setup;
+    const { matcher, table } = this.#to;
     const partitions = hasPartitions ? partitionsOf(name) : new Map<string, string | null>();
     const keys = [...partitions.keys(), ...(options.fileColumn === undefined ? [] : [options.fileColumn])];
-    const [owner, warnings, start] = [new Owner(), new Warnings(), places.add(name)];
-    // Binary forms cannot be surveyed, or given more cells. And a stage must know of them before the first row.
+    const owner = new Owner();
+    const warnings = new Warnings();
+    const start = places.add(name);
+    // Binary rows allow no column statistics and no added cells. And a stage must know before the first row whether
+    // rows are binary.
     const needsText =
       !!this.#types || keys.length > 0 || (!!table && (needsStage(table) || !!table.table.selfReferences));
-    const onDialect = (habits: FileDialect) => (file.habits = habits);
+    const onDialect = (dialect: FileDialect) => (file.dialect = dialect);
     const source = fileSource(
       { ...this.#context, owner, warnings },
       chunks,
       { ...options, onDialect },
       { meter: new FileMeter(this.meter), needsText, sharedNulls: this.#nulls },
     );
-    const file: Current = { owner, warnings, source, habits: {}, read: 0 };
-    [this.#file, this.name] = [file, name];
+    const file: CurrentFile = { owner, warnings, source, dialect: {}, read: 0 };
+    this.#file = file;
+    this.name = name;
     this.opened++;
     const own = matcher.forFile?.(keys) ?? matcher;
     file.reader = await source.open(own, table);
@@ -155,7 +163,7 @@ export class FilesSource implements ImportSource {
     this.#types?.beginFile(file.reader, start, !!source.nullIsEmpty, cells);
   }
 
-  async #read(file: Current): Promise<Part | BadRow | null> {
+  async #read(file: CurrentFile): Promise<Part | BadRow | null> {
     this.#shifted?.batch.shiftLines(-this.#shifted.by);
     this.#shifted = undefined;
     const next = await (file.reader as TableReader).next();
@@ -171,12 +179,12 @@ export class FilesSource implements ImportSource {
     return { ...next, problem: { ...next.problem, line }, cells };
   }
 
-  #partOf({ cells, source }: Current, part: Part): Part {
+  #partOf({ cells, source }: CurrentFile, part: Part): Part {
     const { batch, schema } = part;
     const by = this.#setup.places.shiftFor(batch.line(0), batch.line(batch.rows - 1));
     batch.shiftLines(by);
     this.#shifted = { batch, by };
-    // The step for this option cannot know which sort of file a batch is of.
+    // The `emptyAsDefault` step cannot tell which kind of file a batch came from, so this case is handled here.
     if (this.#setup.options.emptyAsDefault && source.nullIsEmpty)
       batch.dropEmpty(
         schema.fields.map(({ cell }) => cell),
@@ -185,10 +193,14 @@ export class FilesSource implements ImportSource {
     return { ...(cells?.add(part) ?? part), schema: this.#schemaOf(schema, cells) };
   }
 
-  /** Files that are alike share one, so that nothing is planned again. As with keys, a later file may lack a column. */
+  /**
+   * Similar files share one schema object, so that nothing is planned again. It is `keyed`, since a later file may lack
+   * a column.
+   */
   #schemaOf(from: Schema, cells: NameCells | undefined): Schema {
     if (this.#schema?.from === from) return this.#schema.to;
-    const [whole, order] = [cells?.schemaOf(from) ?? from, this.#order];
+    const whole = cells?.schemaOf(from) ?? from;
+    const order = this.#order;
     for (const { name } of whole.fields) if (!order.has(name)) order.set(name, order.size);
     const fields = whole.fields.toSorted((a, b) => (order.get(a.name) as number) - (order.get(b.name) as number));
     const to = { ...whole, fields, keyed: whole.keyed || (!whole.binary && fields.length > 0) };
@@ -197,15 +209,18 @@ export class FilesSource implements ImportSource {
     return this.#schema.to;
   }
 
-  async #end({ source, warnings }: Current): Promise<void> {
-    const [{ lease, warnings: all }, { options, onFile }, name] = [this.#context, this.#setup, this.name as string];
+  async #end({ source, warnings }: CurrentFile): Promise<void> {
+    const { lease, warnings: all } = this.#context;
+    const { options, onFile } = this.#setup;
+    const name = this.name as string;
     await source.finish?.();
     this.#types?.endFile();
     for (const { code, message, ...rest } of warnings.list()) all.add(code, message, { file: name, ...rest });
-    const [{ read, habits }, { bytes, crc32c }] = [this.#file as Current, source.meter];
-    onFile({ read, bytes, crc32c, header: source.header ?? '', habits, warnings: warnings.list() });
+    const { read, dialect } = this.#file as CurrentFile;
+    const { bytes, crc32c } = source.meter;
+    onFile({ read, bytes, crc32c, header: source.header ?? '', habits: dialect, warnings: warnings.list() });
     this.#closeFile();
-    await callBack('onDialect', lease, () => options.onDialect?.(habits, name));
+    await callBack('onDialect', lease, () => options.onDialect?.(dialect, name));
   }
 
   async finish(): Promise<void> {

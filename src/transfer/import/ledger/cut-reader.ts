@@ -1,5 +1,5 @@
-// One open reader, cut into the parts that commit. It reads every row from the file's start, also those that it passes
-// over, so lines, styles and questions are those of one clean run.
+// Cuts one open reader into the parts that `commitEvery` commits. It always reads from the file's start, including the
+// rows that are already loaded, so that line numbers and detection are the same as in an uninterrupted run.
 import { type BadRow, isBad, type Part, type Schema, type TableReader } from '../../../formats/table.js';
 import { sliceOf } from '../steps/step.js';
 import type { Position } from './ledger-table.js';
@@ -34,8 +34,10 @@ export class CutReader {
     if (!next) return null;
     if (!isBad(next)) {
       const wanted = end - this.#rows;
-      if (next.batch.rows > wanted)
-        [next, this.#rest] = [sliceOf(next, 0, wanted), sliceOf(next, wanted, next.batch.rows)];
+      if (next.batch.rows > wanted) {
+        this.#rest = sliceOf(next, wanted, next.batch.rows);
+        next = sliceOf(next, 0, wanted);
+      }
       this.#schema = next.schema;
     }
     this.#rows += isBad(next) ? 1 : next.batch.rows;
@@ -43,8 +45,11 @@ export class CutReader {
     return next;
   }
 
-  /** Returns whether the rows up to there are the recorded ones. A later row may have changed how they are read. */
-  async passOver(recorded: Position, onRead: () => void): Promise<boolean> {
+  /**
+   * Skips the rows that are already loaded, and returns whether they still match the record. A later row may have
+   * changed how they are read.
+   */
+  async skipLoaded(recorded: Position, onRead: () => void): Promise<boolean> {
     for (let next = await this.#nextBefore(recorded.rows); next; next = await this.#nextBefore(recorded.rows)) {
       if (isBad(next) && next.fatal) return false;
       onRead();
@@ -54,12 +59,12 @@ export class CutReader {
     return rows === recorded.rows && checksum === recorded.checksum && !isRestyled;
   }
 
-  /** The next rows, up to so many. */
+  /** A reader of at most the next `rows` rows. */
   part(rows: number): TableReader {
     const end = this.#rows + rows;
     return {
       next: () => this.#nextBefore(end),
-      chooseTypes: (fields, surveys) => this.#source.chooseTypes(fields, surveys),
+      chooseTypes: (fields, columnStats) => this.#source.chooseTypes(fields, columnStats),
     };
   }
 }

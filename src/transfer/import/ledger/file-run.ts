@@ -1,4 +1,5 @@
-// One file's way into the table, in one transaction or several. Each is an ordinary import that also writes the record.
+// Loads one file under a ledger, in one transaction or several. Each is an ordinary import that also writes the file's
+// record.
 import { ignore } from '../../../base/async.js';
 import { CopyError, invalidOption } from '../../../base/error.js';
 import { errorInFile } from '../../../base/problem.js';
@@ -58,7 +59,7 @@ export class FileRun {
   readonly #run: LedgerRun;
   readonly #file: QueuedFile;
   readonly #warnings = new Warnings();
-  /** The latest that is known to be committed. */
+  /** The latest record that is known to be committed. */
   #record: FileRecord | undefined;
   /** These outlive each transaction. */
   #open: { owner: Owner; job: ImportJob; source: ImportSource; cuts: boolean } | undefined;
@@ -71,7 +72,7 @@ export class FileRun {
     this.#record = record;
   }
 
-  /** How many of the file's rows the ledger has, short of all. */
+  /** How many rows of a partly loaded file are committed. */
   get rowsDone(): number {
     return this.#record?.position?.rows ?? 0;
   }
@@ -103,7 +104,7 @@ export class FileRun {
       try {
         const record = await transaction.begin(options.settings, async () => {
           // Two runs on different files would deadlock on the same keys, miss each other's rows, or add the same column.
-          if (asksForStage(options) || options.addColumns) await ledger.takeTurn();
+          if (asksForStage(options) || options.addColumns) await ledger.lockAllFiles();
           return ledger.claim(this.#file.name);
         });
         this.#record = record;
@@ -156,7 +157,8 @@ export class FileRun {
   }
 
   async #openFile({ position }: FileRecord) {
-    const [{ lease, table, options: given, hooks }, { name, chunks }] = [this.#run, this.#file];
+    const { lease, table, options: given, hooks } = this.#run;
+    const { name, chunks } = this.#file;
     // This option also has the cells come as text, so that their checksum does not depend on the other options.
     const commitEvery = given.commitEvery ?? (position && Infinity);
     const options = { ...given, commitEvery, onProgress: given.onProgress && this.#progress() };
@@ -166,14 +168,14 @@ export class FileRun {
     return { owner, job, source: await job.openSource(context), cuts: commitEvery !== undefined };
   }
 
-  /** Returns whether it was the last. */
+  /** Loads and commits one part of the file. Returns whether that was the last part. */
   async #loadPart(transaction: Transaction, before: FileRecord): Promise<boolean> {
     const { lease, options, hooks, ledger, totals } = this.#run;
     this.#open ??= await this.#openFile(before);
     const { job, source, cuts } = this.#open;
     const part: ImportSource = {
       meter: source.meter,
-      settlesTimes: !!source.settlesTimes,
+      appliesTimeRules: !!source.appliesTimeRules,
       finish: async () => (this.#reader?.ended === false ? undefined : source.finish?.()),
       close: ignore,
       open: async (matcher, target) => {
@@ -181,7 +183,7 @@ export class FileRun {
         if (options.commitEvery && target?.table.selfReferences) throw refuseSelfReference();
         this.#reader ??= new CutReader(await source.open(matcher, target));
         const position = before.position ?? { rows: 0, checksum: 0, styles: {} };
-        if (await this.#reader.passOver(position, this.#reporter(source.meter)))
+        if (await this.#reader.skipLoaded(position, this.#reporter(source.meter)))
           return this.#reader.part(options.commitEvery ?? Infinity);
         throw this.#changed(
           `its first ${position.rows} rows were loaded before, and have changed or are now read in another way`,

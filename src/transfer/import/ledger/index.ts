@@ -89,7 +89,7 @@ async function createTable(run: LedgerRun, queue: FileQueue, transaction: Transa
   return { ...one.result, warnings: [...totals.warnings.list(), ...own], files: { loaded: records.size, skipped: 0 } };
 }
 
-/** A failure leaves rows behind, so it must say which. */
+/** Adds to the error's message which rows were committed before the failure. */
 function withStored(error: unknown, { totals, nested, options }: Setup, file: FileRun): unknown {
   if (!(error instanceof CopyError) || error === options.signal?.reason || error.code === '08007' || nested)
     return error;
@@ -129,9 +129,11 @@ export async function importWithLedger(
   hooks: LedgerHooks = {},
 ): Promise<ImportFilesResult> {
   if (!isIterable(files)) throw invalidOption('files must be an iterable of { name, source }');
-  const [queue, totals] = [new FileQueue(files), new Totals()];
+  const queue = new FileQueue(files);
+  const totals = new Totals();
   const { ledger, parallel = 1, ...options } = given;
-  let [lease, outer] = [undefined as Lease | undefined, undefined as Transaction | undefined];
+  let lease: Lease | undefined;
+  let outer: Transaction | undefined;
   try {
     checkLedgerOptions(table, given, totals.warnings);
     if (parallel > 1)

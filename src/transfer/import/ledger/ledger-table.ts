@@ -1,8 +1,8 @@
 // The ledger's table. It is a stored format, which docs/guides/resuming.md describes.
 //
 // A transaction claims its file's record before it reads a row, and writes the record before it commits. The claim
-// locks the record, so runs take turns, and each learns how far the other came. No lock outlives a transaction,
-// which a transaction pooler requires.
+// locks the record, so concurrent runs wait for each other, and each sees the other's progress. No lock outlives a
+// transaction, which a transaction pooler requires.
 import { CopyError } from '../../../base/error.js';
 import type { Parameter } from '../../../drivers/driver.js';
 import type { Lease } from '../../../drivers/lease.js';
@@ -28,9 +28,9 @@ export interface Content {
 }
 
 export interface FileRecord {
-  /** Once all of the file is loaded. */
+  /** Set once the whole file is loaded. */
   content?: Content | undefined;
-  /** Until then. */
+  /** Set while the file is partly loaded. */
   position?: Position | undefined;
   rejected: number;
 }
@@ -108,7 +108,7 @@ export class LedgerTable {
     return new CopyError(`the table ${this.name} ${why}`, { code: 'BAD_LEDGER', hint, cause });
   }
 
-  /** Those of `files`, or all. */
+  /** The records of `files`, or all records. */
   read(files?: readonly string[]): Promise<Map<string, FileRecord>> {
     return this.#records(
       `SELECT ${COLUMNS} FROM ${this.name} WHERE target = $1 AND file <> '' ${files ? 'AND file = ANY ($2)' : ''}`,
@@ -132,12 +132,18 @@ export class LedgerTable {
     await query({ lease: this.#lease }, lockSql(this.target));
   }
 
-  /** Makes runs take turns even on different files. Unlike an advisory lock, a record tells one that waited that its snapshot is old. */
-  async takeTurn(): Promise<void> {
+  /**
+   * Serializes runs even on different files. It locks a record, because an advisory lock would not tell a waiting run
+   * that its snapshot is stale.
+   */
+  async lockAllFiles(): Promise<void> {
     await this.claim('');
   }
 
-  /** Unlike a SELECT, an upsert takes no predicate lock, with which serializable runs on different files would fail each other. */
+  /**
+   * Locks the file's record, and returns it. A SELECT would take a predicate lock, with which serializable runs on
+   * different files would fail each other. An upsert takes none.
+   */
   async claim(file: string): Promise<FileRecord> {
     const sql = `INSERT INTO ${this.name} (target, file, version) VALUES ($1, $2, ${VERSION})
       ON CONFLICT (target, file) DO UPDATE SET file = excluded.file RETURNING ${COLUMNS}`;

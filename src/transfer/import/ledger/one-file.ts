@@ -22,7 +22,10 @@ async function* blocksOf({ size, slice }: Ranges): AsyncGenerator<Uint8Array> {
   for (let at = 0; at < size; at += BLOCK_BYTES) yield await slice(at, at + BLOCK_BYTES);
 }
 
-/** Two files with one CRC would lose one of them. Web Crypto hashes no stream, so each block is hashed with the hash so far. */
+/**
+ * A name from SHA-256, since a collision of CRCs would skip a file. Web Crypto cannot hash a stream, so each block is
+ * hashed with the hash so far.
+ */
 async function nameByContent(ranges: Ranges): Promise<string> {
   const space = new Uint8Array(HASH_BYTES + Math.min(BLOCK_BYTES, ranges.size));
   for await (const block of blocksOf(ranges)) {
@@ -46,7 +49,10 @@ async function keep(chunks: SourceReader, file: TemporaryFile): Promise<Ranges> 
   return { size, slice };
 }
 
-/** A request's path or a URL less its query may be the same for different files. */
+/**
+ * Only a File or a file stream has a usable name. A request's path, or a URL without its query, may be the same for
+ * different files.
+ */
 const hasOwnName = (source: BinarySource) => source instanceof Blob || 'bytesRead' in Object(source);
 
 export async function importOneWithLedger(

@@ -1,8 +1,8 @@
 // A checksum of the rows that have been read, by which a resumed load knows that they are still the same.
 //
-// One of the file's bytes would not do. Readers look ahead, so it would cover the bad row that stopped the load, which
-// its owner will correct. And a workbook or Parquet is not read from start to end. Ledgers store this sum, so it must
-// never change, nor depend on where batches end.
+// A checksum of the file's bytes would not do. Readers look ahead, so it would cover the bad row that stopped the load,
+// which the user will correct. And a workbook or Parquet is not read from start to end. Ledgers store this checksum, so
+// its definition must never change, nor depend on where batches end.
 import { encodeText } from '../../../base/bytes.js';
 import { MISSING } from '../../../core/batch.js';
 import { type BadRow, isBad, type Part } from '../../../formats/table.js';
@@ -29,7 +29,8 @@ function addText(seed: number, text: string): number {
 export function addRows(previous: number, rows: Part | BadRow): number {
   if (isBad(rows)) return addText(previous, rows.text) >>> 0;
   const { batch, schema } = rows;
-  const [spans, { width }] = [batch.cellSpans, batch];
+  const spans = batch.cellSpans;
+  const { width } = batch;
   const memory = new DataView(spans.buffer);
   const cells = Int32Array.from(schema.fields, ({ cell }) => cell);
   const seeds = Int32Array.from(schema.fields, ({ name }) => addText(1, name));

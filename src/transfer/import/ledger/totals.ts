@@ -10,7 +10,7 @@ const COUNTS = ['read', 'loaded', 'updated', 'rejected', 'skipped', 'unchanged',
 export class Totals {
   readonly counts = { read: 0, loaded: 0, updated: 0, rejected: 0, skipped: 0, unchanged: 0, deleted: 0 };
   readonly files = { loaded: 0, skipped: 0 };
-  /** Those of the options. */
+  /** The warnings about the options. */
   readonly warnings = new Warnings();
   /** For progress, which counts the skipped files too. */
   passedBytes = 0;

@@ -1,4 +1,5 @@
-// Checks all that the server computes for a new row against a list of what is the same in every session and transaction.
+// Checks that all that the server computes for a new row (defaults, checks, indexes and so on) is the same in every
+// session and transaction. Only then can several connections share an import.
 //
 // A list of dangers would never be complete: a check may call a function that reads `SET app.tenant`, which no other
 // connection has, and that function may even claim to be immutable. So only the server's own immutable functions pass.
@@ -26,8 +27,8 @@ const SAME_VALUE_FUNCTIONS = '9, 10, 11, 12, 13';
 
 const matches = (pattern: string) => `pg_catalog.regexp_matches(tree, '${pattern}', 'g') found`;
 
-// A row also has to satisfy the keys of the tables that its table is a partition of. Only the named table's defaults apply,
-// but each partition has its own generated columns. A cast through text is the only node with no modifier after its type.
+// A row must also satisfy the partition keys of its table's ancestors. Only the named table's defaults apply, but each
+// partition has its own generated columns. A cast through text is the only node with no modifier after its type.
 const UNPROVEN_SQL = `
 WITH RECURSIVE tables(oid) AS (
   SELECT $1::pg_catalog.oid UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.oid)

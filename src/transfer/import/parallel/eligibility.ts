@@ -1,4 +1,4 @@
-// Whether several connections are known to give the table that one gives.
+// Decides whether an import may use several connections: only if the result is known to be the same as with one.
 import { quoted } from '../../../base/error.js';
 import { mustNotSplit } from '../../catalog/table.js';
 import type { LoadContext } from '../context.js';

@@ -31,7 +31,8 @@ export class LineLog {
 
   runs(): [number, number][] {
     const runs: [number, number][] = [];
-    let [at, line] = [0, 0];
+    let at = 0;
+    let line = 0;
     const next = () => {
       for (let unit = 1, byte = 128; byte >= 128; unit *= 128) {
         byte = this.#bytes[at++] as number;

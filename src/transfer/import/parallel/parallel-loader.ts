@@ -1,8 +1,9 @@
 // Shares an import's rows among several connections, each with a COPY of its own.
 //
-// Two of those can wait on each other unseen. One has inserted a key and waits for more rows, and the other waits for that
-// key, so no more rows go out. The server sees no deadlock, since one link of the circle is this program. So when a wait
-// lasts, the others end their statements, and ask the server whether they are what holds it up.
+// Two connections can deadlock without the server noticing. One has inserted a key and waits for more rows, and the
+// other waits for that key, so no more rows go out. The server sees no cycle, since this program is one link of it. So
+// after a long wait, the idle workers end their statements, and ask the server whether they are blocking another
+// worker.
 import { ignore, settlesWithin } from '../../../base/async.js';
 import { CopyError } from '../../../base/error.js';
 import { problemError } from '../../../base/problem.js';
@@ -16,7 +17,7 @@ import { CopyLoader } from '../copy-loader.js';
 import type { Counts, Loader, Piece } from '../piece.js';
 import { LineLog } from './line-log.js';
 
-const PATIENCE_MS = 500;
+const DEADLOCK_CHECK_MS = 500;
 
 // Those of our sessions that wait for this one, and whether they do so directly, for a row.
 const WAITING_SQL = `WITH RECURSIVE waits(pid, blocker, direct) AS (
@@ -37,7 +38,7 @@ interface LoadWorker extends Worker {
 export class ParallelLoader implements Loader {
   readonly #context: LoadContext;
   readonly #workers: LoadWorker[];
-  #turn = 0;
+  #nextWorker = 0;
   /** Set once we have cancelled a statement that waits for another of ours. */
   #foundDuplicate = false;
 
@@ -68,7 +69,7 @@ export class ParallelLoader implements Loader {
     return this.#sum(({ statements }) => statements);
   }
 
-  /** In order, with runs that touch joined. */
+  /** The ranges of lines that these workers were sent, in order, with adjacent ranges joined. */
   readonly linesOf = (workers: readonly number[]): [number, number][] => {
     const runs = workers.flatMap((at) => this.#workers[at]?.lines.runs() ?? []).sort(([a], [b]) => a - b);
     const joined: [number, number][] = [];
@@ -120,7 +121,7 @@ export class ParallelLoader implements Loader {
     const cancelled = await lease.wait(
       lease.driver.query('SELECT pg_catalog.pg_cancel_backend($1)', [pid]).catch(ignore),
     );
-    if (cancelled) await settlesWithin(lease.wait(new Promise(ignore)), 2 * PATIENCE_MS);
+    if (cancelled) await settlesWithin(lease.wait(new Promise(ignore)), 2 * DEADLOCK_CHECK_MS);
     throw new CopyError('cancelled', { code: '57014' });
   }
 
@@ -132,7 +133,7 @@ export class ParallelLoader implements Loader {
       const free = workers.find(({ busy }) => !busy);
       if (free) return free;
       const oneIsDone = wait(Promise.race(workers.map(({ busy }) => busy)));
-      while (!(await settlesWithin(oneIsDone, PATIENCE_MS))) {
+      while (!(await settlesWithin(oneIsDone, DEADLOCK_CHECK_MS))) {
         for (const worker of this.#workers.filter(({ busy }) => !busy))
           this.#start(worker, () => worker.loader.endCopy().then(() => this.#lookForWaiters(worker)), true);
       }
@@ -140,8 +141,8 @@ export class ParallelLoader implements Loader {
   }
 
   async send(piece: Piece): Promise<void> {
-    const turn = this.#turn++ % this.#workers.length;
-    const worker = await this.#free([...this.#workers.slice(turn), ...this.#workers.slice(0, turn)]);
+    const start = this.#nextWorker++ % this.#workers.length;
+    const worker = await this.#free([...this.#workers.slice(start), ...this.#workers.slice(0, start)]);
     worker.lines.add(piece.origins.line(0), piece.origins.line(piece.rows - 1));
     this.#start(worker, () => worker.loader.send(piece));
   }

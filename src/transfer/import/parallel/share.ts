@@ -7,7 +7,7 @@ import type { LoadContext } from '../context.js';
 import { whyOneConnection } from './eligibility.js';
 import { ParallelLoader } from './parallel-loader.js';
 
-export interface Shared {
+export interface ParallelLoad {
   loader: ParallelLoader;
   /** One for each connection, which until the commit sees only its own rows. */
   contexts: LoadContext[];
@@ -15,11 +15,11 @@ export interface Shared {
 }
 
 /** Gives nothing, and warns, where the caller's connection is to be the only one. */
-export async function share(
+export async function startParallelLoad(
   context: LoadContext,
   connections: Connections,
   schema: Schema | undefined,
-): Promise<Shared | undefined> {
+): Promise<ParallelLoad | undefined> {
   const { lease, table, warnings } = context;
   if (!connections.mayGrow(undefined)) return undefined;
   await reportAbandoned(lease, table, warnings);

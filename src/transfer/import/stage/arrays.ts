@@ -20,13 +20,14 @@ import type { Run, Slot, StagedPiece } from './staged-piece.js';
 
 const ARRAY_HEADER_BYTES = 20;
 
-/** By a piece. Each of its rows has the start of each field, and then the end of the last. */
+/** A cache for each piece. For each row, it has the start of each field, and then the end of the last. */
 const fieldStarts = new WeakMap<StagedPiece, Uint32Array>();
 
 function startsOf(piece: StagedPiece): Uint32Array {
   let starts = fieldStarts.get(piece);
   if (starts) return starts;
-  const [view, width] = [viewOf(piece.bytes), piece.slots.length];
+  const view = viewOf(piece.bytes);
+  const width = piece.slots.length;
   starts = new Uint32Array(piece.rows * (width + 1));
   for (let at = 0, next = 0; next < starts.length; ) {
     at += 2;
@@ -40,7 +41,7 @@ function startsOf(piece: StagedPiece): Uint32Array {
   return starts;
 }
 
-/** By a piece's slots. A search for each of 1,600 would take cubic time. */
+/** A cache of each slot's field number. Searching for each of 1,600 columns would take cubic time. */
 const fieldsByName = new WeakMap<readonly Slot[], Map<string, number>>();
 
 function fieldOf({ slots }: StagedPiece, { name }: Slot): number {
@@ -85,7 +86,7 @@ function elementOid({ column, isText }: Slot): number {
   return isText ? oidOf('text') : column.type.known ? oidOf(column.type.kind) : column.baseOid;
 }
 
-/** By a piece and a slot's name: the fields of all its rows. */
+/** A cache for each piece: by a slot's name, the fields of all the piece's rows. */
 const gathered = new WeakMap<StagedPiece, Map<string, Uint8Array>>();
 
 /** Does ahead of time what a query about all the rows of the piece will need. */
@@ -117,7 +118,8 @@ function binaryArray(runs: readonly Run[], slot: Slot): Uint8Array {
 
 /** Arrays do not nest, so a slot of arrays goes as an array of their texts. So do vectors, which not every driver can send. */
 function printedArrays({ settings }: LoadContext, { piece, from, to }: Run, slot: Slot): (string | null)[] {
-  const [field, column] = [fieldOf(piece, slot), slot.column as TargetColumn];
+  const field = fieldOf(piece, slot);
+  const column = slot.column as TargetColumn;
   if (field < 0) return Array(to - from).fill(null);
   if (!column.type.known) throw noBinaryForm(column.name, column.type.name, 'Load it from text or CSV.');
   const owner = new Owner();
@@ -163,7 +165,8 @@ export function arraysSql(
     const texts = textArray(runs.flatMap((run) => printedArrays(context, run, slot)));
     return `pg_catalog.unnest(${parameter(texts)}::pg_catalog.text[])::${slot.type} AS ${slot.name}`;
   });
-  const [first = 0, last = -1] = [rows[0], rows.at(-1)];
+  const first = rows[0] ?? 0;
+  const last = rows.at(-1) ?? -1;
   const numbers =
     last - first + 1 === rows.length
       ? `generate_series(${first}, ${last})`

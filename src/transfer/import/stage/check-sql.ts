@@ -13,8 +13,8 @@ import {
   type Query,
   sameKeySql,
 } from './query.js';
+import { Action, NULL_KEY, OURS } from './row-actions.js';
 import type { Rows } from './rows.js';
-import { Action, NULL_KEY, OURS } from './verdicts.js';
 
 const of = (table: string, names: readonly string[]) => names.map((name) => `${table}.${name}`);
 
@@ -35,20 +35,25 @@ function keylessCases(query: Query, key: Key): string[] {
   return target.isSync && key.predicate ? [...nulls, outside] : nulls;
 }
 
-/** Added to a verdict: the stored row does not meet `scopeSql`. */
+/** Added to an action's code: the stored row does not meet `scopeSql`. */
 export const OUTSIDE_SCOPE = 64;
 
 interface MatchSetup {
-  /** The verdict that most rows are expected to have. */
+  /** The action that most rows are expected to have. */
   usual: Action;
   scopeSql: string | undefined;
 }
 
-/** Matches each row to its stored row. It lists the rows with an unusual verdict, and those verdicts, and counts the scope. */
+/**
+ * Matches each row to its stored row. The query lists the rows whose action is not `usual`, and their codes, and counts
+ * the rows in scope.
+ */
 export function matchSql(query: Query, rows: Rows, key: Key, { usual, scopeSql }: MatchSetup): string {
   const { target, stage } = query;
   const { skipUnchanged, ifNewer } = target.conflict;
-  const [found, granted, inScope] = [target.own('found'), target.own('granted'), target.own('scoped')];
+  const found = target.own('found');
+  const granted = target.own('granted');
+  const inScope = target.own('scoped');
   const assigned = stage.assigned;
   const compared = skipUnchanged ? assigned.map(({ name }) => name) : [];
   const names = [...new Set([...target.match, ...compared, ...(ifNewer ? [ifNewer] : [])])];
@@ -104,7 +109,8 @@ export function repeatsSql(query: Query, rows: Rows, key: Key): string {
 export function versionsSql(query: Query, rows: Rows, key: Key): string {
   const { target, stage } = query;
   const { ifNewer, skipUnchanged } = target.conflict;
-  const [parts, names] = [partsOf(target, key), stage.assigned.map(({ name }) => name)];
+  const parts = partsOf(target, key);
+  const names = stage.assigned.map(({ name }) => name);
   const image = `pg_catalog.min(${query.n}) OVER (PARTITION BY ${parts}, pg_catalog.record_send(ROW(${names.map(identifier)})))`;
   const version = ifNewer && identifier(ifNewer);
   const rank = `CASE WHEN ${version} IS NULL THEN 0 ELSE pg_catalog.dense_rank() OVER (PARTITION BY ${parts} ORDER BY ${version}) END`;
@@ -122,7 +128,8 @@ export function holdersSql(query: Query, rows: Rows, key: Key): string {
   const arbiter = target.updates && target.arbiter;
   const source = `${keyedSql(target, key, query.resulting(rows, key.reads))} source`;
   if (!arbiter) return `SELECT ${listSql(n)} FROM ${source} ${joinStoredSql(target, key, [], 'JOIN')}`;
-  const [holder, isHeld] = [partsOf(target, arbiter, 'h'), target.own('held')];
+  const holder = partsOf(target, arbiter, 'h');
+  const isHeld = target.own('held');
   const outputs = [...keySql(target, arbiter, 'h'), `${isIndexedSql(arbiter)} AS ${isHeld}`];
   const isOwn = sameKeySql(arbiter, holder, partsOf(target, arbiter, 'a'));
   const nearest = (pick: string, order: string) =>
@@ -165,10 +172,10 @@ export function orphansSql(query: Query, rows: Rows, key: ForeignKey): string {
 }
 
 /**
- * For a key to the table itself. Each row appears as 2n for the value that it offers, and as 2n + 1 for the one that it
- * refers to. Beside that stands the first row that offers the value.
+ * For a self-referencing foreign key. Each row appears as 2n for its own key, and as 2n + 1 for the key that it refers
+ * to. Each entry comes with the first row that has that key as its own.
  */
-export function familiesSql(query: Query, rows: Rows, key: ForeignKey): string {
+export function referenceGroupsSql(query: Query, rows: Rows, key: ForeignKey): string {
   const parents = key.parts.map(({ parentColumn }) => parentColumn);
   const source = query.resulting(rows, [...parents, ...childColumns(key)]);
   const side = (names: readonly string[], offset: number) =>

@@ -1,6 +1,6 @@
 // Asks the server about some staged rows, without writing: what each would do to the table as it now is, which
-// constraint it would break, and which other rows it depends on. A constraint that cannot be asked about is left
-// out, and the findings say so. The write has the last word.
+// constraint it would violate, and which other rows it depends on. A constraint that no query can test is left out, and
+// the findings say so. The write still enforces every constraint.
 import { CopyError, quoted } from '../../../base/error.js';
 import type { Problem } from '../../../base/problem.js';
 import type { TargetColumn } from '../../catalog/table.js';
@@ -10,47 +10,50 @@ import { waitsForLaterTable } from '../deferred.js';
 import * as sql from './check-sql.js';
 import type { ForeignKey, Key } from './constraints.js';
 import { isPresentSql, Query, readList } from './query.js';
+import { Action, NULL_KEY, type RowActions } from './row-actions.js';
 import { type Rows, select } from './rows.js';
-import { ask } from './savepoints.js';
+import { tryQuery } from './savepoints.js';
 import type { Stage } from './stage.js';
 import type { Target } from './target.js';
-import { Action, NULL_KEY, type Verdicts } from './verdicts.js';
 
 export interface Violation extends Problem {
-  /** If not, a trigger or a hidden row could prove us wrong, and only the write can tell. */
+  /**
+   * Whether the violation is certain. If not, a trigger or a hidden row could prove us wrong, and only the write can
+   * tell.
+   */
   sure: boolean;
-  /** What later rows of the source could change about it. */
+  /** Set where later rows of the source could remove the violation. */
   kind?: 'unique' | 'orphan' | undefined;
   /** The rule is the import's, so the server would not refuse the row. */
   isOurs?: boolean;
   precedesConflict?: boolean;
 }
 
-/** The rows that would store one value of a key that the table itself refers to, and those that need it. */
-export interface Family {
+/** For one value of a self-referencing key: the rows that would store it, and the rows that refer to it. */
+export interface ReferenceGroup {
   parents: number[];
   children: number[];
   violation: Violation;
 }
 
 export interface Findings {
-  /** By a row: why it is bad whatever it would do. */
-  refusals: Map<number, Violation>;
-  /** By a row: the first constraint that it would break if it were written. */
+  /** By row: why it is bad, whether or not it would be written. */
+  invalidRows: Map<number, Violation>;
+  /** By row: the first constraint that it would break if it were written. */
   violations: Map<number, Violation>;
   /** Rows whose look-up an earlier row may change. */
   dependent: Set<number>;
-  /** By a row: earlier rows that share a unique value with it, so that its verdict holds only if they write nothing. */
+  /** By row: earlier rows that share a unique value with it. Its action holds only if they write nothing. */
   earlier: Map<number, number[]>;
-  /** By a row: the last one before it with the same value of the arbiter. */
+  /** By row: the last one before it with the same value of the arbiter. */
   previous: Map<number, number>;
   /** Rows of repeated keys, where only the last update of a key need be written. */
   replaceable: Set<number>;
-  /** By such a row, as `versionsSql` gives them. */
+  /** For each replaceable row, the result of `versionsSql`. */
   versions?: Map<number, [image: number, rank: number]>;
-  families: Family[];
-  /** By a parent. */
-  familiesOf: Map<number, Family[]>;
+  referenceGroups: ReferenceGroup[];
+  /** By parent row: the groups that it is in. */
+  groupsByParent: Map<number, ReferenceGroup[]>;
   /** Every key was tested, so we know which rows depend on their order. */
   knowsKeys: boolean;
   /** Every constraint was tested, and is sure. A row that breaks none is good. */
@@ -60,14 +63,14 @@ export interface Findings {
 }
 
 /** What look-ups in the table itself have found. */
-export type LookedUp = Pick<Findings, 'refusals' | 'dependent' | 'families'>;
+export type LookedUp = Pick<Findings, 'invalidRows' | 'dependent' | 'referenceGroups'>;
 
 export interface CheckSetup {
-  verdicts: Verdicts;
+  actions: RowActions;
 
   /** For a sync: the condition for the rows of its scope. */
   scopeSql?: string | undefined;
-  /** A write that fails costs nothing more than itself. */
+  /** Whether a write can still run in a savepoint that is kept, so that simply trying it is cheap. */
   mayFail: boolean;
   mayReplace: boolean;
 }
@@ -96,7 +99,10 @@ export class Check {
   readonly #findings: Findings;
   /** Whether a key's or a foreign key's violation is certain. */
   readonly #sureOfKeys: boolean;
-  /** A column may fail a row in a way that we do not ask about. That need not be found for a row which is replaced. */
+  /**
+   * Whether a column could fail a row in a way that no query here tests. That does not matter for a row which a later
+   * one replaces.
+   */
   readonly #hasUntested: boolean;
 
   constructor(stage: Stage, setup: CheckSetup, known?: LookedUp) {
@@ -114,13 +120,13 @@ export class Check {
     };
     this.#hasUntested = stage.hasUnreadValues || table.columns.some(isUntested);
     this.#findings = {
-      refusals: new Map(),
+      invalidRows: new Map(),
       dependent: new Set(),
-      families: [],
+      referenceGroups: [],
       ...known,
       violations: new Map(),
       replaceable: new Set(),
-      familiesOf: new Map(),
+      groupsByParent: new Map(),
       earlier: new Map(),
       previous: new Map(),
       knowsKeys: !constraints.unlisted,
@@ -136,22 +142,22 @@ export class Check {
     return new Query(this.#stage).knows(names);
   }
 
-  /** In the caller's transaction, a deferrable key may be waiting for their COMMIT. */
+  /** Whether the key is checked as rows are written. A deferrable key may wait, even until the caller's COMMIT. */
   #isDue({ deferrable }: Key | ForeignKey): boolean {
     return !deferrable || !(this.#target.context.nested || this.#target.stops);
   }
 
   /** Gives nothing if the query fails, as it does where the role may not read what it asks about. */
-  async #ask(build: (query: Query) => string): Promise<(string | null)[][] | undefined> {
+  async #tryQuery(build: (query: Query) => string): Promise<(string | null)[][] | undefined> {
     const query = new Query(this.#stage);
-    const answer = await ask(this.#target.context, build(query), query.parameters);
+    const answer = await tryQuery(this.#target.context, build(query), query.parameters);
     if (!(answer instanceof CopyError)) return answer.rows;
     this.#findings.isComplete = false;
     return undefined;
   }
 
   async #lists(build: (query: Query) => string): Promise<number[][] | undefined> {
-    return (await this.#ask(build))?.[0]?.map(readList);
+    return (await this.#tryQuery(build))?.[0]?.map(readList);
   }
 
   #note(rank: Rank, rows: readonly number[], violation: Violation): void {
@@ -174,7 +180,8 @@ export class Check {
   }
 
   async #match(rows: Rows, key: Key): Promise<void> {
-    const [target, { verdicts, scopeSql }] = [this.#target, this.#setup];
+    const target = this.#target;
+    const { actions, scopeSql } = this.#setup;
     const usual =
       target.conflict.skipUnchanged && target.updates
         ? Action.Unchanged
@@ -184,20 +191,24 @@ export class Check {
             ? Action.Update
             : Action.Insert;
     const query = new Query(this.#stage);
-    const answer = await ask(target.context, sql.matchSql(query, rows, key, { usual, scopeSql }), query.parameters);
+    const answer = await tryQuery(
+      target.context,
+      sql.matchSql(query, rows, key, { usual, scopeSql }),
+      query.parameters,
+    );
     if (answer instanceof CopyError) throw new MatchFailed(answer.message, { cause: answer });
     const [numbers = [], codes = []] = answer.rows[0]?.slice(0, 2).map(readList) ?? [];
     const mismatch = { code: '23505', reason: mismatchReason(target), sure: !target.changesNewRows, isOurs: true };
-    const { refusals } = this.#findings;
+    const { invalidRows } = this.#findings;
     let inScope = rows.length;
-    verdicts.set(rows, usual);
+    actions.set(rows, usual);
     numbers.forEach((n, at) => {
       const code = (codes[at] as number) & ~sql.OUTSIDE_SCOPE;
-      verdicts.set([n], code);
-      if (code !== codes[at] || verdicts.action(n) === Action.Insert) inScope--;
-      if (refusals.has(n)) return;
-      if (code >= NULL_KEY) refusals.set(n, this.#keyViolation(key, code));
-      else if (verdicts.action(n) === Action.Mismatch) refusals.set(n, mismatch);
+      actions.set([n], code);
+      if (code !== codes[at] || actions.action(n) === Action.Insert) inScope--;
+      if (invalidRows.has(n)) return;
+      if (code >= NULL_KEY) invalidRows.set(n, this.#keyViolation(key, code));
+      else if (actions.action(n) === Action.Mismatch) invalidRows.set(n, mismatch);
     });
     if (scopeSql) this.#findings.matchesAll = Number(answer.rows[0]?.[2]) === inScope;
   }
@@ -205,7 +216,7 @@ export class Check {
   async #findRepeats(rows: Rows, key: Key): Promise<boolean> {
     const target = this.#target;
     const query = new Query(this.#stage);
-    const answer = await ask(target.context, sql.repeatsSql(query, rows, key), query.parameters);
+    const answer = await tryQuery(target.context, sql.repeatsSql(query, rows, key), query.parameters);
     if (answer instanceof CopyError && target.updates && key === target.arbiter)
       throw new MatchFailed(answer.message, { cause: answer });
     if (answer instanceof CopyError) return false;
@@ -220,7 +231,7 @@ export class Check {
 
   #conflict(rows: readonly number[], key: Key): void {
     if (this.#target.ignores(key)) {
-      this.#setup.verdicts.set(rows, Action.Ignore);
+      this.#setup.actions.set(rows, Action.Ignore);
       return;
     }
     const reason = `duplicate key value violates unique constraint "${key.name}"`;
@@ -229,7 +240,8 @@ export class Check {
   }
 
   async #findConflicts(rows: Rows, key: Key): Promise<void> {
-    const [target, findings] = [this.#target, this.#findings];
+    const target = this.#target;
+    const findings = this.#findings;
     if (target.generates(key, this.#stage.supplies)) return;
     const isAskable = key.valid && !key.exclusion && this.#knows(key.reads);
     const [knowsRepeats, holders] = await inOrder([
@@ -252,7 +264,8 @@ export class Check {
   }
 
   async #findFailedChecks(rows: Rows): Promise<void> {
-    const [stage, { table, constraints, changesRows }] = [this.#stage, this.#target];
+    const stage = this.#stage;
+    const { table, constraints, changesRows } = this.#target;
     const required = stage.supplied.filter(({ notNull }) => notNull);
     const tests = [
       ...required.map((column) => ({
@@ -274,7 +287,7 @@ export class Check {
     const known = tests.filter(({ reads }) => this.#knows(reads));
     if (known.length < tests.length || known.some(({ violation }) => !violation.sure))
       this.#findings.isComplete = false;
-    const answer = known.length > 0 && (await this.#ask((query) => sql.checksSql(query, rows, known)));
+    const answer = known.length > 0 && (await this.#tryQuery((query) => sql.checksSql(query, rows, known)));
     for (const [at, list] of answer || []) {
       const { rank, violation } = known[Number(at)] as (typeof known)[number];
       this.#note(rank, readList(list), violation);
@@ -282,7 +295,9 @@ export class Check {
   }
 
   async #findOrphans(rows: Rows, key: ForeignKey): Promise<void> {
-    const [target, stage, findings] = [this.#target, this.#stage, this.#findings];
+    const target = this.#target;
+    const stage = this.#stage;
+    const findings = this.#findings;
     const columns = key.parts.map(({ column }) => target.column(column));
     // A new row has NULL there, and an update leaves the key as it was.
     const isUntouched = (column: TargetColumn) => !stage.supplies(column) && !column.hasDefault && !column.generated;
@@ -292,11 +307,12 @@ export class Check {
       return;
     }
     const offers = key.toItself && this.#knows(key.parts.map(({ parentColumn }) => parentColumn));
-    const [orphans, kin] = await inOrder([
+    const [orphans, selfReferences] = await inOrder([
       this.#lists((query) => sql.orphansSql(query, rows, key)),
-      offers && this.#lists((query) => sql.familiesSql(query, rows, key)),
+      offers && this.#lists((query) => sql.referenceGroupsSql(query, rows, key)),
     ]);
-    const seesAll = !!orphans && !key.parentIsSecured && !(key.toItself && (!kin || target.table.rowSecurity));
+    const seesAll =
+      !!orphans && !key.parentIsSecured && !(key.toItself && (!selfReferences || target.table.rowSecurity));
     const violation: Violation = {
       code: '23503',
       constraint: key.name,
@@ -307,16 +323,16 @@ export class Check {
     };
     if (!violation.sure) findings.isComplete = false;
     const lacking = new Set(orphans?.[0]);
-    const families = new Map<number, Family>();
-    const [sides = [], firsts = []] = kin || [];
+    const referenceGroups = new Map<number, ReferenceGroup>();
+    const [sides = [], firsts = []] = selfReferences || [];
     sides.forEach((side, at) => {
-      const family = families.get(firsts[at] as number) ?? { parents: [], children: [], violation };
-      families.set(firsts[at] as number, family);
-      if (side % 2 === 0) family.parents.push(side >> 1);
+      const group = referenceGroups.get(firsts[at] as number) ?? { parents: [], children: [], violation };
+      referenceGroups.set(firsts[at] as number, group);
+      if (side % 2 === 0) group.parents.push(side >> 1);
       // Where the role may not read the table, we still know which rows may need others of the segment.
-      else if (lacking.delete(side >> 1) || !orphans) family.children.push(side >> 1);
+      else if (lacking.delete(side >> 1) || !orphans) group.children.push(side >> 1);
     });
-    for (const family of families.values()) if (family.children.length > 0) findings.families.push(family);
+    for (const group of referenceGroups.values()) if (group.children.length > 0) findings.referenceGroups.push(group);
     this.#note(Rank.Foreign, [...lacking], violation);
   }
 
@@ -333,36 +349,46 @@ export class Check {
 
   /** Each row gets its first violation. */
   #conclude(rows: Rows): void {
-    const [target, stage, findings, { verdicts }] = [this.#target, this.#stage, this.#findings, this.#setup];
+    const target = this.#target;
+    const stage = this.#stage;
+    const findings = this.#findings;
+    const { actions } = this.#setup;
     const required = target.table.columns.find(
       (column) => column.notNull && !column.hasDefault && !column.generated && !stage.supplies(column),
     );
-    const isNew = (n: number) => verdicts.action(n) === Action.Insert || verdicts.action(n) === Action.Ignore;
+    const isNew = (n: number) => actions.action(n) === Action.Insert || actions.action(n) === Action.Ignore;
     if (required) this.#note(Rank.NotNull, [...rows].filter(isNew), this.#notNull(required));
     // A conflict that we cannot see may excuse a row, or keep it from taking a value.
-    const isDoubtful = !findings.knowsKeys && !!target.conflict.action;
+    const isUncertain = !findings.knowsKeys && !!target.conflict.action;
     for (const [rank, some, found] of this.#found.sort(([a], [b]) => a - b)) {
       const violation =
         rank < Rank.Unique
           ? { ...found, precedesConflict: !target.updates }
-          : { ...found, sure: found.sure && !isDoubtful };
+          : { ...found, sure: found.sure && !isUncertain };
       for (const n of some) if (!findings.violations.has(n)) findings.violations.set(n, violation);
     }
-    for (const family of findings.families) {
-      if (isDoubtful && !family.violation.isOurs) family.violation = { ...family.violation, sure: false };
-      for (const n of family.parents) findings.familiesOf.set(n, [...(findings.familiesOf.get(n) ?? []), family]);
+    for (const group of findings.referenceGroups) {
+      if (isUncertain && !group.violation.isOurs) group.violation = { ...group.violation, sure: false };
+      for (const n of group.parents) findings.groupsByParent.set(n, [...(findings.groupsByParent.get(n) ?? []), group]);
     }
     findings.isComplete &&= findings.knowsKeys;
     findings.matchesAll &&=
       findings.previous.size === 0 && (target.updates || findings.knowsKeys) && !target.hasTriggers;
   }
 
-  /** A key that comes a thousand times would take a thousand passes. Where nothing could tell, its last row is enough. */
+  /**
+   * Finds the repeated keys for which only the last row need be written, since nothing could observe the others.
+   * Otherwise a key that occurs a thousand times would take a thousand passes.
+   */
   async #findReplaceable(rows: Rows, key: Key): Promise<void> {
-    const [stage, target, findings] = [this.#stage, this.#target, this.#findings];
-    const { previous, earlier, isComplete, dependent, families } = findings;
-    const [{ returning, onChange }, { ifNewer, skipUnchanged }] = [target.context.options, target.conflict];
-    if (previous.size === 0 || !isComplete || returning || onChange || dependent.size + families.length > 0) return;
+    const stage = this.#stage;
+    const target = this.#target;
+    const findings = this.#findings;
+    const { previous, earlier, isComplete, dependent, referenceGroups } = findings;
+    const { returning, onChange } = target.context.options;
+    const { ifNewer, skipUnchanged } = target.conflict;
+    if (previous.size === 0 || !isComplete || returning || onChange || dependent.size + referenceGroups.length > 0)
+      return;
     if (target.onUpdate.size > 0) return;
     if (!stage.assigned.every(stage.alwaysReplaces) || (ifNewer && !target.assigns(target.column(ifNewer)))) return;
     const firsts = new Map<number, number>();
@@ -393,18 +419,19 @@ export class Check {
     );
   }
 
-  /** In place of `run`. True if it cannot tell. */
+  /** In place of `run`: whether any value of the arbiter repeats. Also true if the query fails. */
   async hasRepeats(rows: Rows): Promise<boolean> {
     return (await this.#lists((query) => sql.repeatsSql(query, rows, this.#target.arbiter as Key)))?.[0]?.length !== 0;
   }
 
   async run(rows: Rows): Promise<Findings> {
-    const [target, { verdicts, mayFail, mayReplace }] = [this.#target, this.#setup];
+    const target = this.#target;
+    const { actions, mayFail, mayReplace } = this.#setup;
     const { arbiter, updates, stops, table, conflict } = target;
-    verdicts.set(rows, Action.Insert);
+    actions.set(rows, Action.Insert);
     // Where the first bad row ends the import and rows do not depend on each other, the write finds it for less.
     if (stops && mayFail && !updates && !table.selfReferences && !target.isSync && !target.context.options.onSkip) {
-      // But it would not mind a NULL in a key of several columns.
+      // But the write would accept a NULL in a key of several columns, which we refuse.
       if (arbiter && arbiter.parts.length > 1) await this.#match(rows, arbiter);
       this.#findings.isComplete = false;
       return this.#findings;
@@ -414,7 +441,7 @@ export class Check {
       // Most rows of a sync are stored as they are, and those need no more questions.
       await matched;
       const { previous } = this.#findings;
-      const changed = select(rows, (n) => verdicts.writes(n) || (previous.size > 0 && previous.has(n)));
+      const changed = select(rows, (n) => actions.writes(n) || (previous.size > 0 && previous.has(n)));
       if (changed.length > 0) await this.#testConstraints(changed);
     } else {
       await inOrder([matched, this.#testConstraints(rows)]);

@@ -1,4 +1,4 @@
-// What the catalog says a table demands of its rows, in a form that a query can test.
+// Reads a table's constraints, triggers and policies from the catalog, in a form that a query can test.
 import { textArray } from '../../sql.js';
 import { type LoadContext, query } from '../context.js';
 
@@ -98,7 +98,7 @@ export interface Constraints {
   indexesLongValues: boolean;
   /** The OID of the table that it is a partition of, or its own. */
   root: string;
-  /** By its statistics it has next to no rows, however large it has grown since. */
+  /** The planner's statistics say that the table is nearly empty, however large it has grown since. */
   seemsEmpty: boolean;
   mayUseTemp: boolean;
   isolation: string;

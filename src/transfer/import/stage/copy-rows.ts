@@ -10,11 +10,13 @@ import { type Run, rowStart, type StagedPiece } from './staged-piece.js';
 /** Leaves out the fields that only the stage has. `bytes` is a copy of the runs' piece from their first row on. */
 function compact(bytes: Uint8Array, runs: readonly Run[], ownBytes: number): Uint8Array {
   const { piece, from: first } = runs[0] as Run;
-  const [offset, fields] = [rowStart(piece, first), piece.layout.columns.length];
+  const offset = rowStart(piece, first);
+  const fields = piece.layout.columns.length;
   let end = 0;
   for (const { from, to } of runs) {
     for (let row = from; row < to; row++) {
-      const [start, stop] = [rowStart(piece, row) + 2 + ownBytes - offset, rowStart(piece, row + 1) - offset];
+      const start = rowStart(piece, row) + 2 + ownBytes - offset;
+      const stop = rowStart(piece, row + 1) - offset;
       bytes[end] = fields >> 8;
       bytes[end + 1] = fields;
       bytes.copyWithin(end + 2, start, stop);
@@ -30,10 +32,8 @@ export async function copyRows(stage: Stage, rows: Rows, next: () => Promise<unk
   const byPiece = new Map<StagedPiece, Run[]>();
   for (const run of stage.runs(rows)) if (!byPiece.get(run.piece)?.push(run)) byPiece.set(run.piece, [run]);
   const names = (stage.pieces[0] as StagedPiece).layout.columns.map(({ column }) => column.name);
-  const [copy, buffers] = [
-    new CopyStatement(context, `${table.sql} (${identifiers(names)})`, 'binary', table.name),
-    new BufferPool(),
-  ];
+  const copy = new CopyStatement(context, `${table.sql} (${identifiers(names)})`, 'binary', table.name);
+  const buffers = new BufferPool();
   for (const [piece, runs] of byPiece) {
     // The row's number, and its mask if it has one.
     const ownBytes = 8 + (piece.slots.length > names.length + 1 ? 4 + table.columns.length : 0);

@@ -1,4 +1,5 @@
-// Rows that wait for a later segment: for their parent, or in a sync for the row that has their unique value to go.
+// Keeps the rows that wait for a later segment: for their parent row, or in a sync, for the deletion of the row that
+// has their unique value.
 import { concatBytes } from '../../../base/bytes.js';
 import { CopyError } from '../../../base/error.js';
 import type { RowOrigins } from '../../../formats/origins.js';
@@ -16,7 +17,8 @@ function someOf(piece: StagedPiece, rows: readonly number[], quoted: ReadonlySet
   const cells = layout.columns.flatMap(({ column, source }) =>
     typeof source === 'number' && quoted.has(column.name) ? source : [],
   );
-  const [lines, texts] = [rows.map((row) => whole.line(row)), rows.map((row) => whole.text(row))];
+  const lines = rows.map((row) => whole.line(row));
+  const texts = rows.map((row) => whole.text(row));
   const values = rows.map((row) => cells.map((cell) => whole.cell(row, cell)));
   const origins: RowOrigins = {
     line: (row) => lines[row] as number,

@@ -1,9 +1,9 @@
-// A nested loop is right only if it looks each row up in the key's index. The planner may instead scan for each row where
-// a policy rules that index out, and where old statistics make a scan seem free, as they do for a tenant who is new since
-// the last ANALYZE. Nested loops are then turned off, and a join reads the rows in question once.
+// Turns nested loops off where the planner would scan the table once for each staged row. That happens where a policy
+// rules out the key's index, and where stale statistics make a scan seem free, as they do for a tenant added since the
+// last ANALYZE. A hash or merge join then reads the table once.
 import { CopyError } from '../../../base/error.js';
 import type { Transaction } from '../../transaction.js';
-import { ask } from './savepoints.js';
+import { tryQuery } from './savepoints.js';
 import type { Target } from './target.js';
 
 /** In the planner's units, in which a look-up in an index costs about 8. */
@@ -13,7 +13,7 @@ const FEW_ROWS = 200;
 
 async function seemsFree({ table, arbiter, context, storedSql }: Target): Promise<boolean> {
   if (!table.rowSecurity && table.kind !== 'v' && !arbiter?.predicate) return false;
-  const answer = await ask(
+  const answer = await tryQuery(
     context,
     `EXPLAIN (FORMAT JSON) SELECT FROM ${storedSql} WHERE ${arbiter?.predicate ?? 'true'}`,
   );

@@ -9,7 +9,7 @@ import { conditionsSql, type Where } from '../../where.js';
 import { type LoadContext, query as run } from '../context.js';
 import type { ImportOptions, Lookup } from '../options.js';
 import { lookupProblem } from '../rejects.js';
-import type { Family } from './check.js';
+import type { ReferenceGroup } from './check.js';
 import { all, joinStoredSql, keyedSql, listSql, Query, readList, sameValuesSql } from './query.js';
 import type { Rows } from './rows.js';
 import type { Stage } from './stage.js';
@@ -141,11 +141,13 @@ export class LookupJoin {
   }
 
   /**
-   * For the table itself: gives rows that found no match the value of the one earlier row that will be their match, where
-   * that is known ahead. They can then be written along with it, which they must be if it refers to one of them.
+   * For a look-up in the table being loaded: where exactly one earlier staged row will match a row that has no match
+   * yet, gives it that row's value. The two can then be written in one statement, as they must be if they refer to each
+   * other.
    */
-  async findOffers(stage: Stage, rows: Rows, misses: ReadonlyMap<number, Problem>): Promise<Family[]> {
-    const [{ target }, query] = [stage, new Query(stage)];
+  async findStagedMatches(stage: Stage, rows: Rows, misses: ReadonlyMap<number, Problem>): Promise<ReferenceGroup[]> {
+    const { target } = stage;
+    const query = new Query(stage);
     const { table, constraints, conflict, context } = target;
     const wanting = rows.filter((n) => misses.get(n)?.code === 'LOOKUP_NO_MATCH');
     const seesConflicts =
@@ -175,7 +177,10 @@ export class LookupJoin {
     });
   }
 
-  /** For the table itself: the rows whose answer an earlier one of these rows may change. `misses` found no match so far. */
+  /**
+   * For a look-up in the table being loaded: the rows whose result an earlier one of these rows may change. `misses`
+   * have no match so far.
+   */
   async findDependent(stage: Stage, rows: Rows, misses: readonly number[]): Promise<number[]> {
     const { target } = stage;
     const query = new Query(stage);
@@ -185,15 +190,15 @@ export class LookupJoin {
     const unsure = isUnknown ? misses.filter((n) => n !== rows[0]) : [];
     if (!query.knows([this.by.name])) return unsure;
 
-    const [by, { arbiter }] = [identifier(this.by.name), target];
+    const by = identifier(this.by.name);
+    const { arbiter } = target;
     const changed = stage.assigned.filter(({ name }) => this.#reads.includes(name));
     const names = [...new Set([this.by.name, ...changed.map(({ name }) => name)])];
     const proposed = query.proposed(rows, [...names, ...(arbiter?.reads ?? [])]);
-    const [found, of] = [
-      target.own('found'),
-      (table: string) => changed.map(({ name, baseTypeSql }) => `${table}.${identifier(name)}::${baseTypeSql}`),
-    ];
-    // A row that is stored as it is changes no answer. Any other changes that for its new name, and for its old one.
+    const found = target.own('found');
+    const of = (table: string) =>
+      changed.map(({ name, baseTypeSql }) => `${table}.${identifier(name)}::${baseTypeSql}`);
+    // An unchanged row changes no look-up. Any other row changes the result for both its new value and its old one.
     const offered = arbiter
       ? `${keyedSql(target, arbiter, proposed)} source ${joinStoredSql(target, arbiter, [`true AS ${found}`, ...names.map(identifier)], 'LEFT JOIN')},
         LATERAL (VALUES (source.${by}), (stored.${by})) names(value) WHERE ${found} IS NULL OR NOT ${sameValuesSql(of('source'), of('stored'))}`

@@ -5,7 +5,7 @@
 //   rows 1→3, 2, 3, 4→5, 5→4   become   3, 1, 2, (4, 5)
 //
 // Rows that refer to each other are a cycle, and stay together. This is Tarjan's algorithm.
-import type { Family } from './check.js';
+import type { ReferenceGroup } from './check.js';
 
 export interface Order {
   rows: Int32Array;
@@ -13,18 +13,19 @@ export interface Order {
   cycles: Map<number, number>;
 }
 
-export function parentsFirst(rows: Int32Array, families: readonly Family[]): Order {
+export function parentsFirst(rows: Int32Array, referenceGroups: readonly ReferenceGroup[]): Order {
   const cycles: Order['cycles'] = new Map();
-  if (families.length === 0) return { rows, cycles };
+  if (referenceGroups.length === 0) return { rows, cycles };
   const nodes = new Map(Array.from(rows, (n) => [n, { n, parents: [] as number[], rank: 0, low: 0 }]));
   type Node = NonNullable<ReturnType<typeof nodes.get>>;
-  for (const { parents, children } of families) {
+  for (const { parents, children } of referenceGroups) {
     const parent = parents.findLast((n) => nodes.has(n));
     if (parent !== undefined) for (const n of children) nodes.get(n)?.parents.push(parent);
   }
   const ordered: number[] = [];
   // A row's place in `open`, from 1, is its rank. `low` is the least rank that it can reach.
-  const [open, path] = [[] as Node[], [] as Node[]];
+  const open: Node[] = [];
+  const path: Node[] = [];
   const enter = (node: Node) => {
     node.rank = node.low = open.push(node);
     path.push(node);

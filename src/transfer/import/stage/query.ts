@@ -85,7 +85,8 @@ export const isIndexedSql = ({ parts, predicate, nullsEqual }: Key): string =>
 /** By the index's own operators. Each side is a list of the key's parts. */
 export function sameKeySql({ parts, nullsEqual }: Key, left: readonly string[], right: readonly string[]): string {
   const tests = parts.map(({ equals, cast = '' }, at) => {
-    const [one, other] = [left[at] + cast, right[at] + cast];
+    const one = left[at] + cast;
+    const other = right[at] + cast;
     const equal = `${one} ${equals} ${other}`;
     // IS NOT DISTINCT FROM could use neither an index nor a hash. The OR allows the first, and the arrays the second.
     return nullsEqual ? `(${equal} OR ${one} IS NULL AND ${other} IS NULL) AND ARRAY[${one}] = ARRAY[${other}]` : equal;
@@ -117,8 +118,9 @@ export function joinStoredSql(
 }
 
 /**
- * A condition on a column of numbers that always holds, but by which the planner expects one row. An UPDATE or a DELETE then looks each
- * row up in the key's index. Else, where it takes the table for the smaller side, it would read all our rows for each of the table's.
+ * A condition on a numeric column that is always true, but makes the planner expect one row. An UPDATE or a DELETE then
+ * looks each row up in the key's index. Otherwise, if the planner takes the table for the smaller side, it would scan
+ * all our rows for each stored row.
  */
 export const probingSql = (target: Target, key: Key, number: string): string =>
   target.canProbe(key) && !key.nullsEqual ? `${number} % 1 = 0 AND ${number} * 0 = 0 AND ${number} & 0 = 0` : 'true';
@@ -160,7 +162,10 @@ export class Query {
     return this.stage.supplies(column) ? `${this.#maskSql(column)} <> '0'` : 'false';
   }
 
-  /** Whether it has one that may replace a stored value. `mask` is where the statement finds the row's mask. */
+  /**
+   * SQL for whether a row has a value that may replace a stored one. `mask` is where the statement finds the row's
+   * mask.
+   */
   replaces(column: TargetColumn, mask?: string): string {
     if (this.stage.alwaysReplaces(column)) return 'true';
     return this.stage.supplies(column) ? `${this.#maskSql(column, mask)} = '1'` : 'false';
@@ -212,7 +217,8 @@ export class Query {
     const found = this.stage.lookedUp.get(column.name);
     if (found) {
       // Unlike an array of text, jsonb finds an element without reading those before it.
-      const [first = 0, last = 0] = [rows[0], rows.at(-1)];
+      const first = rows[0] ?? 0;
+      const last = rows.at(-1) ?? 0;
       const values = this.parameter(JSON.stringify(found.slice(first, last + 1)));
       return readSql(`(${values}::pg_catalog.jsonb ->> (n - ${first}))`, column);
     }
@@ -248,7 +254,10 @@ export class Query {
     return outputs.length > 0 ? `(SELECT *, ${outputs} FROM ${from} inputs)` : from;
   }
 
-  /** Under this name `proposed` gives a value as it was supplied. The cast to its column would cut a text that is too long. */
+  /**
+   * The name under which `proposed` gives a value as it was supplied. A cast to the column's type would truncate a text
+   * that is too long.
+   */
   rawName({ name }: TargetColumn): string {
     return this.target.own(`v${this.target.placeOf(name)}`);
   }

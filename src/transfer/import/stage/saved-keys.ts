@@ -1,6 +1,6 @@
-// Keys that must outlast their segment, each with a number. Only the server can tell which are equal, so it must have
-// them all at once. A few stay here and go with the query. More go into a temporary table or, where there can be none,
-// into settings that last until the transaction ends.
+// Saves keys that must outlast their segment, each tagged with a number. Only the server can tell which are equal, so
+// it must have them all at once. A few stay in memory and are sent with the query. More go into a temporary table or,
+// where there can be none, into settings that last until the transaction ends.
 import type { Lease } from '../../../drivers/lease.js';
 import type { TargetColumn } from '../../catalog/table.js';
 import { identifier, literal, printedSql } from '../../sql.js';
@@ -70,7 +70,8 @@ export class SavedKeys {
     if (entries.length > 0) this.#held.push(entries.join());
     if (this.#characters < HELD_CHARACTERS) return;
     const text = `[${this.#held}]`;
-    [this.#held, this.#characters] = [[], 0];
+    this.#held = [];
+    this.#characters = 0;
     if (mayUseTemp) {
       await Promise.all([
         this.#createTable(),
@@ -123,7 +124,7 @@ export class SavedKeys {
     return `(SELECT ${this.tag}, ${values} FROM (${parts.join(' UNION ALL ')}) parts)`;
   }
 
-  /** The caller's transaction would keep them until it ends. */
+  /** Frees the saved keys, which the caller's transaction would otherwise keep until it ends. */
   async drop(): Promise<void> {
     const { context } = this.#target;
     const statements = this.#settings.map((name) => `SET LOCAL ${name} = ''`);

@@ -1,14 +1,14 @@
-// Runs statements so that a failure can be survived.
+// Runs statements in savepoints, so that a failure does not abort the transaction.
 //
 // A savepoint that wrote and was released stays in a per-backend cache of 64, and once that overflows every other
-// session slows down. So only so many are kept. After that, rows that are known to be good are written with none.
-// Others are tried in a savepoint that is always rolled back, and if they pass, written again.
+// session slows down. So only a limited number are kept. After that, rows that are known to be good are written with no
+// savepoint. Others are tried in a savepoint that is always rolled back, and written again if they pass.
 import { ignore } from '../../../base/async.js';
 import { CopyError } from '../../../base/error.js';
 import type { Parameter, QueryResult } from '../../../drivers/driver.js';
 import { inOrder } from '../../transaction.js';
-import { mayBlameRow } from '../blame.js';
 import { type LoadContext, query } from '../context.js';
+import { mayBeRowError } from '../row-errors.js';
 
 const SAVEPOINT = 'pg_copy_wasm_rows';
 const UNDO = `ROLLBACK TO ${SAVEPOINT}; RELEASE ${SAVEPOINT}`;
@@ -16,10 +16,13 @@ const KEPT = 40;
 // The caller may run many imports in one transaction, and has savepoints of their own.
 const KEPT_IF_NESTED = 1;
 
-const asAnswer = (error: unknown) => (mayBlameRow(error) ? error : Promise.reject(error));
+const asAnswer = (error: unknown) => (mayBeRowError(error) ? error : Promise.reject(error));
 
-/** For a query that writes nothing, and so costs no savepoint. It is sent at once, and its error is an answer too. */
-export async function ask(
+/**
+ * Runs a read-only query, and returns an error that a row may have caused in place of throwing it. The query is sent at
+ * once. Its savepoint is rolled back, and so does not count towards the limit.
+ */
+export async function tryQuery(
   context: LoadContext,
   sql: string,
   parameters?: readonly Parameter[],
@@ -56,7 +59,7 @@ export class Savepoints {
   }
 
   /** Leaves nothing behind, whatever the outcome. */
-  rehearse<T>(write: () => Promise<T>): Promise<T | CopyError> {
+  tryAndRollBack<T>(write: () => Promise<T>): Promise<T | CopyError> {
     return this.#run(write, false);
   }
 
@@ -65,7 +68,7 @@ export class Savepoints {
     if (this.mayKeep) return this.#run(write, true);
     // This one is never released. It gives the rows an xmin that no earlier write of the transaction has.
     if (this.#left-- === 0) await query(this.#context, 'SAVEPOINT pg_copy_wasm_rest');
-    const trial = !areGood && (await this.rehearse(write));
-    return trial instanceof CopyError ? trial : write();
+    const outcome = !areGood && (await this.tryAndRollBack(write));
+    return outcome instanceof CopyError ? outcome : write();
   }
 }

@@ -1,11 +1,11 @@
-// Decides which rows a pass may settle. The server's findings are about the table as it now is, so they hold for a row
-// only if no earlier row that it depends on is written first. Any other row waits for the next pass.
+// Decides which rows get their outcome in this pass. The check describes the table as it now is, so its findings hold
+// for a row only if no earlier row that it depends on is written first. Any other row waits for the next pass.
 //
 //   rows with the keys   a  b  a  c  a      pass 1 writes a, b and c
 //                                           pass 2 finds that the key a is taken
 import type { Findings, Violation } from './check.js';
+import { Action, OURS, type RowActions } from './row-actions.js';
 import type { Rows } from './rows.js';
-import { Action, OURS, type Verdicts } from './verdicts.js';
 
 export const State = {
   Write: 1,
@@ -21,7 +21,10 @@ export const State = {
 export type State = (typeof State)[keyof typeof State];
 
 export interface Policy {
-  /** What becomes of a row that seems to break a rule. `Write` makes it a suspect, and nothing means that it is taken for good. */
+  /**
+   * The state for a row with this violation. `Write` makes it a candidate, to be tried by itself. `undefined` treats it
+   * as good.
+   */
   treat(violation: Violation): State | undefined;
   /** Whether a row that seems to change nothing goes to the server all the same. */
   sends(n: number): boolean;
@@ -32,23 +35,23 @@ export interface Policy {
 }
 
 export class Schedule {
-  /** By a row: why it is bad or held, or for a row to write, what it is suspected of. */
+  /** By row: why it is bad or held, or for a candidate, the violation that it may have. */
   readonly reasons = new Map<number, Violation>();
   readonly #rows: Rows;
   readonly #first: number;
   readonly #states: Uint8Array;
   readonly #findings: Findings;
-  readonly #verdicts: Verdicts;
+  readonly #actions: RowActions;
   readonly #policy: Policy;
   /** Rows that were to be written, until their parents turned out not to be. */
   readonly #withheld = new Map<number, [State, Violation]>();
 
-  constructor(rows: Rows, findings: Findings, verdicts: Verdicts, policy: Policy) {
+  constructor(rows: Rows, findings: Findings, actions: RowActions, policy: Policy) {
     this.#rows = rows;
     this.#first = rows[0] ?? 0;
     this.#states = new Uint8Array((rows.at(-1) ?? 0) + 1 - this.#first);
     this.#findings = findings;
-    this.#verdicts = verdicts;
+    this.#actions = actions;
     this.#policy = policy;
     do this.#inOrder();
     while (this.#withholdOrphans());
@@ -70,9 +73,10 @@ export class Schedule {
 
   /** As if no other row were written. */
   #ownState(n: number): State {
-    const [{ refusals, violations }, verdicts] = [this.#findings, this.#verdicts];
-    if (refusals.size + violations.size + this.#withheld.size === 0)
-      return verdicts.writes(n) || this.#policy.sends(n) ? State.Write : State.Skip;
+    const { invalidRows, violations } = this.#findings;
+    const actions = this.#actions;
+    if (invalidRows.size + violations.size + this.#withheld.size === 0)
+      return actions.writes(n) || this.#policy.sends(n) ? State.Write : State.Skip;
     const [withheld, reason] = this.#withheld.get(n) ?? [];
     if (withheld && reason) {
       this.reasons.set(n, reason);
@@ -80,40 +84,44 @@ export class Schedule {
     }
     const violation = violations.get(n);
     // ON CONFLICT DO NOTHING tests the row itself before it looks for a conflict.
-    const applies = verdicts.writes(n) || (verdicts.action(n) === Action.Ignore && violation?.precedesConflict);
-    const writes = verdicts.writes(n) || this.#policy.sends(n);
-    return this.#breaks(n, refusals.get(n) ?? (applies ? violation : undefined)) ?? (writes ? State.Write : State.Skip);
+    const applies = actions.writes(n) || (actions.action(n) === Action.Ignore && violation?.precedesConflict);
+    const writes = actions.writes(n) || this.#policy.sends(n);
+    return (
+      this.#breaks(n, invalidRows.get(n) ?? (applies ? violation : undefined)) ?? (writes ? State.Write : State.Skip)
+    );
   }
 
   /** For a row whose stored row an earlier one of the pass updates. It takes that one's place if it can. */
   #stateAfter(n: number, current: number): State {
-    const [{ versions, refusals }, verdicts] = [this.#findings, this.#verdicts];
-    if (refusals.has(n)) return this.#ownState(n);
-    const [[image, rank] = [n, 0], [storedImage, storedRank] = [current, 0]] = [
-      versions?.get(n),
-      versions?.get(current),
-    ];
+    const { versions, invalidRows } = this.#findings;
+    const actions = this.#actions;
+    if (invalidRows.has(n)) return this.#ownState(n);
+    const [image, rank] = versions?.get(n) ?? [n, 0];
+    const [storedImage, storedRank] = versions?.get(current) ?? [current, 0];
     const isOlder = storedRank > 0 && rank <= storedRank;
     const action = image === storedImage ? Action.Unchanged : isOlder ? Action.Older : Action.Update;
     if (action !== Action.Update) {
-      verdicts.set([n], action);
+      actions.set([n], action);
       return State.Skip;
     }
     const state = this.#breaks(n, this.#findings.violations.get(n));
     if (state) return state === State.Bad ? state : State.Wait;
-    verdicts.set([n], Action.Update + (verdicts.isOurs(current) ? OURS : 0));
+    actions.set([n], Action.Update + (actions.isOurs(current) ? OURS : 0));
     this.set(current, State.Replaced);
     return State.Write;
   }
 
   #inOrder(): void {
     const { earlier, previous, replaceable, dependent } = this.#findings;
-    const [verdicts, { keepsOrder, locks }] = [this.#verdicts, this.#policy];
+    const actions = this.#actions;
+    const { keepsOrder, locks } = this.#policy;
     /** By a row of `replaceable`: the one that is so far to update its stored row. */
     const currents = new Map<number, number>();
     const blocks = (n: number) =>
-      this.state(n) === State.Replaced || (this.state(n) === State.Write && (locks || verdicts.writes(n)));
-    let [isCut, hasSettled, hasWaiting] = [false, false, false];
+      this.state(n) === State.Replaced || (this.state(n) === State.Write && (locks || actions.writes(n)));
+    let isCut = false;
+    let hasFinishedRow = false;
+    let hasWaiting = false;
     this.reasons.clear();
     for (let at = 0; at < this.#rows.length; at++) {
       const n = this.#rows[at] as number;
@@ -123,36 +131,39 @@ export class Schedule {
       if (isCut) state = State.Wait;
       else if (current !== undefined) state = this.#stateAfter(n, current);
       else if (before?.some((other) => this.state(other) === State.Held)) state = State.Held;
-      else if (before?.some(blocks) || (hasSettled && dependent.has(n))) [state, isCut] = [State.Wait, keepsOrder];
-      else if (before?.some((other) => this.state(other) === State.Wait)) state = State.Wait;
+      else if (before?.some(blocks) || (hasFinishedRow && dependent.has(n))) {
+        state = State.Wait;
+        isCut = keepsOrder;
+      } else if (before?.some((other) => this.state(other) === State.Wait)) state = State.Wait;
       else if (dependent.size > 0 && dependent.has(n)) state = hasWaiting ? State.Wait : State.Held;
       else state = this.#ownState(n);
       this.set(n, state);
-      hasSettled ||= state < State.Wait;
+      hasFinishedRow ||= state < State.Wait;
       hasWaiting ||= state === State.Wait;
       if (replaceable.size === 0 || !replaceable.has(n) || state >= State.Wait) continue;
-      if (state === State.Write && verdicts.action(n) === Action.Update && !this.reasons.has(n)) currents.set(n, n);
+      if (state === State.Write && actions.action(n) === Action.Update && !this.reasons.has(n)) currents.set(n, n);
       else if (current !== undefined) currents.set(n, current);
     }
   }
 
   /** A row whose parent is not stored can be written only along with it. True if it took any row out. */
   #withholdOrphans(): boolean {
-    const { families, familiesOf } = this.#findings;
-    const [known, verdicts] = [this.#withheld.size, this.#verdicts];
+    const { referenceGroups, groupsByParent } = this.#findings;
+    const known = this.#withheld.size;
+    const actions = this.#actions;
     // The list grows as we go, which takes a long chain in one round.
-    const open = [...families];
+    const open = [...referenceGroups];
     for (const { parents, children, violation } of open) {
       const has = (state: State) => parents.some((n) => this.state(n) === state);
-      if (parents.some((n) => this.state(n) === State.Write && (verdicts.writes(n) || this.#policy.locks))) continue;
+      if (parents.some((n) => this.state(n) === State.Write && (actions.writes(n) || this.#policy.locks))) continue;
       const state = has(State.Wait) ? State.Wait : has(State.Held) ? State.Held : this.#policy.treat(violation);
       for (const n of state ? children : []) {
-        if (this.state(n) !== State.Write || !verdicts.writes(n)) continue;
+        if (this.state(n) !== State.Write || !actions.writes(n)) continue;
         if (!this.reasons.has(n)) this.reasons.set(n, violation);
         if (state === State.Write) continue;
         this.set(n, state as State);
         this.#withheld.set(n, [state as State, violation]);
-        open.push(...(familiesOf.get(n) ?? []));
+        open.push(...(groupsByParent.get(n) ?? []));
       }
     }
     return this.#withheld.size > known;

@@ -1,33 +1,33 @@
 // Gives each row of a stage its outcome, as if each had been written by itself, in order. Most segments take one pass:
 //
 //   read       finds the values that their type refuses, and joins the look-ups
-//   check      asks what each row would do, and which constraints it would break
-//   schedule   says which rows that settles
+//   check      asks what each row would do, and which constraints it would violate
+//   schedule   says which rows can get their outcome now
 //   write      writes the good ones. If the server refuses them all the same, fallback.ts finds the row.
 import type { CopyError } from '../../../base/error.js';
 import { type Problem, problemError } from '../../../base/problem.js';
 import { inOrder } from '../../transaction.js';
-import { soundsLikeRow } from '../blame.js';
 import { cellOf, serverProblem } from '../piece.js';
-import { judge } from '../steps/validate.js';
+import { isTypicalRowError } from '../row-errors.js';
+import { validateRow } from '../steps/validate.js';
 import {
   Check,
-  type Family,
   type Findings,
   type LookedUp,
   MatchFailed,
   mismatchReason,
+  type ReferenceGroup,
   type Violation,
 } from './check.js';
 import { Fallback, type SegmentState } from './fallback.js';
 import type { LookupJoin, Miss } from './lookup.js';
+import { Action, RowActions } from './row-actions.js';
 import { type Rows, select } from './rows.js';
 import type { Savepoints } from './savepoints.js';
 import { type Policy, Schedule, State } from './schedule.js';
-import type { Search } from './search.js';
+import type { FailureSearch } from './search.js';
 import type { Stage } from './stage.js';
 import { columnsToRead, findUnreadable, readValuesSql } from './unreadable.js';
-import { Action, Verdicts } from './verdicts.js';
 import { KEYLESS_MARKER, MISMATCH_MARKER } from './write-sql.js';
 import { type Outcome, type Writer, writerOf } from './writer.js';
 
@@ -36,9 +36,9 @@ const SMALLEST_PASS = 32;
 /** What outlasts a segment. */
 export interface Tools {
   savepoints: Savepoints;
-  search: Search;
+  search: FailureSearch;
   lookups: readonly LookupJoin[];
-  /** That of the present source. */
+  /** The writer of the current source. */
   writer: Writer;
 }
 
@@ -61,7 +61,7 @@ export class Segment implements SegmentState {
   holdsDuplicates = false;
   /** With `scopeSql`: every stored row of the scope has its row in the source. */
   matchesAll = false;
-  readonly verdicts: Verdicts;
+  readonly actions: RowActions;
   /** The rows from this one on need no outcome, since the import will have failed by then. */
   limit = Infinity;
   readonly #setup: SegmentSetup;
@@ -76,7 +76,7 @@ export class Segment implements SegmentState {
   #hasReadAll = false;
   #seesAll = true;
   #mayReplace = true;
-  /** The last pass settled nothing. */
+  /** The last pass gave no row its outcome. */
   #wasStuck = false;
 
   constructor(
@@ -85,7 +85,7 @@ export class Segment implements SegmentState {
     setup: SegmentSetup,
   ) {
     this.#setup = setup;
-    this.verdicts = new Verdicts(stage.count);
+    this.actions = new RowActions(stage.count);
   }
 
   refuse(n: number, problem: Problem): void {
@@ -122,13 +122,13 @@ export class Segment implements SegmentState {
     return !(this.#setup.endsSource && this.#seesAll && this.limit === Infinity);
   }
 
-  /** For the error that the server gave for one row. False if the row waits, and is not yet bad. */
-  async blame(n: number, error: CopyError): Promise<boolean> {
+  /** Records the error that the server gave for one row. False if the row is postponed, and not yet bad. */
+  async recordFailure(n: number, error: CopyError): Promise<boolean> {
     const { code, constraint = '' } = error;
     const problem = this.problemOf(error, n);
     const isOrphan = code === '23503' && this.stage.target.table.selfReferences?.includes(constraint);
     const kind = isOrphan ? 'orphan' : /^23(505|P01)$/.test(code) ? 'unique' : undefined;
-    await this.tools.search.checkBlame(error, (column) => this.stage.has(n, column));
+    await this.tools.search.checkIsRowError(error, (column) => this.stage.has(n, column));
     if (this.holds({ kind })) this.#postponed.set(n, { ...problem, sure: true, kind });
     else this.refuse(n, problem);
     return this.bad.has(n);
@@ -157,7 +157,10 @@ export class Segment implements SegmentState {
       for (const n of same) this.#refuseValue([n, this.problemOf(error, n, column.name)], column.name);
   }
 
-  /** After a failure: looks, once, at the values that the core had vouched for. True if that found a bad row. */
+  /**
+   * After a failure, has the server read the values that the core had accepted. It does so only once. True if that
+   * found a bad row.
+   */
   async readAgain(): Promise<boolean> {
     const known = this.bad.size;
     if (!this.#hasReadAll) await this.#readValues(this.open(this.stage.all), true);
@@ -167,7 +170,8 @@ export class Segment implements SegmentState {
 
   /** Returns the rows that are good so far. */
   async read(): Promise<Rows> {
-    const [{ stage }, all] = [this, this.stage.all];
+    const { stage } = this;
+    const all = this.stage.all;
     for (const lookup of this.tools.lookups) {
       const unreadable = await lookup.findUnreadable(stage, all, this.#setup.allowance === 0);
       const out = new Set(unreadable.map(([n]) => n));
@@ -189,22 +193,25 @@ export class Segment implements SegmentState {
   }
 
   /** Look-ups in the table itself, and `validate`, which sees what they found. */
-  async #lookAgain(rows: Rows): Promise<LookedUp> {
-    const [{ stage }, { lookups }] = [this, this.tools];
-    const [refusals, dependent, families] = [new Map<number, Violation>(), new Set<number>(), [] as Family[]];
+  async #resolveSelfLookups(rows: Rows): Promise<LookedUp> {
+    const { stage } = this;
+    const { lookups } = this.tools;
+    const invalidRows = new Map<number, Violation>();
+    const dependent = new Set<number>();
+    const referenceGroups: ReferenceGroup[] = [];
     const own = lookups.filter(({ isTarget }) => isTarget);
     const missesOf = await inOrder(own.map(async (lookup) => new Map(await lookup.resolve(stage, rows))));
     for (const [at, lookup] of own.entries()) {
       const misses = missesOf[at] as Map<number, Problem>;
-      const [offers, unsettled] = await inOrder([
-        lookup.findOffers(stage, rows, misses),
+      const [offers, dependentRows] = await inOrder([
+        lookup.findStagedMatches(stage, rows, misses),
         lookup.findDependent(stage, rows, [...misses.keys()]),
       ]);
       const served = new Set(offers.flatMap(({ children }) => children));
-      for (const family of offers) families.push(family);
-      for (const n of unsettled) if (!served.has(n)) dependent.add(n);
+      for (const group of offers) referenceGroups.push(group);
+      for (const n of dependentRows) if (!served.has(n)) dependent.add(n);
       for (const [n, problem] of misses)
-        if (!served.has(n) && !refusals.has(n)) refusals.set(n, { ...problem, sure: true, isOurs: true });
+        if (!served.has(n) && !invalidRows.has(n)) invalidRows.set(n, { ...problem, sure: true, isOurs: true });
     }
 
     const { context } = stage.target;
@@ -213,33 +220,34 @@ export class Segment implements SegmentState {
       if (
         !validate ||
         n >= this.limit ||
-        refusals.has(n) ||
+        invalidRows.has(n) ||
         dependent.has(n) ||
         this.#validated.has(n) ||
         stage.row(n).piece.isValidated
       )
         continue;
       this.#validated.add(n);
-      const problem = await judge(context, validate, stage.texts(n), stage.line(n));
+      const problem = await validateRow(context, validate, stage.texts(n), stage.line(n));
       if (!problem) continue;
       this.refuse(n, problem);
-      refusals.set(n, { ...problem, sure: true, isOurs: true });
+      invalidRows.set(n, { ...problem, sure: true, isOurs: true });
     }
-    return { refusals, dependent, families };
+    return { invalidRows, dependent, referenceGroups };
   }
 
   #policy(findings: Findings): Policy {
-    const [{ stage, verdicts }, { search, lookups }] = [this, this.tools];
+    const { stage, actions } = this;
+    const { search, lookups } = this.tools;
     const { target } = stage;
-    const isDoubted = (n: number) => target.changesNewRows && stage.mayPropose(n);
+    const isUncertain = (n: number) => target.changesNewRows && stage.mayPropose(n);
     return {
       treat: (violation) => {
-        if (!violation.sure && !search.believes(violation)) return undefined;
+        if (!violation.sure && !search.isWorthTrying(violation)) return undefined;
         if (this.holds(violation)) return State.Held;
         // Where the row ends the import, its error should be the server's own.
         return violation.sure && (violation.isOurs || !target.stops) ? State.Bad : State.Write;
       },
-      sends: (n) => (target.updates ? isDoubted(n) : verdicts.action(n) === Action.Ignore && !findings.isComplete),
+      sends: (n) => (target.updates ? isUncertain(n) : actions.action(n) === Action.Ignore && !findings.isComplete),
       keepsOrder: target.reactsToInsert || !findings.knowsKeys || lookups.some(({ isTarget }) => isTarget),
       locks: target.updates || target.tracksConflicts,
     };
@@ -250,32 +258,32 @@ export class Segment implements SegmentState {
     else if (this.stage.target.context.options.onSkip) this.skips.push([n, false]);
   }
 
-  /** Takes in a write that has been kept. */
+  /** Records the outcome of a write that has been kept. */
   async written(rows: Rows, outcome: Outcome): Promise<void> {
-    const { stage, verdicts } = this;
-    await writerOf(stage, rows[0] as number).keep(stage, outcome, verdicts);
+    const { stage, actions } = this;
+    await writerOf(stage, rows[0] as number).keep(stage, outcome, actions);
     for (const [n, action] of outcome.passed) {
-      verdicts.set([n], action);
+      actions.set([n], action);
       this.#skip(n, action);
     }
     // Here the statement cannot say which rows it ignored.
     const { changesNewRows, listsPassedRows, table } = stage.target;
     if ((changesNewRows && !listsPassedRows) || table.extension === 'citus')
-      for (const n of rows) if (verdicts.action(n) === Action.Ignore) this.#skip(n, Action.Ignore);
+      for (const n of rows) if (actions.action(n) === Action.Ignore) this.#skip(n, Action.Ignore);
   }
 
   #noteReplacing(rows: Rows, schedule: Schedule, { previous }: Findings): void {
     const written = new Set<number>();
     for (const n of rows) {
       const state = schedule.state(n);
-      const writes = state === State.Replaced || (state === State.Write && this.verdicts.writes(n) && !this.bad.has(n));
+      const writes = state === State.Replaced || (state === State.Write && this.actions.writes(n) && !this.bad.has(n));
       const before = previous.get(n);
-      // A later pass lacks the rows that are settled.
+      // A later pass no longer has the rows that are done.
       if (before !== undefined && !this.#previous.has(n)) this.#previous.set(n, before);
       if (writes) this.#written.add(n);
       if (written.has(before ?? -1)) this.#followers.add(n);
       if (writes || this.#followers.has(n)) written.add(n);
-      if (writes && (this.#followers.has(n) || this.verdicts.isOurs(n))) this.skips.push([n, true]);
+      if (writes && (this.#followers.has(n) || this.actions.isOurs(n))) this.skips.push([n, true]);
     }
   }
 
@@ -288,22 +296,23 @@ export class Segment implements SegmentState {
 
   /** Returns the rows that are left, and how many of those are held. */
   async #pass(rows: Rows): Promise<{ left: Rows; held: number }> {
-    const [{ stage, verdicts }, { savepoints }] = [this, this.tools];
+    const { stage, actions } = this;
+    const { savepoints } = this.tools;
     await stage.willRead(rows);
     const scopeSql = rows.length === stage.count ? this.#setup.scopeSql : undefined;
     const setup = {
-      verdicts,
+      actions,
 
       scopeSql,
       mayFail: savepoints.mayKeep,
       mayReplace: this.#mayReplace,
     };
-    const findings = await new Check(stage, setup, await this.#lookAgain(rows)).run(rows);
+    const findings = await new Check(stage, setup, await this.#resolveSelfLookups(rows)).run(rows);
     this.matchesAll ||= !!findings.matchesAll;
-    for (const [n, violation] of this.#postponed) if (this.holds(violation)) findings.refusals.set(n, violation);
+    for (const [n, violation] of this.#postponed) if (this.holds(violation)) findings.invalidRows.set(n, violation);
 
     const policy = this.#policy(findings);
-    const schedule = new Schedule(rows, findings, verdicts, {
+    const schedule = new Schedule(rows, findings, actions, {
       ...policy,
       keepsOrder: policy.keepsOrder && !this.#wasStuck,
     });
@@ -318,7 +327,7 @@ export class Segment implements SegmentState {
     }
     refuseBad();
     const left = select(rows, (n) => {
-      if (schedule.state(n) === State.Skip) this.#skip(n, verdicts.action(n));
+      if (schedule.state(n) === State.Skip) this.#skip(n, actions.action(n));
       return schedule.state(n) >= State.Wait;
     });
     if (stage.target.context.options.onSkip && stage.target.updates) this.#noteReplacing(rows, schedule, findings);
@@ -326,7 +335,7 @@ export class Segment implements SegmentState {
     const held = left.filter((n) => schedule.state(n) === State.Held).length;
     // Rows may wait for each other, if one is behind another's key and is also its parent.
     const stuck = this.#seesAll && left.length === rows.length && held < left.length;
-    // Or a parent only waits its turn, and is then let go ahead.
+    // Or a parent waits only to keep the order, and may then be written early.
     const mayGoAhead = stuck && policy.keepsOrder && !this.#wasStuck;
     this.#wasStuck = stuck;
     const [n, reason] =
@@ -340,28 +349,29 @@ export class Segment implements SegmentState {
   /** Returns the rows that are held. */
   async apply(given: Rows): Promise<Rows> {
     const rows = given.slice();
-    for (let [start, size] = [0, rows.length]; ; ) {
+    for (let start = 0, size = rows.length; ; ) {
       let end = rows.length;
       if (this.limit < Infinity) while (end > start && (rows[end - 1] as number) >= this.limit) end--;
       const stop = Math.min(start + size, end);
       const some = this.open(rows.subarray(start, stop));
       if (some.length === 0 && stop === end) return some;
       this.#seesAll = stop === end;
-      let { left, held } = { left: some, held: 0 };
+      let left = some;
+      let held = 0;
       try {
         if (some.length > 0) ({ left, held } = await this.#pass(some));
       } catch (error) {
         if (!(error instanceof MatchFailed)) throw error;
         if (await this.readAgain()) continue;
-        if (!soundsLikeRow(error.cause)) throw problemError(this.problemOf(error.cause, undefined));
+        if (!isTypicalRowError(error.cause)) throw problemError(this.problemOf(error.cause, undefined));
         if (some.length === 1) this.refuse(some[0] as number, this.problemOf(error.cause, some[0]));
         size = Math.max((stop - start) >> 1, 1);
         continue;
       }
       if (this.#seesAll && held === left.length) return this.open(left);
-      // A pass takes a few times as many rows as the last one settled, so that the work stays linear.
-      const settled = stop - start - left.length;
-      size = settled === 0 ? 2 * size : held + Math.max(4 * settled, SMALLEST_PASS);
+      // A pass takes a few times as many rows as the last one finished, so that the work stays linear.
+      const finished = stop - start - left.length;
+      size = finished === 0 ? 2 * size : held + Math.max(4 * finished, SMALLEST_PASS);
       start = stop - left.length;
       rows.set(left, start);
     }

@@ -1,15 +1,15 @@
-// Asking about keys costs a third of what writing does, and most large sources are alike from start to end. So a large
-// segment is first written as if it were like the one before it, in a savepoint. If the server refuses that, nothing is
-// left of it, and the segment takes the full way. The outcome is the same either way.
+// Skips the check of keys for a large segment. That check costs a third as much as the write, and most large sources
+// are alike from start to end. So the segment is first written in a savepoint, as if it were like the one before. If
+// the server refuses that, it is rolled back and the segment gets the full check. The outcome is the same either way.
 import { CopyError } from '../../../base/error.js';
 import { gatherFields } from './arrays.js';
 import { Check } from './check.js';
+import { Action } from './row-actions.js';
 import { type Rows, select } from './rows.js';
 import type { Segment } from './segment.js';
 import type { Stage } from './stage.js';
 import type { Slot, StagedPiece } from './staged-piece.js';
 import type { Target } from './target.js';
-import { Action } from './verdicts.js';
 
 /**
  *   new       all rows are new and good: COPY them
@@ -47,7 +47,7 @@ export class Shortcut {
     return this.#mayCopy && stage.fitsCopy && !drawsIds && (this.#expected === 'new' || this.#expected === 'checked');
   }
 
-  /** For a piece that waits while the server is busy, so that the server need not wait for this later. */
+  /** Prepares a piece's arrays while the server is busy, so that the server need not wait for them later. */
   prepare(piece: StagedPiece): void {
     if (this.#expected !== 'checked' || !this.#mayCopy) return;
     const isChecked = ({ column }: Slot) =>
@@ -57,10 +57,10 @@ export class Shortcut {
 
   /** Returns the rows that still need an outcome. */
   async tryOn(segment: Segment, rows: Rows): Promise<Rows> {
-    const { stage, verdicts } = segment;
+    const { stage, actions } = segment;
     const { savepoints, writer } = segment.tools;
     if (!stage.isLarge || rows.length === 0 || !savepoints.mayKeep) return rows;
-    const check = new Check(stage, { verdicts, mayFail: true, mayReplace: false });
+    const check = new Check(stage, { actions, mayFail: true, mayReplace: false });
     if (this.willCopy(stage) && !stage.table) {
       const failing = this.#expected === 'checked' ? await check.findFailedChecks(rows) : undefined;
       const good = failing ? select(rows, (n) => !failing.has(n)) : rows;
@@ -87,15 +87,15 @@ export class Shortcut {
       return repeats ? new CopyError('a key is repeated', { code: '21000' }) : updated;
     }, false);
     if (outcome instanceof CopyError) return rows;
-    verdicts.set(rows, Action.Update);
+    actions.set(rows, Action.Update);
     await segment.written(rows, outcome);
     return outcome.missed ?? rows;
   }
 
   /** Call it when a segment has been applied. */
-  learn({ stage, verdicts, bad }: Segment): void {
-    const hasStored = verdicts.hasStored;
-    // Those that their type refuses are found before any write.
+  learn({ stage, actions, bad }: Segment): void {
+    const hasStored = actions.hasStored;
+    // Values that their type refuses are left out, since they are found before any write.
     const codes = [...bad.values()].map(({ code }) => code).filter((code) => !code.startsWith('22'));
     if (codes.length === 0) this.#expected = hasStored ? 'stored' : 'new';
     // In an update, a row that fails a check may be one that is not to be written at all.

@@ -1,5 +1,5 @@
-// The loader for all that COPY cannot do. It gathers a segment of rows in a stage, has the server apply it while it gathers
-// the next, and reports the bad rows in the source's order.
+// The loader for imports that a plain COPY cannot do, such as upserts and rejects. It gathers a segment of rows in a
+// stage, has the server apply it while it gathers the next, and reports the bad rows in the source's order.
 import { ignore } from '../../../base/async.js';
 
 import type { Batch } from '../../../core/batch.js';
@@ -21,7 +21,7 @@ import { holdRows } from './held-rows.js';
 import { chooseJoinMethod } from './join-method.js';
 import { LookupJoin } from './lookup.js';
 import { Savepoints } from './savepoints.js';
-import { Search } from './search.js';
+import { FailureSearch } from './search.js';
 import { Segment, type Tools } from './segment.js';
 import { settingsFor } from './settings.js';
 import { Shortcut } from './shortcut.js';
@@ -35,14 +35,17 @@ const MIB = 1024 * 1024;
 /** Up to this size, a table costs more than it saves. */
 const SMALL_BYTES = MIB;
 /** How much a segment may keep in memory: as arrays, which each query sends again, and with a table. */
-const [ARRAY_SEGMENT_BYTES, SEGMENT_BYTES] = [4 * MIB, 16 * MIB];
+const ARRAY_SEGMENT_BYTES = 4 * MIB;
+const SEGMENT_BYTES = 16 * MIB;
 /** Where rows are forgotten once they are in the table, only the server's memory for a join limits a segment. */
-const [MAX_SEGMENT_ROWS, MAX_SEGMENT_BYTES] = [2 ** 20, 256 * MIB];
+const MAX_SEGMENT_ROWS = 2 ** 20;
+const MAX_SEGMENT_BYTES = 256 * MIB;
 
 // Each column may need two slots, and a table has at most 1,600 columns.
 const MAX_STAGED_COLUMNS = 798;
-// What each costs in memory, beyond its bytes.
-const [ROW_OVERHEAD, PIECE_OVERHEAD] = [8, 512];
+// The memory that a row and a piece take beyond their bytes.
+const ROW_OVERHEAD = 8;
+const PIECE_OVERHEAD = 512;
 
 const costOf = (piece: Piece) => weightOf(piece) + ROW_OVERHEAD * piece.rows + PIECE_OVERHEAD;
 
@@ -70,7 +73,7 @@ export class StageLoader implements Loader {
   #mayUseTable = false;
   #segments = 0;
   #applying: Promise<void> | undefined;
-  /** The columns without a default that we could name, which the segment's rows supply. */
+  /** The columns that the segment's rows supply, among those for which `hidesDefault` is true. */
   #shape = '';
 
   private constructor(target: Target, setup: LoadSetup, tools: Tools) {
@@ -102,7 +105,7 @@ export class StageLoader implements Loader {
     );
     return new StageLoader(target, setup, {
       savepoints: new Savepoints(context),
-      search: new Search(target),
+      search: new FailureSearch(target),
       lookups: joins,
       writer,
     });
@@ -139,7 +142,9 @@ export class StageLoader implements Loader {
 
   /** Call it before the first row. It says how to encode the rows. */
   async begin(schema: Schema | undefined): Promise<{ masks: boolean; textOnly: boolean }> {
-    const [target, { run }, { lookups, writer }] = [this.#target, this.#setup, this.#tools];
+    const target = this.#target;
+    const { run } = this.#setup;
+    const { lookups, writer } = this.#tools;
     const { context, table, stops, isSync, constraints } = target;
     const { options, settings } = context;
     const isFixed = !!schema && !schema.keyed;
@@ -241,21 +246,26 @@ export class StageLoader implements Loader {
     return stage;
   }
 
-  /** Waits only for the segment before. */
+  /** Starts applying the segment in the background. It waits only for the segment before. */
   async #endSegment(endsSource: boolean): Promise<void> {
-    const [stage, { lease, background }] = [await this.#fillStage(), this.#target.context];
+    const stage = await this.#fillStage();
+    const { lease, background } = this.#target.context;
     const bad = this.#bad;
-    [this.#stage, this.#bad, this.#weight] = [undefined, [], 0];
+    this.#stage = undefined;
+    this.#bad = [];
+    this.#weight = 0;
     const applying = this.#apply(stage, bad, endsSource).then(() => {
       this.#applying = undefined;
     });
     this.#applying = applying;
-    // The import may be waiting on its source, and must hear of a failure all the same.
+    // The import may be waiting for its source, so a failure must abort that wait.
     background.set(this, applying.catch(lease.abort));
   }
 
   async #apply(stage: Stage, bad: readonly BadRow[], endsSource: boolean): Promise<void> {
-    const [sync, keys, { run }] = [this.#sync, this.#keys, this.#setup];
+    const sync = this.#sync;
+    const keys = this.#keys;
+    const { run } = this.#setup;
     const isWhole = this.#segments++ === 0 && endsSource && !run.several;
     const badKeys = keys?.takeBad() ?? [];
     await stage.finishTable();
@@ -312,7 +322,9 @@ export class StageLoader implements Loader {
   }
 
   async finish<T>(next: () => Promise<T>): Promise<T> {
-    const [{ context }, { run }, { writer }] = [this.#target, this.#setup, this.#tools];
+    const { context } = this.#target;
+    const { run } = this.#setup;
+    const { writer } = this.#tools;
     await this.#endSegment(true);
     await this.#applying;
     if (!run.sync) await writer.countKeysOnce();

@@ -67,7 +67,7 @@ export class StageTable {
       this.#isStale = false;
       this.#copy = new CopyStatement(context, into, 'binary', this.sql.slice('pg_temp.'.length));
       const first = this.#rows;
-      // The import may be waiting on its source, and must hear of this all the same.
+      // The import may be waiting for its source, so a server error must abort that wait.
       this.#copy.channel.onRefusal((error) => {
         const row = isServerError(error) && error.line ? rowAt(first + error.line - 1) : undefined;
         const column = slots.find(({ name }) => name === error.column)?.column?.name;
@@ -97,7 +97,7 @@ export class StageTable {
     return this.endCopy(() => query(context, `ANALYZE ${this.sql} (${['n', ...slots]})`));
   }
 
-  /** The caller's transaction would keep it until it ends. */
+  /** Drops the table, which the caller's transaction would otherwise keep until it ends. */
   async drop(): Promise<void> {
     if (this.exists && this.#target.context.nested) await query(this.#target.context, `DROP TABLE ${this.sql}`);
   }

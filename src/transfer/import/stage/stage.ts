@@ -34,7 +34,8 @@ import type { Target } from './target.js';
 
 function filterSql(rows: Rows, total: number): string {
   if (rows.length === total) return 'true';
-  const [first = 0, last = -1] = [rows[0], rows.at(-1)];
+  const first = rows[0] ?? 0;
+  const last = rows.at(-1) ?? -1;
   const span = last - first + 1;
   if (16 * rows.length < span) return `n = ANY ('{${rows}}'::pg_catalog.int4[])`;
   const range = `n BETWEEN ${first} AND ${last}`;
@@ -68,13 +69,16 @@ export class Stage {
   /** By a column's name. */
   readonly #columns = new Map<string, { slots: Slot[]; rows: number; hasOwn?: true; hasDefaulted?: true }>();
 
-  /** `spareTable` is the one that it may use. */
+  /** `spareTable` is the temporary table that the stage may use. */
   constructor(
     readonly target: Target,
     readonly spareTable?: StageTable,
   ) {}
 
-  /** Copies the rows that its table lacks into it, if it is large and may use one. With `forgets`, it keeps no bytes of them. */
+  /**
+   * Copies any new rows into the temporary table, if the stage is large and may use one. With `forgets`, their bytes
+   * are then freed.
+   */
   async fillTable(forgets = false): Promise<void> {
     if (!this.isLarge || !this.spareTable) return;
     if (!this.table) this.spareTable.clear();
@@ -111,8 +115,10 @@ export class Stage {
   }
 
   add(piece: StagedPiece): void {
-    const [view, { rows, rowEnds, slots, lacking }] = [viewOf(piece.bytes), piece];
-    const [{ count }, ends] = [this, rowEnds as Uint32Array];
+    const view = viewOf(piece.bytes);
+    const { rows, rowEnds, slots, lacking } = piece;
+    const { count } = this;
+    const ends = rowEnds as Uint32Array;
     let longest = this.longestRow;
     for (let row = 0, start = 0; row < rows; row++) {
       const end = ends[row] as number;
@@ -163,7 +169,8 @@ export class Stage {
   }
 
   #placeOf(n: number): number {
-    let [low, high] = [0, this.#firsts.length - 1];
+    let low = 0;
+    let high = this.#firsts.length - 1;
     while (low < high) {
       const middle = (low + high + 1) >> 1;
       if ((this.#firsts[middle] as number) <= n) low = middle;
@@ -214,7 +221,8 @@ export class Stage {
   /** For a row that came as text: its values by column, as `validate` gets them. */
   texts(n: number): Record<string, string | null> {
     const { piece, index } = this.row(n);
-    const [view, entries] = [viewOf(piece.bytes), [] as [string, string | null][]];
+    const view = viewOf(piece.bytes);
+    const entries: [string, string | null][] = [];
     let at = rowStart(piece, index) + 2;
     for (const { column } of piece.slots) {
       const length = view.getInt32(at);

@@ -1,3 +1,5 @@
+// A piece as a stage holds it: with a named slot for each field, and a mask of the keys that each row has.
+
 import type { Batch } from '../../../core/batch.js';
 import { isVectorKind } from '../../../schema/types.js';
 import type { TargetColumn } from '../../catalog/table.js';
@@ -17,7 +19,7 @@ export interface Slot {
   isText?: boolean;
 }
 
-/** The import that a row belongs to. A sync's held rows outlast theirs. */
+/** The import that a row belongs to. In a sync, a held row may be written during a later import. */
 export interface Source {
   rejects: Rejects;
   /** The ids of the transactions and savepoints in which its rows were written. */

@@ -11,7 +11,10 @@ import { ormOf } from '../orm.js';
 import type { ColumnFacts, Constraints, ForeignKey, Key } from './constraints.js';
 
 /** Bits of pg_trigger's tgtype. */
-const [FOR_EACH_ROW, BEFORE, ON_INSERT, ON_UPDATE] = [1, 2, 4, 16];
+const FOR_EACH_ROW = 1;
+const BEFORE = 2;
+const ON_INSERT = 4;
+const ON_UPDATE = 16;
 const BEFORE_ROW = BEFORE | FOR_EACH_ROW;
 
 const isOn = ({ parts }: Key, names: readonly string[]) =>
@@ -36,7 +39,8 @@ const assumedKey = (names: readonly string[]): Key => ({
 
 /** The index that says which stored row a row means. There is none if a conflict on any key is to be ignored. */
 function findArbiter(table: Table, all: readonly Key[], { action, keys, index }: OnConflict, isSync: boolean) {
-  const [name, names] = [quoted(table.name), keys ?? table.primaryKey ?? []];
+  const name = quoted(table.name);
+  const names = keys ?? table.primaryKey ?? [];
   const noKey = (message: string, hint?: string) => new CopyError(message, { code: '42P10', hint });
   for (const column of names) findColumn(table.columns, column);
   if (index === undefined && names.length === 0) {
@@ -132,7 +136,7 @@ export class Target {
     return !!this.context.options.deleteMissing;
   }
 
-  /** A sync must learn from the write which stored rows were meant. */
+  /** Whether the write must report which stored rows conflicted. A sync needs that where a trigger may change the key. */
   get tracksConflicts(): boolean {
     return this.isSync && this.mayChangeKey && !this.arbiter?.exclusion;
   }
@@ -222,7 +226,7 @@ export class Target {
     return this.table.columns[this.placeOf(name)] ?? findColumn(this.table.columns, name);
   }
 
-  /** A snapshot from before a column was added knows nothing of it. */
+  /** What the catalog says of a column. A snapshot taken before the column was added has no entry for it. */
   facts({ name, baseTypeSql }: TargetColumn): Pick<ColumnFacts, 'storedType'> & Partial<ColumnFacts> {
     return this.#facts.get(name) ?? { storedType: baseTypeSql };
   }
@@ -276,7 +280,7 @@ export class Target {
     return this.conflict.action === 'ignore' && (!this.arbiter || key === this.arbiter);
   }
 
-  /** Those that only its predicate reads are no part of a key. */
+  /** The columns of a key, without those that only its predicate reads. */
   #keyColumns({ reads, parts }: Key): string[] {
     return reads.filter((name) =>
       parts.some(({ column, sql }) => (column === null ? mentions(sql, name) : column === name)),

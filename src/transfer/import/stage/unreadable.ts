@@ -6,7 +6,7 @@ import type { TargetColumn } from '../../catalog/table.js';
 import { identifier } from '../../sql.js';
 import { listSql, Query, readList } from './query.js';
 import type { Rows } from './rows.js';
-import { ask } from './savepoints.js';
+import { tryQuery } from './savepoints.js';
 import type { Stage } from './stage.js';
 
 export interface Unreadable {
@@ -32,7 +32,7 @@ async function byValue(stage: Stage, rows: Rows, column: TargetColumn): Promise<
   const slots = stage.slotsOf(column);
   const values = slots.map(({ name }) => `${name}::pg_catalog.text COLLATE "C"`);
   const sql = `SELECT ${listSql('n ORDER BY n')} FROM ${query.slots(rows, slots)} slots GROUP BY ${values} ORDER BY pg_catalog.min(n)`;
-  const answer = await ask(stage.target.context, sql, query.parameters);
+  const answer = await tryQuery(stage.target.context, sql, query.parameters);
   // A damaged value of a binary file fails even this.
   return answer instanceof CopyError ? Array.from(rows, (n) => [n]) : answer.rows.map(([list]) => readList(list));
 }
@@ -47,7 +47,7 @@ export async function findUnreadable(
 ): Promise<Unreadable[]> {
   const read = (some: Rows, these: readonly TargetColumn[]) => {
     const query = new Query(stage);
-    return ask(stage.target.context, selectSql(query, some, these), query.parameters);
+    return tryQuery(stage.target.context, selectSql(query, some, these), query.parameters);
   };
   const found: Unreadable[] = [];
   for await (const [column, { code }] of failing(columns, (some) => read(rows, some))) {
@@ -77,7 +77,10 @@ export function columnsToRead(stage: Stage, everyColumn: boolean): TargetColumn[
   return stage.supplied.filter((column) => isUnread(column) && !Object.hasOwn(lookup, column.name));
 }
 
-/** A row that lacks a column must not put NULL to its domain. */
+/**
+ * A query that casts these columns to their types. It skips rows that lack a column, since a domain may refuse the
+ * NULL.
+ */
 export function readValuesSql(query: Query, rows: Rows, columns: readonly TargetColumn[]): string {
   const counts = columns.map(
     (column) => `pg_catalog.count(${identifier(column.name)}::${column.type.name}) FILTER (WHERE ${query.has(column)})`,

@@ -16,18 +16,18 @@ import {
   type Query,
   sameKeySql,
 } from './query.js';
+import { Action } from './row-actions.js';
 import type { Rows } from './rows.js';
 import type { SavedKeys } from './saved-keys.js';
 import type { Target } from './target.js';
-import { Action } from './verdicts.js';
 
 export interface Parts {
   updated: Rows;
   inserted: Rows;
   /** Whether the INSERT has ON CONFLICT. */
   upserts: boolean;
-  /** The UPDATE leaves the rows that these transactions wrote. */
-  spared?: readonly string[];
+  /** The UPDATE skips the rows that these transactions wrote. */
+  skippedXids?: readonly string[];
 }
 
 /** What the statement must tell of each row. */
@@ -105,18 +105,21 @@ function pairing(query: Query, rows: Rows, assigned: readonly TargetColumn[]) {
   };
 }
 
-function updateSql(query: Query, { updated: rows, spared = [] }: Parts): string {
+function updateSql(query: Query, { updated: rows, skippedXids = [] }: Parts): string {
   const { stage } = query;
   // Merely naming a column fires its triggers, and TimescaleDB refuses it for a key's.
   const given = stage.assigned.filter((column) => rows.some((n) => stage.replaces(n, column)));
   const assigned = given.length > 0 ? given : stage.assigned;
   const { source, mayReplace, isNewer } = pairing(query, rows, assigned);
   const assignments = query.assignmentsSql(assigned, (column) => query.rawName(column));
-  const isOthers = spared.length > 0 ? `NOT stored.xmin = ANY ('{${spared}}')` : 'true';
+  const isOthers = skippedXids.length > 0 ? `NOT stored.xmin = ANY ('{${skippedXids}}')` : 'true';
   return `UPDATE ${query.target.storedSql} stored SET ${assignments} FROM ${source} WHERE ${mayReplace} AND ${isNewer} AND ${isOthers}`;
 }
 
-/** Locks the stored rows that these rows may replace, and lists the latter. The lock applies the policies for UPDATE. */
+/**
+ * Locks the stored rows that these rows may replace, and lists the staged rows that found one. The lock applies the
+ * policies for UPDATE.
+ */
 export function lockSql(query: Query, rows: Rows): string {
   const { target } = query;
   const { source, mayReplace } = pairing(query, rows, []);
@@ -147,7 +150,9 @@ function conflictSql(query: Query, { passed, keys }: Details): string {
       : `ON CONFLICT (${arbiter.parts.map(({ sql }) => sql)}) ${arbiter.predicate ? `WHERE ${arbiter.predicate}` : ''}`;
   if (stage.assigned.length === 0 && !passed) return `${clause} DO NOTHING`;
 
-  const [stored, excluded, mask] = [valueIn('stored'), valueIn('excluded'), setting('mask')];
+  const stored = valueIn('stored');
+  const excluded = valueIn('excluded');
+  const mask = setting('mask');
   const entry = (action: number) =>
     `',[' || ${ROW} || ',${action},' || ${keys?.entrySql('0', 'stored.') ?? "'null'"} || ']'`;
   const list = listName(ROW);
@@ -189,9 +194,10 @@ export function insertSql(query: Query, { inserted, upserts }: Parts, details: D
     SELECT ${values} FROM ${query.supplied(inserted, columns)} source WHERE ${all(notes)} ${upserts ? conflictSql(query, details) : ''}`;
 }
 
-/** It answers with the number of rows inserted, and then, unless all were updated, the list of those that were. */
+/** The statement returns the list of updated rows, or NULL if all were updated, and then the number of rows inserted. */
 export function countedSql(query: Query, parts: Parts, details: Details): string {
-  const [updates, inserts] = [parts.updated.length > 0, parts.inserted.length > 0];
+  const updates = parts.updated.length > 0;
+  const inserts = parts.inserted.length > 0;
   const steps = [
     ...(updates ? [`updated AS (${updateSql(query, parts)} RETURNING ${query.n})`] : []),
     ...(inserts ? [`inserted AS (${insertSql(query, parts, details)} RETURNING 1)`] : []),
@@ -210,13 +216,17 @@ function keyGuardSql(target: Target, key: Key): string {
   return `(CASE WHEN ${fails} THEN '${KEYLESS_MARKER}' ELSE 't' END)::pg_catalog.bool AS ${target.own('guard')}`;
 }
 
-/** It answers for each written row: its number, whether it is new, its key's entry, `returning`, and the row before and after. */
+/**
+ * The statement returns, for each written row: its number, whether it is new, its key's entry, `returning`, and the row
+ * before and after.
+ */
 export function detailedSql(query: Query, parts: Parts, details: Details): string {
   const { target, n } = query;
   const { table, arbiter } = target;
   const { keys, returning, changes } = details;
   const kept = new Set([...(changes ? table.columns : returning).map(({ name }) => name), ...(keys?.names ?? [])]);
-  const [isNew, found] = [target.own('new'), target.own('found')];
+  const isNew = target.own('new');
+  const found = target.own('found');
   // Citus runs the parts of a statement one after another, and each sees what those before it wrote.
   const savesOld = arbiter && changes && target.updates && table.extension === 'citus';
   const part = (name: string, sql: string, number: string, newness: string | undefined, keyParts: string[]) => {

@@ -11,21 +11,21 @@ import type { Counts } from '../piece.js';
 import type { Key } from './constraints.js';
 import { copyRows } from './copy-rows.js';
 import { keyedSql, partsOf, Query, readList } from './query.js';
+import { Action, type RowActions } from './row-actions.js';
 import { type Rows, select } from './rows.js';
 import { SavedKeys } from './saved-keys.js';
 import type { Stage } from './stage.js';
 import type { Source } from './staged-piece.js';
 import type { Target } from './target.js';
-import { Action, type Verdicts } from './verdicts.js';
 import { countedSql, type Details, detailedSql, insertSql, lockSql, type Parts, passedSql } from './write-sql.js';
 
 export const OPEN_TRANSACTIONS_SQL = `SELECT transactionid FROM pg_catalog.pg_locks
   WHERE locktype = 'transactionid' AND pid = pg_catalog.pg_backend_pid() AND granted`;
 
-export interface Style {
+export interface WriteOptions {
   /** Rows may depend on each other in ways that we do not know, so one INSERT takes as many as it can, in their order. */
   keepsOrder: boolean;
-  /** A key that was not stored when we asked may be by now, and a failure could not be made good. */
+  /** Another session may have stored a key since the check, and the write could not recover from that failure. */
   expectsConflicts: boolean;
 }
 
@@ -41,7 +41,7 @@ export class Outcome {
   readonly returned: [n: number, texts: string][] = [];
   readonly changes: ChangeText[] = [];
   ownIds: string[] = [];
-  /** The rows that `updateStored` has left. */
+  /** The rows that `updateStored` did not write. */
   missed?: Rows;
 }
 
@@ -58,7 +58,7 @@ export class Writer {
   statements = 0;
   /** The keys of the rows that it wrote, each with 1 if the row was new. */
   readonly keys: SavedKeys | undefined;
-  /** The keys of the stored rows that a row came to mean, and left as they were. */
+  /** The keys of the stored rows that a source row matched but left unchanged. */
   readonly passedKeys: SavedKeys | undefined;
   readonly #target: Target;
   readonly #earlierIds: readonly string[];
@@ -80,7 +80,7 @@ export class Writer {
     if (arbiter && target.tracksConflicts) this.passedKeys = new SavedKeys(target, arbiter.reads);
   }
 
-  #partsOf(stage: Stage, rows: Rows, verdicts: Verdicts, { keepsOrder, expectsConflicts }: Style): Parts {
+  #partsOf(stage: Stage, rows: Rows, actions: RowActions, { keepsOrder, expectsConflicts }: WriteOptions): Parts {
     const { table, conflict, updates, arbiter, changesNewRows } = stage.target;
     if (!updates) return { updated: rows.subarray(0, 0), inserted: rows, upserts: !!conflict.action };
     // Citus's workers cannot read which keys a row has, and on a compressed chunk TimescaleDB refuses the CASE that would.
@@ -93,7 +93,7 @@ export class Writer {
     );
     const isExact = rows.length > 1 || setsAll || changesNewRows;
     const prefersUpsert = mayUpsert && isExact && (keepsOrder || table.rowSecurity || !!table.extension);
-    const isUpdated = (n: number) => verdicts.action(n) !== Action.Insert && !(prefersUpsert && stage.mayPropose(n));
+    const isUpdated = (n: number) => actions.action(n) !== Action.Insert && !(prefersUpsert && stage.mayPropose(n));
     const updated = stage.assigned.length > 0 ? select(rows, isUpdated) : rows.subarray(0, 0);
     const inserted = updated.length === 0 ? rows : select(rows, (n) => !isUpdated(n));
     return {
@@ -115,7 +115,10 @@ export class Writer {
     };
   }
 
-  /** Follows each write. */
+  /**
+   * Runs after each write. Checks that the name still means the same table, and notes the ids of the transactions that
+   * wrote.
+   */
   async #checkSession(outcome: Outcome): Promise<void> {
     const { table, context, showsWriter } = this.#target;
     const [open] = await inOrder([
@@ -135,7 +138,8 @@ export class Writer {
   /** Returns the rows that the UPDATE did not find. */
   async #run(stage: Stage, parts: Parts, outcome: Outcome): Promise<Rows> {
     const { context, table, updates } = stage.target;
-    const [query, details] = [new Query(stage), this.#detailsOf(stage, parts)];
+    const query = new Query(stage);
+    const details = this.#detailsOf(stage, parts);
     const { numbers, passed, keys, returning, changes } = details;
     const isDetailed =
       numbers || !!keys || returning.length > 0 || changes || (!!stage.target.arbiter && stage.target.mayChangeKey);
@@ -160,7 +164,8 @@ export class Writer {
       return done ? select(parts.updated, (n) => !done.has(n)) : parts.updated.subarray(0, 0);
     }
 
-    const [done, replacing] = [new Set<number>(), [] as number[]];
+    const done = new Set<number>();
+    const replacing: number[] = [];
     for (const [number, isNew, key, returned, before, after] of rows) {
       const n = Number(number);
       done.add(n);
@@ -197,15 +202,15 @@ export class Writer {
     const outcome = new Outcome();
     outcome.missed = await this.#run(
       stage,
-      { updated: rows, inserted: rows.subarray(0, 0), upserts: false, spared: [...this.ownIds] },
+      { updated: rows, inserted: rows.subarray(0, 0), upserts: false, skippedXids: [...this.ownIds] },
       outcome,
     );
     return outcome;
   }
 
-  async write(stage: Stage, rows: Rows, verdicts: Verdicts, style: Style): Promise<Outcome> {
+  async write(stage: Stage, rows: Rows, actions: RowActions, writeOptions: WriteOptions): Promise<Outcome> {
     const outcome = new Outcome();
-    const missed = await this.#run(stage, this.#partsOf(stage, rows, verdicts, style), outcome);
+    const missed = await this.#run(stage, this.#partsOf(stage, rows, actions, writeOptions), outcome);
     if (missed.length === 0) return outcome;
     // A trigger skipped those that are still there, or they are no longer the newer. Another transaction has deleted the
     // rest or changed their `match`, or a policy protects them. An upsert inserts such a row, or says why it may not.
@@ -216,11 +221,12 @@ export class Writer {
     return outcome;
   }
 
-  async keep(stage: Stage, outcome: Outcome, verdicts: Verdicts): Promise<void> {
-    const [{ counts, keys }, { context, keyNames }] = [this, stage.target];
+  async keep(stage: Stage, outcome: Outcome, actions: RowActions): Promise<void> {
+    const { counts, keys } = this;
+    const { context, keyNames } = stage.target;
     let updated = 0;
     for (const rows of outcome.replacing)
-      for (let at = 0; at < rows.length; at++) if (keys || !verdicts.isOurs(rows[at] as number)) updated++;
+      for (let at = 0; at < rows.length; at++) if (keys || !actions.isOurs(rows[at] as number)) updated++;
     counts.loaded += outcome.inserted + updated;
     counts.updated += updated;
     this.#kept++;
@@ -231,9 +237,13 @@ export class Writer {
     await reportChanges(context, keyNames, outcome.changes);
   }
 
-  /** Call it after the source's last write. */
+  /**
+   * Corrects the counts, so that a key that was written several times counts once. Call it after the source's last
+   * write.
+   */
   async countKeysOnce(): Promise<void> {
-    const [{ counts, keys }, target] = [this, this.#target];
+    const { counts, keys } = this;
+    const target = this.#target;
     if (!keys || !target.updates || this.#kept < 2) return;
     const key = target.arbiter as Key;
     // Of a key's writes, all but the first are updates.

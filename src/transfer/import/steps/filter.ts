@@ -6,7 +6,7 @@ import type { ImportContext } from '../context.js';
 import type { ImportOptions } from '../options.js';
 import { CellTexts, rowOf } from './cell-texts.js';
 import { withStep } from './step.js';
-import { askAbout } from './validate.js';
+import { callOnRow } from './validate.js';
 
 /** A function that forgets to return would else skip every row. */
 function keeps(answer: unknown): boolean {
@@ -14,9 +14,10 @@ function keeps(answer: unknown): boolean {
   return !!answer;
 }
 
-/** As one batch, since a piece for each run of rows would cost more than the rows do. */
+/** The kept rows as one batch, since a piece for each run of rows would cost more than the rows do. */
 function only(part: Part, rows: readonly number[]): Part {
-  const [all, { start }] = [part.origins(part.batch, true), part.batch];
+  const all = part.origins(part.batch, true);
+  const { start } = part.batch;
   const origins: Part['origins'] = (batch, withText) => {
     const lines = fileOrigins(batch, false);
     if (!withText) return lines;
@@ -32,7 +33,7 @@ function only(part: Part, rows: readonly number[]): Part {
   return { batch: part.batch.keep(rows), schema: part.schema, origins };
 }
 
-/** `onSkip` hears how many rows of a batch were left out. */
+/** `onSkip` gets the number of rows that were left out of each batch. */
 export function filtered(
   source: TableReader,
   context: ImportContext,
@@ -41,12 +42,13 @@ export function filtered(
 ): TableReader {
   const texts = new CellTexts(context.owner, ({ fields }) => fields);
   return withStep(source, async function* (part) {
-    const [{ batch }, { fields, rows }] = [part, texts.read(part)];
+    const { batch } = part;
+    const { fields, rows } = texts.read(part);
     const kept: number[] = [];
     for (const [at, cells] of rows.entries()) {
       // The load will refuse a row that cannot be read, and say why.
       const answer =
-        !cells || askAbout(context, 'filter', batch.line(at), () => filter(rowOf(part, fields, at, cells)), keeps);
+        !cells || callOnRow(context, 'filter', batch.line(at), () => filter(rowOf(part, fields, at, cells)), keeps);
       if (answer instanceof Promise ? await answer : answer) kept.push(at);
     }
     onSkip(batch.rows - kept.length);

@@ -4,14 +4,14 @@
 import type { Problem } from '../../../base/problem.js';
 import { type BadRow, isBad, type Part, type TableReader } from '../../../formats/table.js';
 
-/** Each slice that it gives lasts until the next is asked for. */
+/** Each slice that a step yields is valid until the next is asked for. */
 export type Step = (part: Part) => Iterator<Part | BadRow> | AsyncIterator<Part | BadRow>;
 
 export function withStep(source: TableReader, step: Step): TableReader {
   let slices: ReturnType<Step> | undefined;
   return {
     schema: source.schema,
-    chooseTypes: (fields, surveys) => source.chooseTypes(fields, surveys),
+    chooseTypes: (fields, columnStats) => source.chooseTypes(fields, columnStats),
     async next() {
       for (;;) {
         const slice = await slices?.next();

@@ -9,17 +9,17 @@ import type { LoadContext } from '../context.js';
 import { constantColumns } from '../layout.js';
 import type { ImportFileOptions } from '../options.js';
 
-/** The options, with each time in `set` settled as it would be in a row. */
-export function withSettledConstants({ table, options, settings }: LoadContext): LoadContext['options'] {
+/** The options, with the time rules applied to the values of `set` as they would be in a row. */
+export function withTimeRulesInSet({ table, options, settings }: LoadContext): LoadContext['options'] {
   const given = { zone: options.zone, sessionZone: settings.TimeZone };
-  const settled = constantColumns(table, options).flatMap(({ column, source: { constant } }) => {
+  const converted = constantColumns(table, options).flatMap(({ column, source: { constant } }) => {
     const spelling = withTimeRules(onlyZones(column.type), column.type, given);
     if (!spelling || !constant) return [];
     const { fault, text } = convertCell(constant, { type: FREE_TEXT, spelling });
     if (fault) throw problemError(valueProblem(fault, column, undefined, constant));
     return [[column.name, text]];
   });
-  return settled.length > 0 ? { ...options, set: { ...options.set, ...Object.fromEntries(settled) } } : options;
+  return converted.length > 0 ? { ...options, set: { ...options.set, ...Object.fromEntries(converted) } } : options;
 }
 
 export function withTimes(source: TableReader, { table, options, settings }: LoadContext): TableReader {
@@ -42,7 +42,7 @@ export function withTimes(source: TableReader, { table, options, settings }: Loa
     get schema() {
       return source.schema && timed(source.schema);
     },
-    chooseTypes: (fields, surveys) => source.chooseTypes(fields, surveys),
+    chooseTypes: (fields, columnStats) => source.chooseTypes(fields, columnStats),
     async next() {
       const next = await source.next();
       if (!next || !isBad(next)) return next && { ...next, schema: timed(next.schema) };

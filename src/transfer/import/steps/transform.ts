@@ -1,5 +1,5 @@
-// A stage that runs the caller's functions on some columns, and puts the results in their place. The
-// other cells, and each row's line and text, stay as they are.
+// `transform`: runs the caller's functions on some columns, and puts the results in their place. The other cells, and
+// each row's line and text, stay as they are.
 
 import { ignore } from '../../../base/async.js';
 import { invalidOption, messageOf, quoted } from '../../../base/error.js';
@@ -65,12 +65,12 @@ export class TransformedReader implements TableReader {
     return this.#guesses.get(name)?.type ?? 'text';
   }
 
-  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
     const isOurs = (at: number) => isTransformed(this.#context.options, (fields[at] as SchemaField).name);
     // What a function returned says nothing of how the source writes its other columns.
     const theirs = this.#source.chooseTypes(
       fields,
-      surveys.map((survey, at) => (isOurs(at) ? new Survey() : survey)),
+      columnStats.map((stats, at) => (isOurs(at) ? new Survey() : stats)),
     );
     return fields.map(({ name }, at) => (isOurs(at) ? { type: this.typeOfResults(name) } : (theirs[at] as Guess)));
   }
@@ -97,9 +97,11 @@ export class TransformedReader implements TableReader {
     if (steps.length === 0) return yield part;
     for (let row = 0; row < batch.rows; ) {
       const { next } = texts.write(batch, row);
-      const [first, given] = [row, texts.values().rows(next - row, steps.length) as Results[]];
+      const first = row;
+      const given = texts.values().rows(next - row, steps.length) as Results[];
       while (row < next) {
-        const [from, good] = [row, [] as Results[]];
+        const from = row;
+        const good: Results[] = [];
         let problem: Problem | undefined;
         for (let size = 0; row < next && size < SLICE_CHARACTERS && !problem; row++) {
           const outcome = this.#run(steps, given[row - first] as Results, batch, row);
@@ -155,7 +157,8 @@ export class TransformedReader implements TableReader {
 
   #replace(steps: readonly Step[], rows: readonly Results[], batch: Batch): Batch {
     const lengths = new Int32Array(rows.length * steps.length);
-    let [joined, at] = ['', 0];
+    let joined = '';
+    let at = 0;
     for (const results of rows) {
       for (const text of results) {
         lengths[at++] = text?.length ?? (text === null ? -1 : MISSING);

@@ -1,9 +1,11 @@
-// A foreign key with ON DELETE CASCADE or SET NULL lets `deleteMissing` reach rows that the import has just loaded.
+// Keeps `deleteMissing` from removing or changing rows that the import has just loaded, through ON DELETE CASCADE or
+// SET NULL.
 //
 //   customers.csv lacks 2, and orders.csv has an order of customer 2.
 //
-// The order would count as loaded, and be gone. So this fails, as it does where the key has no such action. The way may
-// lead through any other tables, so we do not follow it, but compare the imported tables before and after the DELETE.
+// The order would count as loaded, and be gone. So the import fails, as it does where the key has no such action. A
+// cascade may pass through any other tables, so we do not trace it, but compare the imported tables before and after
+// the DELETE.
 import { CopyError, quoted } from '../../../base/error.js';
 import { identifier, textArray } from '../../sql.js';
 import { inOrder } from '../../transaction.js';

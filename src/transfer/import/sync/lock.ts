@@ -1,7 +1,8 @@
-// Makes syncs take turns where their scopes may overlap. It uses advisory locks, so readers and other writers go on.
+// Serializes syncs whose scopes may overlap. It uses advisory locks, so readers and other writers are not blocked.
 //
-// Two scopes are known to be apart if they fix the same columns to different values. So a sync holds its values
-// exclusively, and its set of columns shared. If it then sees another set of columns in use, it lets go and waits for that.
+// Two scopes are known to be disjoint if they fix the same columns to different values. So a sync takes an exclusive
+// lock on its values, and a shared lock on its set of columns. If another set of columns is in use, it releases both
+// and waits for that sync.
 import { ignore } from '../../../base/async.js';
 import type { TargetColumn } from '../../catalog/table.js';
 import { literal } from '../../sql.js';
@@ -13,7 +14,10 @@ const SAVEPOINT = 'pg_copy_wasm_lock';
 /** A column of the scope, and the text of its value. */
 export type Fixed = [column: TargetColumn, value: string | null];
 
-/** Equal values of these have equal hashes, and any other column is left out, which only makes more syncs wait. */
+/**
+ * Whether equal values of the column have equal hashes. Other columns are left out of the lock, which only makes more
+ * syncs wait.
+ */
 const isHashable = ([{ type, category }]: Fixed) =>
   category === 'S' || category === 'E' || /^(bool|int\d|numeric|uuid|date|timestamp|timestamptz)$/.test(type.kind);
 
@@ -32,7 +36,8 @@ export async function lockScope(
     category === 'S' ? `pg_catalog.rtrim(pg_catalog.lower(${literal(value)}))` : `${literal(value)}::${baseTypeSql}`,
   );
   // A set of columns has an even key, and values have an odd one.
-  const [shared, exclusive] = [`${columns} & -2`, `pg_catalog.hash_record(ROW(${[columns, ...values]})) | 1`];
+  const shared = `${columns} & -2`;
+  const exclusive = `pg_catalog.hash_record(ROW(${[columns, ...values]})) | 1`;
   const otherSql = `SELECT pg_catalog.min(objid::pg_catalog.int4) FROM pg_catalog.pg_locks
     WHERE locktype = 'advisory' AND objsubid = 2 AND classid::pg_catalog.int4 = ${table} AND mode = 'ShareLock' AND granted
       AND objid::pg_catalog.int4 <> (${shared}) AND pid IS DISTINCT FROM pg_catalog.pg_backend_pid()

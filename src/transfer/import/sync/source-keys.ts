@@ -99,7 +99,8 @@ export class SourceKeys {
       if (!groups.get(names)?.push(one)) groups.set(names, [one]);
     }
     for (const group of groups.values()) {
-      const [stage, rows] = [new Stage(this.#target), group.map(({ texts }) => stagedRow(texts))];
+      const stage = new Stage(this.#target);
+      const rows = group.map(({ texts }) => stagedRow(texts));
       const rowEnds = new Uint32Array(rows.length);
       rows.forEach((row, at) => void rowEnds.set([(rowEnds[at - 1] ?? 0) + row.length], at));
       const layout = { columns: (group[0] as BadKey).columns, binary: false };
@@ -126,10 +127,14 @@ export class SourceKeys {
     await this.#keys.addFrom(query, query.proposed(stage.all, this.#keys.names), this.#place);
   }
 
-  /** An empty key that must have a value is one that somebody forgot. */
+  /**
+   * Fails if a bad row has NULL in a required column of the key, since its stored row is then unknown. Also sets
+   * `unmatched`.
+   */
   async #check(stage: Stage, rows: Rows, problemOf: (n: number) => Problem): Promise<void> {
     const target = this.#target;
-    const [key, query] = [target.arbiter as Key, new Query(stage)];
+    const key = target.arbiter as Key;
+    const query = new Query(stage);
     const required = this.#keys.names.filter(
       (name) => target.column(name).notNull && target.identifying.includes(name),
     );

@@ -23,12 +23,12 @@ import {
 } from '../stage/query.js';
 import type { Rows } from '../stage/rows.js';
 import { SavedKeys } from '../stage/saved-keys.js';
-import { ask } from '../stage/savepoints.js';
+import { tryQuery } from '../stage/savepoints.js';
 import type { Stage } from '../stage/stage.js';
 import type { StagedPiece } from '../stage/staged-piece.js';
 import type { Target } from '../stage/target.js';
 import type { Writer } from '../stage/writer.js';
-import type { Deleter, TableRun } from '../table-run.js';
+import type { TableRun, TableSync } from '../table-run.js';
 import { guardCascades } from './cascades.js';
 import { type Fixed, lockScope } from './lock.js';
 import { type SourceKeys, unreadableKey } from './source-keys.js';
@@ -60,8 +60,8 @@ const identicalSql = (left: readonly string[], right: readonly string[]) =>
 /** What decides how a row is written. */
 const rulesOf = (options?: ImportOptions) => JSON.stringify([options?.onConflict, options?.lookup, options?.onError]);
 
-export class Sync implements Deleter {
-  /** Each has the place of its source. */
+export class Sync implements TableSync {
+  /** The keys of the sources' rows, each tagged with its source's index. */
   readonly keys: SavedKeys;
   /** The rows that an earlier source has left for the next. */
   readonly held: StagedPiece[] = [];
@@ -82,10 +82,11 @@ export class Sync implements Deleter {
     this.keys = new SavedKeys(target, [...this.#key.reads, ...(target.conflict.match ?? [])]);
   }
 
-  /** Waits for its turn. Returns the source's place. */
+  /** Locks the source's scope, and returns the source's index. */
   async addSource(target: Target, writer: Writer): Promise<number> {
     const { table, context, conflict } = target;
-    const [{ options }, { match = [] }] = [context, conflict];
+    const { options } = context;
+    const { match = [] } = conflict;
     const { set = {} } = options;
     if (target.arbiter?.name !== this.#key.name || match.some((name) => !this.keys.names.includes(name)))
       throw invalidOption('the sources of one sync must have the same key and the same match');
@@ -128,7 +129,10 @@ export class Sync implements Deleter {
     return !!next && rulesOf(next) === rulesOf(present);
   }
 
-  /** A key that is not known until its row is written could be that of a row which seems to be missing. */
+  /**
+   * Whether missing rows may be deleted early. Not if a key is known only once its row is written: it could belong to a
+   * row that seems missing.
+   */
   mayMakeRoom(lookups: readonly LookupJoin[]): boolean {
     return (
       !this.#target.mayChangeKey && !lookups.some(({ isTarget, name }) => isTarget && this.keys.names.includes(name))
@@ -152,7 +156,8 @@ export class Sync implements Deleter {
 
   /** The key's parts, for each row that must stay. */
   get #keptSql(): string {
-    const [target, key] = [this.#target, this.#key];
+    const target = this.#target;
+    const key = this.#key;
     const lists = [
       this.keys,
       ...this.#sources.flatMap(({ writer }) => [writer.keys ?? [], writer.passedKeys ?? []].flat()),
@@ -168,7 +173,8 @@ export class Sync implements Deleter {
 
   /** The stored rows that pass a test, with the key's parts, `outputs` and `kept`. A row that stays may come several times. */
   storedSql(test: string, outputs: readonly string[] = []): string {
-    const [target, key] = [this.#target, this.#key];
+    const target = this.#target;
+    const key = this.#key;
     const of = (table: string) => partsOf(target, key).map((name) => `${table}.${name}`);
     // A FULL JOIN takes linear time, whatever the planner expects of the keys.
     const isPlain = !key.nullsEqual && !key.exclusion && key.parts.every(({ joinable }) => joinable);
@@ -203,7 +209,8 @@ export class Sync implements Deleter {
 
   /** Deletes the missing rows that pass a test. */
   async #delete(test: string, ignoresDefaultLimit: boolean): Promise<void> {
-    const [target, key] = [this.#target, this.#key];
+    const target = this.#target;
+    const key = this.#key;
     const { context } = target;
     const missing = `(SELECT ${partsOf(target, key)} FROM ${this.storedSql(`${this.candidatesSql} AND ${test}`)} stored WHERE NOT kept)`;
     const count = (from: string) => `(SELECT pg_catalog.count(*) FROM ${from})`;
@@ -224,7 +231,8 @@ export class Sync implements Deleter {
     if (!ignoresDefaultLimit || this.#sources.some(({ max }) => max !== undefined))
       this.#checkLimit(total, Math.max(this.#sizeBefore ?? present + this.#deleted - added, total));
 
-    const [parts, names] = [key.parts.map(({ sql }) => sql), partsOf(target, key)];
+    const parts = key.parts.map(({ sql }) => sql);
+    const names = partsOf(target, key);
     const isIt = key.exclusion ? identicalSql(parts, names) : sameKeySql(key, parts, names);
     // CASE keeps the planner from an index on the scope, which old statistics may make look as good as the key's.
     const isInScope = `(${key.predicate ?? 'true'}) AND CASE WHEN ${this.#scopeSql(true)} THEN true ELSE false END`;
@@ -240,7 +248,8 @@ export class Sync implements Deleter {
 
   /** Call it once every source's keys are saved. Deletes missing rows early, so that these rows can have their unique values. */
   async makeRoom(stage: Stage, rows: Rows): Promise<void> {
-    const [target, arbiter] = [this.#target, this.#key];
+    const target = this.#target;
+    const arbiter = this.#key;
     if (this.lacksNothing) return;
     if (this.#run.all.every(({ left }) => left === this.#run.left || left.length === 0))
       return this.#delete('true', false);
@@ -262,9 +271,10 @@ export class Sync implements Deleter {
     const { context, constraints, storedSql } = this.#target;
     // A source's held rows may have been written after its end.
     await inOrder(this.#sources.map(({ writer }) => writer.countKeysOnce()));
-    // Such a snapshot is older than our turn. If an earlier sync has deleted a row that we took to be there, this fails.
+    // Above READ COMMITTED, the snapshot predates our lock. This query fails if an earlier sync has deleted a row that
+    // we still see.
     if (constraints.isolation !== 'read committed')
-      await ask(
+      await tryQuery(
         context,
         `SELECT pg_catalog.count(*) FROM (SELECT FROM ${storedSql} WHERE ${this.fixedScopeSql} FOR KEY SHARE) locked`,
       );

@@ -1,16 +1,16 @@
-// Where a spool's segments wait if no temporary file has room: on the server, as a large object. That needs no
-// privilege, and a rollback removes it.
+// Stores the segments that an import's spool spills: in a temporary file, or if none has room, in a large object on the
+// server. A large object needs no privilege, and a rollback removes it.
 
 import type { Parameter } from '../../../drivers/driver.js';
 import type { Lease } from '../../../drivers/lease.js';
 import { FileShelf } from '../../../formats/shelves.js';
 import type { Shelf } from '../../../formats/spool.js';
 
-// The server answers in Base64, and a driver makes a string of that.
+// Segments are fetched in pages, since the server answers in Base64 and the driver makes one string of each answer.
 const PAGE_BYTES = 1024 * 1024;
 
-export class ImportShelf implements Shelf {
-  /** Leaves the connection free for a query. Whoever is using the connection sets this. */
+export class ImportSpillStore implements Shelf {
+  /** Ends any open COPY, so that a query can run. The code that is using the connection sets this. */
   endCopy: () => Promise<void> = async () => {};
   readonly #lease: Lease;
   readonly #onServer: number[] = [];
@@ -21,7 +21,7 @@ export class ImportShelf implements Shelf {
     this.#lease = lease;
   }
 
-  async #ask(sql: string, parameters: Parameter[] = []): Promise<string> {
+  async #query(sql: string, parameters: Parameter[] = []): Promise<string> {
     const { driver, signal, wait } = this.#lease;
     await this.endCopy();
     signal.throwIfAborted();
@@ -33,8 +33,8 @@ export class ImportShelf implements Shelf {
   readonly segments = (): AsyncIterable<Uint8Array> => this.#file.segments();
 
   async #putOnServer(segment: Uint8Array): Promise<void> {
-    this.#object ??= await this.#ask('SELECT pg_catalog.lo_create(0)');
-    await this.#ask('SELECT pg_catalog.lo_put($1, $2, $3)', [this.#object, String(sum(this.#onServer)), segment]);
+    this.#object ??= await this.#query('SELECT pg_catalog.lo_create(0)');
+    await this.#query('SELECT pg_catalog.lo_put($1, $2, $3)', [this.#object, String(sum(this.#onServer)), segment]);
     this.#onServer.push(segment.length);
   }
 
@@ -53,14 +53,14 @@ export class ImportShelf implements Shelf {
     const sql = "SELECT pg_catalog.encode(pg_catalog.lo_get($1, $2, $3), 'base64')";
     for (let done = 0; done < into.length; done += PAGE_BYTES) {
       const length = Math.min(PAGE_BYTES, into.length - done);
-      const page = atob(await this.#ask(sql, [this.#object as string, String(at + done), String(length)]));
+      const page = atob(await this.#query(sql, [this.#object as string, String(at + done), String(length)]));
       for (let i = 0; i < length; i++) into[done + i] = page.charCodeAt(i);
     }
   }
 
-  /** For an import that will commit. */
+  /** Deletes the large object. Call it before the commit. */
   async clear(): Promise<void> {
-    if (this.#object !== undefined) await this.#ask('SELECT pg_catalog.lo_unlink($1)', [this.#object]);
+    if (this.#object !== undefined) await this.#query('SELECT pg_catalog.lo_unlink($1)', [this.#object]);
   }
 
   /** Never fails. */

@@ -9,7 +9,7 @@ export const OURS = 8;
 /** In place of an action, plus the place of the key's first NULL. One past the last part means outside a partial index. */
 export const NULL_KEY = 16;
 
-export class Verdicts {
+export class RowActions {
   readonly #codes: Uint8Array;
 
   constructor(count: number) {
@@ -20,7 +20,7 @@ export class Verdicts {
     for (let at = 0; at < rows.length; at++) this.#codes[rows[at] as number] = code;
   }
 
-  /** Whether any row has found its key stored, by another import. */
+  /** Whether any row matched a stored row that this import did not write. */
   get hasStored(): boolean {
     return [Action.Update, Action.Ignore, Action.Unchanged, Action.Older].some((action) =>
       this.#codes.includes(action),
