@@ -1,4 +1,4 @@
-// A zip archive is either a workbook, or the wrapping of one file to read.
+// Opens a zip archive, which is either a workbook or holds the one data file to read.
 import { CopyError, invalidOption, quoted } from '../base/error.js';
 import type { Input } from '../input/input.js';
 import { rangesOf } from '../input/ranges.js';
@@ -8,21 +8,21 @@ import { listZip, type ZipEntry } from '../input/zip.js';
 import { onlyChoice } from '../schema/question.js';
 import { refuseContainers } from './foreign.js';
 import { cached, type Format, type Hints, type OpenFile } from './format.js';
-import { withFindings } from './wrapped.js';
+import { wrapFile } from './wrap-file.js';
 
 /** An archive can be made to hold itself. */
-const MAX_NESTING = 2;
+const MAX_ZIP_DEPTH = 2;
 
 const OFFICE_PART = /^\/?(\[content_types\]\.xml|xl\/workbook\.xml)$/i;
 /** What macOS, Windows and an open Excel leave beside a file. */
-const LITTER = /(^|\/)(__MACOSX\/|\.[^/.][^/]*$|~\$[^/]*$|thumbs\.db$|desktop\.ini$)/i;
+const JUNK_FILE = /(^|\/)(__MACOSX\/|\.[^/.][^/]*$|~\$[^/]*$|thumbs\.db$|desktop\.ini$)/i;
 const ABOUT_THE_DATA = /(^|\/)(read_?me|licen[cs]e|copying|notice)(\.(txt|md))?$/i;
 const DATA_FILE =
   /\.(csv|tsv|tab|psv|txt|dat|json|jsonl|ndjson|xls[xm]?|ods|parquet|pq|arrows?|feather)(\.(gz|zst))?$/i;
 
-/** The data files, or if no name shows one, all that is not litter. */
+/** The names that look like data files. If there are none, every name but the junk files. */
 function candidates(entries: readonly ZipEntry[]): string[] {
-  const names = entries.map(({ name }) => name).filter((name) => !LITTER.test(name));
+  const names = entries.map(({ name }) => name).filter((name) => !JUNK_FILE.test(name));
   const data = names.filter((name) => DATA_FILE.test(name) && !ABOUT_THE_DATA.test(name));
   return data.length > 0 ? data : names;
 }
@@ -40,9 +40,9 @@ function chooseEntry(entries: readonly ZipEntry[], { given, questions }: Hints):
   );
 }
 
-/** `openInner` is the opener of all formats. */
+/** `openInner` opens the file inside the archive, whatever its format. */
 export async function openArchive(input: Input, hints: Hints, openInner: Format['open']): Promise<OpenFile> {
-  const { given, nesting = 0 } = hints;
+  const { given, zipDepth = 0 } = hints;
   await refuseContainers(input, given.format === 'xlsx' ? 'xlsx' : 'CSV');
   const start = String.fromCharCode(...(await input.peek(512)).bytes);
   if (!start.startsWith('PK')) throw new CopyError('the file is not an Excel workbook (.xlsx)', { code: 'NOT_XLSX' });
@@ -53,7 +53,8 @@ export async function openArchive(input: Input, hints: Hints, openInner: Format[
   if (entries.some(({ name }) => OFFICE_PART.test(name))) {
     const { format = 'xlsx' } = given;
     if (format === 'xlsx') return (await import('./xlsx/reader.js')).openSheet(input, entries, hints);
-    const [wanted, hint] = [format.toUpperCase(), "Set format to 'xlsx', or leave it out."];
+    const wanted = format.toUpperCase();
+    const hint = "Set format to 'xlsx', or leave it out.";
     const message = `the file is an Excel workbook (.xlsx) or another Office file, not ${wanted}`;
     throw new CopyError(message, {
       code: format === 'text' || format === 'binary' ? 'NOT_CSV' : `NOT_${wanted}`,
@@ -61,8 +62,8 @@ export async function openArchive(input: Input, hints: Hints, openInner: Format[
     });
   }
 
-  if (nesting >= MAX_NESTING)
-    throw overLimit(`zip archives lie inside each other deeper than the limit of ${MAX_NESTING}`, 'Unpack it first.');
+  if (zipDepth >= MAX_ZIP_DEPTH)
+    throw overLimit(`zip archives lie inside each other deeper than the limit of ${MAX_ZIP_DEPTH}`, 'Unpack it first.');
   const asked = hints.questions?.length;
   const entry = chooseEntry(entries, hints);
   const found = hints.questions?.length === asked ? { entry: entry.name } : {};
@@ -73,10 +74,10 @@ export async function openArchive(input: Input, hints: Hints, openInner: Format[
   const file = await openInner(inner, {
     ...hints,
     given: { ...given, entry: undefined },
-    nesting: nesting + 1,
+    zipDepth: zipDepth + 1,
     cache: undefined,
   });
-  return withFindings(file, found, {
+  return wrapFile(file, found, {
     async next() {
       const next = await file.next();
       // The archive's checksum comes at the end, which a reader that stops at an end marker never reaches.

@@ -1,15 +1,17 @@
-// What the writers of JSON, workbooks, Parquet and Arrow take, and their end of wasm/formats/blocks.h.
+// Cuts binary COPY into blocks of columns, for the writers of JSON, workbooks, Parquet and Arrow. It wraps
+// wasm/formats/blocks.h.
 import { CopyError } from '../base/error.js';
 import type { FormatsModule } from '../core/formats-module.js';
 import { KINDS } from '../core/kinds.js';
 import { type Bytes, viewOfBytes } from '../core/stretch.js';
 import { arrivingType, type WrittenColumn } from './written-columns.js';
 
-const [NEED_INPUT, ENDED] = [0, -1];
+const NEED_INPUT = 0;
+const ENDED = -1;
 
 /** Reads chunks of binary COPY into the module, a block of rows at a time. */
 export class Blocks {
-  /** The address of the `blocks`. */
+  /** The address of the `blocks` struct in the module. */
   readonly at: number;
   /** How many rows came before the present block. */
   rowsBefore = 0;
@@ -23,12 +25,15 @@ export class Blocks {
     this.at = module.call.blocks_create(columns.length);
     columns.forEach((column, index) => {
       const { array } = arrivingType(column);
-      const [kind, delimiter] = [KINDS.indexOf(column.type.kind), array?.delimiter.charCodeAt(0) ?? 0];
+      const kind = KINDS.indexOf(column.type.kind);
+      const delimiter = array?.delimiter.charCodeAt(0) ?? 0;
       module.call.blocks_set_column(this.at, index, kind, delimiter, array?.elementOid ?? 0, column.printed);
     });
   }
 
-  /** Makes the next block, of up to `most` rows, and says how many it has. 0 comes only once the source has ended well. */
+  /**
+   * Makes the next block, of up to `most` rows, and returns its row count. 0 means that the source ended with no error.
+   */
   async next(most = 2 ** 30): Promise<number> {
     const module = this.#module;
     this.rowsBefore += this.#count;

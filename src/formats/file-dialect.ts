@@ -1,4 +1,4 @@
-// What a caller can say of a file.
+// The `dialect` option, in which a caller says how a file is written, and its checks.
 import { findLoneSurrogate } from '../base/bytes.js';
 import {
   CopyError,
@@ -12,7 +12,7 @@ import {
 import type { DateOrder } from '../core/spelling.js';
 import { type Dialect, resolveDialect } from './copy/dialect.js';
 
-/** Those that COPY lacks. */
+/** The formats that COPY lacks. */
 export const OTHER_FORMATS = ['ndjson', 'json', 'xlsx', 'parquet', 'arrow'] as const;
 
 export type OtherFormat = (typeof OTHER_FORMATS)[number];
@@ -106,7 +106,10 @@ export function checkNdjsonDialect(given: FileDialect): void {
   if (other) throw invalidOption(`the file is ${given.format === 'json' ? 'JSON' : 'NDJSON'}, which takes no ${other}`);
 }
 
-/** For fields that would change which values are read. One that only describes CSV's syntax can stand beside any file. */
+/**
+ * Refuses options that the format lacks. Pass only those that would change the values: one that describes CSV's syntax
+ * is harmless.
+ */
 export function refuseFields(given: FileDialect, what: string, fields: readonly (keyof FileDialect)[]): void {
   const other = fields.find((field) => (given[field] ?? false) !== false);
   if (other) throw invalidOption(`the file is ${what}, which takes no ${other}`);

@@ -1,3 +1,4 @@
+// Recognises files of the wrong kind by their first bytes, so that the error can say "a PDF document, not CSV".
 import { CopyError } from '../base/error.js';
 import { type Lookahead, MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
 import type { FileDialect } from './file-dialect.js';
@@ -7,7 +8,7 @@ const SAVE_AGAIN = 'Open it in a spreadsheet program, and save it as .xlsx or CS
 const UNPACK = 'Unpack it first. Only gzip, zstd and zip are unpacked on the way.';
 const OLD_OFFICE = 'an Excel 97-2003 workbook (.xls) or another old Office file';
 
-/** Of the file form, or of the stream. */
+/** The first bytes of an Arrow file, or of an Arrow stream. */
 export const ARROW_START = /^(ARROW1\0\0|\xff{4})/;
 
 const SIGNATURES: [pattern: RegExp, what: string, hint: string][] = [
@@ -51,11 +52,10 @@ const hasPassword = async (input: Lookahead) =>
 export async function refuseContainers(input: Lookahead, wanted: string): Promise<void> {
   const start = String.fromCharCode(...(await input.peek(512)).bytes);
   let [, what, hint] = SIGNATURES.find(([pattern]) => pattern.test(start)) ?? [];
-  if (what === OLD_OFFICE && (await hasPassword(input)))
-    [what, hint] = [
-      'an Excel workbook or another Office file with a password',
-      'Open it, and save a copy with no password.',
-    ];
+  if (what === OLD_OFFICE && (await hasPassword(input))) {
+    what = 'an Excel workbook or another Office file with a password';
+    hint = 'Open it, and save a copy with no password.';
+  }
   if (what) throw new CopyError(`the file is ${what}, not ${wanted}`, { code: `NOT_${wanted.toUpperCase()}`, hint });
 }
 

@@ -1,4 +1,5 @@
-// What a file format must offer. A new one is a folder, and a line in open.ts.
+// The interfaces that each file format's reader implements and is given. To add a format, add a folder and an entry in
+// open.ts.
 import type { Warnings } from '../base/warnings.js';
 import type { Owner } from '../core/owner.js';
 import type { Budget } from '../input/budget.js';
@@ -28,23 +29,23 @@ export interface Hints {
   nested?: NestingOptions | undefined;
   maxRowBytes: number;
   warnings: Warnings;
-  /** For a caller that can ask somebody: doubts are added here. Otherwise the first is an error. */
+  /** Set by a caller that can ask a person: ambiguities are added here. Without it, the first one is an error. */
   questions?: Question[] | undefined;
-  /** The input's, which `openTable` sets. */
+  /** The input's budget. `openTable` sets it. */
   budget?: Budget | undefined;
   /** Only a server or a writer will read the cells, so a file that has types may give their binary forms. */
   takesBinary?: boolean | undefined;
-  /** Set where they go to a server. */
+  /** Set when the rows go to a server. */
   loading?: Loading | undefined;
-  /** A sync would delete the rows that two stray quotes hide, so they stop it, unless its owner has given `quote`. */
+  /** A sync would delete the rows that two stray quotes hide, so they stop it, unless the caller has given `quote`. */
   stopsAtJoinedRows?: boolean | undefined;
   /** How many zip archives the file lies in. */
-  nesting?: number | undefined;
+  zipDepth?: number | undefined;
   /** For a caller that opens one file again and again: what earlier openings have read. One opening uses it at a time. */
   cache?: Cache | undefined;
 }
 
-/** Missing where nothing asks for a nested value. */
+/** The rules for flattening nested values, or undefined if the options ask for none. */
 export async function nestingFor({ nested, matcher }: Pick<Hints, 'nested' | 'matcher'>): Promise<Nesting | undefined> {
   if (!nested?.flatten && !Object.keys(nested?.columns ?? {}).some((name) => name.includes('.'))) return undefined;
   return new (await import('../schema/nesting.js')).Nesting(nested ?? {}, matcher.known);
@@ -65,9 +66,9 @@ export interface OpenFile extends TableReader {
   readonly names: readonly string[];
   /** What a file of its rejected records must begin with. */
   readonly header: string;
-  /** All that has been found out so far. */
+  /** The caller's dialect, with all that has been detected so far. */
   readonly dialect: FileDialect & { format: NonNullable<FileDialect['format']> };
-  /** The part of that which a few of its records might not show again. */
+  /** The detected settings that are needed to import the rejects file, which may be too short to detect them from. */
   readonly habits: FileDialect;
   /** For a workbook: the visible sheets that have data. */
   sheets?(): Promise<string[]>;

@@ -1,7 +1,8 @@
-// The apostrophe that keeps a spreadsheet from running a cell, as is_formula in wasm/write/escape.c decides it.
+// Adds and removes the apostrophe that keeps a spreadsheet from running a cell as a formula. The rule is that of
+// is_formula in wasm/write/escape.c.
 //
-// Text that has such apostrophes of its own gets one more, so that taking one off always gives the text back.
-// A signed number is only a number.
+// A formula that already starts with apostrophes gets one more, so that removing one always gives the text back. A
+// signed number is no formula.
 const FORMULA = /^'*(?:[\t\r]|[ \t-\r]*(?:[=@]|[+-](?![\d.,]*$)))/;
 
 export const escapeFormula = (cell: string | null): string | null => (cell && FORMULA.test(cell) ? `'${cell}` : cell);

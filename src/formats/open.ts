@@ -9,20 +9,20 @@ import { ARROW_START } from './foreign.js';
 import type { Format, Hints, OpenFile } from './format.js';
 import { ndjsonFormat } from './json/reader.js';
 import { mayBeDocument } from './json/recognise.js';
-import { withCellsReplaced } from './replaced.js';
+import { withCellsReplaced } from './replace-cells.js';
 import { isBad } from './table.js';
 
 const beginsAs = async (input: Input, signature: RegExp) =>
   signature.test(String.fromCharCode(...(await input.peek(8)).bytes));
 
-/** With a format or COPY's rules given, the bytes are taken for that, whatever they look like. */
-const isOpen = ({ format, rules }: FileDialect) => format === undefined && rules !== 'copy';
+/** Whether the format is to be detected. If the caller gives a format or COPY's rules, the first bytes do not count. */
+const detectsFormat = ({ format, rules }: FileDialect) => format === undefined && rules !== 'copy';
 
 /** The first that recognises a file reads it. CSV takes whatever is left. The rarer formats load on first use. */
 const FORMATS: readonly Format[] = [
   {
-    // They stand for a file of another format, which is the one that `given` describes.
-    // The first byte is asked for alone, so that a short row under COPY's rules does not wait for the next.
+    // Typed rows stand in for a file of another format, and `given` describes that file, so it is not checked here. The
+    // first byte is peeked alone, so that a short row under COPY's rules does not wait for the next.
     recognises: async (input) => (await input.peek(1)).bytes[0] === 0 && beginsAs(input, /^\0PGROWS/),
     open: async (input, hints) => (await import('./typed-rows/reader.js')).openTypedRows(input, hints),
   },
@@ -35,11 +35,12 @@ const FORMATS: readonly Format[] = [
   },
   {
     recognises: async (input, given) =>
-      given.format === 'parquet' || (isOpen(given) && beginsAs(input, /^PAR[1E]\x15|^PARE[^\t\n\r -~]/)),
+      given.format === 'parquet' || (detectsFormat(given) && beginsAs(input, /^PAR[1E]\x15|^PARE[^\t\n\r -~]/)),
     open: async (input, hints) => (await import('./parquet/reader.js')).openParquet(input, hints),
   },
   {
-    recognises: async (input, given) => given.format === 'arrow' || (isOpen(given) && beginsAs(input, ARROW_START)),
+    recognises: async (input, given) =>
+      given.format === 'arrow' || (detectsFormat(given) && beginsAs(input, ARROW_START)),
     open: async (input, hints) => (await import('./arrow/reader.js')).openArrow(input, hints),
   },
   {
@@ -55,7 +56,7 @@ async function openFormat(input: Input, hints: Hints): Promise<OpenFile> {
   return openCsv(input, hints);
 }
 
-/** Every format's rows pass here, so none can forget to count them. */
+/** Counts the file's rows against its budget. Every format passes through here, so none can forget to. */
 function counted(file: OpenFile, budget: Budget): OpenFile {
   const read = file.next.bind(file);
   file.next = async () => {

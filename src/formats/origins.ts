@@ -1,4 +1,4 @@
-// Errors and rejects name a row's line and quote its text, long after the core has let go of the row.
+// Remembers each row's line and text for errors and rejects, which are reported long after the core has freed the row.
 import type { Batch, Records } from '../core/batch.js';
 
 /** Where some rows came from. It outlives their batch. */
@@ -10,11 +10,14 @@ export interface RowOrigins {
   /** The size of the text that it keeps, which has even the columns that are left out. */
   readonly textBytes: number;
   withoutText(): RowOrigins;
-  /** Set if this is all that it knows: each row is on the line after the last. */
+  /** Set if no text is kept and the rows are on consecutive lines, from this one on. */
   readonly firstLine?: number | undefined;
 }
 
-/** One literal makes them all: V8 keeps a new hidden class for each object that is spread and then added to. */
+/**
+ * Origins with no text. All come from this one literal, since V8 makes a new hidden class for each object that is
+ * spread and then extended.
+ */
 export function linesOnly(line: RowOrigins['line'], firstLine?: number): RowOrigins {
   const origins = { line, firstLine, text: () => '', cell: () => undefined, textBytes: 0, withoutText: () => origins };
   return origins;
@@ -24,12 +27,16 @@ export const linesFrom = (firstLine: number): RowOrigins => linesOnly((row) => f
 
 const linesOf = (records: Records) => linesOnly((row) => records.line(row));
 
-/** With `cellIn`, which reads one cell of a record's text again, it keeps the text. */
+/**
+ * The origins of a file's batch. They keep the records' text if `cellIn`, which parses one cell from that text, is
+ * given.
+ */
 export function fileOrigins(
   batch: Batch,
   cellIn: ((text: string, cell: number) => string | null | undefined) | false,
 ): RowOrigins {
-  const [firstLine, { isConsecutive }] = [batch.line(0), batch];
+  const firstLine = batch.line(0);
+  const { isConsecutive } = batch;
   if (isConsecutive && !cellIn) return linesFrom(firstLine);
   const records = batch.records(!!cellIn);
   const withoutText = () => (isConsecutive ? linesFrom(firstLine) : linesOf(records.withoutText()));

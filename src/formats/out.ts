@@ -10,7 +10,7 @@ import { COPY_OPTIONS, type Dialect } from './copy/dialect.js';
 import { checkFormat, type FileDialect, isOtherFormat, type OtherFormat } from './file-dialect.js';
 import type { WriterOptions, WrittenColumn } from './written-columns.js';
 
-/** COPY's options, for any format. The others have few of them. */
+/** The options of an output file. Formats that COPY lacks take few of COPY's options. */
 export interface OutputDialect extends Omit<Dialect, 'format'> {
   format: Dialect['format'] | OtherFormat;
   compression?: 'gzip' | undefined;
@@ -43,7 +43,7 @@ export const OUTPUT_OPTIONS = [...COPY_OPTIONS, 'compression', 'ipc'];
 
 export const COPY_ONLY_FIELDS = ['delimiter', 'null', 'quote', 'escape', 'forceQuote', 'encoding'] as const;
 
-/** What the rows must first be written as. */
+/** Checks the options, and returns the COPY dialect in which the rows are written before `finishFile` takes them. */
 export function firstDialect({ format, ipc, ...given }: OutputDialect = {} as OutputDialect): Dialect {
   checkFormat(format);
   if (((given as FileDialect).decimal ?? '.') !== '.')
@@ -66,7 +66,8 @@ export function firstDialect({ format, ipc, ...given }: OutputDialect = {} as Ou
 /** A stream's own `pipeThrough` would read far ahead in Node, so each chunk waits for the one before. */
 async function* gzip(chunks: Chunks): AsyncGenerator<Uint8Array, void> {
   const { readable, writable } = new CompressionStream('gzip');
-  const [input, output] = [writable.getWriter(), readable.getReader()];
+  const input = writable.getWriter();
+  const output = readable.getReader();
   let failure: { error: unknown } | undefined;
   (async () => {
     for await (const chunk of chunks) await input.write(chunk as Uint8Array<ArrayBuffer>);

@@ -1,4 +1,5 @@
-// A row of a sheet, Parquet or Arrow has no text of its own. A reject shows it as CSV, which can be imported in turn.
+// Prints a row of a sheet, Parquet or Arrow as CSV. Such a row has no text of its own, and a reject needs text that can
+// be imported again.
 import type { Batch } from '../core/batch.js';
 
 /** Without quotes, \N would be taken for MySQL's NULL. */

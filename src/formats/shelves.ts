@@ -1,5 +1,5 @@
-// Where a spool's full segments wait. A temporary file is the best place. A Worker, a page and a program that may not
-// write have none, and a disk may fill up, so the rest go to another shelf.
+// The stores to which a spool spills its full segments. A temporary file is best. But a Worker, a page and a program
+// without write permission have none, and a disk may fill up, so `FileSpillStore` overflows into another store.
 import { temporaryFileIfAllowed } from '#temporary-file';
 import { ignore } from '../base/async.js';
 import type { TemporaryFile } from '../base/temporary-file.js';
@@ -43,7 +43,7 @@ export class FileShelf implements Shelf {
   }
 }
 
-/** It gives its segments once, and keeps none that come after that. */
+/** A store in memory. Its segments can be read only once, and any that are put after that are dropped. */
 export function memoryShelf(): Shelf {
   let kept: Uint8Array[] | undefined = [];
   return {

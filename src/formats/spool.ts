@@ -1,5 +1,5 @@
-// Keeps a source's rows, so that they can be read again even from a stream. They gather in a segment
-// in memory, and full segments go to a shelf. An entry is two lengths, a note in JSON, and a batch's cells.
+// Keeps a source's rows, so that they can be read again even from a stream. They gather in a segment in memory, and
+// full segments spill to a `SpillStore`. Each entry of a segment is two lengths, a note in JSON, and a batch's cells.
 
 import { concatBytes, decodeText, encodeText, viewOf } from '../base/bytes.js';
 import { MISSING } from '../core/batch.js';
@@ -9,9 +9,9 @@ import type { Stretch } from '../core/stretch.js';
 import { fileOrigins } from './origins.js';
 import { type BadRow, isBad, type Part, type Schema, type SchemaField } from './table.js';
 
-/** Where full segments wait. */
+/** Holds a spool's full segments. */
 export interface Shelf {
-  /** The bytes are the caller's again afterwards. */
+  /** The caller may reuse the bytes once this resolves. */
   put(segment: Uint8Array): Promise<void>;
   /** Each lasts until the next is asked for. */
   segments(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -19,14 +19,17 @@ export interface Shelf {
 
 export const SEGMENT_BYTES = 4 * 1024 * 1024;
 const LENGTHS_BYTES = 8;
-/** Each new key ends a batch, and a batch takes time for every column. So short ones are joined, up to this size. */
-const [JOINED_CELLS, JOINED_BYTES] = [64 * 1024, 1024 * 1024];
+/**
+ * Each new key ends a batch, and a batch takes time for every column. So short ones are joined, up to these two limits.
+ */
+const JOINED_CELLS = 64 * 1024;
+const JOINED_BYTES = 1024 * 1024;
 
 interface BatchNote {
   schema: number;
   rows: number;
   width: number;
-  /** Only the first, where the rest follow on. */
+  /** Each row's line, or only the first if the lines are consecutive. */
   lines: number[];
   texts?: string[] | undefined;
 }
@@ -78,27 +81,27 @@ function joined(entries: readonly Entry[], width: number): Entry {
 }
 
 export class Spool {
-  readonly #shelf: Shelf;
+  readonly #store: Shelf;
   readonly #cells: CellSource;
   readonly #withText: boolean;
-  /** By their JSON, since a source may make one anew again and again. */
+  /** Keyed by each schema's JSON, since a source may create equal schemas again and again. */
   readonly #schemaIds = new Map<string, number>();
   readonly #schemas: Schema[] = [];
   /** `fields` is how many the first schema with that id had, or 0 if it must stay. */
   #latest: { schema: Schema; id: number; fields: number } | undefined;
   #segment = new Uint8Array(0);
   #used = 0;
-  #shelved = 0;
+  #spilledBytes = 0;
 
   /** `withText` keeps each record's text too, for rejects. */
-  constructor(owner: Owner, shelf: Shelf, withText: boolean) {
-    this.#shelf = shelf;
+  constructor(owner: Owner, store: Shelf, withText: boolean) {
+    this.#store = store;
     this.#cells = new CellSource(owner);
     this.#withText = withText;
   }
 
   get bytes(): number {
-    return this.#shelved + this.#used;
+    return this.#spilledBytes + this.#used;
   }
 
   /** Whether `flush` is due. */
@@ -143,7 +146,8 @@ export class Spool {
 
   #append(note: BatchNote | BadRow, cells?: Stretch): void {
     const json = encodeText(JSON.stringify(note));
-    const [start, end] = [this.#used, this.#used + LENGTHS_BYTES + json.length + (cells?.length ?? 0)];
+    const start = this.#used;
+    const end = this.#used + LENGTHS_BYTES + json.length + (cells?.length ?? 0);
     if (end > this.#segment.length) {
       // Most sources are small, and the rest soon reach a whole segment and one more entry.
       const larger = new Uint8Array(Math.min(16 * end, end + SEGMENT_BYTES));
@@ -158,21 +162,24 @@ export class Spool {
   }
 
   async flush(): Promise<void> {
-    await this.#shelf.put(this.#segment.subarray(0, this.#used));
-    this.#shelved += this.#used;
+    await this.#store.put(this.#segment.subarray(0, this.#used));
+    this.#spilledBytes += this.#used;
     this.#used = 0;
   }
 
   /** All that has been added, in order. Add nothing meanwhile. */
   async *replay(): AsyncGenerator<Part | BadRow> {
-    for await (const segment of this.#shelf.segments()) yield* this.#entriesOf(segment);
+    for await (const segment of this.#store.segments()) yield* this.#entriesOf(segment);
     yield* this.#entriesOf(this.#segment.subarray(0, this.#used));
   }
 
   *#entriesOf(segment: Uint8Array): Generator<Part | BadRow> {
-    let [waiting, rows, bytes] = [[] as Entry[], 0, 0];
+    let waiting: Entry[] = [];
+    let rows = 0;
+    let bytes = 0;
     for (let at = 0, view = viewOf(segment); at < segment.length; ) {
-      const [noteAt, cellsAt] = [at + LENGTHS_BYTES, at + LENGTHS_BYTES + view.getUint32(at)];
+      const noteAt = at + LENGTHS_BYTES;
+      const cellsAt = at + LENGTHS_BYTES + view.getUint32(at);
       at = cellsAt + view.getUint32(at + 4);
       const note: BatchNote | BadRow = JSON.parse(decodeText(segment.subarray(noteAt, cellsAt)));
       const first = waiting[0]?.note;
@@ -184,7 +191,9 @@ export class Spool {
         bytes + at - cellsAt <= JOINED_BYTES;
       if (first && !joins) {
         yield this.#partOf(waiting);
-        [waiting, rows, bytes] = [[], 0, 0];
+        waiting = [];
+        rows = 0;
+        bytes = 0;
       }
       if ('problem' in note) {
         yield note;
@@ -206,7 +215,8 @@ export class Spool {
     );
     const { rows, width, lines, texts } = note;
     const origins: Part['origins'] = (batch, withText) => {
-      const [found, { start }] = [fileOrigins(batch, false), batch];
+      const found = fileOrigins(batch, false);
+      const { start } = batch;
       if (!withText || !texts) return found;
       const text = (row: number) => texts[start + row] as string;
       const textBytes = Math.ceil((cells.length * batch.rows) / rows);

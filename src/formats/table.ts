@@ -1,3 +1,4 @@
+// The interfaces through which rows flow.
 // Every source of rows is a TableReader, and every destination that is not a server is a TableWriter.
 //
 //   bytes ── format ──┐                                     ┌── load ── PostgreSQL
@@ -22,13 +23,16 @@ export interface SchemaField {
   /** The column that it goes to. */
   readonly name: string;
   readonly cell: number;
-  /** Set where a person wrote it. Otherwise text is in PostgreSQL's own form. */
+  /** Set if the text may have a local spelling, such as a decimal comma. Otherwise it is in PostgreSQL's own form. */
   readonly spelling?: Spelling | undefined;
-  /** For a binary batch whose types are known: text all the same, or the binary form of this type. */
+  /** In a binary batch whose types are known: whether the cell holds text, or the binary form of this type. */
   readonly holds?: 'text' | CoreType | undefined;
 }
 
-/** It never changes. When the columns do, or the way that they are read, later batches get another. */
+/**
+ * Describes a batch's cells. It is immutable: when the columns or their spellings change, later batches get a new
+ * schema.
+ */
 export interface Schema {
   readonly fields: readonly SchemaField[];
   /** The batches hold binary forms, which go to a server unread. */
@@ -51,23 +55,27 @@ export interface BadRow {
   text: string;
   /** No later row can be read. */
   fatal?: boolean | undefined;
-  /** For a row of a sheet that has no `cells`: which cells of `text` nobody spelled. */
+  /**
+   * For a row of a sheet that has no `cells`: which cells of `text` were stored as numbers or dates, and not as text.
+   */
   exact?: readonly number[] | undefined;
-  /** Where it was cut into cells: the row, and the columns whose cells are not yet what would be stored. */
+  /**
+   * Set if the record could be cut into cells: the row, and the columns whose cells are not yet what would be stored.
+   */
   cells?: { part: Part; unfinished: readonly string[] } | undefined;
 }
 
 export const isBad = (next: Part | BadRow): next is BadRow => 'problem' in next;
 
 export interface TableReader {
-  /** That of the first rows, where it is known before any is read. */
+  /** The schema of the first rows, if it is known before any is read. */
   readonly schema?: Schema | undefined;
-  /** The source states its types, so `chooseTypes` needs no survey. */
+  /** The source states its types, so `chooseTypes` needs no column statistics. */
   readonly typed?: boolean | undefined;
   /** `null` at the end. */
   next(): Promise<Part | BadRow | null>;
   /** For a new table: a type for each of these fields, from what the source says of it and what its cells have shown. */
-  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[];
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[];
 }
 
 export interface TableWriter {

@@ -1,4 +1,4 @@
-// Prints typed rows as JSON objects or as the rows of a sheet. This is the end of wasm/formats/text_rows.h.
+// Prints typed rows as JSON objects or as the rows of a sheet. It wraps wasm/formats/text_rows.h.
 import { encodeText } from '../base/bytes.js';
 import { problemError } from '../base/problem.js';
 import { FAULTS, type Fault } from '../core/faults.js';
@@ -55,7 +55,10 @@ export class TextRows {
 
   /** Up to `most` rows, of which the first has that line in a sheet. `undefined` at the end. */
   async next(most?: number, line = 0): Promise<PrintedRows | undefined> {
-    if (this.#done === this.#count) [this.#count, this.#done] = [await this.#blocks.next(most), 0];
+    if (this.#done === this.#count) {
+      this.#count = await this.#blocks.next(most);
+      this.#done = 0;
+    }
     if (this.#count === 0) return undefined;
     const count = this.#module.call.text_rows_print(this.#at, this.#done, line, CHUNK_BYTES);
     this.#done += count;

@@ -1,6 +1,5 @@
-// Reads a source whose types are to be found, for a new table or a typed file.
-// It surveys every cell and keeps every row, so that it can say at any
-// time which types the rows so far need, and can give those rows again under any types.
+// Infers the column types of a source, for a new table or a typed file. It collects statistics on every cell and spools
+// every row. So it can say at any time which types the rows so far need, and can replay those rows under any types.
 
 import { quoted } from '../base/error.js';
 import { problemError } from '../base/problem.js';
@@ -26,10 +25,10 @@ const sameReading = (a: TypedColumn, b: TypedColumn | undefined) =>
   a.dateOrder === b.dateOrder &&
   JSON.stringify(a.later) === JSON.stringify(b.later);
 
-export interface TrialSetup {
+export interface TypeInferenceSetup {
   /** The columns so far, in order. */
   names(): readonly string[];
-  /** The type of a column that needs no finding. Its reader has seen to its spelling. */
+  /** The type of a column that needs no inference. The source's reader has already chosen that column's spelling. */
   givenType?(name: string): string | undefined;
   /** How many bad rows may be passed. */
   maxBadRows: number;
@@ -41,27 +40,27 @@ export class Trial {
   ended = false;
   readonly #source: TableReader;
   readonly #spool: Spool;
-  readonly #setup: TrialSetup;
-  readonly #surveys = new Map<string, { field: SchemaField; survey: Survey }>();
-  #latest: { schema: Schema; surveys: { cell: number; survey: Survey }[] } | undefined;
+  readonly #setup: TypeInferenceSetup;
+  readonly #stats = new Map<string, { field: SchemaField; stats: Survey }>();
+  #latest: { schema: Schema; columnStats: { cell: number; stats: Survey }[] } | undefined;
   #rows = 0;
   #badRows = 0;
   #firstBad: BadRow | undefined;
   /** The bad row that ends the import. It stays out of the spool, which could not keep its cause. */
   #lastBad: BadRow | undefined;
 
-  constructor(source: TableReader, spool: Spool, setup: TrialSetup) {
+  constructor(source: TableReader, spool: Spool, setup: TypeInferenceSetup) {
     this.#source = source;
     this.#spool = spool;
     this.#setup = setup;
   }
 
-  /** The narrowest for the rows so far. */
+  /** The narrowest column types that hold the rows so far. */
   columns(): TypedColumn[] {
-    const seen = [...this.#surveys.values()];
+    const seen = [...this.#stats.values()];
     const guesses = this.#source.chooseTypes(
       seen.map(({ field }) => field),
-      seen.map(({ survey }) => survey),
+      seen.map(({ stats }) => stats),
     );
     const byName = new Map(seen.map(({ field }, at) => [field.name, guesses[at]]));
     return this.#setup.names().map((name) => {
@@ -75,7 +74,7 @@ export class Trial {
     return this.columns().every((column, at) => sameReading(column, columns[at]));
   }
 
-  /** Reads on until the spool has so many bytes. */
+  /** Collects statistics on more rows, until the spool has this many bytes or the source ends. */
   async survey(bytes: number): Promise<void> {
     while (!this.ended && this.#spool.bytes < bytes) await this.#read();
     if (this.#firstBad && this.#setup.names().length === 0) throw problemError(this.#firstBad.problem);
@@ -88,7 +87,7 @@ export class Trial {
     if (!next) return null;
     this.#rows += isBad(next) ? 1 : next.batch.rows;
     if (isBad(next)) this.#noteBad(next);
-    else for (const { cell, survey } of this.#surveysOf(next.schema)) survey.add(next.batch, cell);
+    else for (const { cell, stats } of this.#statsOf(next.schema)) stats.add(next.batch, cell);
     if (!this.ended) this.#spool.add(next);
     this.#setup.onRead?.(this.#rows);
     return next;
@@ -102,15 +101,15 @@ export class Trial {
     if (this.ended) this.#lastBad = bad;
   }
 
-  #surveysOf(schema: Schema): { cell: number; survey: Survey }[] {
-    if (this.#latest?.schema === schema) return this.#latest.surveys;
-    const surveys = schema.fields.map((field) => {
-      const survey = this.#surveys.get(field.name)?.survey ?? new Survey();
-      this.#surveys.set(field.name, { field, survey });
-      return { cell: field.cell, survey };
+  #statsOf(schema: Schema): { cell: number; stats: Survey }[] {
+    if (this.#latest?.schema === schema) return this.#latest.columnStats;
+    const columnStats = schema.fields.map((field) => {
+      const stats = this.#stats.get(field.name)?.stats ?? new Survey();
+      this.#stats.set(field.name, { field, stats });
+      return { cell: field.cell, stats };
     });
-    this.#latest = { schema, surveys };
-    return surveys;
+    this.#latest = { schema, columnStats };
+    return columnStats;
   }
 
   /** The rows so far, and then more for as long as `columns` fits them, each to be read as its column's type. */
@@ -118,7 +117,7 @@ export class Trial {
     const rows = spelledAs(columns, this.#replayAndGoOn(columns));
     return {
       next: async () => (await rows.next()).value ?? null,
-      chooseTypes: (fields, surveys) => this.#source.chooseTypes(fields, surveys),
+      chooseTypes: (fields, columnStats) => this.#source.chooseTypes(fields, columnStats),
     };
   }
 
@@ -168,14 +167,14 @@ async function* spelledAs(
   }
 }
 
-/** The survey has seen every cell, so nothing is left open: a number with no decimal comma has a point. */
+/** The statistics cover every cell, so no style is left undecided: a column with no decimal comma has a point. */
 function spellingOf({ name, type, decimal = '.', dateOrder, wrapped }: TypedColumn): Spelling | undefined {
   const { spelling } = destination(name, parseTypeName(type));
   if (!spelling && wrapped) return { kind: 'text' };
   return spelling && { ...spelling, decimal, dateOrder };
 }
 
-/** For a source that states its types, and so needs no trial. */
+/** For a source that states its types, and so needs no type inference. */
 export function statedColumns(reader: TableReader, names: readonly string[]): TypedColumn[] | undefined {
   if (!reader.typed || !reader.schema) return undefined;
   const { fields } = reader.schema;

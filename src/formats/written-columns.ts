@@ -1,12 +1,13 @@
-// A typed value is in PostgreSQL's binary form, and reaches the writer of another format in a row of binary COPY.
+// Describes the columns that the writers of JSON, workbooks, Parquet and Arrow are given. Their rows arrive as binary
+// COPY.
 import type { Warnings } from '../base/warnings.js';
 import type { Column } from '../schema/columns.js';
 import { type ColumnType, oidOf, TEXT_TYPE } from '../schema/types.js';
 
 export interface WrittenColumn extends Column {
   /**
-   * The values are the server's text, and not binary forms. For an array, its elements are, in a binary array of text.
-   * So it is for a type that is not known, for one that the session prints in its own way, and at times for JSON.
+   * Whether the values arrive as the server's text, and not in binary form. An array then arrives as a binary array of
+   * text. This is set for unknown types, for types that the session prints in its own way, and at times for JSON.
    */
   printed: boolean;
 }

@@ -1,18 +1,18 @@
-// Reads the rows of some of an Arrow file's columns, as wasm/formats/arrow.h describes. Memory follows those
-// columns' buffers in one record batch, and their dictionaries.
+// Reads the wanted columns of an Arrow file as rows, through wasm/formats/arrow.h. It holds only those columns' buffers
+// from one record batch, and their dictionaries.
 import { viewOf } from '../../base/bytes.js';
 import { MIB, overLimit, unsupported } from '../../input/refusals.js';
 import type { AssembledRows, Assembler } from '../columnar/assembler.js';
+import { bodyLayoutOf } from './body-layout.js';
 import type { Messages } from './messages.js';
 import { type BatchMessage, damagedArrow } from './metadata.js';
-import { outlineOf } from './outline.js';
 import type { ArrayType, ArrowSchema, Dictionary } from './schema.js';
 
 const MAX_HELD_BYTES = 1024 * MIB;
 /** About what the module takes for a body, beside its buffers. */
 const BODY_BYTES = 512;
 const CODECS = ['lz4', 'zstd'] as const;
-/** The most that one byte of LZ4 stands for. */
+/** The most bytes that one byte of LZ4 can decompress to. */
 const MAX_LZ4_RATIO = 255;
 
 const dictionariesIn = ({ dictionary, children }: ArrayType, found: Set<Dictionary>): Set<Dictionary> => {
@@ -21,7 +21,7 @@ const dictionariesIn = ({ dictionary, children }: ArrayType, found: Set<Dictiona
   return found;
 };
 
-export class Batches {
+export class RecordBatchReader {
   readonly #assembler: Assembler<ArrayType>;
   readonly #messages: Messages;
   readonly #schema: ArrowSchema;
@@ -34,7 +34,7 @@ export class Batches {
   /** The bytes in the module: for each dictionary that has come, for the record batch, and in all. */
   readonly #held = new Map<Dictionary | undefined, number>();
   #heldInAll = 0;
-  /** The count of rows before the open batch, and with it. */
+  /** The open record batch's first row, and the row after its last, counted from the start of the file. */
   #batchStart = 0;
   #batchEnd = 0;
   #ended = false;
@@ -55,7 +55,7 @@ export class Batches {
     this.#dictionaries = assembler.module.call.arrow_dictionaries(schema.dictionaries.size);
   }
 
-  /** Counts bytes before they are made. */
+  /** Counts bytes against the memory limit, before they are allocated. `owner` is undefined for the record batch. */
   #hold(owner: Dictionary | undefined, bytes: number): void {
     this.#held.set(owner, (this.#held.get(owner) ?? 0) + bytes);
     this.#heldInAll += bytes;
@@ -75,9 +75,9 @@ export class Batches {
     module.bytes(module.call.body_extend(body, bytes.length), bytes.length).set(bytes);
   }
 
-  async #unpackZstd(body: number, packed: Uint8Array, length: number): Promise<boolean> {
+  async #decompressZstd(body: number, compressed: Uint8Array, length: number): Promise<boolean> {
     const { unpackFrames } = await import('../../input/zstd.js');
-    const chunks = [packed];
+    const chunks = [compressed];
     const { module, budget } = this.#assembler;
     let made = 0;
     const frames = unpackFrames({ read: async () => chunks.pop() ?? null }, module, budget);
@@ -92,9 +92,10 @@ export class Batches {
 
   /** Appends the buffer at the cursor to the body, and returns its length there. */
   async #copy(body: number, owner: Dictionary | undefined, stored: number, codec: string | undefined): Promise<number> {
-    const [{ cursor }, { module }] = [this.#messages, this.#assembler];
+    const { cursor } = this.#messages;
+    const { module } = this.#assembler;
     if (codec && stored < 8) throw damagedArrow('a packed buffer has no length');
-    // A packed buffer begins with its unpacked length, or with -1 if packing gained nothing.
+    // A compressed buffer begins with its decompressed length, or with -1 if it was stored uncompressed.
     const length = codec ? Number(viewOf(await cursor.take(8)).getBigInt64(0, true)) : -1;
     const rest = stored - (codec ? 8 : 0);
     this.#hold(owner, rest);
@@ -104,32 +105,35 @@ export class Batches {
     }
     const broken = () => damagedArrow('a buffer does not unpack to its stated length');
     if (length < 0 || (codec === 'lz4' && length > MAX_LZ4_RATIO * rest)) throw broken();
-    const packed = await cursor.take(rest);
+    const compressed = await cursor.take(rest);
     await this.#assembler.budget.unpacked(length);
     this.#hold(owner, length - rest);
     const whole =
       codec === 'lz4'
-        ? module.call.body_unpack_lz4(body, module.setScratch(packed), length)
-        : await this.#unpackZstd(body, packed, length);
+        ? module.call.body_unpack_lz4(body, module.setScratch(compressed), length)
+        : await this.#decompressZstd(body, compressed, length);
     if (!whole) throw broken();
     return length;
   }
 
   async #fill(body: number, message: BatchMessage, owner?: Dictionary): Promise<void> {
-    const [{ cursor }, { module }, { compression }] = [this.#messages, this.#assembler, message.batch];
+    const { cursor } = this.#messages;
+    const { module } = this.#assembler;
+    const { compression } = message.batch;
     const codec = compression ? CODECS[compression.codec] : undefined;
     if (compression && (!codec || compression.method !== 0))
       throw unsupported('the Arrow file is packed in an unknown way', 'Have it written with LZ4 or zstd.');
     const { arrays, words, buffers } = owner
-      ? outlineOf(message, [owner.values], () => true)
-      : outlineOf(message, this.#columns, (column) => this.#wantedColumns.has(column));
+      ? bodyLayoutOf(message, [owner.values], () => true)
+      : bodyLayoutOf(message, this.#columns, (column) => this.#wantedColumns.has(column));
     this.#hold(owner, BODY_BYTES + 8 * words.length);
     const start = cursor.position;
     let at = 0;
     for (const { offset, length, slot } of buffers) {
       await cursor.moveTo(start + offset);
       const copied = await this.#copy(body, owner, length, codec);
-      [words[slot], words[slot + 1]] = [at, copied];
+      words[slot] = at;
+      words[slot + 1] = copied;
       at += copied;
     }
     if (!module.call.body_open(body, arrays, module.setScratch(new Uint8Array(Uint32Array.from(words).buffer))))
@@ -137,9 +141,10 @@ export class Batches {
   }
 
   async #readDictionary(message: BatchMessage, id: number, isDelta: boolean): Promise<void> {
-    const [{ call }, dictionary] = [this.#assembler.module, this.#schema.dictionaries.get(id)];
+    const { call } = this.#assembler.module;
+    const dictionary = this.#schema.dictionaries.get(id);
     if (!dictionary) throw damagedArrow('it has a dictionary that belongs to no column');
-    if (!this.#wantedDictionaries.has(dictionary)) return void outlineOf(message, [dictionary.values], () => false);
+    if (!this.#wantedDictionaries.has(dictionary)) return void bodyLayoutOf(message, [dictionary.values], () => false);
     if (!isDelta) {
       if (this.#held.has(dictionary) && !this.#messages.replaces) throw damagedArrow('it has a dictionary twice');
       call.arrow_dictionary_clear(this.#dictionaries, dictionary.index);
@@ -161,15 +166,17 @@ export class Batches {
 
   /** `null` at the end. */
   async next(): Promise<AssembledRows | null> {
-    const [{ cursor }, { module, at, line, budget }] = [this.#messages, this.#assembler];
+    const { cursor } = this.#messages;
+    const { module, at, line, budget } = this.#assembler;
     while (line === this.#batchEnd) {
       const message = this.#ended ? null : await this.#messages.next();
       this.#ended = !message;
       if (!message) return null;
-      const [end, { dictionary }] = [cursor.position + message.bodyLength, message];
+      const end = cursor.position + message.bodyLength;
+      const { dictionary } = message;
       await (dictionary ? this.#readDictionary(message, dictionary.id, dictionary.isDelta) : this.#readBatch(message));
       await cursor.moveTo(end);
-      // NULLs and runs take no bytes, so even a file that is not packed expands.
+      // NULLs and runs take no bytes, so even a file that is not compressed expands.
       budget.reserve(0);
       await budget.step();
     }

@@ -1,4 +1,4 @@
-// Finds Arrow's messages. Each is a marker, a length, that much metadata, and a body.
+// Reads the messages of an Arrow stream or file. Each is a marker, a length, that much metadata, and a body.
 //
 //   the stream   schema  dictionaries and record batches  end marker
 //   the file     ARROW1  the same  footer  its length  ARROW1
@@ -26,7 +26,9 @@ const MAGIC_BYTES = 8;
 /** Writers pad to at most 64 bytes, and an end marker may follow. No record batch is as short. */
 export const MAX_GAP_BYTES = 72;
 
-/** A place in the bytes. Nothing is allocated for a length before that many have come. */
+/**
+ * A read position in a stream or file. It allocates only for bytes that have arrived, so a false length is harmless.
+ */
 export abstract class Cursor {
   position = 0;
   protected held: Uint8Array = NO_BYTES;
@@ -42,7 +44,7 @@ export abstract class Cursor {
     return piece;
   }
 
-  /** Each piece lasts only for its call. */
+  /** Passes the next `length` bytes to `use` in pieces. A piece is valid only during that call. */
   async read(length: number, use: (piece: Uint8Array) => void): Promise<void> {
     for (const end = this.position + length; this.position < end; ) {
       const held = this.held.length > 0 ? this.held : await this.more(end - this.position);
@@ -90,22 +92,22 @@ class StreamCursor extends Cursor {
 }
 
 class FileCursor extends Cursor {
-  /** Where the reading last jumped to. It reads ahead by no more than it has gone since. */
-  #landed = 0;
+  /** The target of the last seek. The cursor reads ahead by at most the distance that it has covered since. */
+  #lastSeek = 0;
 
   constructor(readonly file: Ranges) {
     super();
   }
 
   protected async more(wanted: number): Promise<Uint8Array | null> {
-    const length = Math.min(MIB, Math.max(wanted, this.position - this.#landed, 4096));
+    const length = Math.min(MIB, Math.max(wanted, this.position - this.#lastSeek, 4096));
     const bytes = await this.file.slice(this.position, Math.min(this.file.size, this.position + length));
     return bytes.length > 0 ? bytes : null;
   }
 
   async moveTo(position: number): Promise<void> {
     const step = position - this.position;
-    if (step < 0 || step > this.held.length + MAX_GAP_BYTES) this.#landed = position;
+    if (step < 0 || step > this.held.length + MAX_GAP_BYTES) this.#lastSeek = position;
     this.held = step < 0 ? NO_BYTES : this.held.subarray(step);
     this.position = position;
   }
@@ -116,7 +118,10 @@ export interface Messages {
   cursor: Cursor;
   /** Whether a dictionary may be replaced, as only a stream's may. */
   replaces: boolean;
-  /** Leaves the cursor at the body, which must be passed before the next call. `null` at the end. */
+  /**
+   * Leaves the cursor at the message's body. The caller must move past the body before the next call. `null` at the
+   * end.
+   */
   next(): Promise<BatchMessage | null>;
 }
 

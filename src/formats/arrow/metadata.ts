@@ -1,5 +1,6 @@
-// Decodes Arrow's metadata, which is FlatBuffers, with Flechette. That trusts every count and offset, so a list's
-// length is checked before it is read, and a schema, whose parts can share their children, is read through a guard.
+// Decodes Arrow's metadata, which is FlatBuffers, with Flechette. Flechette trusts every count and offset, so each
+// list's length is checked first. A schema's fields can share children or form a cycle, so it is read through
+// `guarded`, which limits the reads.
 import { type Block, decodeBlocks } from '@uwdata/flechette/src/decode/block.js';
 import { decodeRecordBatch, type RecordBatch } from '@uwdata/flechette/src/decode/record-batch.js';
 import { decodeSchema, type Schema } from '@uwdata/flechette/src/decode/schema.js';
@@ -21,9 +22,9 @@ export type { Block, RecordBatch, Schema };
 const MAX_METADATA_BYTES = 32 * MIB;
 /** Enough for some 100,000 fields. */
 const MAX_SCHEMA_READS = 2 ** 23;
-/** Fields share the lists of their members' offsets, so an honest schema's bytes are read a few times each. */
+/** Fields share the lists of their members' offsets, so a valid schema's bytes are read a few times each. */
 const READS_FOR_A_BYTE = 16;
-/** That of Arrow 0.8. */
+/** The metadata version of Arrow 0.8, the oldest that can be read. */
 export const V4 = 3;
 
 /** Where each table lists its members, by Arrow's Message.fbs and File.fbs. */
@@ -55,7 +56,8 @@ export function limitMetadata(length: number): void {
 }
 
 function guarded(bytes: Uint8Array): Uint8Array {
-  let [reads, copied] = [0, 0];
+  let reads = 0;
+  let copied = 0;
   function spend(from: number, to: number): void {
     if (!(from >= 0 && from <= to && to <= bytes.length)) throw new Error('a part of it lies outside it');
     copied += to - from;
@@ -87,7 +89,7 @@ function decoding<Value>(what: string, decode: () => Value): Value {
   try {
     return decode();
   } catch (cause) {
-    // Polars has such integers, though Arrow's specification does not. Only Flechette's words tell of them.
+    // Polars has such integers, though Arrow's specification does not. Only the error's text shows this case.
     if (messageOf(cause).startsWith('128 must be one of 8,'))
       throw unsupported(
         'the file has a column of 128-bit integers, which cannot be read',

@@ -1,10 +1,11 @@
+// Opens an Arrow stream or file, and gives its columns to the reader in columnar/.
 import type { Input } from '../../input/input.js';
 import { rangesOf } from '../../input/ranges.js';
 import { pandasFrame } from '../columnar/pandas.js';
 import { checkStart, openColumnar } from '../columnar/reader.js';
 import { ARROW_START } from '../foreign.js';
 import type { Hints, OpenFile } from '../format.js';
-import { Batches } from './batches.js';
+import { RecordBatchReader } from './batches.js';
 import { openFile, openStream } from './messages.js';
 import { type ArrowNode, readSchema } from './schema.js';
 
@@ -22,6 +23,6 @@ export async function openArrow(input: Input, hints: Hints): Promise<OpenFile> {
     format: 'Arrow',
     nodes: [...schema.nodes, ...index],
     unnamed,
-    rows: (assembler) => new Batches(assembler, messages, schema),
+    rows: (assembler) => new RecordBatchReader(assembler, messages, schema),
   });
 }

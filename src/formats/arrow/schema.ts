@@ -1,7 +1,7 @@
-// From an Arrow schema to PostgreSQL's types, and to the layouts of wasm/formats/arrow.h.
+// Maps an Arrow schema to PostgreSQL's types, and to the layouts of wasm/formats/arrow.h.
 //
-// A node says what a value means, and an array how it is stored. A dictionary or runs wrap another array, and
-// have no node of their own.
+// A node says what a value means, and an `ArrayType` how it is stored. Dictionary encoding and run-end encoding wrap
+// another array, and have no node of their own.
 import type { DataType, Field } from '@uwdata/flechette/src/decode/schema.js';
 import { quoted } from '../../base/error.js';
 import { unsupported } from '../../input/refusals.js';
@@ -52,20 +52,20 @@ export interface ArrayType {
   layout: keyof typeof LAYOUTS;
   size: number;
   children: ArrayType[];
-  /** For indexes. */
+  /** Set for an array of indexes into a dictionary. */
   dictionary?: Dictionary;
 }
 
 export interface Dictionary {
-  /** Its place among the schema's. */
+  /** Its position among the schema's dictionaries. */
   index: number;
   values: ArrayType;
 }
 
-/** Its own is the array that a column's or a member's values begin in. */
+/** A node's `own` is the outermost array that stores its values. */
 export type ArrowNode = Node<ArrayType>;
 
-/** Their stored values would be taken for something that they are not. */
+/** Extension types whose stored values would be misread as plain ones. */
 const UNREADABLE_EXTENSIONS = new Map([
   ['pandas.period', 'a pandas period'],
   ['arrow.parquet.variant', 'a VARIANT'],
@@ -121,7 +121,7 @@ class SchemaReader {
 
   #indexes({ id = 0, indices }: DataType, values: ArrayType): ArrayType {
     const dictionary = this.dictionaries.get(id) ?? { index: this.dictionaries.size, values };
-    // The module relies on it, and it keeps a dictionary from holding itself.
+    // The module relies on each dictionary having one type. The check also keeps a dictionary from containing itself.
     if (!isSame(dictionary.values, values)) throw damagedArrow('its schema gives one dictionary two types');
     this.dictionaries.set(id, dictionary);
     const layout = indices?.signed ? 'indexes' : 'unsigned indexes';
@@ -142,7 +142,8 @@ class SchemaReader {
       children: children.map(({ own }) => own),
     });
     const value = (leaf: Leaf, own: ArrayType): ArrowNode => ({ shape: 'value', name, children: [], leaf, own });
-    const [offsetBytes, [first, second]] = [kind.startsWith('large') ? 8 : 4, children];
+    const offsetBytes = kind.startsWith('large') ? 8 : 4;
+    const [first, second] = children;
 
     const fixed = fixedLeaf(type, extension);
     if (fixed) return value(fixed, array('fixed', fixed.size));

@@ -7,18 +7,20 @@ import { encodeRecordBatch } from '@uwdata/flechette/src/encode/record-batch.js'
 import { encodeSchema } from '@uwdata/flechette/src/encode/schema.js';
 import { concatBytes, encodeText, NO_BYTES } from '../../base/bytes.js';
 import type { Bytes } from '../../core/stretch.js';
-import { type ArrowArray, Batches } from '../columnar/batches.js';
+import { type ArrowArray, BatchBuilder } from '../columnar/batches.js';
 import type { BatchColumn, LeafType } from '../columnar/column-types.js';
 import type { WrittenColumn } from '../written-columns.js';
 import { conversionOf, fieldOf } from './written-types.js';
 
-const [SCHEMA, RECORD_BATCH] = [1, 3];
+const SCHEMA = 1;
+const RECORD_BATCH = 3;
 const END_MARK = Uint8Array.of(0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0);
 const WITH_OFFSETS: readonly LeafType[] = ['binary', 'json', 'string'];
 
 /** `blocks` gets the batch's place, for the index of the file form. */
-function writeBatch(builder: Builder, batches: Batches, columns: readonly BatchColumn[], blocks?: object[]): void {
-  const [nodes, buffers] = [[] as ArrowArray[], [] as Uint8Array[]];
+function writeBatch(builder: Builder, batches: BatchBuilder, columns: readonly BatchColumn[], blocks?: object[]): void {
+  const nodes: ArrowArray[] = [];
+  const buffers: Uint8Array[] = [];
   function add(array: ArrowArray, hasOffsets: boolean): void {
     nodes.push(array);
     buffers.push(array.nullCount > 0 ? array.validity : NO_BYTES);
@@ -45,7 +47,7 @@ export async function* writeArrow(
   rows: AsyncIterable<Bytes>,
   { ipc }: { ipc?: 'stream' | 'file' | undefined },
 ): AsyncGenerator<Uint8Array, void> {
-  const batches = new Batches({ name: 'Arrow', conversionOf }, columns, rows);
+  const batches = new BatchBuilder({ name: 'Arrow', conversionOf }, columns, rows);
   try {
     const typed = await batches.open();
     const schema = { fields: typed.map(fieldOf) };

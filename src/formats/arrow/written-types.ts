@@ -1,4 +1,4 @@
-// A column's field in an Arrow schema.
+// Maps each exported column to its field in an Arrow schema.
 import {
   binary,
   bool,

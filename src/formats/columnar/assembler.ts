@@ -1,4 +1,4 @@
-// This end of wasm/formats/assembler.h.
+// Assembles rows from the columns of Parquet or Arrow. It wraps wasm/formats/assembler.h.
 import { encodeText } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import { problemError, rowTooLarge } from '../../base/problem.js';
@@ -22,7 +22,7 @@ export interface BadValue {
   column: number;
 }
 
-/** With `bad`, the last of them has that value. */
+/** If `bad` is set, the last row holds that bad value. */
 export type AssembledRows = MadeRows & { bad?: BadValue | undefined };
 
 interface AssemblerSetup {
@@ -54,7 +54,9 @@ export class Assembler<Own = unknown> {
   }
 
   #addNode(node: Node<Own>, column: Column<Own>): void {
-    const [{ call }, { format }, isTop] = [this.module, this.#setup, node === column.node];
+    const { call } = this.module;
+    const { format } = this.#setup;
+    const isTop = node === column.node;
     const label = quoted(column.node.name);
     if (node.unreadable) {
       const hint = 'Leave it out in columns, or have it written as text.';
@@ -62,13 +64,16 @@ export class Assembler<Own = unknown> {
     }
     const index = this.nodes.push({ node, column: column.node.name }) - 1;
     const element = isTop && !column.asJson && elementType(node);
-    const [oid, name] = [element ? oidOf(element.kind) : 0, this.module.setScratch(encodeText(node.name))];
-    const [shape, form] = [SHAPES.indexOf(node.shape), isTop ? FORMS.indexOf(column.form) : 0];
+    const oid = element ? oidOf(element.kind) : 0;
+    const name = this.module.setScratch(encodeText(node.name));
+    const shape = SHAPES.indexOf(node.shape);
+    const form = isTop ? FORMS.indexOf(column.form) : 0;
     call.assembler_set_node(this.at, index, shape, flatten(node).length, oid, form, name);
     if (!node.leaf) return;
     const { kind, storage = 'plainly', scale = 0, name: type, convention } = node.leaf.type;
-    const [stored, habit] = [STORAGES.indexOf(storage), CONVENTIONS.indexOf(convention)];
-    if (!call.assembler_set_value(this.at, index, KINDS.indexOf(kind), stored, scale, node.leaf.size, habit))
+    const stored = STORAGES.indexOf(storage);
+    const conventionIndex = CONVENTIONS.indexOf(convention);
+    if (!call.assembler_set_value(this.at, index, KINDS.indexOf(kind), stored, scale, node.leaf.size, conventionIndex))
       throw damaged(`the ${format} file`, `the column ${label} is stored as no ${type} can be`);
   }
 
@@ -89,7 +94,7 @@ export class Assembler<Own = unknown> {
     return { count, line: first };
   }
 
-  /** After a call that assembled rows, and returned `status`. `damage` is what a damaged column is said to have. */
+  /** Takes the rows of the module call that returned `status`. `damage` completes the error "the column … has …". */
   take(status: number, damage: string): AssembledRows {
     const { format, maxRowBytes } = this.#setup;
     const { line, fault, column, refused } = this.#report();

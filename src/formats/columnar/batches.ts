@@ -1,4 +1,5 @@
-// Turns binary COPY into batches of columns in Arrow's layout. This is the writers' end of wasm/formats/columnar.h.
+// Turns binary COPY into batches of columns in Arrow's layout, for the writers of Parquet and Arrow. It wraps
+// wasm/formats/columnar.h.
 import { decodeText } from '../../base/bytes.js';
 import { CopyError, quoted } from '../../base/error.js';
 import { problemError } from '../../base/problem.js';
@@ -21,7 +22,7 @@ const ARRAY_BYTES = 44;
 
 export interface ColumnarFormat {
   name: 'Parquet' | 'Arrow';
-  /** Where the format stores a type in its own way. */
+  /** The conversion to use in place of the default, if this format stores the column's type differently. */
   conversionOf(column: BatchColumn): Conversion | undefined;
 }
 
@@ -44,9 +45,9 @@ function checkNames(columns: readonly WrittenColumn[], { name: format }: Columna
 }
 
 /** Call `open` first, and `close` whatever happens. */
-export class Batches {
+export class BatchBuilder {
   readonly module = new FormatsModule();
-  /** The address of the `columnar`. */
+  /** The address of the `columnar` struct in the module. */
   readonly at: number;
   readonly #format: ColumnarFormat;
   readonly #source: readonly WrittenColumn[];
@@ -63,7 +64,7 @@ export class Batches {
     this.at = this.module.call.columnar_create(columns.length);
   }
 
-  /** Settles the columns' types, for which it may have to read all the rows. */
+  /** Chooses the columns' types, for which it may have to read all the rows. */
   async open(): Promise<readonly BatchColumn[]> {
     const decimals = await chooseDecimals(this.module, this.at, this.#source, this.#held);
     this.#columns = this.#source.map((source, index) => {
@@ -108,22 +109,23 @@ export class Batches {
 
   #failure(status: (typeof STATUSES)[number] | undefined): CopyError {
     const [, index = 0, row = 0] = this.module.words(this.at, 3);
-    const [{ name: column, decimal }, format] = [this.#columns[index] as BatchColumn, this.#format.name];
+    const { name: column, decimal } = this.#columns[index] as BatchColumn;
+    const format = this.#format.name;
     const line = this.#blocks.rowsBefore + row + 1;
     if (status === 'damaged')
       return problemError({ code: '22P03', reason: 'incorrect binary data format', line, column });
-    const home = decimal
+    const typeName = decimal
       ? `${format}'s decimal(${decimal.precision},${decimal.scale})`
       : `the type that the column has in ${format}`;
     const reason =
       status === 'nested'
         ? `the array has several dimensions, and a list in ${format} has one`
-        : `${quoted(decodeText(this.module.content(this.at + 12)))} does not fit ${home}`;
+        : `${quoted(decodeText(this.module.content(this.at + 12)))} does not fit ${typeName}`;
     const hint = `Cast the column to text${decimal && status === 'unfit' ? ', or to a plain numeric' : ' or jsonb'}.`;
     return problemError({ code: '22003', reason, hint, line, column });
   }
 
-  /** One of the two parts of a column of the batch. */
+  /** A column of the current batch: its values (`leaves`), or for a column of lists, the lists that group them. */
   array(index: number, part: 'lists' | 'leaves'): ArrowArray {
     const { module } = this;
     const at = module.call.columnar_column(this.at, index) + (part === 'lists' ? 0 : ARRAY_BYTES);

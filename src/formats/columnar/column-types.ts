@@ -1,5 +1,5 @@
-// The type that each of PostgreSQL's has in Parquet and in Arrow. One that they cannot hold exactly, such as an
-// interval with its months and microseconds, is a string.
+// Maps PostgreSQL's types to those of Parquet and Arrow. A type that they cannot hold exactly, such as an interval with
+// both months and microseconds, is written as a string.
 import type { Kind } from '../../core/kinds.js';
 import { isTextKind, isVectorKind } from '../../schema/types.js';
 import type { WrittenColumn } from '../written-columns.js';
@@ -28,7 +28,7 @@ export const CONVERSIONS = [
 
 export type Conversion = (typeof CONVERSIONS)[number];
 
-/** Each type, and how a binary form becomes one of its values, unless the format says otherwise. */
+/** For each written type, the default conversion from PostgreSQL's binary form. A format may override it. */
 const LEAF_TYPES = {
   boolean: 'bool',
   int16: 'int16',
@@ -77,13 +77,13 @@ export interface Decimal {
 export interface BatchColumn {
   name: string;
   isList: boolean;
-  /** That of its values, or of its lists' elements. */
+  /** The type of the column's values, or of its lists' elements. */
   leaf: LeafType;
   decimal?: Decimal | undefined;
   conversion: Conversion;
 }
 
-/** `decimal` is for a numeric, which without one is a string. */
+/** `decimal` is the precision and scale chosen for a numeric column. Without it, a numeric is written as a string. */
 export function batchColumn({ name, type, printed }: WrittenColumn, decimal: Decimal | undefined): BatchColumn {
   // A vector is a list, so an array of them is left as text.
   const isList = isVectorKind(type) !== !!type.array;

@@ -1,5 +1,5 @@
-// Decides what each column's cells hold. Binary forms are taken wherever they give the same rows and the same errors
-// as text would, and one column that must be text to be read need not make text of the others.
+// Decides whether each column of Parquet or Arrow is read as text or in PostgreSQL's binary form. Binary is used
+// wherever it gives the same rows and the same errors as text would. A binary batch may have some columns of text.
 import { type CoreType, FREE_TEXT, type Kind } from '../../core/kinds.js';
 import type { Destination } from '../../schema/matcher.js';
 import { type ColumnType, isNumberKind, isTextKind, isVectorKind, parseTypeName } from '../../schema/types.js';
@@ -12,12 +12,12 @@ export const FORMS = ['binary', 'text', 'json', 'jsonb'] as const;
 export interface Column<Own = unknown> {
   node: Node<Own>;
   to: Destination;
-  /** What the file has. */
+  /** The column's type in the file. */
   type: ColumnType;
-  /** A list of plain values then becomes JSON, and not an array. */
+  /** Whether a list of plain values becomes JSON, and not an array. */
   asJson: boolean;
   form: (typeof FORMS)[number];
-  /** Set for all columns or for none, as the batches are binary or not. */
+  /** What the column's cells hold in a binary batch. It is set for all columns or for none. */
   holds?: 'text' | CoreType;
 }
 
@@ -30,7 +30,7 @@ function jsonElementsAsText<Own>(node: Node<Own>, { type }: Destination): Node<O
 export function columnFor<Own>(own: Node<Own>, to: Destination): Column<Own> {
   const node = jsonElementsAsText(own, to);
   const takesJson = !!to.type && (isVectorKind(to.type) || (to.type.kind.startsWith('json') && !to.type.array));
-  // The assembler parts elements with commas. By way of JSON, an array of box gets its semicolons.
+  // The assembler separates elements with commas. An array of box needs semicolons, which it gets by way of JSON.
   const asJson = (takesJson || to.type?.array?.delimiter === ';') && !node.leaf;
   return { node, asJson, to, type: parseTypeName(asJson ? 'jsonb' : typeNameOf(node)), form: 'text' };
 }
@@ -43,7 +43,7 @@ function hasSameForm({ type, to: { type: wanted = type } }: Column): boolean {
 
 const WIDENING: readonly Kind[] = ['int2', 'int4', 'int8', 'numeric'];
 
-/** The same stored value as one of that kind, if its text would always be read as just that. */
+/** The type that reads the stored value as `kind`, if parsing its text as `kind` would always give the same result. */
 function widened(type: ValueType, kind: Kind, utc: boolean): ValueType | undefined {
   const rank = WIDENING.indexOf(type.kind);
   if (kind === type.kind || (rank >= 0 && rank < WIDENING.indexOf(kind))) return { ...type, kind };
@@ -56,7 +56,7 @@ function inBinaryBatch<Own>(column: Column<Own>, { loading }: Hints): Column<Own
   const { node, type, to, asJson } = column;
   const wanted = to.type ?? type;
   const isFree = wanted.modifier < 0 || (wanted.kind === type.kind && wanted.modifier === type.modifier);
-  // An error of the server's quotes the value only if there is text for it.
+  // If the server refuses a value, the error can quote it only if it was sent as text.
   if (!wanted.known || loading?.serverJudges(to.name)) return undefined;
   if (!wanted.array && isTextKind(wanted) && wanted.kind !== 'name' && isFree) return { ...column, holds: FREE_TEXT };
   if (wanted.kind === 'json' || wanted.kind === 'jsonb') {

@@ -1,18 +1,20 @@
-// A decimal has one precision and one scale, which a file states before any value, and a plain `numeric` lacks.
-// So such a column is measured over all its rows, which are held meanwhile.
+// Chooses the precision and scale of each numeric column that is written to Parquet or Arrow. The file states both
+// before any value, but a plain `numeric` has neither. So such a column is measured over all its rows, which are kept
+// meanwhile.
 import type { FormatsModule } from '../../core/formats-module.js';
 import { Blocks } from '../blocks.js';
 import type { WrittenColumn } from '../written-columns.js';
 import type { Decimal } from './column-types.js';
 import type { HeldChunks } from './held-chunks.js';
 
-/** Most readers stop here. */
+/** The most digits that most readers of these formats accept. */
 const MAX_PRECISION = 38;
 /** A column with a precision may still hold NaN, which no decimal can. It is looked for this far. */
 const SAMPLE_BYTES = 8 * 2 ** 20;
 
 function declaredDecimal(modifier: number): Decimal | undefined {
-  const [digits, declared] = [(modifier - 4) >> 16, (((modifier - 4) & 0x7ff) ^ 1024) - 1024];
+  const digits = (modifier - 4) >> 16;
+  const declared = (((modifier - 4) & 0x7ff) ^ 1024) - 1024;
   const scale = Math.max(0, declared);
   const precision = Math.max(0, digits - declared) + scale;
   return precision > MAX_PRECISION ? undefined : { precision, scale };

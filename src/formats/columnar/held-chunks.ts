@@ -1,3 +1,4 @@
+// Keeps the chunks of an export so that they can be read twice: once to measure decimals, and once to write them.
 import { temporaryFileIfAllowed } from '#temporary-file';
 import { ignore } from '../../base/async.js';
 import type { TemporaryFile } from '../../base/temporary-file.js';
@@ -7,13 +8,13 @@ const SEGMENT_BYTES = 2 ** 20;
 const MEMORY_SEGMENTS = 32;
 const MAX_SEGMENTS = 2048;
 
-/** Chunks that are read twice. The first reading keeps them, in memory and then in a temporary file. */
+/** `first` keeps the chunks that it reads, in memory and then in a temporary file. `again` replays them. */
 export class HeldChunks {
   bytes = 0;
-  /** There is no room for more. What the first reading still takes is kept in memory, so it must stop soon. */
+  /** Set once the file can take no more. Later chunks stay in memory, so the caller must stop reading `first` soon. */
   isFull = false;
   readonly #source: AsyncIterator<Bytes>;
-  /** Each is in memory, or else is its place in the file. */
+  /** Each segment's bytes, or its offset in the file once it has been spilled. */
   readonly #segments: (Uint8Array | number)[] = [];
   readonly #spare: Uint8Array[] = [];
   #file: Promise<TemporaryFile | undefined | void> | undefined;
@@ -39,7 +40,8 @@ export class HeldChunks {
   async #store(index: number): Promise<void> {
     this.#file ??= temporaryFileIfAllowed().catch(ignore);
     const file = index < MAX_SEGMENTS && (await this.#file);
-    const [segment, at] = [this.#segments[index] as Uint8Array, (index - MEMORY_SEGMENTS) * SEGMENT_BYTES];
+    const segment = this.#segments[index] as Uint8Array;
+    const at = (index - MEMORY_SEGMENTS) * SEGMENT_BYTES;
     if (file && (await file.write(segment, at).then(() => true, ignore))) {
       this.#segments[index] = at;
       this.#spare.push(segment);

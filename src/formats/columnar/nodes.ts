@@ -1,7 +1,8 @@
-// A column of Parquet or Arrow as the nodes of wasm/formats/assembler.h, and its type in PostgreSQL.
+// Describes a column of Parquet or Arrow as a tree of nodes, for wasm/formats/assembler.h, and gives its type in
+// PostgreSQL.
 //
-// A list of plain values is an array. Lists of lists may be ragged, as no array may, so they are
-// jsonb, with structs and maps.
+// A list of plain values becomes an array. Structs and maps become jsonb. So do lists of lists, since they may be
+// ragged and an array may not.
 import { CopyError } from '../../base/error.js';
 import type { Kind } from '../../core/kinds.js';
 
@@ -36,11 +37,11 @@ export interface ValueType {
 
 export interface Leaf {
   type: ValueType;
-  /** Of a value, as wasm/formats/stored_values.h has it. */
+  /** The stored size of one value, as wasm/formats/stored_values.h defines it. */
   size: number;
 }
 
-/** `Own` is what only the format needs. */
+/** `own` holds the format's own details: Parquet's levels, or Arrow's layout. */
 export interface Node<Own = unknown> {
   shape: (typeof SHAPES)[number];
   name: string;
@@ -49,7 +50,7 @@ export interface Node<Own = unknown> {
   /** Set for what we do not read, such as "a VARIANT". */
   unreadable?: string | undefined;
   own: Own;
-  /** For a column, where structs are opened: the file's column that has it, and the index of each member on the way. */
+  /** Set when structs are flattened: the file's top-level column, and the member indexes that lead to this node. */
   within?: { top: Own; indexes: readonly number[] };
 }
 
@@ -60,9 +61,10 @@ export const JSON_TEXT = plain('jsonb', 'json');
 
 export const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
 
-/** The smallest of PostgreSQL's, which all have a sign, that holds every value. */
+/** The smallest PostgreSQL type that holds every value. All are signed, so an unsigned value needs one more bit. */
 export function integerType(bits: number, signed: boolean): ValueType {
-  const [needed, storage] = signed ? [bits, 'plainly' as const] : [bits + 1, 'unsigned' as const];
+  const needed = signed ? bits : bits + 1;
+  const storage = signed ? 'plainly' : 'unsigned';
   if (needed > 64) return { name: 'numeric(20,0)', kind: 'numeric', storage };
   if (needed > 32) return { name: 'bigint', kind: 'int8', storage };
   return needed > 16 ? { name: 'integer', kind: 'int4', storage } : { name: 'smallint', kind: 'int2', storage };
@@ -70,7 +72,8 @@ export function integerType(bits: number, signed: boolean): ValueType {
 
 /** A scale below 0 stands for zeros before the point. */
 export function decimalType(precision: number | undefined, scale: number): ValueType {
-  const [digits, fraction] = [(precision ?? 0) - Math.min(scale, 0), Math.max(scale, 0)];
+  const digits = (precision ?? 0) - Math.min(scale, 0);
+  const fraction = Math.max(scale, 0);
   const bounded = isCount(precision) && precision >= Math.max(scale, 1) && digits <= MAX_PRECISION;
   return { name: bounded ? `numeric(${digits},${fraction})` : 'numeric', kind: 'numeric', scale };
 }
@@ -94,7 +97,7 @@ export function typeNameOf(node: Node): string {
   return node.leaf?.type.name ?? (element ? `${element.name}[]` : 'jsonb');
 }
 
-/** For a plain value, or the elements of an array. Any other node stays as it is. */
+/** Changes the type of a plain value, or of an array's elements. Any other node stays as it is. */
 export function retyped<Own>(node: Node<Own>, change: (type: ValueType) => ValueType): Node<Own> {
   if (node.leaf) return { ...node, leaf: { ...node.leaf, type: change(node.leaf.type) } };
   return elementType(node) ? { ...node, children: node.children.map((child) => retyped(child, change)) } : node;

@@ -1,4 +1,4 @@
-// What pandas says of a frame in the metadata of a Parquet or Arrow file.
+// Reads the description of a DataFrame that pandas leaves in the metadata of a Parquet or Arrow file.
 import type { HeadingTarget } from '../../schema/matcher.js';
 import { isRecord, parsedMetadata } from './metadata.js';
 
@@ -13,7 +13,7 @@ export interface RangeIndex {
 export interface PandasFrame {
   /** The columns that hold an index with no name. */
   unnamed: string[];
-  /** Only one that has a name is data, or one that may be the table's ids. */
+  /** A range index that counts as data, because it has a name or may be the table's ids. */
   range: RangeIndex | undefined;
   /** By column: its type in pandas and in NumPy, such as `object period[M]`. */
   types: Map<unknown, string>;
@@ -22,7 +22,7 @@ export interface PandasFrame {
 /** What pandas calls an index with no name when it stores its values. */
 const NO_NAME = '__index_level_0__';
 
-/** Every frame has the range from 0 in steps of 1 unless it is given another, so that one says nothing. */
+/** Whether an unnamed range index may hold the table's ids. The default range, from 0 in steps of 1, never does. */
 function mayBeIds(index: unknown, names: readonly string[], target: HeadingTarget | undefined): boolean {
   if (!isRecord(index) || index.name !== null || (index.start === 0 && index.step === 1)) return false;
   return !!target && !target.listed && (target.namesColumn(NO_NAME) || target.lacksId(names));
@@ -38,7 +38,8 @@ export function pandasFrame(
   target: HeadingTarget | undefined,
 ): PandasFrame {
   const { index_columns, columns, creator } = parsedMetadata(metadata);
-  const [indexes, described] = [[index_columns].flat(), [columns].flat().filter(isRecord)];
+  const indexes = [index_columns].flat();
+  const described = [columns].flat().filter(isRecord);
   const madeUp = isRecord(creator) && creator.library === 'fastparquet' ? /^index$/ : /^__index_level_\d+__$/;
   return {
     unnamed: names.filter((name) => madeUp.test(name) && indexes.includes(name)),

@@ -1,28 +1,28 @@
-// The rows of Parquet or Arrow, for a reader that must look ahead for a decimal mark or a date order.
-// A stream cannot be read twice, so the rows that were looked at are kept until their turn.
+// Lets the reader of Parquet and Arrow look ahead for a decimal mark or a date order. A stream cannot be read twice, so
+// the rows that were looked at are kept until `next` reaches them.
 import { CellSource } from '../../core/cells.js';
 import type { Owner } from '../../core/owner.js';
-import type { LookAhead } from '../settling.js';
+import type { ScanAhead } from '../style-resolver.js';
 import type { AssembledRows } from './assembler.js';
 
-export interface RowSource {
+export interface AssembledSource {
   /** `null` at the end. */
   next(): Promise<AssembledRows | null>;
 }
 
-/** The assembler uses its memory again for the next rows. */
+/** Copies the rows out of the assembler's memory, which it reuses for the next rows. */
 function detach(rows: AssembledRows): AssembledRows {
   for (const part of ['records', 'cells', 'aside', 'text'] as const) rows[part] = rows[part].slice();
   return rows;
 }
 
-export class ReadAhead implements RowSource {
-  readonly #source: RowSource;
+export class ReadAhead implements AssembledSource {
+  readonly #source: AssembledSource;
   readonly #owner: Owner;
   readonly #ahead: (AssembledRows | null)[] = [];
   #last: AssembledRows | null = null;
 
-  constructor(source: RowSource, owner: Owner) {
+  constructor(source: AssembledSource, owner: Owner) {
     this.#source = source;
     this.#owner = owner;
   }
@@ -32,7 +32,7 @@ export class ReadAhead implements RowSource {
     return this.#last;
   }
 
-  readonly look: LookAhead = async (rest, bytes, visit) => {
+  readonly look: ScanAhead = async (rest, bytes, visit) => {
     if (this.#last) detach(this.#last);
     await visit(rest);
     const cells = new CellSource(this.#owner);

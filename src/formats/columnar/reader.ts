@@ -16,12 +16,12 @@ import { refuseContainers } from '../foreign.js';
 import { type Hints, nestingFor, type OpenFile } from '../format.js';
 import { linesFrom } from '../origins.js';
 import { csvRecord } from '../records-as-csv.js';
-import { Settling } from '../settling.js';
+import { StyleResolver } from '../style-resolver.js';
 import type { BadRow, Part, Schema, SchemaField } from '../table.js';
 import { type AssembledRows, Assembler } from './assembler.js';
 import { type Column, columnFor, withForms } from './columns.js';
 import { flatten, type Node } from './nodes.js';
-import { ReadAhead, type RowSource } from './read-ahead.js';
+import { type AssembledSource, ReadAhead } from './read-ahead.js';
 import { openStructs } from './structs.js';
 
 type FormatName = 'Parquet' | 'Arrow';
@@ -30,14 +30,17 @@ interface ColumnarFile<Own> {
   format: FormatName;
   /** One for each column. */
   nodes: readonly Node<Own>[];
-  /** The columns that hold an index of pandas' with no name. */
+  /** The columns that hold an unnamed pandas index. */
   unnamed: readonly string[];
-  /** For a format in which a column's destination can show what its values are. */
+  /** Retypes a column by its destination, as when Parquet's bare bytes go to a column of text. */
   adapt?(node: Node<Own>, to: Destination): Node<Own>;
-  rows(assembler: Assembler<Own>): RowSource;
+  rows(assembler: Assembler<Own>): AssembledSource;
 }
 
-/** A value is read as its column's text form. But 5.0 fits an integer, a nested list an array, and DateStyle decides no date. */
+/**
+ * Typed values are read as PostgreSQL's own text, and need no spelling. There are three exceptions: 5.0 must fit an
+ * integer column, a nested list must fit an array, and no date may depend on the server's DateStyle.
+ */
 function spellingOf({ node, type, to: { spelling } }: Column, { dateOrder }: FileDialect): SchemaField['spelling'] {
   const applies =
     spelling?.kind === 'number' ? spelling.whole && type.kind !== 'text' : /^(date|list)$/.test(spelling?.kind ?? '');
@@ -48,14 +51,15 @@ function spellingOf({ node, type, to: { spelling } }: Column, { dateOrder }: Fil
   return { ...spelling, times, decimal: '.', dateOrder, hasOwnNull: true, intake: { ...spelling.intake, lists } };
 }
 
-/** A string for a column of these kinds is read as the same text in CSV is. */
+/** Whether the column has strings for a number, date or the like. They are read as the same text in CSV would be. */
 const isSpelled = ({ node, to }: Column): boolean =>
   node.leaf?.type.kind === 'text' && /^(number|date|time|duration|truth)$/.test(to.spelling?.kind ?? '');
 
 function cellsOf({ width, cells, text }: Pick<MadeRows, 'width' | 'cells' | 'text'>, row: number): (string | null)[] {
   const spans = new Int32Array(cells.buffer, cells.byteOffset + 8 * row * width, 2 * width);
   return Array.from({ length: width }, (_, column) => {
-    const [at, length] = [spans[2 * column] as number, spans[2 * column + 1] as number];
+    const at = spans[2 * column] as number;
+    const length = spans[2 * column + 1] as number;
     return length < 0 ? null : decodeText(text.subarray(at, at + length));
   });
 }
@@ -66,18 +70,18 @@ class ColumnarReader implements OpenFile {
   readonly #assembler: Assembler;
   readonly #rows: ReadAhead;
   readonly #styles: Styles;
-  readonly #settling: Settling;
+  readonly #resolver: StyleResolver;
   readonly #hints: Hints;
   readonly #cells: CellSource;
   #bad: BadRow | undefined;
-  /** Of the last batch. */
+  /** The origins of the last batch's rows. */
   #origins!: Part['origins'];
 
   constructor(
     readonly names: readonly string[],
     readonly format: Lowercase<FormatName>,
     assembler: Assembler,
-    rows: RowSource,
+    rows: AssembledSource,
     hints: Hints,
   ) {
     this.#columns = assembler.columns;
@@ -96,11 +100,11 @@ class ColumnarReader implements OpenFile {
         spelling: typeof holds === 'object' ? undefined : spellingOf(column, hints.given),
       };
     });
-    this.#settling = new Settling({ fields, binary: !!fields[0]?.holds }, this.#styles, this.#rows.look, hints);
+    this.#resolver = new StyleResolver({ fields, binary: !!fields[0]?.holds }, this.#styles, this.#rows.look, hints);
   }
 
   get schema(): Schema {
-    return this.#settling.schema;
+    return this.#resolver.schema;
   }
 
   /** Typed numbers are printed with a point. Beside strings with decimal commas, no one mark holds for a row. */
@@ -120,7 +124,8 @@ class ColumnarReader implements OpenFile {
   #badRow(rows: AssembledRows): BadRow | undefined {
     if (!rows.bad) return undefined;
     const { fault, line, column } = rows.bad;
-    const [{ node, to, type, form }, cells] = [this.#columns[column] as Column, cellsOf(rows, rows.count - 1)];
+    const { node, to, type, form } = this.#columns[column] as Column;
+    const cells = cellsOf(rows, rows.count - 1);
     // Of bad values, only text that is not JSON is kept.
     const isJson = form.startsWith('json') && (!!node.leaf || fault === 'ZERO_ESCAPE');
     const value = isJson ? (cells[column] ?? null) : null;
@@ -134,7 +139,7 @@ class ColumnarReader implements OpenFile {
   }
 
   async next(): Promise<Part | BadRow | null> {
-    if (this.#settling.rest) return this.#settled(this.#settling.rest);
+    if (this.#resolver.rest) return this.#partOf(this.#resolver.rest);
     const bad = this.#bad;
     this.#bad = undefined;
     if (bad) return bad;
@@ -146,7 +151,8 @@ class ColumnarReader implements OpenFile {
 
     let kept: Parameters<typeof cellsOf>[0] | undefined;
     this.#origins = (batch: Batch, withText: boolean) => {
-      const [lines, { start }] = [linesFrom(batch.line(0)), batch];
+      const lines = linesFrom(batch.line(0));
+      const { start } = batch;
       if (!withText || this.schema.binary) return lines;
       kept ??= { width: rows.width, cells: rows.cells.slice(), text: rows.text.slice() };
       const own = kept;
@@ -158,12 +164,12 @@ class ColumnarReader implements OpenFile {
         withoutText: () => lines,
       };
     };
-    return this.#settled(this.#cells.adopt(rows, this.schema.binary).slice(0, good));
+    return this.#partOf(this.#cells.adopt(rows, this.schema.binary).slice(0, good));
   }
 
-  async #settled(rows: Batch): Promise<Part> {
-    if (this.#styles.findCurrencies(rows)) this.#settling.refresh();
-    const batch = await this.#settling.take(rows);
+  async #partOf(rows: Batch): Promise<Part> {
+    if (this.#styles.findCurrencies(rows)) this.#resolver.refresh();
+    const batch = await this.#resolver.take(rows);
     return { batch, schema: this.schema, origins: this.#origins };
   }
 
@@ -185,7 +191,10 @@ export async function checkStart(input: Input, { given }: Hints, format: FormatN
   throw new CopyError(`the file is not ${format}`, { code: `NOT_${format.toUpperCase()}` });
 }
 
-/** A frame keeps its rows' old numbers after a filter. A table does without them, unless they may be its ids. */
+/**
+ * The column to leave out, if an unnamed pandas index only holds the row numbers from before a filter. It is kept if it
+ * may be the table's ids.
+ */
 function rowNumbers(
   { nodes, unnamed }: Pick<ColumnarFile<unknown>, 'nodes' | 'unnamed'>,
   { matcher: { heading }, warnings }: Hints,
@@ -202,7 +211,8 @@ function rowNumbers(
 }
 
 export async function openColumnar<Own>(input: Input, hints: Hints, file: ColumnarFile<Own>): Promise<OpenFile> {
-  const [{ format, unnamed }, nesting] = [file, await nestingFor(hints)];
+  const { format, unnamed } = file;
+  const nesting = await nestingFor(hints);
   const nodes = nesting ? openStructs(file.nodes, nesting) : file.nodes;
   const names = nodes.map(({ name }) => name);
   const { destinations, errors } = hints.matcher.byHeader({

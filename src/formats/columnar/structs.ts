@@ -1,4 +1,4 @@
-// Makes columns of the members of structs, as `Nesting` says. Each keeps its own type.
+// Flattens structs: their members become columns, as `Nesting` directs. Each member keeps its own type.
 import { problemError } from '../../base/problem.js';
 import type { Nesting, Path } from '../../schema/nesting.js';
 import type { Node } from './nodes.js';

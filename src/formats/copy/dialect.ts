@@ -1,3 +1,4 @@
+// COPY's options, with the server's defaults and checks.
 import { findLoneSurrogate } from '../../base/bytes.js';
 import { CopyError, checkChoice, checkCount, invalidOption, quoted } from '../../base/error.js';
 import { optionNames } from '../../base/option-names.js';

@@ -1,4 +1,5 @@
-// Words what the core finds wrong with a record. The SQLSTATEs are those that the server would give.
+// Turns the core's fault for a record into a problem with a message. The SQLSTATEs are those that the server would
+// give.
 
 import type { Problem } from '../../base/problem.js';
 import { rowTooLarge, ZERO_BYTE } from '../../base/problem.js';
@@ -15,7 +16,7 @@ export interface RecordContext {
   csv: boolean;
 }
 
-function wordBadEncoding(byte: number | undefined, encoding: Encoding): Wording {
+function describeBadEncoding(byte: number | undefined, encoding: Encoding): Wording {
   const hint = 'If the data is in another encoding, set encoding.';
   if (byte === 0) return ['22021', ZERO_BYTE];
   if (byte === undefined) return ['22021', 'an escape gives a zero byte, or bytes that are not valid UTF-8'];
@@ -25,11 +26,11 @@ function wordBadEncoding(byte: number | undefined, encoding: Encoding): Wording 
   return [isSingleByte(encoding) ? '22P05' : '22021', `a byte is not valid in the encoding ${encoding.label}`, hint];
 }
 
-function wordRecordFault({ fault, fields, badByte }: RecordFault, context: RecordContext): Wording {
+function describeRecordFault({ fault, fields, badByte }: RecordFault, context: RecordContext): Wording {
   const bad = (reason: string, hint?: string): Wording => ['22P04', reason, hint as string];
   switch (fault) {
     case 'BAD_ENCODING':
-      return wordBadEncoding(badByte, context.encoding);
+      return describeBadEncoding(badByte, context.encoding);
     case 'TOO_FEW_FIELDS':
     case 'TOO_MANY_FIELDS': {
       const found =
@@ -59,6 +60,6 @@ function wordRecordFault({ fault, fields, badByte }: RecordFault, context: Recor
 
 export function recordProblem(record: RecordFault, context: RecordContext): Problem {
   if (record.fault === 'ROW_TOO_LARGE') return rowTooLarge(context.maxRowBytes, record.line, context.csv);
-  const [code, reason, hint] = wordRecordFault(record, context);
+  const [code, reason, hint] = describeRecordFault(record, context);
   return { code, reason, hint, line: record.line, column: context.names?.[record.column ?? -1] };
 }

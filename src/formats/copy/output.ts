@@ -1,3 +1,4 @@
+// Writes rows in COPY's text, CSV or binary format.
 import { concatBytes, encodeText, NO_BYTES } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';
 import { problemError } from '../../base/problem.js';

@@ -1,4 +1,4 @@
-// A file under COPY's rules, in the text, CSV or binary format. Nothing is detected, dropped or rewritten.
+// Reads a file under COPY's rules, in the text, CSV or binary format. Nothing is detected, dropped or rewritten.
 
 import { decodeText } from '../../base/bytes.js';
 import { Batch } from '../../core/batch.js';
@@ -62,7 +62,8 @@ async function open(bytes: Lookahead, hints: Hints): Promise<OpenFile> {
       if (next instanceof Batch) joined?.rowsBefore(next);
       return next instanceof Batch ? { batch: next, schema, origins } : next;
     },
-    chooseTypes: (_, surveys) => guessTypes(surveys, given).map((guess, at) => asWritten(guess, surveys[at] as Survey)),
+    chooseTypes: (_, columnStats) =>
+      guessTypes(columnStats, given).map((guess, at) => asWritten(guess, columnStats[at] as Survey)),
     finish() {},
   };
 }

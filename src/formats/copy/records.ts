@@ -1,3 +1,4 @@
+// Cuts bytes into records in one of COPY's formats. The readers of CSV and of COPY's formats both build on it.
 import { decodeText, encodeText } from '../../base/bytes.js';
 import { CopyError, quoted } from '../../base/error.js';
 import { type Problem, problemError } from '../../base/problem.js';
@@ -28,7 +29,7 @@ export interface RecordSetup {
   decodedFrom?: (() => Encoding) | undefined;
 }
 
-/** Reads a dialect's records: decodes the bytes, deals with the header, and settles the columns. */
+/** Reads a dialect's records: decodes the bytes, reads the header, and determines the columns. */
 export class RecordReader {
   readonly reader: Reader;
   /** Known from the first batch on, and at the end. */
@@ -55,7 +56,7 @@ export class RecordReader {
     });
     this.named = !!known.names || !!dialect.header;
     this.#headerPending = !!dialect.header;
-    if (!dialect.header && known.width) this.#settle(known.names, known.width);
+    if (!dialect.header && known.width) this.#setColumns(known.names, known.width);
     else if (!dialect.header) this.#forceAll();
   }
 
@@ -74,7 +75,7 @@ export class RecordReader {
     if (this.#headerPending && !this.#readHeader()) return 'needs input';
     const next = this.reader.next();
     if (!this.columns && (next instanceof Batch || next === 'done')) {
-      this.#settle(undefined, next === 'done' ? 0 : next.width);
+      this.#setColumns(undefined, next === 'done' ? 0 : next.width);
     }
     return next;
   }
@@ -114,7 +115,7 @@ export class RecordReader {
 
   #readHeader(): boolean {
     const { dialect, known } = this.#setup;
-    // Told the names, the server does not look inside the header.
+    // When COPY is given the column names, the server skips the header without parsing it.
     const skip = !!known.names && dialect.header !== 'match';
     const next = this.reader.next(1, skip);
     if (next === 'needs input') return false;
@@ -125,21 +126,19 @@ export class RecordReader {
     if (dialect.header === 'match' && known.names) matchHeader(found ?? [], known.names);
     const width = known.width ?? found?.length ?? 0;
     const fitting = found?.length === width ? found.map((name) => name ?? dialect.null) : undefined;
-    this.#settle(known.names ?? fitting, width);
+    this.#setColumns(known.names ?? fitting, width);
     return true;
   }
 
   /** With no names and no width, the first row is read before the columns are known. */
   #forceAll(): void {
     const { dialect } = this.#setup;
-    const [forceNull, forceNotNull] = [
-      chosenColumns(dialect, 'forceNull', undefined, MAX_COLUMNS),
-      chosenColumns(dialect, 'forceNotNull', undefined, MAX_COLUMNS),
-    ];
+    const forceNull = chosenColumns(dialect, 'forceNull', undefined, MAX_COLUMNS);
+    const forceNotNull = chosenColumns(dialect, 'forceNotNull', undefined, MAX_COLUMNS);
     this.reader.setColumns(0, { forceNull, forceNotNull });
   }
 
-  #settle(names: readonly string[] | undefined, width: number): void {
+  #setColumns(names: readonly string[] | undefined, width: number): void {
     const { dialect, known, spare } = this.#setup;
     this.columns = listColumns({ names, types: known.types }, width);
     if (width === 0) return;

@@ -1,4 +1,4 @@
-// Two stray quotes make one well-formed record of all the lines between them:
+// Finds rows that were joined by accident. Two stray quotes make one well-formed record of all the lines between them:
 //
 //   1,"Ann,5
 //   2,Bo,6          one row, whose name has three lines
@@ -14,7 +14,7 @@ import { isNumberKind } from '../../schema/types.js';
 import type { Hints } from '../format.js';
 
 const JOINED = 'a quote opens on this line and closes on a later one, yet those lines look like whole rows';
-/** A file with so many sound cells of several lines quotes them on purpose. */
+/** A file with this many valid cells of several lines quotes them on purpose. */
 const MAX_LONG_ROWS_EXAMINED = 1000;
 const NO_VALUE = /^\s*(null|n\/?a|\\N|-)?\s*$/i;
 
@@ -82,7 +82,7 @@ export class JoinedRows {
   readonly #hints: Hints;
   /** Whether the caller has said that the quotes are meant, or the file shows it. */
   readonly #trustsQuotes: boolean;
-  #soundRows = 0;
+  #validRows = 0;
 
   constructor(layout: RecordLayout, hints: Hints, trustsQuotes: boolean) {
     this.#layout = layout;
@@ -91,14 +91,15 @@ export class JoinedRows {
   }
 
   #isJoined(batch: Batch, row: number): boolean {
-    const [{ delimiter, quote }, isSync] = [this.#layout, this.#hints.stopsAtJoinedRows];
+    const { delimiter, quote } = this.#layout;
+    const isSync = this.#hints.stopsAtJoinedRows;
     const lines = textOf(batch, row).split(/\r\n?|\n/);
     if (lines.length < 2) return false;
-    this.#soundRows++;
+    this.#validRows++;
     // Programs that write tabs seldom quote, so there a quote is as likely an inch mark or the start of a speech.
     if (delimiter === '\t' && lines.every((line) => line.split('\t').length === batch.width)) return true;
     const cells = batch.cells(row);
-    // Whoever doubled a quote meant the outer ones too. A sync has too much to lose to count on that.
+    // Whoever doubled a quote meant the outer ones too. A sync deletes rows, so it does not rely on that.
     if (!isSync && (delimiter === '\t' || cells.some((cell) => cell?.includes(quote)))) return false;
     return cells.some((cell, at) => cell && /[\r\n]/.test(cell) && hidesRows(cells, at, this.#layout));
   }
@@ -110,10 +111,10 @@ export class JoinedRows {
   rowsBefore(batch: Batch): number {
     const { stopsAtJoinedRows: isSync, warnings } = this.#hints;
     for (let row = batch.isConsecutive ? batch.rows - 1 : 0; row < batch.rows; row++) {
-      if (!isSync && (batch.width < 2 || this.#soundRows >= MAX_LONG_ROWS_EXAMINED)) break;
+      if (!isSync && (batch.width < 2 || this.#validRows >= MAX_LONG_ROWS_EXAMINED)) break;
       const line = batch.line(row);
       if ((row + 1 < batch.rows && batch.line(row + 1) === line + 1) || !this.#isJoined(batch, row)) continue;
-      this.#soundRows--;
+      this.#validRows--;
       if (isSync) throw problemError(joinedRowsAt(line));
       if (!this.#trustsQuotes) return row;
       warnings.add('ROWS_MERGED', `${JOINED}. They were read as one`, { line });

@@ -1,4 +1,5 @@
-// A CSV file as a person saved it. sniff/ finds its shape, and this reads its rows.
+// Reads a CSV file as a person or a spreadsheet saved it. sniff/shape.ts detects how it is written, and this reads its
+// rows.
 import { CopyError, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
 import { Batch } from '../../core/batch.js';
@@ -13,15 +14,15 @@ import { cellOfRecord, RecordReader } from '../copy/records.js';
 import type { FileDialect } from '../file-dialect.js';
 import type { Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
-import { glimpseFrom, type LookAhead, Settling, visitAll } from '../settling.js';
+import { peekFrom, type ScanAhead, StyleResolver, visitAll } from '../style-resolver.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
-import { FalseRows } from './false-rows.js';
-import { RowWatch } from './row-watch.js';
+import { RecordFilter } from './record-filter.js';
 import { detectShape, type FileShape } from './sniff/shape.js';
+import { TableChecker } from './table-checker.js';
 
 const DOS_END_OF_FILE = '\x1a';
 
-/** Rows may wait long in a stage. A method in its place would keep each file's whole reader with them. */
+/** Not a method: staged rows keep this function for a long time, and a method would keep the whole reader alive. */
 const cellReader = (syntax: FileShape['syntax']) => (text: string, cell: number) => cellOfRecord(text, syntax, cell);
 
 class CsvReader implements OpenFile {
@@ -29,9 +30,9 @@ class CsvReader implements OpenFile {
   readonly #hints: Hints;
   readonly #records: RecordReader;
   readonly #styles: Styles;
-  readonly #settling: Settling;
-  readonly #watch: RowWatch;
-  readonly #falseRows: FalseRows;
+  readonly #resolver: StyleResolver;
+  readonly #checker: TableChecker;
+  readonly #filter: RecordFilter;
   #strayQuotes = { count: 0, inLastBatch: false };
   #wrapped: boolean[] | undefined;
 
@@ -41,9 +42,9 @@ class CsvReader implements OpenFile {
     this.#shape = shape;
     this.#hints = hints;
     const spacers = shape.spacers.filter((cell) => !destinations[cell]);
-    this.#watch = new RowWatch({ ...shape, spacers }, hints);
+    this.#checker = new TableChecker({ ...shape, spacers }, hints);
     const layout = { delimiter: dialect.delimiter, quote: dialect.quote, spaceAfterDelimiter, destinations };
-    this.#falseRows = new FalseRows(shape, layout, hints);
+    this.#filter = new RecordFilter(shape, layout, hints);
     const names = destinations.map((destination, cell) => destination?.name ?? shape.names[cell] ?? '');
     const known = { names, types: undefined, width: names.length };
     const setup = {
@@ -67,7 +68,7 @@ class CsvReader implements OpenFile {
     }
     styles.settleByOwnValues();
     this.#styles = styles;
-    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints);
+    this.#resolver = new StyleResolver({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints);
   }
 
   get names(): readonly string[] {
@@ -75,7 +76,7 @@ class CsvReader implements OpenFile {
   }
 
   get schema(): Schema | undefined {
-    return this.names.length > 0 ? this.#settling.schema : undefined;
+    return this.names.length > 0 ? this.#resolver.schema : undefined;
   }
 
   get header(): string {
@@ -83,9 +84,10 @@ class CsvReader implements OpenFile {
     return (this.#shape.text.encoding.label === 'utf-8' ? '' : '\ufeff') + this.#shape.headerText;
   }
 
-  /** Leaves out what is still a question, so that passing it back in cannot pass a guess for an answer. */
+  /** Leaves out options that are still in question, so that a caller who passes this back does not confirm a guess. */
   get dialect(): OpenFile['dialect'] {
-    const [{ given }, { text, skipLines, syntax, questions, dialect }] = [this.#hints, this.#shape];
+    const { given } = this.#hints;
+    const { text, skipLines, syntax, questions, dialect } = this.#shape;
     const { shown } = this.#styles;
     const found: OpenFile['dialect'] = {
       ...given,
@@ -93,7 +95,7 @@ class CsvReader implements OpenFile {
       rules: 'spreadsheet',
       encoding: text.question ? undefined : text.encoding.label,
       delimiter: dialect.delimiter,
-      quote: this.#falseRows.doubtsQuotes ? undefined : dialect.quote,
+      quote: this.#filter.hasBadQuotes ? undefined : dialect.quote,
       escape: dialect.escape,
       null: syntax.null || given.null,
       header: dialect.header,
@@ -120,7 +122,7 @@ class CsvReader implements OpenFile {
     });
   }
 
-  /** An accent may come late. */
+  /** The first byte that is not ASCII, which shows the encoding, may come late in the file. */
   async lookFurther(): Promise<void> {
     if (!this.#shape.text.decided) await this.#shape.input.peek(MAX_LOOKAHEAD_BYTES);
   }
@@ -135,20 +137,21 @@ class CsvReader implements OpenFile {
     return width >= names.length && width <= names.length + spare;
   }
 
-  readonly #lookAhead: LookAhead = async (rest, bytes, visit) => {
-    const [firstLine, { input, syntax }] = [rest.line(0), this.#shape];
-    const glimpse = await glimpseFrom(rest, input, bytes);
+  readonly #lookAhead: ScanAhead = async (rest, bytes, visit) => {
+    const firstLine = rest.line(0);
+    const { input, syntax } = this.#shape;
+    const peeked = await peekFrom(rest, input, bytes);
     await visitAll(visit, (owner) => {
       const reader = new Reader(owner, { ...syntax, firstLine });
-      reader.push(glimpse.bytes);
-      if (glimpse.whole) reader.push(null);
+      reader.push(peeked.bytes);
+      if (peeked.whole) reader.push(null);
       return () => {
         const next = reader.next();
         if (typeof next === 'string') return 'end';
         return next instanceof Batch && this.#fits(next.width) ? next : 'passed over';
       };
     });
-    return glimpse.whole;
+    return peeked.whole;
   };
 
   readonly #origins: Part['origins'] = (batch, withText) =>
@@ -163,24 +166,24 @@ class CsvReader implements OpenFile {
 
   async next(): Promise<Part | BadRow | null> {
     if (this.names.length === 0) return null;
-    let next: Batch | BadRow | null | undefined = this.#settling.rest;
+    let next: Batch | BadRow | null | undefined = this.#resolver.rest;
     while (next === undefined) {
-      const read = this.#falseRows.rest ?? (await this.#pull());
+      const read = this.#filter.rest ?? (await this.#pull());
       next =
         read instanceof Batch
-          ? this.#falseRows.take(read, this.#strayQuotes.inLastBatch)
+          ? this.#filter.take(read, this.#strayQuotes.inLastBatch)
           : read?.text === DOS_END_OF_FILE
             ? undefined
             : read;
       if (next === undefined) await this.#hints.budget?.step();
     }
     if (next instanceof Batch) {
-      const batch = await this.#settling.take(next);
-      this.#watch.see(batch);
-      return { batch, schema: this.#settling.schema, origins: this.#origins };
+      const batch = await this.#resolver.take(next);
+      this.#checker.see(batch);
+      return { batch, schema: this.#resolver.schema, origins: this.#origins };
     }
-    if (next) this.#watch.seeBad(next.problem.line);
-    else this.#watch.end();
+    if (next) this.#checker.seeBad(next.problem.line);
+    else this.#checker.end();
     if (next?.problem.code === '22P04') next.problem.hint ??= this.#hintFor(next.text);
     return next;
   }
@@ -201,14 +204,14 @@ class CsvReader implements OpenFile {
       : undefined;
   }
 
-  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
-    const guesses = guessTypes(surveys, this.#hints.given, this.#shape.dialect.delimiter);
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+    const guesses = guessTypes(columnStats, this.#hints.given, this.#shape.dialect.delimiter);
     this.#wrapped ??= this.names.map((_, cell) => this.#hasWrappedText(cell));
     return fields.map(({ cell }, at) => ({ ...(guesses[at] as Guess), wrapped: this.#wrapped?.[cell] }));
   }
 
   finish(): void {
-    this.#watch.ask();
+    this.#checker.ask();
     const { warnings, questions } = this.#hints;
     const { blankRows, strayQuotes } = this.#records.reader.remarks();
     warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', blankRows);

@@ -8,7 +8,7 @@ import { countFilled, isFilled, type SampleRow, trimmedCells } from './sniff/sam
 const MAX_ADDED_ROWS = 10_000;
 const MAX_ADDED_CELLS = 200_000;
 
-/** No firm has such a name. */
+/** Unlike "Total", these words are never a company's name. */
 const SUBTOTAL = /\b(sub-?total|zwischensumme)/i;
 
 const MARKS = [0, 1] as const;
@@ -26,11 +26,14 @@ function isSum(value: Sum, sum: Sum, mark: 0 | 1): boolean {
   return value[2] > 0 && Math.abs(value[mark] - sum[mark]) <= Math.max(slack, size * 1e-11);
 }
 
-/** Of a long file only the start was added, so a total shows by exceeding that, and dwarfing its neighbour. */
+/**
+ * Only the start of a long file is added up. There, a total is at least that sum, and over 1,000 times the neighbouring row's
+ * value.
+ */
 const exceeds = (total: number, sum: number, neighbour: number) =>
   total / sum >= 1 && neighbour !== 0 && Math.abs(total / neighbour) > 1000;
 
-/** 12, 24 and 36 count in steps. */
+/** In a series such as 12, 24, 36, the third value is the sum of the first two, but is no total. */
 const isThirdStep = (second: number, third: number) => Math.abs(3 * second - 2 * third) < 1e-9;
 
 /** The columns in which a row adds up others, and how many terms the longest of those sums has. */
@@ -43,7 +46,7 @@ export class Totals {
   /** The first two rows that add up the group above them, and say so. */
   readonly subtotals: SampleRow[] = [];
   readonly #sample: readonly SampleRow[];
-  /** Those that hold numbers. */
+  /** The columns that hold numbers. */
   readonly #columns: number[] = [];
   /** The sums since the last row that was labelled as one, as the core keeps them. */
   readonly #group: Float64Array;
@@ -109,7 +112,8 @@ export class Totals {
     // An id, or one number among many, is no reason to end a group.
     if (columns.length === 0 || (!isPlain && 2 * columns.length < numbers.length)) return false;
     const isNoChance = (column: number) => {
-      const [[value], terms] = [numberIn(row, column), this.#groupSum(column)[2]];
+      const [value] = numberIn(row, column);
+      const terms = this.#groupSum(column)[2];
       const goesOn = value === 3 || isThirdStep(numberIn(after, column)[0] / 2, value);
       return terms > 2 || (terms === 2 && !(goesOn && isThirdStep(numberIn(before, column)[0], value)));
     };
@@ -124,7 +128,8 @@ export class Totals {
   ): Match {
     let terms = 0;
     const columns = this.#numbersIn(row).filter((column) => {
-      const [value, sum] = [numberIn(row, column), others(column)];
+      const value = numberIn(row, column);
+      const sum = others(column);
       if (value[2] === 0 || sum[2] < 2 || !fits(value, sum, column)) return false;
       terms = Math.max(terms, sum[2]);
       return true;
@@ -197,7 +202,8 @@ export class Totals {
       const isLabelled = isTotalLabel(label);
       // The rows below a subtotal are data, unless a total ends them.
       if (!onlyNotesFollow && (!isLabelled || (!found && SUBTOTAL.test(label)))) continue;
-      const [numbers, match] = [this.#numbersIn(row), this.#matchAbove(tail, at)];
+      const numbers = this.#numbersIn(row);
+      const match = this.#matchAbove(tail, at);
       const byLabel = onlyNotesFollow && label === trimmedCells(row).find(isFilled) && numbers.length > 0;
       const isTotal = isLabelled ? byLabel || match.columns.length > 0 : this.#isLikely(row, match);
       if (isTotal || (onlyNotesFollow && row.line === this.subtotals[0]?.line)) found = row;

@@ -1,7 +1,7 @@
 // Finds the array of objects in a JSON document, and reads it as NDJSON.
 //
-// Unless `path` names it, the first megabytes are searched for rivals, which are a question. One that comes
-// later is an error when it is reached, so that no array is ever chosen for coming first.
+// Unless `path` names the array, the first megabytes are searched for candidates, and more than one is a question. A
+// candidate that comes later is an error when it is reached, so that no array is ever chosen just for coming first.
 import { decodeText } from '../../base/bytes.js';
 import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import type { Chunks } from '../../input/chunks.js';
@@ -14,12 +14,12 @@ import { ambiguous, onlyChoice, type Question } from '../../schema/question.js';
 import { checkNdjsonDialect, refuseFields } from '../file-dialect.js';
 import { refuseContainers } from '../foreign.js';
 import type { Hints, OpenFile } from '../format.js';
-import { withFindings } from '../wrapped.js';
+import { wrapFile } from '../wrap-file.js';
+import { isBesideRows, mayHoldRows } from './array-names.js';
 import { type ArrayPiece, walkArrays } from './document.js';
 import { isPandasTable, RECORDS_HINT, refusePandasLayout } from './pandas.js';
 import { openLines } from './reader.js';
 import { sortOfJson } from './recognise.js';
-import { isBesideRows, isRival } from './rivals.js';
 
 const MAX_CHOICES = 100;
 const KEY_SAMPLE_BYTES = 4096;
@@ -38,8 +38,8 @@ function chunksOf(bytes: Uint8Array): Chunks {
 }
 
 /**
- * The arrays of objects in the start of a document, each with its first lines. The paths of empty ones are added to `empty`.
- * What is wrong with it is met again later.
+ * The arrays of objects in the start of a document, each with its first lines. The paths of empty arrays are added to
+ * `empty`. Syntax errors are ignored here, since the real read meets them again.
  */
 async function firstArrays(
   start: Uint8Array,
@@ -55,7 +55,7 @@ async function firstArrays(
       if (piece.path === '' || arrays.size === MAX_CHOICES) break;
     }
   } catch (error) {
-    // The budget's refusal is no fault of the document's, and this throws it again.
+    // If the error came from the budget, it must not be ignored. This call throws it again.
     await budget?.step();
     if (!(error instanceof CopyError)) throw error;
   }
@@ -94,7 +94,7 @@ async function isOneRow(input: Lookahead, hints: Hints): Promise<boolean> {
   const countColumns = (keys: string[]) => [...new Set(keys)].filter((key) => heading.namesColumn(key)).length;
   const columnsIn = (json: Uint8Array) =>
     countColumns([...start(json).matchAll(/"([^"]*)"\s*:/g)].map(([, key = '']) => key));
-  // An answer with no rows has only an empty array to show for them.
+  // An API's response with no rows has only an empty array where they would be.
   if (arrays.size === 0) return columnsIn(bytes) > 0 || !/:\s*\[\s*\]/.test(start(bytes));
   const [path, lines] =
     [...arrays].find(([path, lines]) => !heading.namesColumn(path.split('.')[0] as string) && columnsIn(lines)) ?? [];
@@ -121,13 +121,14 @@ function noArray({ given }: Hints, others: readonly string[]): CopyError {
 async function firstChoices(start: Uint8Array, hints: Hints): Promise<string[]> {
   const empty: string[] = [];
   const filled = [...(await firstArrays(start, hints, empty)).keys()];
-  return [...filled, ...empty.filter((path) => filled.some((other) => isRival(path, other)))];
+  return [...filled, ...empty.filter((path) => filled.some((other) => mayHoldRows(path, other)))];
 }
 
 /** For an array that was found, and not named. */
 function checkChosen(chosen: string, empty: readonly string[], hints: Hints, line: number): void {
-  const rival = empty.find((path) => isRival(path, chosen));
-  if (rival !== undefined) throw ambiguous({ option: 'path', choices: [chosen, rival], example: chosen }, line);
+  const alternative = empty.find((path) => mayHoldRows(path, chosen));
+  if (alternative !== undefined)
+    throw ambiguous({ option: 'path', choices: [chosen, alternative], example: chosen }, line);
   const reason = `the JSON document has objects at ${quoted(chosen)}, which may not be its rows`;
   if (isBesideRows(chosen)) ask({ option: 'path', choices: [chosen], example: chosen, reason }, hints, line);
 }
@@ -136,7 +137,8 @@ function checkChosen(chosen: string, empty: readonly string[], hints: Hints, lin
 async function* chosenPieces(input: Chunks, path: string | undefined, hints: Hints): AsyncGenerator<ArrayPiece, void> {
   const others: string[] = [];
   const empty: string[] = [];
-  let [chosen, inside] = [undefined as string | undefined, false];
+  let chosen: string | undefined;
+  let inside = false;
   for await (const piece of walkArrays(input)) {
     if (piece.opens) {
       await hints.budget?.step();
@@ -172,8 +174,9 @@ export async function openDocument(bytes: Input, hints: Hints): Promise<OpenFile
   const isBare = (await document.peek(256)).bytes.find((byte) => byte > 32) === 0x5b;
   const searches = given.path === undefined && !isBare;
   const known = searches && isPandasTable(decodeText((await document.peek(SAMPLE_BYTES)).bytes)) ? 'data' : undefined;
-  const rivals = searches && !known ? await firstChoices((await document.peek(MAX_LOOKAHEAD_BYTES)).bytes, hints) : [];
-  const asked = rivals.length > 1 ? onlyChoice('path', rivals, questions) : undefined;
+  const candidates =
+    searches && !known ? await firstChoices((await document.peek(MAX_LOOKAHEAD_BYTES)).bytes, hints) : [];
+  const asked = candidates.length > 1 ? onlyChoice('path', candidates, questions) : undefined;
   const pieces = chosenPieces(document, given.path ?? known ?? asked, hints);
   const { value: first } = await pieces.next();
   let waiting = first;
@@ -194,5 +197,5 @@ export async function openDocument(bytes: Input, hints: Hints): Promise<OpenFile
   // The blank lines are ours: they keep each object on the line that it has in the document.
   const isAsked = questions?.some(({ option }) => option === 'path');
   const path = !isAsked && first?.path ? { path: first.path } : {};
-  return withFindings(file, { format: 'json', ...path }, { finish() {} });
+  return wrapFile(file, { format: 'json', ...path }, { finish() {} });
 }

@@ -23,9 +23,11 @@ export interface ArrayPiece {
 }
 
 const SPLIT_STATUSES = ['needs input', 'done', 'malformed'] as const;
-const [LINE_FEED, QUOTE, BACKSLASH] = [10, 34, 92];
+const LINE_FEED = 10;
+const QUOTE = 34;
+const BACKSLASH = 92;
 const SCALAR = /^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$/;
-/** Of a key, or of a number outside the arrays. No path needs more. */
+/** How much is kept of a key, or of a number outside the arrays. No path needs more. */
 const KEPT_BYTES = 1024;
 
 type Expected = 'value' | 'first key' | 'key' | 'colon' | 'comma' | 'end';
@@ -34,8 +36,8 @@ export function notJson(reason: string, line: number, hint?: string): CopyError 
   return new CopyError(`line ${line}: the file is not valid JSON: ${reason}`, { code: '22P02', line, hint });
 }
 
-/** The grammar of all that lies outside the arrays. */
-class Outside {
+/** Parses all that lies outside the arrays, and tracks the current path. */
+class OuterParser {
   line = 1;
   expected: Expected = 'value';
   /** For each open object, the path that its keys go after. */
@@ -101,7 +103,8 @@ class Outside {
   #take(character: string): boolean {
     const { expected } = this;
     if (character === '"' && (expected === 'value' || expected.endsWith('key'))) {
-      [this.#token, this.#kept] = ['string', []];
+      this.#token = 'string';
+      this.#kept = [];
     } else if (character === '{' && expected === 'value') {
       if (this.#prefixes.push(this.#prefixes.length ? `${this.path}.` : '') > MAX_JSON_DEPTH) {
         const message = `line ${this.line}: the file nests deeper than the limit of ${MAX_JSON_DEPTH} levels`;
@@ -116,7 +119,8 @@ class Outside {
     } else if (character === ',' && expected === 'comma') {
       this.expected = 'key';
     } else if (expected === 'value' && this.#prefixes.length && /[-\w]/.test(character)) {
-      [this.#token, this.#kept] = ['word', [character.charCodeAt(0)]];
+      this.#token = 'word';
+      this.#kept = [character.charCodeAt(0)];
     } else {
       return false;
     }
@@ -127,7 +131,7 @@ class Outside {
 /** With `partial`, the input is only the start of the document, and may end anywhere. */
 export async function* walkArrays(input: Chunks, partial = false): AsyncGenerator<ArrayPiece, void> {
   const module = new FormatsModule();
-  const outside = new Outside();
+  const outside = new OuterParser();
   let array: { splitter: number; line: number; opened: boolean } | undefined;
   for (let chunk = await input.read(); chunk; chunk = await input.read()) {
     for (let at = 0; at < chunk.length; ) {

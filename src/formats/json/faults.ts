@@ -1,4 +1,4 @@
-// Words what the core finds wrong with a line of NDJSON.
+// Turns the core's fault for a line of NDJSON into a problem with a message.
 import { decodeText } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
@@ -20,7 +20,7 @@ function syntaxProblem({ raw, offset, fields: stop }: RecordFault): Problem {
   return { code: '22P02', reason: `the line is not valid JSON from byte ${at + 1}, at ${rest}` };
 }
 
-function word(record: RecordFault): Problem | undefined {
+function jsonProblem(record: RecordFault): Problem | undefined {
   switch (record.fault) {
     case 'BAD_SYNTAX':
       return syntaxProblem(record);
@@ -41,5 +41,5 @@ function word(record: RecordFault): Problem | undefined {
 
 export function ndjsonProblem(record: RecordFault, maxRowBytes: number, encoding: Encoding): Problem {
   const context = { names: undefined, width: undefined, maxRowBytes, encoding, csv: false };
-  return { ...(word(record) ?? recordProblem(record, context)), line: record.line };
+  return { ...(jsonProblem(record) ?? recordProblem(record, context)), line: record.line };
 }

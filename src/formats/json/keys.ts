@@ -1,4 +1,5 @@
-// The keys that one of the core's readers has met, each as the matcher knows it.
+// Tracks the keys that the core's NDJSON reader has met, and the flattened name under which each is matched to a
+// column.
 import type { NdjsonReader } from '../../core/ndjson.js';
 import type { Member, Nesting } from '../../schema/nesting.js';
 
@@ -25,7 +26,10 @@ export class LineKeys {
     return { first, members: this.members.slice(first) };
   }
 
-  /** Says again which cells each null object fills, since any new key may add to them. Returns the size of that table. */
+  /**
+   * Tells the core which cells a null object sets to NULL, since any new key may add to them. Returns the size of that
+   * table.
+   */
   placeNulls(cellOf: (key: string) => number | undefined): number {
     const nesting = this.#nesting;
     if (!nesting) return 0;
@@ -36,7 +40,7 @@ export class LineKeys {
     return cells.reduce((sum, { length }) => sum + length, cells.length);
   }
 
-  /** The core meets an object's members after the rest of its line. This has them in the object's place. */
+  /** The keys in document order. The core meets a nested object's members only after the rest of the line. */
   inOrder(): Member[] {
     const below = new Map<number, number[]>();
     for (const [index, { parent }] of this.members.entries()) {

@@ -1,4 +1,4 @@
-// Looks at lines of NDJSON apart from the reader, which stays where it is.
+// Scans lines of NDJSON for their keys or values with a temporary reader, so that the main reader keeps its position.
 
 import { Batch } from '../../core/batch.js';
 import { NdjsonReader } from '../../core/ndjson.js';
@@ -8,7 +8,7 @@ import type { DecodedText } from '../../input/decoded-text.js';
 import type { Glimpse, Lookahead } from '../../input/lookahead.js';
 import { MAX_COLUMNS } from '../../schema/columns.js';
 import type { Nesting } from '../../schema/nesting.js';
-import { type Visit, visitAll } from '../settling.js';
+import { type Visit, visitAll } from '../style-resolver.js';
 import { LineKeys } from './keys.js';
 
 export interface NdjsonFile {
@@ -25,9 +25,9 @@ export interface NdjsonFile {
  * `areAll` is set if no later key can get a column.
  */
 export async function firstKeys(file: NdjsonFile, length: number, areAll: boolean, budget?: Budget): Promise<string[]> {
-  const glimpse = await file.input.peek(length);
-  const keys = await keysIn(glimpse, file, budget, areAll || glimpse.whole);
-  const isEnough = keys.length > 0 || glimpse.whole || length > file.maxRowBytes;
+  const peeked = await file.input.peek(length);
+  const keys = await keysIn(peeked, file, budget, areAll || peeked.whole);
+  const isEnough = keys.length > 0 || peeked.whole || length > file.maxRowBytes;
   return isEnough ? keys : firstKeys(file, 4 * length, areAll, budget);
 }
 
@@ -37,7 +37,8 @@ export async function keysIn(
   budget?: Budget,
   areAll = false,
 ): Promise<string[]> {
-  const [{ nesting }, found] = [file, new Set<string>()];
+  const { nesting } = file;
+  const found = new Set<string>();
   let keys: LineKeys | undefined;
   await visitAll(
     (batch) => (batch ? budget?.rows(batch, 'detours') : budget?.step()),
@@ -61,7 +62,7 @@ export async function keysIn(
   return [...new Set([...ordered, ...found, ...nulls])];
 }
 
-/** Gives `visit` the lines of the glimpse, with a cell for each of `width` columns. */
+/** Gives `visit` the peeked lines, with a cell for each of `width` columns. */
 export function visitLines(
   { bytes, whole }: Glimpse,
   setup: Pick<NdjsonFile, 'maxRowBytes' | 'firstLine' | 'nesting'> & {

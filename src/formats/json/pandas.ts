@@ -1,4 +1,5 @@
-// pandas' to_json writes a whole table as one object on one line, which would pass for one row of NDJSON.
+// Recognises the layouts in which pandas' to_json writes a whole table as one object on one line. They would otherwise
+// pass for one row of NDJSON.
 import { CopyError } from '../../base/error.js';
 
 export const RECORDS_HINT = "In pandas, write it with to_json(orient='records').";

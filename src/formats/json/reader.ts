@@ -1,4 +1,4 @@
-// NDJSON: an object on each line. The core stops before a line that has new keys, and the matcher then says
+// Reads NDJSON, one object a line. The core stops before a line that has new keys, and the matcher then says
 // which column each fills. A column gets the next cell of the batch when a key first names it.
 
 import { decodeText, encodeText } from '../../base/bytes.js';
@@ -19,7 +19,7 @@ import { checkNdjsonDialect } from '../file-dialect.js';
 import { refuseContainers } from '../foreign.js';
 import { type Format, type Hints, nestingFor, type OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
-import { glimpseFrom, type LookAhead, Settling } from '../settling.js';
+import { peekFrom, type ScanAhead, StyleResolver } from '../style-resolver.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
 import { ndjsonProblem } from './faults.js';
 import { guessJsonType } from './guess.js';
@@ -49,7 +49,7 @@ class KeyedReader implements OpenFile {
   /** The cells of the keys that a null object stands for. */
   readonly #cellsOfNulls = new Map<string, number | undefined>();
   readonly #styles: Styles;
-  readonly #settling: Settling;
+  readonly #resolver: StyleResolver;
   #changes = 0;
   #keysAhead: string[] = [];
 
@@ -64,12 +64,12 @@ class KeyedReader implements OpenFile {
     this.#reader = new NdjsonReader(hints.owner, file);
     this.#lineKeys = new LineKeys(this.#reader, file.nesting);
     this.#styles = new Styles(hints.given, ',');
-    this.#settling = new Settling({ fields: [], keyed: true }, this.#styles, this.#lookAhead, hints);
+    this.#resolver = new StyleResolver({ fields: [], keyed: true }, this.#styles, this.#lookAhead, hints);
     this.#addColumns(hints.matcher.byKeys(names));
   }
 
   get schema(): Schema | undefined {
-    return this.#columns.length > 0 ? this.#settling.schema : undefined;
+    return this.#columns.length > 0 ? this.#resolver.schema : undefined;
   }
 
   get habits(): OpenFile['habits'] {
@@ -95,16 +95,17 @@ class KeyedReader implements OpenFile {
     this.#reader.setIntakes(
       this.#columns.map(({ type, verbatim }) => (type ? intakeOf(type) : { wrappers: verbatim })),
     );
-    this.#settling.schema = { fields: fieldsOf(this.#columns), keyed: true };
+    this.#resolver.schema = { fields: fieldsOf(this.#columns), keyed: true };
   }
 
-  readonly #lookAhead: LookAhead = async (rest, bytes, visit) => {
-    const [firstLine, { input, maxRowBytes, nesting }] = [rest.line(0), this.#file];
-    const glimpse = await glimpseFrom(rest, input, bytes);
+  readonly #lookAhead: ScanAhead = async (rest, bytes, visit) => {
+    const firstLine = rest.line(0);
+    const { input, maxRowBytes, nesting } = this.#file;
+    const peeked = await peekFrom(rest, input, bytes);
     const placements = new Map(this.#keys.map(({ name, placement }) => [name, placement]));
     const cellOf = (key: string) => this.#cellOf(placements.get(key));
-    await visitLines(glimpse, { maxRowBytes, firstLine, nesting, width: this.#columns.length, cellOf }, visit);
-    return glimpse.whole;
+    await visitLines(peeked, { maxRowBytes, firstLine, nesting, width: this.#columns.length, cellOf }, visit);
+    return peeked.whole;
   };
 
   #cellOf(placement: Placement | undefined): number | undefined {
@@ -137,8 +138,8 @@ class KeyedReader implements OpenFile {
   };
 
   async #findKeysAhead(rest: Batch): Promise<void> {
-    const glimpse = await glimpseFrom(rest, this.#file.input, MAX_LOOKAHEAD_BYTES);
-    this.#keysAhead = await keysIn(glimpse, this.#file, this.#hints.budget);
+    const peeked = await peekFrom(rest, this.#file.input, MAX_LOOKAHEAD_BYTES);
+    this.#keysAhead = await keysIn(peeked, this.#file, this.#hints.budget);
     this.#changes = 0;
   }
 
@@ -153,12 +154,12 @@ class KeyedReader implements OpenFile {
 
   async next(): Promise<Part | BadRow | null> {
     for (;;) {
-      const next = this.#settling.rest ?? this.#reader.read();
+      const next = this.#resolver.rest ?? this.#reader.read();
       if (next instanceof Batch) {
         if (this.#changes >= CHANGES_BEFORE_LOOKAHEAD) await this.#findKeysAhead(next);
-        if (this.#styles.findCurrencies(next)) this.#settling.refresh();
-        const batch = await this.#settling.take(next);
-        return { batch, schema: this.#settling.schema, origins: this.#origins };
+        if (this.#styles.findCurrencies(next)) this.#resolver.refresh();
+        const batch = await this.#resolver.take(next);
+        return { batch, schema: this.#resolver.schema, origins: this.#origins };
       }
       if (next === 'done') {
         if (this.#file.nesting) this.#hints.matcher.byKeys(this.#file.nesting.settleNulls());
@@ -181,9 +182,9 @@ class KeyedReader implements OpenFile {
     return { code: '42701', reason, hint: 'Map one of the two in columns.', line, column };
   }
 
-  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
     return fields.map(({ cell }, at) =>
-      guessJsonType(this.#reader.kindsIn(cell), surveys[at] as Survey, this.#hints.given),
+      guessJsonType(this.#reader.kindsIn(cell), columnStats[at] as Survey, this.#hints.given),
     );
   }
 
@@ -208,7 +209,8 @@ async function open(bytes: Lookahead, hints: Hints): Promise<OpenFile> {
 }
 
 export async function openLines(lines: NdjsonFile, hints: Hints): Promise<OpenFile> {
-  const [{ matcher, budget }, file] = [hints, { ...lines, nesting: await nestingFor(hints) }];
+  const { matcher, budget } = hints;
+  const file = { ...lines, nesting: await nestingFor(hints) };
   const bytes = matcher.firstKeys?.bytes;
   const ahead = bytes ? await firstKeys(file, bytes, !matcher.known?.newName, budget) : [];
   return new KeyedReader(file, hints, matcher.firstKeys?.take(ahead) ?? []);

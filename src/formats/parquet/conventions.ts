@@ -1,4 +1,5 @@
-// Spark and pandas store some types as bare numbers, and say what those mean only in the footer's metadata.
+// Corrects the types of columns that Spark or pandas wrote. Both store some types as bare numbers, and say what those
+// mean only in the footer's metadata.
 import type { FileMetaData } from 'hyparquet';
 import { isRecord, parsedMetadata } from '../columnar/metadata.js';
 import { flatten, limitDepth, plain, retyped, type ValueType } from '../columnar/nodes.js';
@@ -19,11 +20,13 @@ function sparkLeaves(type: unknown, depth = 0): string[] {
 
 export function asSparkMeans(nodes: ParquetNode[], footer: FileMetaData): ParquetNode[] {
   const spark = (key: string) => metadataAt(footer, `org.apache.spark.${key}`);
-  const [schema, version = ''] = [spark('sql.parquet.row.metadata'), spark('version')];
+  const schema = spark('sql.parquet.row.metadata');
+  const version = spark('version') ?? '';
   const marks = [spark('legacyDateTime'), spark('legacyINT96')].map((mark) => mark !== undefined);
   if (!schema && !version && !marks.includes(true)) return nodes;
   // Older versions had only the legacy calendar, and no mark for it.
-  const [legacy, legacyInt96] = [marks[0] || version < '3.0', marks[1] || version < '3.1'];
+  const legacy = marks[0] || version < '3.0';
+  const legacyInt96 = marks[1] || version < '3.1';
   const fields = [parsedMetadata(schema).fields].flat().filter(isRecord);
   const types = new Map(fields.map(({ name, type }) => [name, type]));
 

@@ -1,4 +1,4 @@
-// Reads what a Parquet file says of itself at its end: its schema, and where its row groups lie.
+// Reads a Parquet file's footer, which has its schema and the positions of its row groups.
 import type { FileMetaData } from 'hyparquet';
 import { parquetMetadata } from 'hyparquet/src/metadata.js';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
@@ -10,7 +10,7 @@ import type { Ranges } from '../../input/source.js';
 import { isCount } from '../columnar/nodes.js';
 import { measureStruct } from './thrift.js';
 
-/** About what the objects take that are made of a footer. */
+/** About how much memory the parsed footer takes for each of its bytes. */
 const PARSED_BYTES_PER_BYTE = 64;
 const MAX_FOOTER_BYTES = 32 * MIB;
 
@@ -25,7 +25,7 @@ export const metadataAt = ({ key_value_metadata: entries }: FileMetaData, name: 
 };
 
 /** With `has_nulls='infer'`, fastparquet writes whether a column is optional as a boolean, which hyparquet drops. */
-function mendRepetitions({ schema }: FileMetaData, footer: Uint8Array): void {
+function fixRepetitions({ schema }: FileMetaData, footer: Uint8Array): void {
   if (schema.slice(1).every((element) => element.repetition_type)) return;
   const elements: { field_3?: unknown }[] = deserializeTCompactProtocol({ view: viewOf(footer), offset: 0 }).field_2;
   for (const [at, element] of schema.entries())
@@ -36,7 +36,7 @@ function parse(footer: Uint8Array): FileMetaData {
   try {
     if (typeof measureStruct(footer.subarray(0, -8)) !== 'number') throw new Error('it is not Thrift');
     const metadata = parquetMetadata(footer, { geoparquet: false });
-    mendRepetitions(metadata, footer);
+    fixRepetitions(metadata, footer);
     return metadata;
   } catch (cause) {
     throw damagedParquet(`its footer cannot be read (${messageOf(cause)})`, undefined, cause);

@@ -1,4 +1,4 @@
-// Reads one column of one row group, a page at a time, and queues each page in the module, unpacked.
+// Reads one column of one row group, a page at a time, and queues each page in the module, decompressed.
 import type { ColumnChunk, CompressionCodec, Encoding, PageHeader } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { NO_BYTES, viewOf } from '../../base/bytes.js';
@@ -8,10 +8,10 @@ import type { Budget } from '../../input/budget.js';
 import { MIB, overLimit, unsupported } from '../../input/refusals.js';
 import type { Ranges } from '../../input/source.js';
 import { isCount } from '../columnar/nodes.js';
+import { decompressorFor } from './decompressors.js';
 import { damagedParquet, encrypted } from './footer.js';
 import type { ParquetNode } from './schema.js';
 import { measureStruct } from './thrift.js';
-import { unpackerFor } from './unpackers.js';
 
 /** With the numbers of wasm/formats/parquet_pages.h. */
 export const ENCODINGS: Partial<Record<Encoding, number>> = {
@@ -25,7 +25,7 @@ export const ENCODINGS: Partial<Record<Encoding, number>> = {
   BYTE_STREAM_SPLIT: 6,
 };
 
-/** Those that the module unpacks, in its order. */
+/** The codecs that the module decompresses itself, in its order. */
 const OWN_CODECS: readonly CompressionCodec[] = ['SNAPPY', 'LZ4_RAW', 'LZ4'];
 
 const MAX_HEADER_BYTES = 16 * MIB;
@@ -51,7 +51,7 @@ export class PageStore {
     this.window = Math.max(16 * 1024, Math.min(MIB, Math.floor((16 * MIB) / leaves)));
   }
 
-  /** Counts unpacked bytes before they are made, and again, as less than none, once they are read. */
+  /** Counts decompressed bytes against the memory limit, before they are allocated. A negative count releases them. */
   hold(bytes: number): void {
     this.#held += bytes;
     if (this.#held <= MAX_HELD_BYTES) return;
@@ -68,13 +68,13 @@ export class ColumnPages {
   readonly #leaf: number;
   readonly #name: string;
   readonly #codec: CompressionCodec;
-  /** Read, and not yet used. It ends at `#next` in the file. */
+  /** The bytes that have been read and not yet used. They end at `#next` in the file. */
   #window: Uint8Array = NO_BYTES;
   #next: number;
   readonly #end: number;
   #entriesLeft: number;
   #rowsStarted = 0;
-  /** The unpacked sizes of the data pages that the module may still hold. */
+  /** The decompressed sizes of the data pages that the module may still hold. */
   #held: number[] = [];
 
   /** `leaf` is the node's address in the module. */
@@ -87,7 +87,8 @@ export class ColumnPages {
     if (chunk?.file_path) throw unsupported('the Parquet file only lists other files', 'Load each of those.');
     const about = chunk?.meta_data;
     if (!about || about.type !== node.own.physical) throw this.#damaged('is not as its schema says');
-    const [data, dictionary] = [Number(about.data_page_offset), Number(about.dictionary_page_offset)];
+    const data = Number(about.data_page_offset);
+    const dictionary = Number(about.dictionary_page_offset);
     this.#codec = about.codec;
     this.#next = dictionary > 0 && (dictionary < data || !data) ? dictionary : data;
     this.#end = this.#next + Number(about.total_compressed_size);
@@ -152,16 +153,17 @@ export class ColumnPages {
     throw this.#damaged('has a page with no valid header');
   }
 
-  /** The first `plain` bytes are never packed. Returns the page's address. */
-  async #unpack(body: Uint8Array, length: number, plain: number): Promise<number> {
+  /** The first `plain` bytes are never compressed. Returns the page's address. */
+  async #decompress(body: Uint8Array, length: number, plain: number): Promise<number> {
     const { module } = this.#store;
-    const [parts, codec] = [[body], OWN_CODECS.indexOf(this.#codec)];
+    const parts = [body];
+    const codec = OWN_CODECS.indexOf(this.#codec);
     if (plain < length && codec < 0) {
       // The Brotli decoder builds its tables anew for each page.
       if (this.#codec === 'BROTLI') await this.#store.budget.step(BROTLI_START_BYTES);
-      const unpack = await unpackerFor(this.#codec);
+      const decompress = await decompressorFor(this.#codec);
       try {
-        parts.splice(0, 1, body.subarray(0, plain), unpack(body.subarray(plain), length - plain));
+        parts.splice(0, 1, body.subarray(0, plain), decompress(body.subarray(plain), length - plain));
       } catch (cause) {
         throw this.#damaged(`has a page that cannot be unpacked (${messageOf(cause)})`, cause);
       }
@@ -201,14 +203,14 @@ export class ColumnPages {
       throw this.#damaged('has a page with no valid header');
     if (!isDictionary && count > this.#entriesLeft) throw this.#damaged('has more values than it states');
 
-    const unpacked = length + (isDictionary ? count * SPAN_BYTES : 0);
-    await budget.unpacked(unpacked);
-    this.#store.hold(unpacked);
+    const heldBytes = length + (isDictionary ? count * SPAN_BYTES : 0);
+    await budget.unpacked(heldBytes);
+    this.#store.hold(heldBytes);
     const body = await this.#take(stored);
     if (typeof crc === 'number' && module.call.crc32(module.setScratch(body)) !== crc)
       throw this.#damaged('has a page whose checksum is wrong');
-    const packed = this.#codec !== 'UNCOMPRESSED' && second?.is_compressed !== false;
-    const page = await this.#unpack(body, length, packed ? levels[0] + levels[1] : length);
+    const isCompressed = this.#codec !== 'UNCOMPRESSED' && second?.is_compressed !== false;
+    const page = await this.#decompress(body, length, isCompressed ? levels[0] + levels[1] : length);
     if (isDictionary) {
       if (!module.call.leaf_set_dictionary(this.#leaf, page, count)) throw this.#damaged('has a broken dictionary');
       return;

@@ -6,17 +6,18 @@ import type { RangeIndex } from '../columnar/pandas.js';
 import { ENCODINGS } from './pages.js';
 import type { ParquetNode } from './schema.js';
 
-/** None if it has another length than the file, which is then a part of the frame. pandas ignores it too. */
+/**
+ * No node if the range's length is not the file's row count, as when the file is part of a DataFrame. pandas ignores it
+ * too.
+ */
 export function rangeNodes(range: RangeIndex | undefined, { row_groups: groups }: FileMetaData): ParquetNode[] {
   const rows = groups.reduce((sum, group) => sum + Number(group.num_rows), 0);
   if (!range) return [];
   const { name, start, stop, step } = range;
   const exact = [start, stop, step].every(Number.isSafeInteger);
   if (exact && Math.ceil((stop - start) / step) !== rows) return [];
-  const [leaf, own] = [
-    { type: integerType(64, true), size: 8 },
-    { defined: 0, repetition: 0, range },
-  ];
+  const leaf = { type: integerType(64, true), size: 8 };
+  const own = { defined: 0, repetition: 0, range };
   return [{ name, shape: 'value', children: [], leaf, own, unreadable: exact ? undefined : 'an index past 2^53' }];
 }
 
@@ -26,7 +27,9 @@ const zigzag = (n: bigint): number[] => varint(n < 0n ? -2n * n - 1n : 2n * n);
 /** Queues a row group's values as one page of differences. They are all the same, and so take no bits. */
 export function queueRange(module: FormatsModule, leaf: number, range: RangeIndex, before: number, rows: number): void {
   const step = BigInt(range.step);
-  const [blockSize, miniblocks, first] = [2n ** 31n - 128n, 1n, BigInt(range.start) + BigInt(before) * step];
+  const blockSize = 2n ** 31n - 128n;
+  const miniblocks = 1n;
+  const first = BigInt(range.start) + BigInt(before) * step;
   const header = [blockSize, miniblocks, BigInt(rows)].flatMap(varint);
   const length = module.setScratch(Uint8Array.of(...header, ...zigzag(first), ...zigzag(step), 0));
   const page = module.call.page_create(length, length, length, 0);

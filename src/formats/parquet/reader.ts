@@ -1,3 +1,4 @@
+// Opens a Parquet file, and gives its columns to the reader in columnar/.
 import { decodeText } from '../../base/bytes.js';
 import type { Input } from '../../input/input.js';
 import { rangesOf } from '../../input/ranges.js';

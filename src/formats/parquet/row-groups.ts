@@ -1,5 +1,5 @@
-// Reads the rows of some of a Parquet file's columns, as wasm/formats/parquet.h describes. Memory follows
-// one page and one dictionary for each column, and not the row group.
+// Reads the wanted columns of a Parquet file as rows, through wasm/formats/parquet.h. It holds one page and one
+// dictionary for each column, and never a whole row group.
 import type { RowGroup } from 'hyparquet';
 import type { Ranges } from '../../input/source.js';
 import type { AssembledRows, Assembler } from '../columnar/assembler.js';
@@ -20,7 +20,7 @@ export class RowGroups {
   readonly #groups: Iterator<RowGroup, undefined>;
   readonly #leaves: PlacedLeaf[];
   #pages: ColumnPages[] = [];
-  /** The count of rows before the open group, and with it. */
+  /** The open row group's first row, and the row after its last, counted from the start of the file. */
   #groupStart = 0;
   #groupEnd = 0;
 

@@ -1,4 +1,4 @@
-// From a Parquet schema to PostgreSQL's types, and to the nodes of wasm/formats/assembler.h.
+// Maps a Parquet schema to PostgreSQL's types, and to the nodes of wasm/formats/assembler.h.
 //
 //   optional group tags (LIST) {            one list node, and one value node: text[]
 //     repeated group list { optional binary element (STRING) }
@@ -20,13 +20,13 @@ import {
   type ValueType,
 } from '../columnar/nodes.js';
 import type { RangeIndex } from '../columnar/pandas.js';
-import { durationTypes } from './durations.js';
+import { arrowTimeTypes } from './arrow-types.js';
 import { damagedParquet } from './footer.js';
 
 export interface Levels {
   /** The definition level from which it is not NULL. */
   defined: number;
-  /** The level that goes on with a list or map. For a value, the greatest. */
+  /** The repetition level that continues a list or map. For a value, its maximum repetition level. */
   repetition: number;
   /** For a value: its place among the columns of each row group. */
   chunk?: number;
@@ -41,7 +41,7 @@ interface Tree {
   element: SchemaElement;
   children: Tree[];
   chunk: number;
-  duration: ValueType | undefined;
+  arrowType: ValueType | undefined;
 }
 
 const SIZES = { BOOLEAN: 0, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8, BYTE_ARRAY: -1 };
@@ -83,25 +83,26 @@ function valueType(element: SchemaElement): ValueType {
   return type === 'INT32' || type === 'INT64' ? integerOf(element) : BYTEA;
 }
 
-function leafOf({ element, duration }: Tree): Leaf {
+function leafOf({ element, arrowType }: Tree): Leaf {
   const { type, type_length: length, name } = element;
   const size = type === 'FIXED_LEN_BYTE_ARRAY' ? (isCount(length) && length) || undefined : type && SIZES[type];
   if (size === undefined) throw damagedParquet(`the column ${quoted(name)} has no valid type`);
   const own = valueType(element);
-  if (duration?.zone) return { type: { ...own, zone: duration.zone }, size };
+  if (arrowType?.zone) return { type: { ...own, zone: arrowType.zone }, size };
   // INT96 is an instant, unless Arrow wrote it from a time with no zone.
-  if (type === 'INT96' && duration?.kind === 'timestamp') return { type: plain('timestamp'), size };
-  const isDuration = duration?.kind === 'interval' && own.kind === 'int8' && type === 'INT64';
-  return { type: isDuration ? duration : own, size };
+  if (type === 'INT96' && arrowType?.kind === 'timestamp') return { type: plain('timestamp'), size };
+  const isDuration = arrowType?.kind === 'interval' && own.kind === 'int8' && type === 'INT64';
+  return { type: isDuration ? arrowType : own, size };
 }
 
-function readTree(elements: readonly SchemaElement[], durations: readonly (ValueType | undefined)[]): Tree {
-  let [at, chunks] = [0, 0];
+function readTree(elements: readonly SchemaElement[], arrowTypes: readonly (ValueType | undefined)[]): Tree {
+  let at = 0;
+  let chunks = 0;
   function next(depth: number): Tree {
     const element = elements[at++];
     if (typeof element?.name !== 'string') throw damagedParquet('its schema ends too soon');
     limitDepth(depth, 'Parquet');
-    const tree: Tree = { element, children: [], chunk: chunks, duration: durations[chunks] };
+    const tree: Tree = { element, children: [], chunk: chunks, arrowType: arrowTypes[chunks] };
     while (tree.children.length < (element.num_children ?? 0)) tree.children.push(next(depth + 1));
     if (depth > 0 && tree.children.length === 0) chunks++;
     return tree;
@@ -111,10 +112,11 @@ function readTree(elements: readonly SchemaElement[], durations: readonly (Value
   return root;
 }
 
-/** A node that is there whenever its levels are, whatever its own repetition. */
+/** The node for an element's content. The element's own repetition must already be counted in the two levels. */
 function contentOf(tree: Tree, defined: number, repetition: number): ParquetNode {
   const { element, children } = tree;
-  const [{ name, type: physical }, own] = [element, { defined, repetition }];
+  const { name, type: physical } = element;
+  const own = { defined, repetition };
   const [inner] = children;
   if (!inner)
     return { name, shape: 'value', children: [], leaf: leafOf(tree), own: { ...own, chunk: tree.chunk, physical } };
@@ -153,4 +155,4 @@ function nodeOf(tree: Tree, defined: number, repetition: number): ParquetNode {
 
 /** One node for each of the file's columns. */
 export const readSchema = async (footer: FileMetaData): Promise<ParquetNode[]> =>
-  readTree(footer.schema, await durationTypes(footer)).children.map((tree) => nodeOf(tree, 0, 0));
+  readTree(footer.schema, await arrowTimeTypes(footer)).children.map((tree) => nodeOf(tree, 0, 0));

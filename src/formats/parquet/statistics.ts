@@ -1,4 +1,5 @@
-// The `bounds` of wasm/formats/parquet_bounds.h, as the writer of the footer takes them.
+// Reads a column chunk's minimum and maximum, the `bounds` of wasm/formats/parquet_bounds.h, for the footer's
+// statistics.
 import type { FormatsModule } from '../../core/formats-module.js';
 import type { BatchColumn } from '../columnar/column-types.js';
 import { leafElement } from './written-types.js';
@@ -36,8 +37,9 @@ export function readBounds(
 ): { min_value?: Bound; max_value?: Bound } {
   if (module.words(at, 1)[0] !== KNOWN) return {};
   const bytesAt = (bound: number) => module.bytes(bound + 4, module.words(bound, 1)[0] as number).slice();
-  const [least, greatest] = [bytesAt(at + 4), bytesAt(at + 4 + BOUND_STRUCT_BYTES)];
-  // A value that was cut, and that begins with the last bytes or characters of all, may have nothing to be rounded up to.
+  const least = bytesAt(at + 4);
+  const greatest = bytesAt(at + 4 + BOUND_STRUCT_BYTES);
+  // A truncated maximum must be rounded up, which may be impossible if it begins with the highest bytes or characters.
   if (greatest.length > BOUND_BYTES && (greatest[0] as number) >= 0xf4) return {};
   return { min_value: boundOf(column, least, -0), max_value: boundOf(column, greatest, 0) };
 }

@@ -1,8 +1,18 @@
-// Parquet's footer and page headers are Thrift structs. hyparquet parses them, and trusts each count and
-// follows any depth, so each is first walked here, where a false count costs nothing.
+// Validates and measures a Thrift struct, such as Parquet's footer or a page header, before hyparquet parses it.
+// hyparquet trusts each count and follows any depth. This walk allocates nothing, so a false count is harmless here.
 
 const MAX_DEPTH = 32;
-const [STOP, TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, STRUCT] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12];
+const STOP = 0;
+const TRUE = 1;
+const FALSE = 2;
+const BYTE = 3;
+const I16 = 4;
+const I32 = 5;
+const I64 = 6;
+const DOUBLE = 7;
+const BINARY = 8;
+const LIST = 9;
+const STRUCT = 12;
 
 /** The length of the struct that the bytes start with. It is 'short' if it goes on past them. */
 export function measureStruct(bytes: Uint8Array): number | 'short' | 'malformed' {
@@ -29,7 +39,7 @@ export function measureStruct(bytes: Uint8Array): number | 'short' | 'malformed'
 
   function list(depth: number): boolean {
     const header = byte();
-    // In a list, a truth value takes a byte.
+    // In a list, a boolean takes a byte.
     const type = Math.max(header & 15, BYTE);
     for (let left = header >> 4 === 15 ? varint() : header >> 4; left > 0 && at <= bytes.length; left--)
       if (!pass(type, depth)) return false;

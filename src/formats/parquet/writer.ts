@@ -4,27 +4,27 @@ import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { concatBytes, encodeText } from '../../base/bytes.js';
 import type { Bytes } from '../../core/stretch.js';
-import { Batches } from '../columnar/batches.js';
+import { BatchBuilder } from '../columnar/batches.js';
 import type { BatchColumn } from '../columnar/column-types.js';
 import type { WrittenColumn } from '../written-columns.js';
 import { BOUND_BYTES, readBounds } from './statistics.js';
 import { conversionOf, elementsOf, leafElement } from './written-types.js';
 
-/** Of values, before they are encoded. */
+/** The size of a row group's values, before they are encoded. */
 const GROUP_BYTES = 16 * 2 ** 20;
 /** A row group leaves in chunks of about this size. */
 const CHUNK_BYTES = 2 ** 20;
 const MAGIC = 'PAR1';
 
 class ParquetFile {
-  readonly #batches: Batches;
+  readonly #batches: BatchBuilder;
   readonly #columns: readonly BatchColumn[];
   /** The address of the `row_group`. */
   readonly #group: number;
   readonly #written: RowGroup[] = [];
   #offset = MAGIC.length;
 
-  constructor(batches: Batches, columns: readonly BatchColumn[]) {
+  constructor(batches: BatchBuilder, columns: readonly BatchColumn[]) {
     this.#batches = batches;
     this.#columns = columns;
     this.#group = batches.module.call.row_group_create(columns.length);
@@ -32,7 +32,8 @@ class ParquetFile {
 
   /** Encodes the next row group, and says how many rows it has. */
   async fillGroup(): Promise<number> {
-    const [batches, { call }] = [this.#batches, this.#batches.module];
+    const batches = this.#batches;
+    const { call } = this.#batches.module;
     call.row_group_clear(this.#group);
     let rows = 0;
     for (let bytes = 0; bytes < GROUP_BYTES; bytes += batches.bytes) {
@@ -46,11 +47,16 @@ class ParquetFile {
   }
 
   /** The column's chunk, which goes next into the file, and what the footer says of it. */
-  #takeChunk(column: BatchColumn, index: number): { parts: Uint8Array[]; described: ColumnChunk; unpacked: number } {
+  #takeChunk(
+    column: BatchColumn,
+    index: number,
+  ): { parts: Uint8Array[]; described: ColumnChunk; uncompressedBytes: number } {
     const { module } = this.#batches;
     const at = module.call.row_group_chunk(this.#group, index);
-    const [entries = 0, values = 0, unpacked = 0] = module.words(at, 3);
-    const [dictionary, pages, start] = [module.content(at + 12), module.content(at + 24), this.#offset];
+    const [entries = 0, values = 0, uncompressedBytes = 0] = module.words(at, 3);
+    const dictionary = module.content(at + 12);
+    const pages = module.content(at + 24);
+    const start = this.#offset;
     this.#offset += dictionary.length + pages.length;
     const meta_data: ColumnChunk['meta_data'] = {
       type: leafElement(column).type as NonNullable<ColumnChunk['meta_data']>['type'],
@@ -58,13 +64,13 @@ class ParquetFile {
       path_in_schema: elementsOf(column).map(({ name }) => name),
       codec: 'SNAPPY',
       num_values: BigInt(entries),
-      total_uncompressed_size: BigInt(unpacked),
+      total_uncompressed_size: BigInt(uncompressedBytes),
       total_compressed_size: BigInt(this.#offset - start),
       data_page_offset: BigInt(start + dictionary.length),
       ...(dictionary.length > 0 && { dictionary_page_offset: BigInt(start) }),
       statistics: { null_count: BigInt(entries - values), ...readBounds(module, at + 36, column) },
     };
-    return { parts: [dictionary, pages], described: { file_offset: 0n, meta_data }, unpacked };
+    return { parts: [dictionary, pages], described: { file_offset: 0n, meta_data }, uncompressedBytes };
   }
 
   *takeGroup(rows: number): Generator<Uint8Array, void> {
@@ -73,11 +79,12 @@ class ParquetFile {
     this.#written.push({
       columns: chunks.map(({ described }) => described),
       num_rows: BigInt(rows),
-      total_byte_size: BigInt(chunks.reduce((sum, { unpacked }) => sum + unpacked, 0)),
+      total_byte_size: BigInt(chunks.reduce((sum, { uncompressedBytes }) => sum + uncompressedBytes, 0)),
       file_offset: BigInt(start),
       total_compressed_size: BigInt(this.#offset - start),
     });
-    let [waiting, bytes] = [[] as Uint8Array[], 0];
+    let waiting: Uint8Array[] = [];
+    let bytes = 0;
     for (const part of chunks.flatMap(({ parts }) => parts)) {
       for (let at = 0; at < part.length; at += CHUNK_BYTES) {
         const piece = part.subarray(at, at + CHUNK_BYTES);
@@ -85,7 +92,8 @@ class ParquetFile {
         bytes += piece.length;
         if (bytes < CHUNK_BYTES) continue;
         yield copyOf(waiting);
-        [waiting, bytes] = [[], 0];
+        waiting = [];
+        bytes = 0;
       }
     }
     if (bytes > 0) yield copyOf(waiting);
@@ -113,7 +121,7 @@ export async function* writeParquet(
   columns: readonly WrittenColumn[],
   rows: AsyncIterable<Bytes>,
 ): AsyncGenerator<Uint8Array, void> {
-  const batches = new Batches({ name: 'Parquet', conversionOf }, columns, rows);
+  const batches = new BatchBuilder({ name: 'Parquet', conversionOf }, columns, rows);
   try {
     const file = new ParquetFile(batches, await batches.open());
     // Before any output, so that a refused export has no first bytes.

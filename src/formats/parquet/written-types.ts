@@ -1,4 +1,5 @@
-// A column's elements in a Parquet schema. Older readers know only the `converted_type`, so it stands beside the logical one.
+// Maps each exported column to its elements in a Parquet schema. Older readers know only `converted_type`, so it is
+// written beside the logical type.
 import type { SchemaElement } from 'hyparquet-writer';
 import type { BatchColumn, Conversion, Decimal, LeafType } from '../columnar/column-types.js';
 
@@ -54,7 +55,8 @@ export function leafElement({ leaf, decimal, conversion }: BatchColumn): Element
 
 /** From the column's own down to its leaf. */
 export function elementsOf(column: BatchColumn): SchemaElement[] {
-  const [{ name }, element] = [column, leafElement(column)];
+  const { name } = column;
+  const element = leafElement(column);
   if (!column.isList) return [{ ...element, name, repetition_type: 'OPTIONAL' }];
   return [
     { name, repetition_type: 'OPTIONAL', num_children: 1, converted_type: 'LIST', logical_type: { type: 'LIST' } },

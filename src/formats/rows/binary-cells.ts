@@ -1,5 +1,5 @@
-// Numbers, Dates and lists of numbers cross into the core in their binary forms, as wasm/read/cells.h describes.
-// Printing one and reading it back costs many times what copying it does.
+// Writes JavaScript numbers, Dates and lists of numbers in their binary forms for the core, as wasm/read/cells.h
+// describes. Printing such a value and parsing it again would cost many times as much.
 import { NO_BYTES, viewOf } from '../../base/bytes.js';
 import { KINDS, type Kind } from '../../core/kinds.js';
 import { type ColumnType, MAX_VECTOR_LENGTH } from '../../schema/types.js';
@@ -7,10 +7,15 @@ import { type ColumnType, MAX_VECTOR_LENGTH } from '../../schema/types.js';
 /** A zero byte, and the kind. */
 const MARK_BYTES = 2;
 const IS_ARRAY = 0x80;
-const [VECTOR_HEADER_BYTES, ARRAY_HEADER_BYTES] = [4, 20];
-const [INT2, INT4, INT8, FLOAT8, VECTOR, TIMESTAMP, TIMESTAMPTZ] = (
-  ['int2', 'int4', 'int8', 'float8', 'vector', 'timestamp', 'timestamptz'] as const
-).map((kind) => KINDS.indexOf(kind)) as [number, number, number, number, number, number, number];
+const VECTOR_HEADER_BYTES = 4;
+const ARRAY_HEADER_BYTES = 20;
+const INT2 = KINDS.indexOf('int2');
+const INT4 = KINDS.indexOf('int4');
+const INT8 = KINDS.indexOf('int8');
+const FLOAT8 = KINDS.indexOf('float8');
+const VECTOR = KINDS.indexOf('vector');
+const TIMESTAMP = KINDS.indexOf('timestamp');
+const TIMESTAMPTZ = KINDS.indexOf('timestamptz');
 
 const SIZES: Partial<Record<Kind, number>> = { int2: 2, int4: 4, int8: 8, float8: 8, timestamp: 8, timestamptz: 8 };
 
@@ -58,7 +63,7 @@ function writeScalar(view: DataView, at: number, kind: number, value: unknown): 
   return kind === FLOAT8 ? Number.isFinite(value) : value === (kind === INT2 ? (value << 16) >> 16 : value | 0);
 }
 
-/** Whether every element was written. One that only its text can settle is not. */
+/** Whether every element was written. It stops at one that must go as text to be rounded or refused correctly. */
 function writeElements(list: ArrayLike<unknown>, view: DataView, at: number, limit: number): boolean {
   for (let i = 0; i < list.length; i++) {
     const number = list[i];

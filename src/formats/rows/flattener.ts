@@ -39,7 +39,9 @@ export class Flattener {
       this.#members.clear();
       this.#remembered = 0;
     }
-    const [flat, own, { onlyKeys }] = [{} as Row, Object.keys(row), this.#matcher];
+    const flat = {} as Row;
+    const own = Object.keys(row);
+    const { onlyKeys } = this.#matcher;
     const names = onlyKeys ? [...new Set([...own, ...onlyKeys.filter((key) => hasKey(row, key))])] : own;
     // Left as it is, an instance that has only getters is refused.
     if (names.length === 0) return { row };

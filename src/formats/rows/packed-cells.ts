@@ -8,7 +8,7 @@ export class PackedCells {
   #borrowed = true;
   readonly #lengths: Int32Array;
   readonly #width: number;
-  /** Each is in the text or in the numbers, as its cell is. */
+  /** Where each cell ends: an offset in the text, or for a binary cell, in the numbers. */
   #ends: Int32Array | undefined;
 
   constructor(texts: readonly string[], numbers: Uint8Array, lengths: Int32Array, width: number) {
@@ -27,7 +27,8 @@ export class PackedCells {
   row(index: number): (string | null)[] {
     if (this.#texts.length !== 1) this.#texts = [this.#texts.join('')];
     const text = this.#texts[0] as string;
-    let [textEnd, numbersEnd] = [0, 0];
+    let textEnd = 0;
+    let numbersEnd = 0;
     this.#ends ??= this.#lengths.map((length) => {
       textEnd += Math.max(length, 0);
       numbersEnd += Math.max(PACKED_LENGTH - length, 0);

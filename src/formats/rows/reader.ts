@@ -1,5 +1,5 @@
-// JavaScript arrays and objects as a table. Each row becomes text the moment that it arrives, since the
-// caller may reuse it, and rows of one shape cross into the core together.
+// Reads JavaScript arrays and objects as a table. Each row is copied as soon as it arrives, since the caller may reuse
+// it. Rows of one shape go to the core together.
 import { CopyError, messageOf } from '../../base/error.js';
 import { type Problem, problemError } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
@@ -51,7 +51,7 @@ function rowFailure(cause: unknown, line: number): CopyError {
   return problemError({ code: 'SOURCE_FAILED', reason: `the row could not be read: ${messageOf(cause)}`, line, cause });
 }
 
-/** Gives each value whose column has no type as its own text form. */
+/** Replaces each value whose column has no type yet with its text, and adds the value to that column's type guess. */
 function respell(row: unknown, { keys, positions }: RowShape, guesses: readonly (ValueGuess | undefined)[]): unknown {
   const spell = (value: unknown, index: number) => guesses[index]?.add(value) ?? value;
   if (Array.isArray(row)) {
@@ -73,14 +73,16 @@ interface KeptRows {
 }
 
 function keptText({ cells, cellKeys, rowKeys }: KeptRows, row: number): string {
-  const [values, keys] = [cells.row(row), rowKeys[row]];
+  const values = cells.row(row);
+  const keys = rowKeys[row];
   if (!keys) return JSON.stringify(values);
   const byKey = new Map(cellKeys.map((key, index) => [key, values[index]]));
   return JSON.stringify(Object.fromEntries(keys.map((key) => [key, byKey.get(key)])));
 }
 
 function keptOrigins(kept: KeptRows, whole: Batch, batch: Batch): RowOrigins {
-  const [lines, { start }] = [linesFrom(batch.line(0)), batch];
+  const lines = linesFrom(batch.line(0));
+  const { start } = batch;
   kept.cells.keep();
   return {
     line: lines.line,
@@ -107,7 +109,7 @@ export class RowsReader implements TableReader {
   readonly #shapes: RowShapes;
   readonly #guesses = new Map<string, ValueGuess>();
   #current: Packing | undefined;
-  /** Of the objects in the packer. */
+  /** The keys of each object in the packer. */
   #rowKeys: (readonly string[])[] = [];
   #line = 0;
   #more = true;
@@ -191,7 +193,8 @@ export class RowsReader implements TableReader {
       const current = this.#current;
       // Rows from a slow source may have come since, and must not go first.
       if (current?.packer.lateProblem) return { problem: current.packer.lateProblem, text: '', fatal: true };
-      const [cells, waiting] = [current?.packer.cells(), this.#waiting];
+      const cells = current?.packer.cells();
+      const waiting = this.#waiting;
       const batch = current?.packer.take();
       if (batch) return this.#partOf(batch, cells as PackedCells, current as Packing);
       if (current?.packer.lateProblem) continue;

@@ -1,3 +1,4 @@
+// Turns batches into JavaScript arrays or objects, under the options `rowMode`, `camelCase` and `decode`.
 import { CopyError, checkChoice, checkSwitches, invalidOption, messageOf, quoted } from '../../base/error.js';
 import { checkOptionNames } from '../../base/option-names.js';
 import { problemError } from '../../base/problem.js';
@@ -55,7 +56,7 @@ export type OptionsGiving<T> = [T] extends [never]
 export const givesObjects = ({ rowMode, camelCase }: RowOptions): boolean =>
   rowMode ? rowMode === 'object' : !!camelCase;
 
-/** How a column arrives, where that is not as its type in the batch's own form. */
+/** What a column's cells hold, if that is not the column's own type in the batch's format. */
 export interface Arrival {
   type: CoreType;
   holdsText: boolean;

@@ -1,3 +1,4 @@
+// Packs JavaScript rows into a batch for the core.
 import { encodeText, findLoneSurrogate } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from '../../base/problem.js';
@@ -17,7 +18,7 @@ export type InputRow = readonly unknown[] | object;
 export type RowSource = Iterable<InputRow> | AsyncIterable<InputRow> | ReadableStream<InputRow>;
 
 export interface PackerSetup {
-  /** With no type, a value must speak for itself. */
+  /** With no type, only values that have one obvious text form are accepted. */
   columns: readonly { name: string; type: ColumnType | undefined }[];
   /** The key that each column has in an object. */
   keys: readonly string[] | undefined;
@@ -28,7 +29,7 @@ export interface PackerSetup {
   maxRowBytes: number;
   /** For a caller that stops at the first bad row. Checking a whole batch's text is far cheaper: see `lateProblem`. */
   checksTextLate?: boolean | undefined;
-  /** In an array. In an object it always is. */
+  /** Whether `undefined` in an array is a missing value. In an object it always is. */
   undefinedIsMissing?: boolean | undefined;
   times?: TimeOptions | undefined;
 }
@@ -42,13 +43,13 @@ const NO_KEY = Symbol('the object lacks the key');
 export const isObjectRow = (row: unknown): row is Record<string, unknown> =>
   !Array.isArray(row) && Object.prototype.toString.call(row) === '[object Object]';
 
-/** Some text that UTF-8 or PostgreSQL cannot hold, unless a pair of surrogates is whole. */
-const SUSPECT = /[\0\ud800-\udfff]/;
+/** A quick test for text that may be unstorable: a zero byte or any surrogate. `unstorable` then checks the pairs. */
+const MAYBE_UNSTORABLE = /[\0\ud800-\udfff]/;
 const SURROGATE = /[\ud800-\udfff]/;
 
 /** In long text `includes` is far faster than a pattern, and V8 knows at once of Latin-1 that it has no surrogate. */
-const isSuspect = (text: string): boolean =>
-  text.length < 32 ? SUSPECT.test(text) : text.includes('\0') || SURROGATE.test(text);
+const mayBeUnstorable = (text: string): boolean =>
+  text.length < 32 ? MAYBE_UNSTORABLE.test(text) : text.includes('\0') || SURROGATE.test(text);
 
 export function unstorable(text: string): string | undefined {
   if (text.includes('\0')) return ZERO_BYTE;
@@ -164,7 +165,7 @@ export class RowPacker {
   }
 
   #textProblem(value: string, at: number, line: number): Problem | undefined {
-    const reason = isSuspect(value) && unstorable(value);
+    const reason = mayBeUnstorable(value) && unstorable(value);
     return reason ? { code: '22021', reason, line, column: this.#setup.columns[at]?.name, value } : undefined;
   }
 
@@ -214,8 +215,8 @@ export class RowPacker {
     texts.push(this.#joined);
     let batch = this.#load(texts, this.#rows);
     // A zero byte would have misled the core about the packed cells, so then the batch is never used.
-    const doubtful = this.#checksLate && (this.#numbers.length > 0 || !batch?.isAscii());
-    if (batch && doubtful && texts.some(isSuspect)) batch = this.#checkLate(batch, texts);
+    const needsCheck = this.#checksLate && (this.#numbers.length > 0 || !batch?.isAscii());
+    if (batch && needsCheck && texts.some(mayBeUnstorable)) batch = this.#checkLate(batch, texts);
     this.#texts = [];
     this.#joined = '';
     this.#numbers.length = this.#size = this.#count = this.#rows = 0;

@@ -1,4 +1,4 @@
-// Which column each value of a JavaScript row fills. Objects share one shape for as long as they can,
+// Maps each value of a JavaScript row to its column. Objects share one shape for as long as they can,
 // so { id, note } and then { id } stay in one batch, where the second has a cell that is marked as missing.
 import { isInstance } from '../../base/objects.js';
 import { asProblem, type Problem } from '../../base/problem.js';
@@ -92,7 +92,8 @@ export class RowShapes {
     for (const [index, placement] of this.#matcher.byKeys(all).entries()) {
       if (isRefusal(placement)) return placement;
       if (!placement) continue;
-      const [key, earlier] = [all[index] as string, keyOf.get(placement.name)];
+      const key = all[index] as string;
+      const earlier = keyOf.get(placement.name);
       if (earlier !== undefined) return asProblem(repeatedName(earlier, key, placement.name));
       keyOf.set(placement.name, key);
       columns.push(placement);
@@ -112,7 +113,10 @@ function merge(current: RowShape, exact: RowShape): RowShape {
   };
 }
 
-/** As to JSON, a key whose value is `undefined` is not there. `for … in` is the cheapest way to see that there is none. */
+/**
+ * As in JSON, a key whose value is `undefined` does not count. `for … in` is the cheapest check that there is no such
+ * key.
+ */
 function definedKeys(row: object): string[] {
   const values = row as Record<string, unknown>;
   for (const key in values)

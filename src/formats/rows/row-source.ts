@@ -1,3 +1,4 @@
+// Reads rows from the caller's array, iterable or stream.
 import { type Deferred, deferred, ignore, settlesWithin, turnTaker } from '../../base/async.js';
 import { isBytes } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';

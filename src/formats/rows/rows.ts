@@ -1,3 +1,4 @@
+// `Rows`, the result through which a caller reads JavaScript rows.
 import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
 import { type Producer, Production } from '../../base/stream.js';
@@ -77,7 +78,8 @@ export class ProducedRows<R> implements Rows<R> {
     let at = 0;
     let refill: Promise<boolean> | undefined;
     const take = (result: IteratorResult<R[]>) => {
-      [batch, at] = [result.value ?? [], 0];
+      batch = result.value ?? [];
+      at = 0;
       return !result.done;
     };
     const next = (): Promise<IteratorResult<R>> => {

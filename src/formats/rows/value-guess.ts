@@ -1,3 +1,4 @@
+// Infers the types of new columns from JavaScript values.
 import { isBytes } from '../../base/bytes.js';
 import { Survey } from '../../schema/survey.js';
 import type { Guess } from '../../schema/type-guess.js';
@@ -23,10 +24,9 @@ function typeOf(value: NonNullable<unknown>): string {
 /** The narrowest type that holds the values of both. */
 function commonType(a: string, b: string): string {
   if (a === b) return a;
-  const [rankOfA, rankOfB] = [a, b].map((type) => (NUMBER_TYPES as readonly string[]).indexOf(type)) as [
-    number,
-    number,
-  ];
+  const types: readonly string[] = NUMBER_TYPES;
+  const rankOfA = types.indexOf(a);
+  const rankOfB = types.indexOf(b);
   if (rankOfA < 0 || rankOfB < 0) return 'text';
   return rankOfA > rankOfB ? a : b;
 }
@@ -66,7 +66,7 @@ export class ValueGuess {
   }
 }
 
-/** The same for the results of a transform, where strings are judged as a file's cells are. */
+/** The same for the results of a transform, where a string's type is inferred as a file's cell's is. */
 export class ResultGuess extends ValueGuess {
   readonly #texts = new Survey();
 

@@ -1,4 +1,4 @@
-// JavaScript values to PostgreSQL's text forms. A string is that form already.
+// Converts JavaScript values to PostgreSQL's text forms. A string is that form already.
 import { isBytes, toHex } from '../../base/bytes.js';
 import { messageOf } from '../../base/error.js';
 import { isInstance } from '../../base/objects.js';
@@ -23,7 +23,7 @@ function prismaNull(value: object): string | undefined {
 export const isNull = (value: unknown): value is null | undefined =>
   value === null || value === undefined || (typeof value === 'object' && prismaNull(value) === 'Prisma.DbNull');
 
-/** That of decimal.js, which Prisma uses. `e` is its exponent. */
+/** The Decimal of decimal.js, which Prisma uses. `e` is its exponent. */
 interface Decimal {
   e: number;
   toFixed(): string;
@@ -34,7 +34,9 @@ export const isDecimal = (value: unknown): value is Decimal =>
 
 const MAX_NUMERIC_DIGITS = 131_072;
 
-/** An integer column takes no exponent. One that no column could hold is kept, since its zeros could fill the memory. */
+/**
+ * Prints no exponent, which an integer column would refuse, unless it is so large that its zeros could fill the memory.
+ */
 const decimalText = (value: Decimal) => (Math.abs(value.e) > MAX_NUMERIC_DIGITS ? String(value) : value.toFixed());
 
 function describe(value: unknown): string {
@@ -119,7 +121,10 @@ function numberText(value: number, type: ColumnType | undefined): string {
 
 const PLAIN_DEPTH = 32;
 
-/** Whether JSON.stringify is sure to lose nothing. It is far quicker than a replacer, which judges the rest, and cycles. */
+/**
+ * Whether JSON.stringify is sure to lose nothing. Other values, and cycles, need the far slower replacer
+ * `refuseLosses`.
+ */
 function isPlainJson(value: unknown, depth: number): boolean {
   if (typeof value === 'number') return Number.isFinite(value);
   if (typeof value !== 'object' || value === null) return true;
@@ -196,7 +201,7 @@ function nullElement({ noNullElements }: ColumnType): string {
   return 'NULL';
 }
 
-// One more than PostgreSQL allows, so that it words the refusal, and a cycle still ends.
+// One more than PostgreSQL allows, so that the error is the server's own, and a cycle still ends.
 const DEEPEST = MAX_ARRAY_DIMENSIONS + 1;
 
 function arrayText(list: ArrayLike<unknown>, type: ColumnType, depth: number, times?: TimeOptions): string {

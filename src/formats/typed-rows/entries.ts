@@ -1,5 +1,5 @@
-// Rows that a sender has read from a file, for a receiver that must read them alike without having the file.
-// docs/protocols.md describes the bytes.
+// The entries of the typed rows format. A sender reads a file and sends its rows in this format, so that the receiver
+// gets the same rows without having the file. docs/protocols.md describes the bytes.
 import type { Problem } from '../../base/problem.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Spelling } from '../../core/spelling.js';
@@ -40,7 +40,7 @@ export interface Row {
   type: 'row';
   line: number;
   cells: (string | null)[];
-  /** The cells that a workbook has as a number or a date, which nobody spelled. */
+  /** The cells that a workbook stores as a number or a date, and not as text. */
   exact: number[];
   /** The cells that show an error, or a formula with no value. */
   flawed: number[];
@@ -71,4 +71,6 @@ export type Entry = Start | StylesEntry | Row | BadRecord | End;
 export type Entries = AsyncIterable<Entry[]> | Iterable<Entry[]>;
 
 /** A cell of a frame of rows is -1 for NULL, or else its length times `CELL_FLAGS`, plus its flags. */
-export const [EXACT, FLAWED, CELL_FLAGS] = [1, 2, 4];
+export const EXACT = 1;
+export const ERROR_CELL = 2;
+export const CELL_FLAGS = 4;

@@ -1,10 +1,11 @@
-// Turns frames back into entries. The sender may be a stranger, so each field is checked, and only known ones are kept.
+// Decodes frames of typed rows into entries. The sender may be an untrusted caller, so each field is checked, and only
+// known fields are kept.
 import { decodeText, encodeText, viewOf } from '../../base/bytes.js';
 import type { CopyError } from '../../base/error.js';
 import { problemError, rowTooLarge } from '../../base/problem.js';
 import { damaged } from '../../input/refusals.js';
 import { MAX_COLUMNS } from '../../schema/columns.js';
-import { CELL_FLAGS, type Entry, EXACT, FLAWED, LENGTHS_BYTES, MAX_NOTE_BYTES, type Row } from './entries.js';
+import { CELL_FLAGS, type Entry, ERROR_CELL, EXACT, LENGTHS_BYTES, MAX_NOTE_BYTES, type Row } from './entries.js';
 
 const MAX_WARNINGS = 64;
 const MAX_CURRENCY_BYTES = 12;
@@ -73,7 +74,7 @@ const style = record({
 
 const badRecord = record({
   line,
-  // Those of a reader. With another, the sender could pass for the database or for `validate`.
+  // Only the codes that a file's reader gives. With any other, the sender could pose as the database or as `validate`.
   code: oneOf('22P04', '22021', '22P05', '54000', '54011'),
   reason: text,
   hint: optional(text),
@@ -99,23 +100,24 @@ function rowsOf(listed: unknown, all: string, delimiter: string): Row[] {
   }
   const rows = codesOfRows(listed).map(([first, textLength = refuse(), ...codes]): Row => {
     const exact: number[] = [];
-    const flawed: number[] = [];
+    const errorCells: number[] = [];
     const cells = codes.map((code, index) => {
       if (code < 0) return null;
       if (code & EXACT) exact.push(index);
-      if (code & FLAWED) flawed.push(index);
+      if (code & ERROR_CELL) errorCells.push(index);
       return take(Math.floor(code / CELL_FLAGS));
     });
     const text = textLength < 0 ? cells.join(delimiter) : take(textLength);
-    return { type: 'row', line: line(first), cells, exact, flawed, text };
+    return { type: 'row', line: line(first), cells, exact, flawed: errorCells, text };
   });
   return at === all.length && rows.length > 0 ? rows : refuse();
 }
 
-/** Of the frame that `bytes` begin with. They must hold its lengths. */
+/** The length of the frame that `bytes` begin with. They must hold at least its two lengths. */
 export function frameLength(bytes: Uint8Array, maxRowBytes: number): number {
   const view = viewOf(bytes);
-  const [noteBytes, textBytes] = [view.getUint32(0), view.getUint32(4)];
+  const noteBytes = view.getUint32(0);
+  const textBytes = view.getUint32(4);
   if (noteBytes > MAX_NOTE_BYTES) refuse();
   if (textBytes > 2 * maxRowBytes + SPARE_TEXT_BYTES) throw problemError(rowTooLarge(maxRowBytes));
   return LENGTHS_BYTES + noteBytes + textBytes;
@@ -129,7 +131,7 @@ function parsed(json: string): Record<string, unknown> {
   }
 }
 
-/** At least one. `frame` is exactly one frame. */
+/** The entries of exactly one frame. There is always at least one. */
 export function entriesIn(frame: Uint8Array, delimiter: string): Entry[] {
   const textAt = LENGTHS_BYTES + viewOf(frame).getUint32(0);
   const note = parsed(decodeText(frame.subarray(LENGTHS_BYTES, textAt)));

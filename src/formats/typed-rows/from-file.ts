@@ -1,4 +1,4 @@
-// Opens a file as an import would, and gives what its reader gives as entries.
+// The sender's side of typed rows: opens a file as an import would, and turns its rows and bad rows into entries.
 import { Warnings } from '../../base/warnings.js';
 import { Owner } from '../../core/owner.js';
 import { Budget } from '../../input/budget.js';
@@ -18,7 +18,7 @@ export interface FileReading {
   given: FileDialect;
   matcher: Matcher;
   signal: AbortSignal | undefined;
-  /** The lines whose rows are wanted, if not all are. The others still settle the styles. */
+  /** The lines whose rows are wanted, if not all are. The others still help to decide the styles. */
   lines?: { has(line: number): boolean } | undefined;
 }
 
@@ -37,7 +37,7 @@ function stylesOf({ fields }: Schema): ColumnStyle[] {
   });
 }
 
-function rowsOf({ batch, origins }: Part, isSheet: boolean, flawed: number[], lines: FileReading['lines']): Row[] {
+function rowsOf({ batch, origins }: Part, isSheet: boolean, errorCells: number[], lines: FileReading['lines']): Row[] {
   const wanted = Array.from({ length: batch.rows }, (_, row) => row).filter(
     (row) => lines?.has(batch.line(row)) ?? true,
   );
@@ -45,7 +45,7 @@ function rowsOf({ batch, origins }: Part, isSheet: boolean, flawed: number[], li
   return wanted.map((row) => {
     const cells = batch.cells(row);
     const exact = isSheet ? cells.flatMap((cell, at) => (cell !== null && batch.isExact(row, at) ? at : [])) : [];
-    return { type: 'row', line: records.line(row), cells, exact, flawed, text: records.text(row) };
+    return { type: 'row', line: records.line(row), cells, exact, flawed: errorCells, text: records.text(row) };
   });
 }
 
@@ -57,7 +57,8 @@ function badRecordOf({ problem, text, fatal, exact }: BadRow, { schema, names }:
 
 async function* entriesOf(file: OpenFile, { lines }: FileReading): AsyncGenerator<Entry[]> {
   const isSheet = file.dialect.format === 'xlsx';
-  let [schema, sent]: [Schema | undefined, string] = [undefined, ''];
+  let schema: Schema | undefined;
+  let sent: string = '';
   function restyled(latest: Schema): Entry[] {
     if (latest === schema) return [];
     schema = latest;
@@ -70,8 +71,8 @@ async function* entriesOf(file: OpenFile, { lines }: FileReading): AsyncGenerato
   for (let next = await file.next(); next; next = await file.next()) {
     const { part, unfinished } = isBad(next) ? (next.cells ?? {}) : { part: next, unfinished: [] };
     if (part) {
-      const flawed = part.schema.fields.flatMap(({ name, cell }) => (unfinished?.includes(name) ? cell : []));
-      yield [...restyled(part.schema), ...rowsOf(part, isSheet, flawed, lines)];
+      const errorCells = part.schema.fields.flatMap(({ name, cell }) => (unfinished?.includes(name) ? cell : []));
+      yield [...restyled(part.schema), ...rowsOf(part, isSheet, errorCells, lines)];
     } else if (isBad(next)) {
       const record = badRecordOf(next, file);
       if (record.fatal || (lines?.has(record.line) ?? true)) yield [record];

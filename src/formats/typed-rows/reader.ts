@@ -1,5 +1,6 @@
-// Gives the parts and the bad rows that the sender's reader gave, with nothing detected again. The sender says only
-// what its file has and how that is spelled: where each column goes, and its type, are the receiver's to say.
+// The receiver's side of typed rows: gives the rows and bad rows that the sender's reader gave, and detects nothing
+// again. The sender says only what its file has and how that is spelled. The receiver decides each column's destination
+// and type.
 import { encodeText } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
@@ -16,9 +17,9 @@ import { chosenColumns } from '../copy/dialect.js';
 import { type FileDialect, followsCopyRules, refuseFields } from '../file-dialect.js';
 import type { Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
-import { type LookAhead, Settling } from '../settling.js';
+import { type ScanAhead, StyleResolver } from '../style-resolver.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
-import { flawedRow, flawShownAs } from '../xlsx/flaws.js';
+import { badRowOfErrors, errorShownAs } from '../xlsx/error-cells.js';
 import {
   type BadRecord,
   type ColumnStyle,
@@ -32,7 +33,7 @@ import {
 import { damagedRows, entriesIn, frameLength } from './frames.js';
 
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
-/** Each change of style may cost a statement, and an honest column settles only once. */
+/** Each change of style may cost a statement, and a real file decides a column's style only once. */
 const STYLE_CHANGES_PER_COLUMN = 4;
 
 async function readFrame(input: Input, { maxRowBytes }: Hints, delimiter: string): Promise<Entry[]> {
@@ -46,7 +47,7 @@ async function readFrame(input: Input, { maxRowBytes }: Hints, delimiter: string
   return entriesIn(frame, delimiter);
 }
 
-/** Without `withExact`, a cell that nobody spelled is NULL. */
+/** Without `withExact`, a cell that a workbook stored as a number or a date is NULL. */
 function load(source: CellSource, rows: readonly Row[], withExact: boolean): Batch {
   const width = rows[0]?.cells.length ?? 0;
   const lengths = new Int32Array(rows.length * width);
@@ -75,7 +76,7 @@ class TypedRowsReader implements OpenFile {
   readonly #cells: CellSource;
   readonly #forced: Record<'forceNull' | 'forceNotNull', boolean[]>;
   #styles!: Styles;
-  #settling!: Settling;
+  #resolver!: StyleResolver;
   #styleChanges = 0;
   /** The present frame's, and how many of them have been taken. */
   #entries: Entry[] = [];
@@ -103,7 +104,7 @@ class TypedRowsReader implements OpenFile {
   }
 
   get schema(): Schema | undefined {
-    return this.names.length > 0 ? this.#settling.schema : undefined;
+    return this.names.length > 0 ? this.#resolver.schema : undefined;
   }
 
   get header(): string {
@@ -138,18 +139,19 @@ class TypedRowsReader implements OpenFile {
       const spelling = { decimal, dateOrder, currency, hasOwnNull, orderGuessed: !given.dateOrder };
       styles.add(cell, unwraps ? { ...to, spelling: { kind: 'text' } } : to, spelling);
     });
-    // A column that is still open is in doubt beside one that has decimal commas.
-    for (const { spelling, survey } of styles.columns)
-      if (spelling.kind === 'number' && spelling.decimal === ',') survey.addNumber('0,5', 0);
+    // Record the decimal commas in the statistics, since they make 1.234 ambiguous in any column that is still
+    // undecided.
+    for (const column of styles.columns)
+      if (column.spelling.kind === 'number' && column.spelling.decimal === ',') column.survey.addNumber('0,5', 0);
     this.#styles = styles;
-    this.#settling = new Settling({ fields: fieldsOf(this.#destinations) }, styles, this.#lookAhead, this.#hints);
+    this.#resolver = new StyleResolver({ fields: fieldsOf(this.#destinations) }, styles, this.#lookAhead, this.#hints);
   }
 
   /**
-   * The sender settles each style before a row needs it. This is for the rest: a cell that a person has edited since,
+   * The sender decides each style before a row needs it. This is for the rest: a cell that a person has edited since,
    * and a column whose type the sender could not know, such as one that is looked up by a date.
    */
-  readonly #lookAhead: LookAhead = async (rest, length, visit) => {
+  readonly #lookAhead: ScanAhead = async (rest, length, visit) => {
     const { owner, maxRowBytes } = this.#hints;
     const { bytes, whole } = await this.#input.peek(length);
     const cells = new CellSource(owner);
@@ -217,11 +219,11 @@ class TypedRowsReader implements OpenFile {
         withoutText: () => found,
       };
     };
-    const batch = await this.#settling.take(whole);
-    return { batch, schema: this.#settling.schema, origins };
+    const batch = await this.#resolver.take(whole);
+    return { batch, schema: this.#resolver.schema, origins };
   }
 
-  /** `first`, and the good rows that follow it in its frame. A row with a flawed cell goes alone. */
+  /** `first`, and the good rows that follow it in its frame. A row with an error cell goes alone. */
   async #readRows(first: Row): Promise<Part | BadRow> {
     const problem = this.#problemOf(first);
     const isPlain = (entry: Entry | undefined): entry is Row =>
@@ -235,12 +237,12 @@ class TypedRowsReader implements OpenFile {
     this.#rows = rows;
     const part = await this.#partOf(load(this.#cells, rows, true));
     if (first.flawed.length === 0) return part;
-    const flawIn = (cell: number) => (first.flawed.includes(cell) ? flawShownAs(first.cells[cell]) : undefined);
-    return flawedRow(part, flawIn, this.#hints.given.values) ?? part;
+    const errorIn = (cell: number) => (first.flawed.includes(cell) ? errorShownAs(first.cells[cell]) : undefined);
+    return badRowOfErrors(part, errorIn, this.#hints.given.values) ?? part;
   }
 
   async next(): Promise<Part | BadRow | null> {
-    const { rest } = this.#settling;
+    const { rest } = this.#resolver;
     if (rest) return this.#partOf(rest);
     while (!this.#ended) {
       if (this.#taken === this.#entries.length) {
@@ -264,8 +266,8 @@ class TypedRowsReader implements OpenFile {
     return null;
   }
 
-  chooseTypes(_: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
-    return guessTypes(surveys, this.#hints.given, '');
+  chooseTypes(_: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+    return guessTypes(columnStats, this.#hints.given, '');
   }
 
   finish(): void {}

@@ -1,11 +1,13 @@
+// Encodes entries as the frames of the typed rows format.
 import { concatBytes, encodeText, viewOf } from '../../base/bytes.js';
-import { CELL_FLAGS, type Entries, EXACT, FLAWED, LENGTHS_BYTES, type Row, SIGNATURE, VERSION } from './entries.js';
+import { CELL_FLAGS, type Entries, ERROR_CELL, EXACT, LENGTHS_BYTES, type Row, SIGNATURE, VERSION } from './entries.js';
 
 /** A frame of rows ends once it has this many characters and cells. */
 const FRAME_SIZE = 48 * 1024;
 
 function frame(note: object, text = ''): Uint8Array {
-  const [json, bytes] = [encodeText(JSON.stringify(note)), encodeText(text)];
+  const json = encodeText(JSON.stringify(note));
+  const bytes = encodeText(text);
   const whole = concatBytes([new Uint8Array(LENGTHS_BYTES), json, bytes]);
   viewOf(whole).setUint32(0, json.length);
   viewOf(whole).setUint32(4, bytes.length);
@@ -21,10 +23,10 @@ class RowsFrame {
     return this.#text.length + this.#numbers >= FRAME_SIZE;
   }
 
-  add({ line, cells, exact, flawed, text }: Row, delimiter: string): void {
+  add({ line, cells, exact, flawed: errorCells, text }: Row, delimiter: string): void {
     const codes = cells.map((cell) => (cell === null ? -1 : cell.length * CELL_FLAGS));
     for (const at of exact) if (cells[at] !== null) (codes[at] as number) |= EXACT;
-    for (const at of flawed) if (cells[at] !== null) (codes[at] as number) |= FLAWED;
+    for (const at of errorCells) if (cells[at] !== null) (codes[at] as number) |= ERROR_CELL;
     // Most records are just their cells, and need not be sent twice.
     const isImplied = text === cells.join(delimiter);
     this.#rows.push([line, isImplied ? -1 : text.length, ...codes]);

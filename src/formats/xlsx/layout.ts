@@ -1,11 +1,11 @@
-// Finds the table in a sheet: which rows are titles, names and data, and which columns it takes. The rows and
-// their names are judged as those of a CSV file are. But a table may begin in any column, with its title in another.
+// Finds the table in a sheet: which rows are titles, names and data, and which columns it takes. Titles and the header
+// are detected as in a CSV file. But a sheet's table may begin in any column, with its title in another.
 import { checkWidth, defaultName } from '../../schema/columns.js';
 import type { Question } from '../../schema/question.js';
 import { detectHeading, type Heading } from '../csv/sniff/header.js';
 import { isFilled, type SampleRow } from '../csv/sniff/sample.js';
 import { findSpacers, hasRowNumbers, warnOfColumns, warnOfTitles } from '../csv/sniff/shape.js';
-import { settleColumns } from '../csv/sniff/width.js';
+import { detectColumns } from '../csv/sniff/width.js';
 import { cached, type Hints } from '../format.js';
 import { csvRecord } from '../records-as-csv.js';
 import { type Area, lineOf, onlyRow, type Scanner, type SheetRow } from './scanner.js';
@@ -16,7 +16,7 @@ const SAMPLE_CHARACTERS = 1024 * 1024;
 export type Scan = (area: Area) => Scanner;
 
 export interface SheetLayout {
-  /** Of the data alone. */
+  /** The area of the data, without titles or header. */
   area: Area & { firstColumn: number; width: number };
   /** One for each column. Made up where the sheet has none. */
   names: string[];
@@ -27,7 +27,7 @@ export interface SheetLayout {
   rowNumbers: boolean;
   /** The first rows of data. */
   rows: SampleRow[];
-  /** The first rows of data, with only the cells that someone spelled. */
+  /** The first rows of data, with only the cells that are stored as text. */
   spelled: SampleRow[];
   /** The header as CSV, with its line end. */
   headerText: string;
@@ -35,7 +35,8 @@ export interface SheetLayout {
 }
 
 export async function firstRows(scan: Scan, area: Area, most: number): Promise<SheetRow[]> {
-  const [scanner, rows] = [scan(area), [] as SheetRow[]];
+  const scanner = scan(area);
+  const rows: SheetRow[] = [];
   try {
     for (let size = 0; rows.length < most && (size < SAMPLE_CHARACTERS || rows.length < 3); ) {
       const next = await scanner.next();
@@ -51,7 +52,8 @@ export async function firstRows(scan: Scan, area: Area, most: number): Promise<S
 
 /** The first of the last `count` lines that are not blank. It takes a pass of its own. */
 async function footerLine(scan: Scan, count: number): Promise<number> {
-  const [scanner, lines] = [scan({ firstLine: 1 }), [] as number[]];
+  const scanner = scan({ firstLine: 1 });
+  const lines: number[] = [];
   try {
     for (let next = await scanner.next(); next; next = await scanner.next()) {
       if (lines.push(lineOf(next, 0)) > 2 * count) lines.splice(0, count);
@@ -80,7 +82,8 @@ export async function findLayout(
   { given, matcher, warnings, cache }: Hints,
   exported: boolean,
 ): Promise<SheetLayout> {
-  const [target, firstLine] = [matcher.heading, 1 + (given.skipLines ?? 0)];
+  const target = matcher.heading;
+  const firstLine = 1 + (given.skipLines ?? 0);
   const { skipFooter } = given;
   const footer = skipFooter && (await cached(cache, `footer ${skipFooter}`, () => footerLine(scan, skipFooter)));
   const endLine = footer ? Math.max(firstLine, footer) : undefined;
@@ -105,9 +108,10 @@ export async function findLayout(
   if (found.edge > 0 && spare >= found.edge) found = detect(0);
 
   const { edge, rows, heading } = found;
-  const [first, dataStart] = [rows[heading.titles], heading.titles + heading.headerRows];
+  const first = rows[heading.titles];
+  const dataStart = heading.titles + heading.headerRows;
   const data = rows.slice(dataStart);
-  const { names } = first ? settleColumns(heading, data, target) : { names: [] };
+  const { names } = first ? detectColumns(heading, data, target) : { names: [] };
   checkWidth(names.length);
   if (first) warnOfTitles(warnings, { rows, faults: [], strayQuotes: 0 }, heading, firstLine);
   warnOfColumns(warnings, heading, { names, spare: 0 }, first?.line);

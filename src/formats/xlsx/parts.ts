@@ -31,11 +31,11 @@ export function xmlFailure(status: 'cut off' | 'malformed' | 'doctype', part: Zi
   return damagedWorkbook(`${name} ${status === 'cut off' ? 'ends too soon' : 'is not well-formed XML'}`, line);
 }
 
-function* tagsOf(outline: string): Generator<Tag> {
-  for (let at = 0, end = 0; at < outline.length; at = end) {
-    end = outline.indexOf('\x01', at + 1);
-    if (end < 0) end = outline.length;
-    const [name = '', ...rest] = outline.slice(at + 1, end).split('\x02', 201);
+function* tagsOf(encoded: string): Generator<Tag> {
+  for (let at = 0, end = 0; at < encoded.length; at = end) {
+    end = encoded.indexOf('\x01', at + 1);
+    if (end < 0) end = encoded.length;
+    const [name = '', ...rest] = encoded.slice(at + 1, end).split('\x02', 201);
     const attributes = new Map<string, string>();
     for (let i = 0; i < rest.length; i += 2) attributes.set(rest[i] as string, rest[i + 1] as string);
     yield { name, attributes };

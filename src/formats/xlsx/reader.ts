@@ -1,5 +1,5 @@
-// Reads one sheet of a workbook. Its text cells are read as a CSV file's are, in the style that they show. Its
-// numbers and dates are exact, and neither show a style nor need one.
+// Reads one sheet of a workbook. Text cells are read as a CSV file's are, with their decimal mark and date order
+// detected. Cells that are stored as numbers or dates are exact, and play no part in that detection.
 import { invalidOption, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
 import type { Batch } from '../../core/batch.js';
@@ -13,15 +13,15 @@ import type { Survey } from '../../schema/survey.js';
 import { type Guess, guessTypes } from '../../schema/type-guess.js';
 import { cellOfRecord } from '../copy/records.js';
 import { checkOrder } from '../csv/reader.js';
-import { RowWatch } from '../csv/row-watch.js';
 import { isFilled } from '../csv/sniff/sample.js';
+import { TableChecker } from '../csv/table-checker.js';
 import { type FileDialect, refuseFields } from '../file-dialect.js';
 import { cached, type Hints, type OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
 import { csvRecord, withDecimalCommas } from '../records-as-csv.js';
-import { type LookAhead, Settling } from '../settling.js';
+import { type ScanAhead, StyleResolver } from '../style-resolver.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
-import { flawedRow } from './flaws.js';
+import { badRowOfErrors } from './error-cells.js';
 import { findLayout, firstRows, type Scan, type SheetLayout } from './layout.js';
 import {
   type CellKind,
@@ -67,8 +67,8 @@ class SheetReader implements OpenFile {
   readonly #scanner: Scanner;
   readonly #cells: CellSource;
   readonly #styles: Styles;
-  readonly #settling: Settling;
-  readonly #watch: RowWatch;
+  readonly #resolver: StyleResolver;
+  readonly #checker: TableChecker;
 
   constructor(sheet: ChosenSheet, destinations: readonly (Destination | null)[], hints: Hints) {
     const { area, spacers, spelled } = sheet.layout;
@@ -79,7 +79,7 @@ class SheetReader implements OpenFile {
     this.#cells = new CellSource(hints.owner);
     const syntax = { ...RECORD_SYNTAX, maxRowBytes: 2 ** 29 };
     const leftOut = spacers.filter((cell) => !destinations[cell]);
-    this.#watch = new RowWatch({ ...sheet, ...sheet.layout, spacers: leftOut, syntax }, hints);
+    this.#checker = new TableChecker({ ...sheet, ...sheet.layout, spacers: leftOut, syntax }, hints);
     const styles = new Styles(hints.given, '');
     destinations.forEach((to, cell) => {
       // An export has no cell for NULL, and a type such as tsvector has an empty value.
@@ -88,7 +88,7 @@ class SheetReader implements OpenFile {
     for (const { cells, line } of spelled) styles.observe(styles.columns, (cell) => cells[cell], line);
     styles.settleByOwnValues();
     this.#styles = styles;
-    this.#settling = new Settling({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints);
+    this.#resolver = new StyleResolver({ fields: fieldsOf(destinations) }, styles, this.#lookAhead, hints);
   }
 
   get names(): readonly string[] {
@@ -96,7 +96,7 @@ class SheetReader implements OpenFile {
   }
 
   get schema(): Schema | undefined {
-    return this.names.length > 0 ? this.#settling.schema : undefined;
+    return this.names.length > 0 ? this.#resolver.schema : undefined;
   }
 
   get header(): string {
@@ -104,7 +104,9 @@ class SheetReader implements OpenFile {
   }
 
   get dialect(): OpenFile['dialect'] {
-    const [{ given }, { name, layout }, { shown }] = [this.#hints, this.#sheet, this.#styles];
+    const { given } = this.#hints;
+    const { name, layout } = this.#sheet;
+    const { shown } = this.#styles;
     return withoutUndefined({
       ...given,
       format: 'xlsx',
@@ -130,7 +132,7 @@ class SheetReader implements OpenFile {
   }
 
   /** A second scanner reads the sheet again, from its start. */
-  readonly #lookAhead: LookAhead = async (rest, bytes, visit) => {
+  readonly #lookAhead: ScanAhead = async (rest, bytes, visit) => {
     const scanner = this.#sheet.scan({ ...this.#sheet.layout.area, firstLine: rest.line(0) });
     const cells = new CellSource(this.#hints.owner);
     try {
@@ -164,19 +166,21 @@ class SheetReader implements OpenFile {
   }
 
   async next(): Promise<Part | BadRow | null> {
-    let next: Batch | undefined = this.#settling.rest;
-    let flawed = false;
+    let next: Batch | undefined = this.#resolver.rest;
+    let hasErrorCell = false;
     if (!next) {
       const rows = this.names.length > 0 ? await this.#scanner.next() : null;
-      if (!rows) this.#watch.end();
+      if (!rows) this.#checker.end();
       if (!rows || rows.stray) return rows && this.#stray(onlyRow(rows));
       next = this.#cells.adopt(rows);
-      flawed = rows.flawed;
+      hasErrorCell = rows.hasErrorCell;
     }
-    const batch = await this.#settling.take(next);
-    this.#watch.see(batch);
-    const part = { batch, schema: this.#settling.schema, origins: this.#origins };
-    return (flawed && flawedRow(part, (cell) => this.#scanner.flawIn(cell), this.#hints.given.values)) || part;
+    const batch = await this.#resolver.take(next);
+    this.#checker.see(batch);
+    const part = { batch, schema: this.#resolver.schema, origins: this.#origins };
+    return (
+      (hasErrorCell && badRowOfErrors(part, (cell) => this.#scanner.errorIn(cell), this.#hints.given.values)) || part
+    );
   }
 
   #stray({ cells, line, typed }: SheetRow): BadRow {
@@ -188,7 +192,7 @@ class SheetReader implements OpenFile {
     const reason = `the cell ${columnLetters(at)}${line}, ${quoted(value)}, lies beside the table, under no name`;
     const hint = 'If it is a note below the table, set skipFooter to the number of lines to leave out.';
     const first = Math.min(at, firstColumn);
-    this.#watch.seeBad(line);
+    this.#checker.seeBad(line);
     return {
       problem: { code: '22P04', reason, hint, line, value },
       text: csvRecord(cells.slice(first)),
@@ -196,8 +200,8 @@ class SheetReader implements OpenFile {
     };
   }
 
-  chooseTypes(fields: readonly SchemaField[], surveys: readonly Survey[]): Guess[] {
-    return guessTypes(surveys, this.#hints.given, '').map((guess, at) => {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+    return guessTypes(columnStats, this.#hints.given, '').map((guess, at) => {
       const held = this.#scanner.kindsIn((fields[at] as SchemaField).cell);
       if (held.includes('code')) return { type: 'text' };
       const [, type] = TYPES_BY_KINDS.find(([kinds]) => held.every((kind) => kinds.includes(kind))) ?? [];
@@ -206,8 +210,9 @@ class SheetReader implements OpenFile {
   }
 
   finish(): void {
-    this.#watch.ask();
-    const [{ warnings }, { blankRows, hiddenRows }] = [this.#hints, this.#scanner.remarks()];
+    this.#checker.ask();
+    const { warnings } = this.#hints;
+    const { blankRows, hiddenRows } = this.#scanner.remarks();
     warnings.add('BLANK_ROWS_DROPPED', 'blank rows were dropped', blankRows);
     warnings.add('HIDDEN_ROWS', 'rows that are hidden or filtered out were read like the others', hiddenRows);
     this.#styles.warnOfCurrencies(warnings);

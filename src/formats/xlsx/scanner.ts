@@ -1,4 +1,4 @@
-// One pass over a sheet, or over the shared strings, as wasm/formats/sheet.h describes it.
+// Scans a sheet's XML into rows, or reads the shared strings, in one pass. It wraps wasm/formats/sheet.h.
 import { decodeText, NO_BYTES, viewOf } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import { problemError, rowTooLarge } from '../../base/problem.js';
@@ -15,7 +15,7 @@ const STATUSES = [
   'needs input',
   'done',
   'stray row',
-  'flawed row',
+  'error row',
   'needs merges',
   'malformed',
   'doctype',
@@ -60,15 +60,15 @@ export interface Area {
 }
 
 /**
- * With `stray`, one row from column A on, which has a value beside the area. With `flawed`, one row that has an
- * error or a formula that was never calculated.
+ * With `stray`, it is one row from column A on, which has a value beside the area. With `hasErrorCell`, it is one row
+ * that has an error or a formula that was never calculated.
  */
-export type ScannedRows = MadeRows & { stray: boolean; flawed: boolean };
+export type ScannedRows = MadeRows & { stray: boolean; hasErrorCell: boolean };
 
 export interface SheetRow {
   line: number;
   cells: (string | null)[];
-  /** For each cell, whether it is a number, a date or a truth value, and not text as someone spelled it. */
+  /** For each cell, whether it is a number, a date or a boolean, and not text. */
   typed: boolean[];
 }
 
@@ -80,7 +80,8 @@ export function onlyRow(rows: MadeRows): SheetRow {
   const spans = viewOf(rows.cells);
   const row: SheetRow = { line: lineOf(rows, 0), cells: [], typed: [] };
   for (let column = 0; column < width; column++) {
-    const [at, length] = [spans.getUint32(8 * column, true), spans.getInt32(8 * column + 4, true)];
+    const at = spans.getUint32(8 * column, true);
+    const length = spans.getInt32(8 * column + 4, true);
     const from = at < aside.length ? aside.subarray(at) : text.subarray(at - aside.length);
     row.cells.push(length < 0 ? null : decodeText(from.subarray(0, length)));
     row.typed.push(at < aside.length);
@@ -88,7 +89,7 @@ export function onlyRow(rows: MadeRows): SheetRow {
   return row;
 }
 
-/** The same rows, with NULL for each cell that nobody spelled. */
+/** The same rows, with NULL for each cell that is not stored as text. */
 export function withoutExactCells(rows: MadeRows): MadeRows {
   const spans = new Int32Array(rows.cells.slice().buffer);
   for (let at = 0; at < spans.length; at += 2) if ((spans[at] as number) < rows.aside.length) spans[at + 1] = -1;
@@ -133,18 +134,23 @@ export class Scanner {
 
   /** `null` at the end. */
   async next(): Promise<ScannedRows | null> {
-    // Not every pass gives its rows to anyone. The last ones are counted now, since a view must not outlast a wait.
+    // Some passes discard their rows, so the scanner counts them against the budget itself. It counts the previous
+    // batch, since a view of the module's memory must not be held across an await.
     await this.#budget.step(this.#lastBytes);
     if (!this.#at) return null;
     const status = await this.#advance(this.#module.call.scan_rows);
     if (status === 'done') return null;
-    const rows = { ...this.#module.rows(this.#at), stray: status === 'stray row', flawed: status === 'flawed row' };
+    const rows = {
+      ...this.#module.rows(this.#at),
+      stray: status === 'stray row',
+      hasErrorCell: status === 'error row',
+    };
     this.#lastBytes = rows.text.length + rows.width * rows.count;
     return rows;
   }
 
-  /** What is wrong with a cell of the flawed row that was just read. */
-  flawIn(column: number): 'error' | 'unsaved' | undefined {
+  /** What is wrong with a cell of the error row that was just read. */
+  errorIn(column: number): 'error' | 'unsaved' | undefined {
     const kind = CELL_KINDS[this.#module.bytes(this.#module.call.scanner_flaws(this.#at) + column, 1)[0] as number];
     return kind === 'error' || kind === 'unsaved' ? kind : undefined;
   }
@@ -170,11 +176,11 @@ export class Scanner {
     });
   }
 
-  async #advance(scan: (scanner: number) => number): Promise<'rows' | 'stray row' | 'flawed row' | 'done'> {
+  async #advance(scan: (scanner: number) => number): Promise<'rows' | 'stray row' | 'error row' | 'done'> {
     const module = this.#module;
     for (;;) {
       const status = STATUSES[scan(this.#at)] ?? 'malformed';
-      if (status === 'rows' || status === 'stray row' || status === 'flawed row') return status;
+      if (status === 'rows' || status === 'stray row' || status === 'error row') return status;
       if (status === 'needs merges') {
         await this.#readMerges();
         if (!this.#at) return 'done';

@@ -1,4 +1,5 @@
-// A sheet keeps a date as a number, and only the cell's format tells the two apart.
+// Classifies a workbook's number formats. A sheet keeps a date as a number, and only the cell's format tells the
+// two apart.
 //
 //   0.00%   a number      d-mmm-yy   a date       [h]:mm   a duration
 //   00000   a code        h:mm       a time       [Red]0 "days"   a number, for all its letters
@@ -19,7 +20,13 @@ import {
 import type { Tag } from './parts.js';
 
 /** As in wasm/formats/sheet_values.h. */
-const [NUMBER, DATE, TIMESTAMP, TIME, DURATION, DECORATED, CODE] = [0, 1, 2, 3, 4, 5, 6];
+const NUMBER = 0;
+const DATE = 1;
+const TIMESTAMP = 2;
+const TIME = 3;
+const DURATION = 4;
+const DECORATED = 5;
+const CODE = 6;
 
 /** The formats that a file uses without spelling them. From 27 on they are East Asian and Thai. */
 const BUILT_IN: [shown: number, from: number, to: number][] = [
@@ -53,7 +60,7 @@ interface Style {
 
 type Token = ReturnType<typeof tokenize>[number];
 
-const MOMENTS: Record<string, number> = { date: DATE, datetime: TIMESTAMP, time: TIME };
+const DATETIME_STYLES: Record<string, number> = { date: DATE, datetime: TIMESTAMP, time: TIME };
 
 const isDigit = ({ type }: Token) => type === TOKEN_ZERO || type === TOKEN_HASH || type === TOKEN_QMARK;
 
@@ -65,12 +72,13 @@ function styleOf(spelled: string): Style {
   if (tokens.some(({ type }) => type === TOKEN_DURATION)) return { shown: DURATION };
 
   // Beside digits, letters with no quotes are a unit or a prefix, as in 0.00 USD, unless a date comes first, as in ss.00.
-  const [first, last] = [tokens.findIndex(isDigit), tokens.findLastIndex(isDigit)];
+  const first = tokens.findIndex(isDigit);
+  const last = tokens.findLastIndex(isDigit);
   const parts = tokens.slice(0, first < 0 ? undefined : first).filter(({ type }) => type === TOKEN_DATETIME);
   const isGeneral = tokens.some(({ type }) => type === TOKEN_GENERAL);
   const hasFraction = tokens[first - 1]?.type === TOKEN_POINT && /^s/i.test(tokens[first - 2]?.raw ?? '');
   if (!isGeneral && (first < 0 || hasFraction || parts.some(({ raw }) => raw.length > 1)))
-    return { shown: MOMENTS[getFormatInfo(parts.map(({ raw }) => raw).join(' ')).type] ?? NUMBER };
+    return { shown: DATETIME_STYLES[getFormatInfo(parts.map(({ raw }) => raw).join(' ')).type] ?? NUMBER };
 
   const format = all
     .map(({ type, raw }) => (type === TOKEN_DATETIME || type === TOKEN_ERROR ? `"${raw}"` : raw))

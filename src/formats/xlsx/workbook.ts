@@ -2,7 +2,7 @@
 //
 //   _rels/.rels -> xl/workbook.xml, the sheets' names -> xl/_rels/workbook.xml.rels -> sheets, styles, strings
 //
-// Those names are only a habit, so each part is found by the relation that leads to it.
+// Those names are only a convention, so each part is found by the relation that leads to it.
 import { quoted } from '../../base/error.js';
 import { FormatsModule } from '../../core/formats-module.js';
 import type { Budget } from '../../input/budget.js';
@@ -23,7 +23,7 @@ export interface Workbook {
   sheets: Sheet[];
   /** This library wrote it, and no other program has saved it since. */
   exported: boolean;
-  /** Call it before a sheet's rows are loaded. The core holds the merged ranges of one sheet at a time. */
+  /** Call it before a sheet's rows are loaded. The module holds the merged ranges of one sheet at a time. */
   select(part: ZipEntry): void;
   scan(part: ZipEntry, area: Area): Scanner;
   /** The rows that a sheet's tables declare as their totals. */
@@ -80,7 +80,8 @@ class Package {
 }
 
 async function totalsLines(parts: Package, sheet: ZipEntry): Promise<number[]> {
-  const [path, lines] = [resolve('', sheet.name), [] as number[]];
+  const path = resolve('', sheet.name);
+  const lines: number[] = [];
   if (!parts.find(path.replace(/[^/]*$/, '_rels/$&.rels'))) return lines;
   const relations = [...(await parts.relationsOf(path)).values()].filter(({ type }) => type === 'table');
   for (const part of new Set(relations.map(({ target }) => parts.find(target)))) {
@@ -117,7 +118,9 @@ export async function openWorkbook(
 
   const relations = await parts.relationsOf(path);
   const sheets: Sheet[] = [];
-  let [from1904, exported, uncalculated] = [false, false, false];
+  let from1904 = false;
+  let exported = false;
+  let uncalculated = false;
   for (const { name, attributes } of await readTags(parts, parts.get(path))) {
     if (name === 'workbookPr') from1904 ||= isTrue(attributes.get('date1904'));
     if (name === 'calcPr') uncalculated = isTrue(attributes.get('fullCalcOnLoad'));

@@ -1,4 +1,5 @@
-// What the rows below the top of a sample say of each column. Titles and names show by not fitting them.
+// Describes each column by the sample's lower rows, which are surely data. A title or a header is then recognised by
+// not fitting that description.
 
 import { sortOf, spellsNull } from '../../../schema/spelling.js';
 import { isFilled, type SampleRow, trimmedCells, usualWidth } from './sample.js';
@@ -13,14 +14,14 @@ const isYear = (cell: string) => /^(19|20)\d\d$/.test(cell);
 const isInteger = (cell: string) => /^-?\d+$/.test(cell);
 
 /** What a row at the top of a table is. */
-export type Verdict = 'names' | 'data' | 'either';
+export type RowKind = 'names' | 'data' | 'either';
 
 const countsUp = (cells: readonly string[]) =>
   cells.length > 1 && cells.every((cell, at) => isInteger(cell) && Number(cell) === Number(cells[0]) + at);
 
 export class Body {
   readonly width: number;
-  /** Up to the last column that is ever filled. */
+  /** The number of columns up to the last one that is ever filled. */
   readonly used: number;
   #foundSorts: number[] | undefined;
   readonly #rows: readonly SampleRow[];
@@ -32,7 +33,10 @@ export class Body {
     this.used = Math.max(1, ...even.map(({ cells }) => cells.findLastIndex(isFilled) + 1));
   }
 
-  /** The sort that most of each column's values are. A header that names a table's columns seldom needs them. */
+  /**
+   * Each column's usual sort of value, such as number or date. It is computed on first use, since a header that names
+   * the table's columns seldom needs it.
+   */
   get #sorts(): number[] {
     this.#foundSorts ??= Array.from({ length: this.width }, (_, column) => {
       const sorts = this.#values(column).map(sortOf).sort();
@@ -52,7 +56,7 @@ export class Body {
   }
 
   /** Of the row's cells in typed columns, how many are values and how many are words. */
-  judge(row: SampleRow): { values: number; words: number } {
+  countValuesAndWords(row: SampleRow): { values: number; words: number } {
     const fits = trimmedCells(row).flatMap((cell, column) => {
       const sort = spellsNull(cell) ? NO_SORT : (this.#sorts[column] ?? NO_SORT);
       return sort === NO_SORT ? [] : [sortOf(cell) === sort];
@@ -62,13 +66,13 @@ export class Body {
   }
 
   isData(row: SampleRow): boolean {
-    const { values, words } = this.judge(row);
+    const { values, words } = this.countValuesAndWords(row);
     return values > 0 && words === 0;
   }
 
   /** Words, and no value, where the rows have values. */
   isWords(row: SampleRow): boolean {
-    const { values, words } = this.judge(row);
+    const { values, words } = this.countValuesAndWords(row);
     return words > 0 && values === 0;
   }
 
@@ -80,7 +84,7 @@ export class Body {
   }
 
   /** Whether the row is names that are numbers: years, or the 0,1,2 that pandas gives to columns with no names. */
-  numbering(row: SampleRow): Verdict {
+  numbering(row: SampleRow): RowKind {
     const cells = trimmedCells(row).slice(0, this.used);
     const below = this.#rows.filter((other) => other !== row).map(trimmedCells);
     if (below.length === 0) return 'data';
@@ -108,7 +112,7 @@ export class Body {
     return (this.#sorts[column] ?? NO_SORT) !== NO_SORT;
   }
 
-  /** Names do not come again further down, as the values of a text column do. */
+  /** Whether at least half of the row's cells, but not all, recur further down. Values do that, and names do not. */
   recurs(row: SampleRow): boolean {
     const below = this.#rows.filter((other) => other !== row);
     const again = row.cells.filter(

@@ -1,6 +1,6 @@
-// With no table to go by: whether a file's first row is names or data, or may be either.
+// Decides whether a file's first row is a header or data, when there is no target table to compare its names with.
 import { snakeCase } from '../../../schema/new-names.js';
-import type { Body, Verdict } from './body.js';
+import type { Body, RowKind } from './body.js';
 import { countFilled, type SampleRow, trimmedCells } from './sample.js';
 
 const COMMON_NAMES = `id key code sku name title label text value type kind status note comment description category city country
@@ -14,14 +14,19 @@ const COMMON_NAME = new RegExp(
   `^(${COMMON_NAMES.split(/\s+/).join('|')})s?(_?\\d)?$|(^|_)(name|id|code|type|title|description|number|category)(_|$)`,
 );
 
-/** The case of its first word, and whether it has digits, is one letter or is a sentence. */
+/**
+ * A signature of the cell's look: the case of its first word, and whether it has digits, is one letter or is a
+ * sentence.
+ */
 function shapeOf(cell: string): string {
   const start = cell.slice(0, 100);
   const tests = [/^\p{Lu}/u, /^\p{Lu}{2}/u, /^\p{Ll}/u, /\d/, /^.$/, /(\s+\S+){4}/];
   return tests.map((test) => +test.test(start)).join('');
 }
 
-/** Above text alone, names show by being common ones, or by being unlike what is below them. */
+/**
+ * Whether a row above columns of text looks like a header: it has a common column name, or is unlike the rows below.
+ */
 function standsOut(row: SampleRow, below: readonly SampleRow[], body: Body): boolean {
   const cells = trimmedCells(row);
   const isAlphabet = cells.length > 1 && 'abcdefghijklmnopqrstuvwxyz'.startsWith(cells.join('').toLowerCase());
@@ -31,12 +36,15 @@ function standsOut(row: SampleRow, below: readonly SampleRow[], body: Body): boo
     if (cell === '' || values.includes(cell)) return false;
     if (COMMON_NAME.test(snakeCase(cell))) return true;
     if (body.isTyped(column)) return false;
-    const [shapes, hasFewValues] = [new Set(values.map(shapeOf)), 5 * new Set(values).size <= values.length];
+    const shapes = new Set(values.map(shapeOf));
+    const hasFewValues = 5 * new Set(values).size <= values.length;
     return values.length > 0 && (hasFewValues || (!shapes.has(shapeOf(cell)) && 2 * shapes.size <= values.length + 1));
   });
 }
 
-/** Inside a table of text, one odd cell is too little: half must be common names, or all unlike what is below. */
+/**
+ * A stricter test, for a row in the middle of a file: half its cells are common names, or all are unlike those below.
+ */
 export function isMostlyNames(row: SampleRow, below: readonly SampleRow[], all: readonly SampleRow[]): boolean {
   const filled = [...trimmedCells(row).entries()].filter(([, cell]) => cell);
   const isCommon = ([column, cell]: [number, string]) =>
@@ -46,12 +54,12 @@ export function isMostlyNames(row: SampleRow, below: readonly SampleRow[], all: 
   return 2 * filled.filter(isCommon).length >= filled.length || (below.length > 1 && filled.every(isUnlike));
 }
 
-export function judgeFirstRow(row: SampleRow, below: readonly SampleRow[], body: Body): Verdict {
+export function classifyFirstRow(row: SampleRow, below: readonly SampleRow[], body: Body): RowKind {
   const byLooks = () => (below.length === 0 || standsOut(row, below, body) ? 'names' : 'either');
   if (!body.hasTypes) return body.recurs(row) ? 'data' : byLooks();
   const numbering = body.numbering(row);
   if (numbering !== 'data') return numbering;
-  const { values, words } = body.judge(row);
+  const { values, words } = body.countValuesAndWords(row);
   if (words > 0) return values >= words || (words === 1 && body.saysNoValue(row)) ? byLooks() : 'names';
   if (values > 0) return 'data';
   // pandas and R leave the first name out, above the rows' numbers.

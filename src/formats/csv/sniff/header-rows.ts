@@ -1,7 +1,7 @@
 // Reads a header of several rows: merged cells, units, and rows that only repeat or underline it.
 
 import { simplify } from '../../../schema/names.js';
-import { type Body, NO_VALUE, type Verdict } from './body.js';
+import { type Body, NO_VALUE, type RowKind } from './body.js';
 import { countFilled, type SampleRow, trimmedCells } from './sample.js';
 
 // It has no \p{…}, which would add 8 ms to the start of every import.
@@ -18,7 +18,7 @@ const isDashes = (cell: string) => /^[-=:]+$/.test(cell);
 const isUnit = (cell: string) => UNIT.test(cell) && !NO_VALUE.test(cell);
 const isNoName = (cell: string) => cell === '' || isDashes(cell);
 
-/** The row with only some of its cells, so that the body judges those alone. */
+/** The row with only some of its cells, so that `Body` checks those alone. */
 const only = (row: SampleRow, keeps: (cell: string, column: number) => boolean): SampleRow => ({
   ...row,
   cells: trimmedCells(row).map((cell, column) => (keeps(cell, column) ? cell : null)),
@@ -30,7 +30,7 @@ const hasUnits = (row: SampleRow, body: Body) => body.isWords(only(row, isUnit))
 const isUnits = (row: SampleRow, body: Body) =>
   hasUnits(row, body) && trimmedCells(row).every((cell) => isUnit(cell) || isNoName(cell));
 
-/** A survey tool says each name again in words, or in JSON. An SQL shell draws a line. */
+/** Whether the row only restates or underlines the header, as questionnaire tools and SQL shells do. */
 function addsNothing(row: SampleRow, header: SampleRow, body: Body): boolean {
   const cells = trimmedCells(row);
   if (cells.every(isDashes) && cells.some((cell) => cell.length > 1)) return cells.length > 1 || body.hasTypes;
@@ -43,15 +43,16 @@ function addsNothing(row: SampleRow, header: SampleRow, body: Body): boolean {
 }
 
 /** A spreadsheet saves a merged cell as its text and then gaps, above a row that fills them. */
-function continuesNames(row: SampleRow, above: SampleRow, body: Body): Verdict {
-  const { values, words } = body.judge(only(row, (cell) => !isDashes(cell)));
+function continuesNames(row: SampleRow, above: SampleRow, body: Body): RowKind {
+  const { values, words } = body.countValuesAndWords(only(row, (cell) => !isDashes(cell)));
   if (values > 0 || !body.hasTypes) return 'data';
-  const [cells, upper] = [trimmedCells(row).slice(0, body.used), trimmedCells(above)];
+  const cells = trimmedCells(row).slice(0, body.used);
+  const upper = trimmedCells(above);
   const mostlyUnits = 2 * cells.filter((cell) => isUnit(cell) || isNoName(cell)).length > cells.length;
   if (words > 1 && mostlyUnits && hasUnits(row, body)) return 'names';
   if (countFilled(above) >= body.used || body.saysNoValue(row)) return 'data';
   const filledGaps = [...cells.keys()].filter((column) => cells[column] && !upper[column]);
-  // With few typed columns to go by, the two rows must fit like a jigsaw.
+  // With few typed columns to go by, each row must fill the other's gaps.
   if (cells[0] === '' && filledGaps.length > 0 && cells.every((cell, column) => cell || upper[column])) return 'names';
   if (words < 2) return 'data';
   // If the columns of values have their names already, these may be words in a row of data.
@@ -88,9 +89,9 @@ function readRows(rows: readonly SampleRow[], body: Body, joins: boolean): Heade
   for (const row of below.slice(0, -1)) {
     if (row.cells.length !== header.cells.length) break;
     if (!addsNothing(row, header, body)) {
-      const verdict = isUnits(row, body) ? 'names' : joins && continuesNames(row, levels.at(-1) as SampleRow, body);
-      if (verdict === 'either') return { headerRows, names: joinNames(levels), unsure: row };
-      if (verdict !== 'names') break;
+      const rowKind = isUnits(row, body) ? 'names' : joins && continuesNames(row, levels.at(-1) as SampleRow, body);
+      if (rowKind === 'either') return { headerRows, names: joinNames(levels), unsure: row };
+      if (rowKind !== 'names') break;
       if (joins) levels.push(row);
     }
     headerRows++;

@@ -6,7 +6,7 @@ import type { Question } from '../../../schema/question.js';
 import { looksLike } from '../../../schema/spelling.js';
 import type { ColumnType } from '../../../schema/types.js';
 import { Body } from './body.js';
-import { judgeFirstRow } from './first-row.js';
+import { classifyFirstRow } from './first-row.js';
 import { joinedHeader, plainHeader } from './header-rows.js';
 import { countFilled, isFilled, MAX_TITLE_ROWS, type SampleRow, trimmedCells } from './sample.js';
 import { countPreamble, countTitles, FEW_ROWS, hasBlankBetween, hasWholeNames, isComment, isValue } from './titles.js';
@@ -17,7 +17,7 @@ export interface Heading {
   /** How many rows hold its names: 0 for none, and several where cells were merged. */
   headerRows: number;
   names: string[];
-  /** What the rows leave open. */
+  /** Set if the rows can be read in two ways. */
   question?: Question | undefined;
 }
 
@@ -32,7 +32,7 @@ const noHeader = (titles: number): Heading => ({ titles, headerRows: 0, names: [
 
 const textOf = ({ cells }: SampleRow) => cells.slice(0, cells.findLastIndex(isFilled) + 1).join();
 
-/** With no `reason`, it is that the row names none of the table's columns. */
+/** Without `reason`, the question is asked because the row names none of the table's columns. */
 const headerOrData = (row: SampleRow, reason?: string): Question => ({
   option: 'header',
   choices: [true, false],
@@ -51,8 +51,8 @@ const countNames = (cells: readonly (string | null)[], target: HeadingTarget) =>
   cells.filter((cell) => cell && target.namesColumn(cell)).length;
 
 function fitsTypes({ cells }: SampleRow, types: readonly ColumnType[]): boolean {
-  const verdicts = types.map((type, column) => looksLike(type, cells[column]));
-  return verdicts.includes(true) && !verdicts.includes(false);
+  const fits = types.map((type, column) => looksLike(type, cells[column]));
+  return fits.includes(true) && !fits.includes(false);
 }
 
 /** The row that names most of the target's columns, unless rows of data stand above it. */
@@ -132,11 +132,12 @@ export function detectHeading(rows: readonly SampleRow[], hints: HeadingHints): 
   const joined = { titles, ...joinedHeader(rows.slice(titles), body) };
 
   if (hints.target) return headingForTarget(rows, body, joined, hints.target, hints);
-  const [title, top] = [rows[titles - 1], rows[titles] as SampleRow];
+  const title = rows[titles - 1];
+  const top = rows[titles] as SampleRow;
   const below = rows.slice(titles + 1);
-  const verdict = hints.header ? 'names' : judgeFirstRow(top, below, body);
-  if (verdict === 'either') return { ...joined, question: headerOrData(top, 'may be a header or data') };
-  if (verdict === 'names') {
+  const rowKind = hints.header ? 'names' : classifyFirstRow(top, below, body);
+  if (rowKind === 'either') return { ...joined, question: headerOrData(top, 'may be a header or data') };
+  if (rowKind === 'names') {
     if (title && mayBeHeader(title, top, body)) return { ...joined, question: whichHeader(title, top) };
     return { ...joined, question: hints.findTitles ? joined.unsure && whichHeader(top, joined.unsure) : undefined };
   }
@@ -144,7 +145,7 @@ export function detectHeading(rows: readonly SampleRow[], hints: HeadingHints): 
     at === titles - 1 && !!title && !body.isWords(title) && !hasBlankBetween(title, top);
   const isHeader = (row: SampleRow) =>
     hasWholeNames(row, body.used) && body.isWords(row) && !body.saysNoValue(row) && !trimmedCells(row).some(isValue);
-  // What was taken for data may be particulars, above the real header.
+  // What was taken for data may be labelled values, such as an account's details, above the real header.
   const header = hints.findTitles && body.used > 1 ? below.slice(0, 3).find(isHeader) : undefined;
   return { ...withoutHeader(rows, titles, mayBeData), question: header && whichHeader(top, header) };
 }

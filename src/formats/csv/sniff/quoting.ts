@@ -1,4 +1,4 @@
-// Given a delimiter, finds how a file quotes its fields and whether it spaces them.
+// Given a delimiter, detects a file's quote, its escape, its text for NULL, and whether a space follows each delimiter.
 import type { ReaderSetup } from '../../../core/reader.js';
 import type { Glimpse } from '../../../input/lookahead.js';
 import type { Question } from '../../../schema/question.js';
@@ -12,7 +12,7 @@ export interface Reading {
   setup: ReaderSetup & { delimiter: string; quote: string; escape: string; null: string };
   sample: Sample;
   /** Set if the file has \N, and does not show what that makes of its other cells. */
-  nullDoubt?: Question | undefined;
+  nullQuestion?: Question | undefined;
 }
 
 export interface ReadingHints {
@@ -27,11 +27,13 @@ export function evenness({ rows, faults, strayQuotes }: Sample): number {
 }
 
 /**
- * Only a space after every delimiter is the file's habit, and any other is part of a value. Some
+ * Only a space after every delimiter is part of the dialect, and any other is part of a value. Some
  * writers leave it out before a quote. The cells do not show quotes, so this walks the bytes.
  */
 function isSpacedThroughout({ bytes }: Glimpse, { setup, sample: { rows } }: Reading): boolean {
-  const [delimiter, quote, space] = [setup.delimiter.charCodeAt(0), setup.quote.charCodeAt(0), 32];
+  const delimiter = setup.delimiter.charCodeAt(0);
+  const quote = setup.quote.charCodeAt(0);
+  const space = 32;
   const { width } = usualWidth(rows);
   let spacesOverQuotes = 0;
   for (const { cells, offset } of rows.filter((row) => row.cells.length === width)) {
@@ -56,8 +58,8 @@ function wrapsAllWords({ sample: plain }: Reading, { sample: quoted }: Reading):
   const words = cells.filter((cell) => sortOf(cell) < 0);
   const wrapped = words.filter((cell) => /^'.*'$/s.test(cell));
   const clean = quoted.strayQuotes === 0 && quoted.faults.length === 0;
-  const mends = evenness(quoted) > evenness(plain) && wrapped.length > 0;
-  return clean && (mends || (wrapped.length === words.length && wrapped.length >= Math.max(2, plain.rows.length)));
+  const isMoreEven = evenness(quoted) > evenness(plain) && wrapped.length > 0;
+  return clean && (isMoreEven || (wrapped.length === words.length && wrapped.length >= Math.max(2, plain.rows.length)));
 }
 
 /** Whether a file with \N has only backslashes that MySQL could have written, and none of paths or patterns. */
@@ -65,7 +67,7 @@ function mayBeMysql(escaped: ReadonlySet<string>, { delimiter, quote }: Reading[
   return [...escaped].every((next) => `\\\n\r${delimiter}${quote}Nnrt0`.includes(next));
 }
 
-/** Tabs and no quotes are its default, so there a first escape may as well come after the sample. */
+/** MySQL's default is tabs and no quotes, so such a file is taken to have escapes even if the sample shows none. */
 function hasMysqlEscapes(
   escaped: ReadonlySet<string>,
   { delimiter, quote }: Reading['setup'],
@@ -77,8 +79,8 @@ function hasMysqlEscapes(
 /** A writer that escapes would have doubled the last backslash of these. */
 const PATH = /(?<![\w\\])([a-z]:|\\\\[\w.$-]+)\\[^\\]/i;
 
-/** What else \N would change, unless the rest of the file shows that it is a dump. */
-function doubtOfNull(
+/** Why reading \N as NULL is ambiguous, if it is: it also changes how empty cells and other backslashes are read. */
+function nullAmbiguity(
   text: string,
   whole: boolean,
   escaped: ReadonlySet<string>,
@@ -102,10 +104,10 @@ function doubtOfNull(
   return gaps.some((gap) => unquoted.includes(gap)) ? 'its empty cells may be NULL, or empty strings' : undefined;
 }
 
-/** `text` is the glimpse, decoded. */
-export function readWith(glimpse: Glimpse, text: string, delimiter: string, hints: ReadingHints): Reading {
+/** `text` is the peeked bytes, decoded. */
+export function readWith(peeked: Glimpse, text: string, delimiter: string, hints: ReadingHints): Reading {
   const { given, maxRowBytes, firstLine } = hints;
-  const read = (setup: Reading['setup']) => ({ setup, sample: takeSample(glimpse, setup, SAMPLE_ROWS) });
+  const read = (setup: Reading['setup']) => ({ setup, sample: takeSample(peeked, setup, SAMPLE_ROWS) });
   const quoting = (quote: string) => ({ quote, escape: given.escape ?? quote });
   let best: Reading = read({
     format: 'csv',
@@ -127,9 +129,9 @@ export function readWith(glimpse: Glimpse, text: string, delimiter: string, hint
   }
   if (given.spaceAfterDelimiter === undefined && delimiter !== ' ' && text.includes(`${delimiter} `)) {
     const spaced = read({ ...best.setup, spaceAfterDelimiter: true });
-    if (isBetter(spaced) || isSpacedThroughout(glimpse, spaced)) best = spaced;
+    if (isBetter(spaced) || isSpacedThroughout(peeked, spaced)) best = spaced;
   }
-  let nullDoubt: Question | undefined;
+  let nullQuestion: Question | undefined;
   const escaped = new Set(
     text.includes('\\') ? Array.from(text.matchAll(/\\(.)/gs), ([, next]) => next as string) : [],
   );
@@ -138,14 +140,14 @@ export function readWith(glimpse: Glimpse, text: string, delimiter: string, hint
     const marked = read({ ...best.setup, null: '\\N', ...(mysql && { escape: '\\' }) });
     // In quotes it is text. Under this reading, nothing else is NULL.
     const line = marked.sample.rows.find(({ cells }) => cells.includes(null))?.line;
-    const doubt = line && doubtOfNull(text, glimpse.whole, escaped, marked);
-    const reason = `the file has \\N on line ${line}, so ${doubt}`;
-    if (doubt) nullDoubt = { option: 'null', choices: ['', '\\N'], example: '\\N', reason };
+    const ambiguity = line && nullAmbiguity(text, peeked.whole, escaped, marked);
+    const reason = `the file has \\N on line ${line}, so ${ambiguity}`;
+    if (ambiguity) nullQuestion = { option: 'null', choices: ['', '\\N'], example: '\\N', reason };
     else if (line) best = marked;
   }
   if (given.escape === undefined && text.includes(`\\${best.setup.quote}`)) {
     const backslashed = read({ ...best.setup, escape: '\\' });
     if (isBetter(backslashed)) best = backslashed;
   }
-  return { ...best, nullDoubt };
+  return { ...best, nullQuestion };
 }

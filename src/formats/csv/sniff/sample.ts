@@ -1,3 +1,4 @@
+// Parses the first records of a file into the sample of rows that detection works on.
 import { Batch } from '../../../core/batch.js';
 import { withOwner } from '../../../core/owner.js';
 import { Reader, type ReaderSetup, type RecordFault } from '../../../core/reader.js';
@@ -9,7 +10,7 @@ export const MAX_TITLE_ROWS = 100;
 export interface SampleRow {
   cells: (string | null)[];
   line: number;
-  /** Where the record starts in the glimpse. */
+  /** Where the record starts in the peeked bytes. */
   offset: number;
   /** Whether its first field is in quotes. */
   quoted?: boolean;
@@ -22,7 +23,7 @@ export interface Sample {
   strayQuotes: number;
 }
 
-/** Gives each whole record of the glimpse to `visit`, until that returns false. */
+/** Gives each whole record of the peeked bytes to `visit`, until that returns false. */
 function visitRecords(
   { bytes, whole }: Glimpse,
   setup: ReaderSetup,
@@ -41,17 +42,17 @@ function visitRecords(
   });
 }
 
-export function takeSample(glimpse: Glimpse, setup: ReaderSetup, maxRows: number): Sample {
+export function takeSample(peeked: Glimpse, setup: ReaderSetup, maxRows: number): Sample {
   const rows: SampleRow[] = [];
   let cut: SampleRow['cells'][] | undefined;
   function visit(batch: Batch, row: number): boolean {
     // One string for all the rows costs far less than one for each cell.
     if (row === 0) cut = batch.isAscii() ? batch.slice(0, Math.min(batch.rows, maxRows)).strings() : undefined;
     const offset = batch.offset(row);
-    const quoted = glimpse.bytes[offset] === setup.quote?.charCodeAt(0);
+    const quoted = peeked.bytes[offset] === setup.quote?.charCodeAt(0);
     return rows.push({ cells: cut?.[row] ?? batch.cells(row), line: batch.line(row), offset, quoted }) < maxRows;
   }
-  return { rows, ...visitRecords(glimpse, setup, visit) };
+  return { rows, ...visitRecords(peeked, setup, visit) };
 }
 
 export const isFilled = (cell: string | null | undefined): cell is string => !!cell && cell.trim() !== '';

@@ -1,4 +1,23 @@
-// Puts the guesses together: from a person's bytes to where their rows start and how to read them.
+// Detects how a CSV file is written, and where its rows start. `detectShape` runs these stages in order, and none of
+// them guesses what the caller's dialect gives:
+//
+//   1. Other formats     Refuses a file that is not CSV, such as a PDF.    formats/signatures.ts
+//   2. Encoding          Detects it, and decodes to UTF-8.                 input/decoded-text.ts
+//   3. Syntax            The delimiter,                                    syntax.ts
+//                        with the quote, escape and NULL under each one.   quoting.ts
+//   4. Titles, header    Which rows are names and which are data:          header.ts
+//                        the titles above the table,                       titles.ts
+//                        a header of several rows,                         header-rows.ts
+//                        and a first row with no table to match it to.     first-row.ts
+//   5. Columns           How many, where the header and the rows differ.   width.ts
+//
+// Stages 3 to 5 work on a sample of the first rows (sample.ts). Stage 4 compares the top rows with the rest (body.ts).
+//
+// The remaining stages run while csv/reader.ts reads the rows:
+//
+//   6. Non-data rows     Repeated headers and stray quotes,                csv/record-filter.ts, csv/joined-rows.ts
+//                        totals and second tables.                         csv/table-checker.ts, csv/totals.ts
+//   7. Styles            Each column's decimal mark and date order.        formats/style-resolver.ts
 import { decodeText } from '../../../base/bytes.js';
 import { quoted } from '../../../base/error.js';
 import { problemError } from '../../../base/problem.js';
@@ -20,7 +39,7 @@ import { detectHeading, type Heading } from './header.js';
 import { isFilled, type Sample, type SampleRow } from './sample.js';
 import { detectSyntax, type SyntaxHints } from './syntax.js';
 import { findTableInTitles } from './titles.js';
-import { type FileColumns, settleColumns } from './width.js';
+import { detectColumns, type FileColumns } from './width.js';
 
 export interface FileShape {
   /** UTF-8, from the header's last row on, or else from the first row. */
@@ -78,25 +97,28 @@ async function announcedDelimiter(input: Lookahead): Promise<string | undefined>
   return /^"?sep=([\0-\x7f])"?[^\w\r\n]*[\r\n]/i.exec(decodeText((await input.peek(256)).bytes))?.[1];
 }
 
-/** Long rows take a longer sample. */
+/** Detects the syntax, on a larger and larger sample until that has enough rows. */
 async function readSyntax(input: Lookahead, hints: SyntaxHints, budget: Budget | undefined) {
   for (let length = SAMPLE_BYTES; ; length *= 4) {
-    const glimpse = await input.peek(length);
-    if (length >= MAX_BLANK_BYTES && !glimpse.whole && isBlank(glimpse.bytes.subarray(0, MAX_BLANK_BYTES)))
+    const peeked = await input.peek(length);
+    if (length >= MAX_BLANK_BYTES && !peeked.whole && isBlank(peeked.bytes.subarray(0, MAX_BLANK_BYTES)))
       throw overLimit(
         'the file begins with more than the limit of 1 MiB of blank lines',
         'To pass over them, set skipLines.',
       );
-    if (length > SAMPLE_BYTES) await budget?.step(SAMPLED_LINE_BYTES * countLineEnds(glimpse.bytes));
-    const reading = detectSyntax(glimpse, hints);
+    if (length > SAMPLE_BYTES) await budget?.step(SAMPLED_LINE_BYTES * countLineEnds(peeked.bytes));
+    const reading = detectSyntax(peeked, hints);
     const { rows, faults } = reading.sample;
     const enough = rows.length + faults.length >= (length < MAX_LOOKAHEAD_BYTES ? ENOUGH_ROWS : 1);
     const longRows = length >= LARGE_SAMPLE_BYTES && rows.length > 2 && (rows.at(-1) as SampleRow).offset > length / 4;
-    if (enough || longRows || glimpse.whole || length > hints.maxRowBytes) return { ...reading, seen: glimpse.bytes };
+    if (enough || longRows || peeked.whole || length > hints.maxRowBytes) return { ...reading, seen: peeked.bytes };
   }
 }
 
-/** A record that cannot be read may be the header itself, so it is a title only above names that are known. */
+/**
+ * The unparsable record to fail on, if any. One above the header may be the real header, so it is skipped as a title
+ * only if the header below it names a column of the target.
+ */
 function brokenHeader(
   { rows, faults: [broken] }: Sample,
   heading: Heading,
@@ -117,7 +139,8 @@ function startingRow({ rows, faults: [broken] }: Sample, { titles, headerRows }:
 }
 
 function headerTextOf(seen: Uint8Array, { rows, faults }: Sample, { titles, headerRows }: Heading): string {
-  const [top, last] = [rows[titles], rows[titles + headerRows - 1]];
+  const top = rows[titles];
+  const last = rows[titles + headerRows - 1];
   if (!headerRows || !top || !last) return '';
   const later = [...rows, ...faults].filter(({ offset }) => offset > last.offset);
   const end = later.reduce((least, { offset }) => Math.min(least, offset), seen.length);
@@ -164,14 +187,15 @@ export function findSpacers(names: readonly string[], rows: readonly SampleRow[]
   return [...names.keys()].filter(isSpacer);
 }
 
-/** pandas and R number their rows in a first column with no name. A table does without, unless they may be its ids. */
+/** pandas and R number their rows in a first column with no name. It is left out, unless it may hold the table's ids. */
 export function hasRowNumbers(
   names: readonly string[],
   rows: readonly SampleRow[],
   target: HeadingTarget,
   warnings: Warnings,
 ): boolean {
-  const [first, numbers] = [names[0], rows.map(({ cells }) => cells[0] ?? '')];
+  const first = names[0];
+  const numbers = rows.map(({ cells }) => cells[0] ?? '');
   const isUnnamed =
     (first === '' || first === 'Unnamed: 0') && !target.listed && !target.namesColumn(first || defaultName(0));
   const start = numbers[0] === '0' ? 0 : 1;
@@ -195,7 +219,7 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
   const skipped = given.skipLines ?? (announced ? 1 : 0);
   await skipLines(input, skipped);
 
-  const { setup, sample, rival, nullDoubt, seen } = await readSyntax(
+  const { setup, sample, alternative, nullQuestion, seen } = await readSyntax(
     input,
     {
       given: { ...given, delimiter: given.delimiter ?? announced },
@@ -215,7 +239,7 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
 
   const top = sample.rows[heading.titles];
   const rows = sample.rows.slice(heading.titles + heading.headerRows);
-  const columns = top ? settleColumns(heading, rows, target) : { names: [], spare: 0 };
+  const columns = top ? detectColumns(heading, rows, target) : { names: [], spare: 0 };
   const start = startingRow(sample, heading);
   if (start) warnOfTitles(warnings, sample, heading, skipped + 1);
   warnOfColumns(warnings, heading, columns, top?.line);
@@ -224,14 +248,14 @@ export async function detectShape(bytes: Lookahead, hints: ShapeHints, warnings:
   const { delimiter, quote, escape } = setup;
   const example = top?.cells.join(delimiter) ?? '';
   const questions: Question[] = [];
-  if (rival) questions.push({ option: 'delimiter', choices: [delimiter, rival], example });
+  if (alternative) questions.push({ option: 'delimiter', choices: [delimiter, alternative], example });
   else if (heading.question?.option === 'header') questions.push({ ...heading.question, example });
   else if (heading.question) questions.push(heading.question);
   else if (columns.short && header === undefined) {
     const reason = `the header, ${quoted(example)}, has fewer names than the rows have fields. If they are those of the first columns`;
     questions.push({ option: 'header', choices: [true], example, reason });
   }
-  if (nullDoubt) questions.push(nullDoubt);
+  if (nullQuestion) questions.push(nullQuestion);
   if (setup.null !== (given.null ?? ''))
     warnings.add(
       'NULL_GUESSED',

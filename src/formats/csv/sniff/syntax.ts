@@ -1,4 +1,5 @@
-// Finds a file's delimiter by reading its sample each way, and seeing which gives a table.
+// Detects a file's delimiter, by parsing the sample with each candidate and scoring how much the result looks like a
+// table.
 import { decodeText } from '../../../base/bytes.js';
 import type { Glimpse } from '../../../input/lookahead.js';
 import { isNumber, sortOf } from '../../../schema/spelling.js';
@@ -6,7 +7,7 @@ import { UNIT_SEPARATOR } from '../../file-dialect.js';
 import { evenness, type Reading, type ReadingHints, readWith } from './quoting.js';
 import { isFilled, MAX_TITLE_ROWS, type SampleRow, trimmedCells, usualWidth } from './sample.js';
 
-// A file that splits evenly on an earlier one is unlikely to do so by chance.
+// In order of preference: a file is less likely to split evenly on an earlier one by chance.
 const DELIMITERS = ['\t', '|', ';', ','];
 // These are far more often part of a value, and need stronger proof.
 const RARE_DELIMITERS = ['^', '~', ':', ' '];
@@ -29,7 +30,7 @@ function leftoverTest({ setup }: Reading): (cell: string) => boolean {
 
 const leftovers = (reading: Reading) => share(topCells(reading), leftoverTest(reading));
 
-/** The right delimiter gives even rows, leaves no other behind, frees the numbers, and splits the header. */
+/** The right delimiter gives even rows, leaves no other behind, gives cells that are numbers, and splits the header. */
 function score(reading: Reading): number {
   const [first] = reading.sample.rows;
   const left = leftovers(reading);
@@ -76,7 +77,7 @@ function provesRareDelimiter(reading: Reading, hints: SyntaxHints): boolean {
   );
 }
 
-/** Two names of columns are proof. Short of that, the more even reading wins. */
+/** Best first. A reading with two or more of the target's column names wins, and otherwise the highest score does. */
 function rank(readings: readonly Reading[], hints: SyntaxHints) {
   return readings
     .map((reading) => ({
@@ -90,11 +91,11 @@ function rank(readings: readonly Reading[], hints: SyntaxHints) {
     .sort((a, b) => (Math.max(a.names, b.names) > 1 ? b.names - a.names : 0) || b.score - a.score);
 }
 
-/** `rival` is another delimiter that reads the file as well. */
-export function detectSyntax(glimpse: Glimpse, hints: SyntaxHints): Reading & { rival?: string | undefined } {
+/** `alternative` is another delimiter that reads the file as well. */
+export function detectSyntax(peeked: Glimpse, hints: SyntaxHints): Reading & { alternative?: string | undefined } {
   const { given } = hints;
-  const text = decodeText(glimpse.bytes);
-  const read = (delimiter: string) => readWith(glimpse, text, delimiter, hints);
+  const text = decodeText(peeked.bytes);
+  const read = (delimiter: string) => readWith(peeked, text, delimiter, hints);
   if (given.delimiter !== undefined) return read(given.delimiter);
 
   const isUsable = (one: string) => one !== given.quote && !given.null?.includes(one);
@@ -115,5 +116,5 @@ export function detectSyntax(glimpse: Glimpse, hints: SyntaxHints): Reading & { 
   const mayBeName = top.length === 1 && (hints.namesColumn?.(top[0] ?? '') || weak);
   if (mayBeName && !startsTable(best.reading)) return oneColumn();
   const tied = second && best.names === second.names && best.score - second.score < 0.02 && leftovers(best.reading) > 0;
-  return { ...best.reading, rival: tied ? second.reading.setup.delimiter : undefined };
+  return { ...best.reading, alternative: tied ? second.reading.setup.delimiter : undefined };
 }

@@ -1,4 +1,4 @@
-// Finds how many rows stand above a file's table: titles, comments, an account's particulars.
+// Finds how many rows stand above a file's table: titles, comments, labelled values such as "Account: 123".
 
 import { sortOf } from '../../../schema/spelling.js';
 import { Body } from './body.js';
@@ -29,22 +29,23 @@ function isTableItself(rows: readonly SampleRow[]): boolean {
   const long = rows.length > FEW_ROWS;
   if (!named && !long) return false;
   const typed = rest.length > 1 && rest.filter((row) => body.isData(row)).length >= 0.8 * rest.length;
-  // Two columns are also how particulars are listed, with a colon after the label or a mix of values.
-  const particulars = rows.flatMap(trimmedCells).some((cell) => cell.endsWith(':') || isValue(cell));
-  return typed || body.used > 2 || (body.used === 2 && !particulars);
+  // Two columns are also how labelled values are listed, with a colon after the label or a mix of values.
+  const hasLabelledValues = rows.flatMap(trimmedCells).some((cell) => cell.endsWith(':') || isValue(cell));
+  return typed || body.used > 2 || (body.used === 2 && !hasLabelledValues);
 }
 
 /** A full row of words may be the table's own header, unless labels or values that fit no column stand with it. */
 function holdsHeader(rows: readonly SampleRow[], body: Body): boolean {
   const isNames = (row: SampleRow) =>
     row.cells.length === body.width && countFilled(row) >= body.used && !trimmedCells(row).some(isValue);
-  const isParticular = (row: SampleRow) =>
+  const isLabelledValue = (row: SampleRow) =>
     trimmedCells(row).some((cell) => cell.endsWith(':') || isValue(cell)) && !body.isData(row);
-  return rows.some(isNames) && !rows.some(isParticular);
+  return rows.some(isNames) && !rows.some(isLabelledValue);
 }
 
 function endsPreamble(rows: readonly SampleRow[], at: number): boolean {
-  const [above, table] = [rows.slice(0, at), rows.slice(at)];
+  const above = rows.slice(0, at);
+  const table = rows.slice(at);
   const [header, first] = table;
   if (!header || !first) return false;
   const narrower = above.every(({ cells }) => cells.length < header.cells.length);
@@ -62,8 +63,8 @@ function endsPreamble(rows: readonly SampleRow[], at: number): boolean {
 }
 
 /**
- * A block of its own above names and their values, narrower than they are or set off by a blank
- * line. It may outnumber the rows of a short table, so it is found before the body is.
+ * Counts the rows of a preamble: a block above the header that is narrower than the table, or set off by a blank line.
+ * It may outnumber the rows of a short table, so it must be found before `Body` describes the columns.
  */
 export function countPreamble(rows: readonly SampleRow[]): number {
   const end = rows.slice(0, MAX_TITLE_ROWS).findIndex((_, at) => at > 0 && endsPreamble(rows, at));
@@ -78,7 +79,8 @@ function countNotes(rows: readonly SampleRow[], body: Body): number {
   const header = rows[at];
   if (!header || !hasWholeNames(header, body.used) || !body.isWords(header)) return 0;
   const isSparse = (row: SampleRow) => 2 * countFilled(row) <= body.used;
-  const isProse = (row: SampleRow) => body.judge(header).words > 1 && countWords(row) > 2 * countWords(header) + 3;
+  const isProse = (row: SampleRow) =>
+    body.countValuesAndWords(header).words > 1 && countWords(row) > 2 * countWords(header) + 3;
   return rows.slice(0, at).every((row) => isSparse(row) || isProse(row)) ? at : 0;
 }
 
@@ -104,7 +106,7 @@ function isTitle(row: SampleRow, next: SampleRow, body: Body): boolean {
 
   // Above a full row of names, a row that is narrower or mostly empty is a note.
   const namesBelow = body.hasTypes
-    ? body.judge(next).values === 0 || countFilled(next) < body.used
+    ? body.countValuesAndWords(next).values === 0 || countFilled(next) < body.used
     : 2 * filled <= body.used;
   const narrower = row.cells.length < body.used - 1;
   const mostlyEmpty = filled < body.used && 2 * filled <= body.used + 1;
@@ -130,7 +132,8 @@ export function countTitles(rows: readonly SampleRow[], body: Body): number {
 /** The line of a header among the rows that were taken for titles, if a table of its own follows that. */
 export function findTableInTitles(titles: readonly SampleRow[]): number | undefined {
   const header = titles.find((row, at) => {
-    const [names, below] = [trimmedCells(row), titles.slice(at + 1)];
+    const names = trimmedCells(row);
+    const below = titles.slice(at + 1);
     const width = countFilled(row);
     if (width < 3 || names.some(isValue) || !hasWholeNames(row, width)) return false;
     const end = below.findIndex((other, index) => hasBlankBetween(below[index - 1] ?? row, other));

@@ -1,4 +1,4 @@
-// Settles how many columns a file has, where its header and its rows differ.
+// Decides how many columns a file has, where its header and its rows differ.
 import { defaultName } from '../../../schema/columns.js';
 import type { HeadingTarget } from '../../../schema/matcher.js';
 import { isNumber, spellsNull } from '../../../schema/spelling.js';
@@ -26,8 +26,8 @@ function hasRowNames(rows: readonly SampleRow[], onlyNumbers: boolean): boolean 
   return rows.every(({ quoted, cells }) => quoted && (!onlyNumbers || /^\d+$/.test(cells[0] ?? '')));
 }
 
-/** Without a `target`, which must take the rows, a column can be added. */
-export function settleColumns(
+/** A `target` table limits the columns. Without one, values that have no name above them may add a column. */
+export function detectColumns(
   heading: Heading,
   rows: readonly SampleRow[],
   target: HeadingTarget | undefined,

@@ -1,4 +1,5 @@
-// What a person's table can hide in its rows, be it a CSV file or a sheet: a value under no name, a second table, and totals.
+// Checks the rows of a CSV file or a sheet, as they are read, for what is not the table's data: a value in a column
+// with no name, a second table, and rows of totals.
 import { concatBytes, decodeText } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
@@ -15,28 +16,28 @@ import { countFilled, isFilled, type SampleRow, takeSample, trimmedCells } from 
 import { hasWholeNames, isValue } from './sniff/titles.js';
 import { Totals } from './totals.js';
 
-// A file with a blank line after every row has no use for more.
+// Bounds the work for a file that has a blank line after every row.
 const MAX_GAPS_EXAMINED = 1000;
 /** Totals are looked for among so many last rows. */
 const TAIL_ROWS = 16;
-/** No footer is longer, and long rows are dear to copy. */
+/** No footer is longer, and long rows are costly to copy. */
 const MAX_TAIL_BYTES = 64 * 1024;
 
 const LINE_END = Uint8Array.of(10);
 
 const hasLines = (record: string) => /[\r\n]./.test(record);
 
-export interface WatchedTable {
+export interface CheckedTable {
   names: readonly string[];
   /** The columns that are left out because they seemed empty. */
   spacers: readonly number[];
   /** Whether the first column is left out because it seemed to number the rows. */
   rowNumbers: boolean;
-  /** Its first rows. */
+  /** The table's first rows. */
   rows: readonly SampleRow[];
-  /** That of its records' text. */
+  /** The syntax in which its records' text can be parsed again. */
   syntax: ReaderSetup;
-  /** Where a workbook says that it has totals. */
+  /** The lines that a workbook declares as totals. */
   totalsLines?: readonly number[];
   /** This library wrote it, so all of its rows are data. */
   exported?: boolean;
@@ -52,8 +53,8 @@ interface Footer {
   secondTable?: number | undefined;
 }
 
-export class RowWatch {
-  readonly #table: WatchedTable;
+export class TableChecker {
+  readonly #table: CheckedTable;
   readonly #hints: Hints;
   /** Missing once the caller has said that all rows are data, or has been asked. */
   #totals: Totals | undefined;
@@ -68,7 +69,7 @@ export class RowWatch {
   #hasBadRows = false;
   #gaps = 0;
 
-  constructor(table: WatchedTable, hints: Hints) {
+  constructor(table: CheckedTable, hints: Hints) {
     this.#table = table;
     this.#hints = hints;
     if (hints.given.skipFooter !== 0 && !table.exported) this.#totals = new Totals(table.rows, table.names.length);
@@ -84,7 +85,8 @@ export class RowWatch {
     let from = Math.max(0, batch.rows - TAIL_ROWS);
     while (from < batch.rows && batch.slice(from).textBytes > MAX_TAIL_BYTES) from++;
     if (from > 0) this.#tail = [];
-    const [rows, start] = [batch.rows - from, this.#records + from];
+    const rows = batch.rows - from;
+    const start = this.#records + from;
     if (rows > 0) this.#tail.push({ records: batch.slice(from).records(true), rows, start });
     if (this.#tail.length > TAIL_ROWS) this.#tail.shift();
     this.#records += batch.rows;
@@ -153,9 +155,13 @@ export class RowWatch {
     return last?.records.bytes(last.rows - 1) ?? new Uint8Array();
   }
 
-  /** It has words where the rows above or below have values, or names of the first header, or it heads text. */
+  /**
+   * Whether a row below a blank line is a second header. It is if it has words where the other rows have values,
+   * repeats names of the first header, or stands out above columns of text.
+   */
   #isHeader(top: SampleRow, gapEnd: number): boolean {
-    const [{ rows, names }, cells] = [this.#table, trimmedCells(top)];
+    const { rows, names } = this.#table;
+    const cells = trimmedCells(top);
     if (!hasWholeNames(top, cells.findLastIndex(isFilled) + 1)) return false;
     this.#body ??= new Body(rows.filter(({ line }) => line < gapEnd));
     if (this.#body.numbering(top) === 'names') return true;
@@ -165,7 +171,7 @@ export class RowWatch {
     if (this.#body.hasTypes) return false;
     const below = rows.filter(({ line }) => line > top.line).slice(0, 10);
     if (new Body(below).isWords(top)) return true;
-    // Blank lines also part the groups of one table, or all of its rows.
+    // Blank lines also separate the groups of one table, or all of its rows.
     if (this.#body.recurs(top) || (below[0] && below[0].line > top.line + 1)) return false;
     const isTitled = gapEnd < top.line;
     const { used } = this.#body;
@@ -175,14 +181,15 @@ export class RowWatch {
 
   /** After the last row. */
   end(): void {
-    const [{ syntax, rowNumbers, rows }, totals] = [this.#table, this.#totals];
+    const { syntax, rowNumbers, rows } = this.#table;
+    const totals = this.#totals;
     const places = (totals || rowNumbers ? this.#tail : [])
       .flatMap(({ records, rows, start }) =>
         Array.from({ length: rows }, (_, row) => ({ records, row, start: start + row })),
       )
       .slice(-TAIL_ROWS);
     const read = (bytes: Uint8Array) => takeSample({ bytes, whole: true }, syntax, TAIL_ROWS).rows;
-    // One reading does for all, unless it passes over a record as blank.
+    // Parse all these records at once. If that skips one as blank, they are parsed one by one below.
     const together = read(concatBytes(places.flatMap(({ records, row }) => [records.bytes(row), LINE_END])));
     const tail = places.map(({ records, row, start }, at) => ({
       cells: (together.length === places.length ? together[at] : read(records.bytes(row))[0])?.cells ?? [],
@@ -203,7 +210,9 @@ export class RowWatch {
       throw this.#unnamedValue(0, last.cells[0] ?? '', last.line);
   }
 
-  /** Raises what has been found. Short of the file's end, nobody knows how many lines there are to leave out. */
+  /**
+   * Reports a footer that was found, as a question or an error. A count for `skipFooter` can be offered only `atEnd`.
+   */
   ask(atEnd = false): void {
     const { questions, given } = this.#hints;
     const [subtotal, another] = this.#totals?.subtotals ?? [];

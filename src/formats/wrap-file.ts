@@ -1,8 +1,11 @@
 import type { FileDialect } from './file-dialect.js';
 import type { OpenFile } from './format.js';
 
-/** The same file, for a format that wraps another: with more in its dialect, and some members replaced. */
-export function withFindings(file: OpenFile, found: FileDialect, members: Partial<OpenFile>): OpenFile {
+/**
+ * Wraps an open file for an outer format, such as a zip archive. `found` adds to its dialect, and `members` replace its
+ * own.
+ */
+export function wrapFile(file: OpenFile, found: FileDialect, members: Partial<OpenFile>): OpenFile {
   return {
     names: file.names,
     typed: file.typed,
@@ -19,7 +22,7 @@ export function withFindings(file: OpenFile, found: FileDialect, members: Partia
       return file.habits;
     },
     next: () => file.next(),
-    chooseTypes: (fields, surveys) => file.chooseTypes(fields, surveys),
+    chooseTypes: (fields, columnStats) => file.chooseTypes(fields, columnStats),
     lookFurther: async () => file.lookFurther?.(),
     finish: () => file.finish(),
     ...(file.sheets && { sheets: file.sheets.bind(file) }),

@@ -1,5 +1,5 @@
-// Parquet has no type for a duration. Arrow, and so pandas and Polars, store a bare count, and keep its unit in a
-// schema of their own in the footer.
+// Reads the types of durations and timestamps from the Arrow schema in a Parquet footer. Parquet has no type for a
+// duration, so Arrow, pandas and Polars store a bare count, and keep its unit in that schema.
 import type { FileMetaData } from 'hyparquet';
 import { viewOf } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
@@ -7,8 +7,9 @@ import type { ValueType } from '../columnar/nodes.js';
 import { damagedParquet, metadataAt } from './footer.js';
 
 /** By a column's place in a row group: its type, if it is a duration or a timestamp. */
-export async function durationTypes(footer: FileMetaData): Promise<(ValueType | undefined)[]> {
-  const [{ schema }, encoded] = [footer, metadataAt(footer, 'ARROW:schema')];
+export async function arrowTimeTypes(footer: FileMetaData): Promise<(ValueType | undefined)[]> {
+  const { schema } = footer;
+  const encoded = metadataAt(footer, 'ARROW:schema');
   if (!encoded || !schema.some(({ type }) => type === 'INT64' || type === 'INT96' || type === 'FIXED_LEN_BYTE_ARRAY'))
     return [];
   const { leafTypes } = await import('../arrow/schema.js');

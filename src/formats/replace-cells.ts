@@ -65,7 +65,8 @@ export function withCellsReplaced(file: OpenFile, hints: Hints): OpenFile {
   // No other format is given those apostrophes by default, and COPY's rules rewrite nothing.
   const unescapes = formulasEscaped && file.dialect.format === 'csv' && file.dialect.rules === 'spreadsheet';
   if (!unescapes && !values) return file;
-  const [read, replacements] = [file.next.bind(file), new Replacements(hints)];
+  const read = file.next.bind(file);
+  const replacements = new Replacements(hints);
   file.next = async () => {
     const next = await read();
     if (!next || isBad(next)) return next;

@@ -1,4 +1,5 @@
-// A batch lists its arrays and buffers flatly, in the schema's order. This matches them up, and keeps the wanted ones.
+// Works out where the wanted columns lie in a record batch's body. The batch's metadata has flat lists of arrays and
+// buffers, in the schema's order, so they are matched to the schema's tree of types here.
 import { overLimit } from '../../input/refusals.js';
 import { isCount } from '../columnar/nodes.js';
 import { MAX_GAP_BYTES } from './messages.js';
@@ -12,15 +13,15 @@ export interface WantedBuffer {
   /** In the message's body. */
   offset: number;
   length: number;
-  /** Where its start and its length in the module go, among the words. */
+  /** The index in `words` that gets the buffer's start in the module. Its length goes in the next word. */
   slot: number;
 }
 
-/** As body_open in wasm/formats/arrow.h takes it. */
-export interface Outline {
+/** The arrays of one body, as `body_open` in wasm/formats/arrow.h takes them. */
+export interface BodyLayout {
   arrays: number;
   words: number[];
-  /** Those that are not empty, in the body's order. */
+  /** The wanted buffers that are not empty, in the body's order. */
   buffers: WantedBuffer[];
 }
 
@@ -37,30 +38,32 @@ function checkBody({ batch, bodyLength }: BatchMessage): void {
 
 const byOffset = (one: { offset: number }, other: { offset: number }) => one.offset - other.offset;
 
-export function outlineOf(
+export function bodyLayoutOf(
   message: BatchMessage,
   columns: readonly ArrayType[],
   isWanted: (column: ArrayType) => boolean,
-): Outline {
+): BodyLayout {
   const { length: rows, nodes, regions, variadic } = message.batch;
   const mismatch = () => damagedArrow('a batch is not as its schema says');
-  const outline: Outline = { arrays: 0, words: [], buffers: [] };
-  const { words } = outline;
-  let [node, region, views] = [0, 0, 0];
+  const body: BodyLayout = { arrays: 0, words: [], buffers: [] };
+  const { words } = body;
+  let node = 0;
+  let region = 0;
+  let views = 0;
 
-  /** Returns the place of its count of arrays. */
+  /** Writes an array's header. Returns the index of the word that `end` sets to the count of arrays in its subtree. */
   function begin({ layout, size, dictionary }: ArrayType, length: number, hasNulls: boolean, buffers: number): number {
     if (length > MAX_VALUES) throw overLimit(`an Arrow array has more than the limit of ${MAX_VALUES} values`);
     const number = LAYOUT_NUMBERS.get(layout) as number;
-    return words.push(number, size, length, Number(hasNulls), dictionary?.index ?? 0, outline.arrays++, buffers) - 2;
+    return words.push(number, size, length, Number(hasNulls), dictionary?.index ?? 0, body.arrays++, buffers) - 2;
   }
   function end(slot: number): void {
-    words[slot] = outline.arrays - (words[slot] as number);
+    words[slot] = body.arrays - (words[slot] as number);
   }
 
   function add(type: ArrayType, wanted: boolean): void {
     const { length, nullCount } = nodes[node++] ?? {};
-    // A union once had NULLs of its own.
+    // In metadata V4, a union has a validity buffer too.
     const more =
       type.layout === 'views' ? variadic[views++] : Number(type.layout.endsWith('union') && message.version === V4);
     if (!isCount(length) || !isCount(more)) throw mismatch();
@@ -70,7 +73,7 @@ export function outlineOf(
     if (own.length < count) throw mismatch();
     const slot = wanted ? begin(type, length, nullCount !== 0, count) : 0;
     for (const [index, { offset, length }] of wanted ? own.entries() : []) {
-      if (length > 0 && (index > 0 || nullCount !== 0)) outline.buffers.push({ offset, length, slot: words.length });
+      if (length > 0 && (index > 0 || nullCount !== 0)) body.buffers.push({ offset, length, slot: words.length });
       words.push(0, 0);
     }
     for (const child of type.children) add(child, wanted);
@@ -86,6 +89,6 @@ export function outlineOf(
   }
   end(slot);
   if (node < nodes.length || region < regions.length) throw mismatch();
-  outline.buffers.sort(byOffset);
-  return outline;
+  body.buffers.sort(byOffset);
+  return body;
 }

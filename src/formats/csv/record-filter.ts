@@ -1,5 +1,8 @@
-// Records that the core cuts rightly, and that are no rows all the same: the header again, where files were
-// joined end to end, several lines that two lone quotes have made into one, and a field whose inner quotes are not doubled.
+// Filters out CSV records that parse, but are not rows of the table:
+//
+//   - the header again, where files were concatenated, which is dropped
+//   - several lines that two stray quotes have joined into one record, which is a bad row
+//   - a quoted field whose inner quotes are not doubled, which is a bad row
 import { encodeText } from '../../base/bytes.js';
 import type { Batch } from '../../core/batch.js';
 import type { Hints } from '../format.js';
@@ -10,15 +13,17 @@ import type { FileShape } from './sniff/shape.js';
 
 const UNDOUBLED = 'a quoted field has quotes inside that are not doubled';
 
-export class FalseRows {
+export class RecordFilter {
   readonly #shape: FileShape;
   readonly #hints: Hints;
-  /** The header's last cell that is kept, since a byte order mark may stand before its first. */
+  /**
+   * The cell by which a repeated header is found. It is the last name, since a byte order mark may precede the first.
+   */
   readonly #mark: { cell: number; bytes: Uint8Array } | undefined;
-  /** The rows of the last batch that follow a false one, or begin with it. */
+  /** The rows of the last batch that `take` has not dealt with yet. */
   rest: Batch | undefined;
   /** Whether a row was bad for its quotes. */
-  doubtsQuotes = false;
+  hasBadQuotes = false;
   readonly #joined: JoinedRows;
 
   constructor(shape: FileShape, layout: RecordLayout, hints: Hints) {
@@ -33,7 +38,8 @@ export class FalseRows {
   }
 
   #firstHeader(batch: Batch): number {
-    const [mark, { headerCells = [] }] = [this.#mark, this.#shape];
+    const mark = this.#mark;
+    const { headerCells = [] } = this.#shape;
     for (let row = 0; mark; row++) {
       row += batch.slice(row).rowsBefore(mark.cell, mark.bytes);
       if (row === batch.rows) break;
@@ -56,7 +62,7 @@ export class FalseRows {
     return found?.[0] ?? batch.rows;
   }
 
-  /** The batch's first true rows, a bad row, or nothing if its first row was dropped. */
+  /** The batch's leading good rows. If its first record is no row: a bad row, or nothing for a repeated header. */
   take(batch: Batch, hasStrayQuotes: boolean): Batch | BadRow | undefined {
     const header = this.#firstHeader(batch);
     const undoubled =
@@ -70,7 +76,7 @@ export class FalseRows {
     const line = batch.line(0);
     if (header === 0)
       return void this.#hints.warnings.add('HEADER_REPEATED', 'rows that repeat the header were dropped', { line });
-    this.doubtsQuotes = true;
+    this.hasBadQuotes = true;
     const hint = "If a backslash escapes them, set escape. To keep the field as it is written, set quote to '\"'.";
     return {
       problem: undoubled === 0 ? { code: '22P04', reason: UNDOUBLED, hint, line } : joinedRowsAt(line),

@@ -1,17 +1,17 @@
-// The codecs of a page, but for Snappy and LZ4, which the module has. Each loads when a file first needs it.
+// Decompressors for Parquet pages, each loaded on first use. Snappy and LZ4 are not here, since the module has them.
 import type { CompressionCodec } from 'hyparquet';
 import { loadGunzipSync } from '#zlib';
 import { unsupported } from '../../input/refusals.js';
 
-export type Unpacker = (packed: Uint8Array, length: number) => Uint8Array;
+export type Decompressor = (compressed: Uint8Array, length: number) => Uint8Array;
 
-export async function unpackerFor(codec: CompressionCodec | undefined): Promise<Unpacker> {
+export async function decompressorFor(codec: CompressionCodec | undefined): Promise<Decompressor> {
   switch (codec) {
     case 'GZIP':
       return loadGunzipSync();
     case 'ZSTD': {
       const { decompress } = await import('fzstd');
-      return (packed, length) => decompress(packed, new Uint8Array(length));
+      return (compressed, length) => decompress(compressed, new Uint8Array(length));
     }
     case 'BROTLI':
       return (await import('hyparquet-compressors/src/brotli.js')).decompressBrotli;

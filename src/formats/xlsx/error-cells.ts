@@ -1,10 +1,11 @@
-// The cells of a sheet that have no value.
+// Makes a bad row of a sheet's row that has an error cell: one that shows an error such as #DIV/0!, or a formula that
+// was never calculated.
 import { quoted } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
 import type { FileDialect } from '../file-dialect.js';
 import type { BadRow, Part } from '../table.js';
 
-const FLAWS = {
+const CELL_ERRORS = {
   error: (value: string) => ({
     code: 'ERROR_CELLS',
     reason: `the cell shows the error ${value}`,
@@ -17,22 +18,24 @@ const FLAWS = {
   }),
 };
 
-type Flaw = keyof typeof FLAWS;
+type CellError = keyof typeof CELL_ERRORS;
 
-/** For a cell that is known to have one. */
-export const flawShownAs = (text: string | null | undefined): Flaw => (text === '#UNSAVED!' ? 'unsaved' : 'error');
+/** Which error a cell has, by its text. The cell must be known to have one. */
+export const errorShownAs = (text: string | null | undefined): CellError =>
+  text === '#UNSAVED!' ? 'unsaved' : 'error';
 
-/** For one row. It is good after all if `values` replaces each cell that has no value. */
-export function flawedRow(
+/** `part` is one row. Returns nothing if `values` replaces each of its error cells. */
+export function badRowOfErrors(
   part: Part,
-  flawIn: (cell: number) => Flaw | undefined,
+  errorIn: (cell: number) => CellError | undefined,
   values: FileDialect['values'] = {},
 ): BadRow | undefined {
   const { batch, schema, origins } = part;
   const problems = schema.fields.flatMap(({ name: column, cell }): Problem[] => {
-    const [flaw, value] = [flawIn(cell), batch.cell(0, cell) ?? ''];
-    if (!flaw || values[column]?.[value] !== undefined) return [];
-    const { code, reason, hint } = FLAWS[flaw](value);
+    const error = errorIn(cell);
+    const value = batch.cell(0, cell) ?? '';
+    if (!error || values[column]?.[value] !== undefined) return [];
+    const { code, reason, hint } = CELL_ERRORS[error](value);
     const otherwise = `leave the column out, or replace ${quoted(value)} with dialect.values`;
     return [{ code, reason, hint: `${hint}, ${otherwise}.`, line: batch.line(0), column, value }];
   });
