@@ -1,3 +1,4 @@
+// The public `Connection`, and `connect`. Each method takes a lease, and runs on its driver.
 import { onAbort } from '../base/async.js';
 import { CopyError, invalidOption } from '../base/error.js';
 import { sharedByCopies } from '../base/shared.js';
@@ -5,7 +6,7 @@ import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Source, SourceReader } from '../input/source.js';
 import { type ConnectOptions, readConfig } from '../wire/config.js';
 import type { QueryResult } from './driver.js';
-import { DriverLender, type Lease, Leases, type Lender } from './lease.js';
+import { DriverLeaseProvider, type Lease, type LeaseProvider, Leases } from './lease.js';
 import { openDriver } from './own/startup.js';
 import { parameterText, type QueryParameter } from './parameters.js';
 
@@ -52,8 +53,8 @@ function checkSql(sql: unknown): void {
 class LeasedConnection implements ConnectionMethods {
   readonly #leases: Leases;
 
-  constructor(lender: Lender) {
-    this.#leases = new Leases(lender);
+  constructor(provider: LeaseProvider) {
+    this.#leases = new Leases(provider);
     leasesByConnection.set(this, this.#leases);
   }
 
@@ -142,7 +143,10 @@ class LeasedConnection implements ConnectionMethods {
   }
 }
 
-/** A statement outside a transaction commits by itself, so one that outruns the cancel has succeeded. */
+/**
+ * Waits for `work`, and cancels it on an abort. If it finishes before the cancel arrives, its result is returned, since
+ * a statement outside a transaction has then committed.
+ */
 async function outcomeOf<T>(lease: Lease, work: Promise<T>): Promise<T> {
   try {
     return await lease.wait(work);
@@ -152,12 +156,12 @@ async function outcomeOf<T>(lease: Lease, work: Promise<T>): Promise<T> {
   }
 }
 
-export const connectionFrom = (lender: Lender): Connection =>
-  new LeasedConnection(lender) as ConnectionMethods as Connection;
+export const connectionFrom = (provider: LeaseProvider): Connection =>
+  new LeasedConnection(provider) as ConnectionMethods as Connection;
 
 /** Without a URL, Node reads `DATABASE_URL`, and then the `PG*` variables. */
 export async function connect(url?: string | URL, options: ConnectOptions = {}): Promise<Connection> {
   const config = readConfig(url, options);
   const openAnother = (signal: AbortSignal) => openDriver({ ...config, options: { ...config.options, signal } });
-  return connectionFrom(new DriverLender(Object.assign(await openDriver(config), { openAnother })));
+  return connectionFrom(new DriverLeaseProvider(Object.assign(await openDriver(config), { openAnother })));
 }

@@ -1,4 +1,4 @@
-// What the transfers need of a connection. Another driver needs only an adapter to this.
+// The interface through which transfers reach a server. Supporting another library means writing an adapter to it.
 
 import type { CopyError } from '../base/error.js';
 import type { Tank } from '../core/frames.js';
@@ -24,15 +24,15 @@ export interface Description {
 
 export interface CopyInChannel {
   /**
-   * Takes over the bytes. Waits for room, and throws once the server has refused the data. A driver may
-   * call `giveBack` once it is done with the bytes.
+   * Takes ownership of the bytes. Waits while the send buffer is full, and throws once the server has refused the data.
+   * A driver may call `recycle` once it is done with the bytes.
    */
-  write(bytes: Uint8Array, giveBack?: () => void): Promise<void>;
+  write(bytes: Uint8Array, recycle?: () => void): Promise<void>;
   /** Resolves to the server's count of rows. After a write, the next request may follow at once. */
   end(): Promise<number>;
   /** Calls the listener when the server refuses the data, even if nobody is writing. */
   onRefusal(listener: (error: CopyError) => void): void;
-  /** Gives the COPY up. Resolves to the server's own error, if it had found one before that. */
+  /** Aborts the COPY. Resolves to the server's own error, if it had already found one. */
   fail(): Promise<CopyError | undefined>;
 }
 
@@ -41,7 +41,7 @@ export interface CopyOutChannel<Chunk = Uint8Array> {
   read(): Promise<Chunk | null>;
   /** Messages so far, one for each row. After the end, the server's count of rows. */
   readonly rows: number;
-  /** The number of the first message that was past the limit, from 1. */
+  /** The number, counted from 1, of the first message that was longer than the limit. */
   readonly tooLong: number | undefined;
 }
 
@@ -54,16 +54,16 @@ export interface Driver {
   setting(name: string): string | undefined;
   /** Without parameters, `sql` may be several statements, and the last gives the result. */
   query(sql: string, parameters?: readonly Parameter[]): Promise<QueryResult>;
-  /** For a statement that begins or ends a transaction or a savepoint. No cancel will hit it. */
+  /** Runs a statement that begins or ends a transaction or a savepoint. It is never cancelled. */
   control(sql: string): Promise<QueryResult>;
   /** Parses a statement, which takes its locks, without running it. */
   describe(sql: string): Promise<Description>;
-  /** Nothing else may be sent until the channel has ended or failed. `table` helps to read an error's place. */
+  /** Nothing else may be sent until the channel has ended or failed. `table` helps to parse an error's context. */
   copyIn(sql: string, table?: string): CopyInChannel;
   copyOut(sql: string, limit?: number): CopyOutChannel;
-  /** The same, for a driver that can put the data straight into the core. A chunk lasts until the next read. */
-  copyOutInto?(tank: Tank, sql: string, limit: number): CopyOutChannel<Stretch>;
-  /** Another connection like this one, for a driver that can make it. */
+  /** As `copyOut`, for a driver that can put the data straight into the core. A chunk is valid until the next read. */
+  copyOutInto?(buffer: Tank, sql: string, limit: number): CopyOutChannel<Stretch>;
+  /** Opens another connection with the same settings, if the driver can. */
   openAnother?(signal: AbortSignal): Promise<Driver>;
   /** Ends all that is running, and leaves the connection idle or closed. */
   interrupt(): Promise<void>;

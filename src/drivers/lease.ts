@@ -1,6 +1,6 @@
-// Who may use a connection, and when. Queries wait their turn. A COPY or a transfer waits for the
-// queries before it, and then refuses every call until it ends: an export piped into an import on
-// the same connection would otherwise wait for itself.
+// Leases give each call sole use of a connection. Queries wait in a queue. A COPY or a transfer waits for the queries
+// before it, and then every new call is refused until it ends: otherwise an export piped into an import on the same
+// connection would wait for itself.
 import { deferred, ignore, onAbort, sharedWait, untilAborted } from '../base/async.js';
 import { CopyError } from '../base/error.js';
 import type { Driver } from './driver.js';
@@ -20,28 +20,31 @@ export interface Lease {
 /** For each transfer, the signal that stops it. */
 export type Transfers = Set<AbortSignal>;
 
-export interface Loan {
+/** What a provider hands out. `Leases` adds the abort signal to make a `Lease` of it. */
+export interface AcquiredDriver {
   readonly driver: Driver;
-  giveBack(): void;
+  release(): void | Promise<void>;
 }
 
-/** Whoever keeps a connection's queue: we do, or the library that the connection belongs to. */
-export interface Lender {
+/** Queues the calls that want a connection: in our own queue, or in that of the library that owns the connection. */
+export interface LeaseProvider {
   readonly inTransaction: boolean;
-  /** Whether each call may get another connection. */
+  /** Whether each call may get a different connection. */
   readonly isPool?: boolean;
-  /** The transfers that have the connection, or wait for it. Lenders of one connection share this. */
+  /** The transfers that have the connection, or wait for it. All providers of one connection share this set. */
   readonly transfers: Transfers;
   /** Throws if the connection is of no more use. */
   checkOpen(): void;
-  /** Takes its place in the queue at once. An abort ends the wait, and the lender may abort to call its loan in. */
-  borrow(stop: AbortController): Promise<Loan>;
-  /** Every borrower has been told to stop. */
+  /**
+   * Joins the queue synchronously. Aborting `stop` ends the wait, and the provider may abort it to revoke the lease.
+   */
+  acquire(stop: AbortController): Promise<AcquiredDriver>;
+  /** Called after every call that holds or awaits a lease has been aborted. */
   close(): Promise<void>;
 }
 
-/** For a connection that is ours alone. */
-export class DriverLender implements Lender {
+/** For a connection that no other library uses. */
+export class DriverLeaseProvider implements LeaseProvider {
   readonly transfers: Transfers = new Set();
   readonly #driver: Driver;
   #last: Promise<unknown> = Promise.resolve();
@@ -59,17 +62,18 @@ export class DriverLender implements Lender {
     if (lost.aborted) throw connectionClosed(lost.reason);
   }
 
-  async borrow({ signal }: AbortController): Promise<Loan> {
-    const [before, returned] = [this.#last, deferred()];
-    this.#last = before.then(() => returned.promise);
+  async acquire({ signal }: AbortController): Promise<AcquiredDriver> {
+    const before = this.#last;
+    const released = deferred();
+    this.#last = before.then(() => released.promise);
     try {
       await untilAborted(before, signal);
       this.checkOpen();
     } catch (error) {
-      returned.resolve();
+      released.resolve();
       throw error;
     }
-    return { driver: this.#driver, giveBack: returned.resolve };
+    return { driver: this.#driver, release: released.resolve };
   }
 
   /** Stops what is running, since the server would not notice a close while it waits for a lock. */
@@ -80,39 +84,39 @@ export class DriverLender implements Lender {
 }
 
 export class Leases {
-  readonly #lender: Lender;
+  readonly #provider: LeaseProvider;
   /** One for each call that has a lease, or waits for one. */
   readonly #stops = new Set<AbortController>();
   #closed: Promise<void> | undefined;
 
-  constructor(lender: Lender) {
-    this.#lender = lender;
+  constructor(provider: LeaseProvider) {
+    this.#provider = provider;
   }
 
   get inTransaction(): boolean {
-    return this.#lender.inTransaction;
+    return this.#provider.inTransaction;
   }
 
   get isPool(): boolean {
-    return !!this.#lender.isPool;
+    return !!this.#provider.isPool;
   }
 
-  /** Not private, since the other may be of another copy of this class. */
+  /** Not private, since the argument of `sharesWith` may come from another copy of this package. */
   get transfers(): Transfers {
-    return this.#lender.transfers;
+    return this.#provider.transfers;
   }
 
   sharesWith(other: Leases): boolean {
     return this.transfers === other.transfers;
   }
 
-  /** Takes its place in the queue at once, before it first waits. */
+  /** Joins the queue synchronously. `exclusive` is for a transfer: other calls are refused until it ends. */
   async take(exclusive: boolean, signal: AbortSignal | undefined): Promise<Lease> {
-    const { transfers } = this.#lender;
+    const { transfers } = this.#provider;
     signal?.throwIfAborted();
     if (this.#closed) throw connectionClosed();
-    this.#lender.checkOpen();
-    // One that is stopping needs nothing more of its caller, who may not have waited for it.
+    this.#provider.checkOpen();
+    // An aborted transfer does not count. It ends by itself, and its caller may not have waited for that.
     if ([...transfers].some(({ aborted }) => !aborted)) {
       throw new CopyError('the connection is busy with a transfer', {
         code: 'CONNECTION_BUSY',
@@ -122,25 +126,25 @@ export class Leases {
     const stop = new AbortController();
     const abort = (reason: unknown) => stop.abort(reason);
     const listeners = [onAbort(signal, abort)];
-    let loan: Loan | undefined;
+    let acquired: AcquiredDriver | undefined;
     const release = () => {
       if (!this.#stops.delete(stop)) return;
       for (const stopListening of listeners) stopListening();
       transfers.delete(stop.signal);
-      loan?.giveBack();
+      acquired?.release();
     };
     this.#stops.add(stop);
     if (exclusive) transfers.add(stop.signal);
     try {
-      loan = await this.#lender.borrow(stop);
+      acquired = await this.#provider.acquire(stop);
       stop.signal.throwIfAborted();
     } catch (error) {
       release();
       throw error;
     }
-    listeners.push(onAbort(loan.driver.lost, abort));
+    listeners.push(onAbort(acquired.driver.lost, abort));
     return {
-      driver: loan.driver,
+      driver: acquired.driver,
       signal: stop.signal,
       abort,
       wait: sharedWait(stop.signal),
@@ -154,7 +158,7 @@ export class Leases {
     // Set first, since an abort's listener may make a call.
     this.#closed = closed.promise;
     for (const stop of this.#stops) stop.abort(connectionClosed());
-    this.#lender.close().then(closed.resolve, closed.reject);
+    this.#provider.close().then(closed.resolve, closed.reject);
     return this.#closed;
   }
 }

@@ -1,3 +1,4 @@
+// Turns JavaScript values into the text of query parameters.
 import { CopyError } from '../base/error.js';
 import { valueText, WrongValue } from '../formats/rows/value-text.js';
 import type { TimeOptions } from '../schema/times.js';

@@ -1,4 +1,4 @@
-// Tells a statement's code from its strings and comments.
+// A small SQL tokenizer, to find keywords, semicolons and parameters without being misled by strings and comments.
 
 const WORD = '[A-Za-z_\\x80-\\uffff][\\w\\x80-\\uffff]*';
 const ESCAPED_BODY = "'(?:[^'\\\\]|\\\\.|''|'[ \\t]*(?:--[^\\n\\r]*)?[\\n\\r]\\s*')*'";

@@ -6,7 +6,7 @@ import type { OrmTable } from '../transfer/import/orm.js';
 import { identifier } from '../transfer/sql.js';
 import { type DrizzleTable, type Field, isSql, type Table } from './table.js';
 
-/** Each would fill a column behind its custom type, or change what the table declares. */
+/** These options would bypass a column's custom type, or change what the table declares. */
 const REFUSED = [
   'columns',
   'transform',

@@ -6,7 +6,7 @@ import type { Field } from './table.js';
 const ENTITY_KIND = Symbol.for('drizzle:entityKind');
 const BATCH_CHARACTERS = 1024 * 1024;
 
-/** Drizzle tells its classes by their entity kind. Any other value in an SQL object is a parameter. */
+/** Drizzle recognises its classes by their entity kind. Any other value in an SQL object is a parameter. */
 class StringChunk {
   static readonly [ENTITY_KIND] = 'StringChunk';
   readonly value: string[];

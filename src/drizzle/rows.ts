@@ -5,7 +5,7 @@ import type { RowConverter } from '../formats/rows/reader.js';
 import { isObjectRow } from '../formats/rows/row-packer.js';
 import type { Field } from './table.js';
 
-/** Which columns got a default in which rows, from their conversion until they are staged. */
+/** Records which columns got a default in which rows, from the time a row is converted until it is staged. */
 export class DefaultLog {
   /** Each run lasts until the next one's line. */
   #runs: { line: number; columns: readonly string[] }[] = [{ line: 0, columns: [] }];
@@ -17,7 +17,7 @@ export class DefaultLog {
       this.#runs.push({ line, columns });
   }
 
-  /** Forgets the earlier lines. */
+  /** The columns that got a default at this line. Lines must be asked for in order, since earlier ones are dropped. */
   readonly at = (line: number): readonly string[] => {
     while ((this.#runs[this.#first + 1]?.line ?? Infinity) <= line) this.#first++;
     if (2 * this.#first > this.#runs.length) {

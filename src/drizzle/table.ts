@@ -104,7 +104,7 @@ export class Table {
     );
   }
 
-  /** Only by its property's exact name. Any other spelling could reach a column without its custom type. */
+  /** Finds a field by its property's exact name. Any other spelling could reach a column without its custom type. */
   field(key: string): Field {
     const found = this.fields.find((field) => field.key === key);
     if (found) return found;

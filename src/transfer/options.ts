@@ -1,3 +1,4 @@
+// The options that all transfers share, and the calling of their callbacks.
 import { ignore } from '../base/async.js';
 import { CopyError, callerFailure, checkChoice, checkCount, checkRecord, invalidOption } from '../base/error.js';
 import { optionNames } from '../base/option-names.js';

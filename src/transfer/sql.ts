@@ -9,7 +9,10 @@ export const identifier = (name: string): string => `"${name.replaceAll('"', '""
 
 export const identifiers = (names: readonly string[]): string => names.map(identifier).join(', ');
 
-/** With every mark and space escaped, it means the same under any setting, and is inert wherever it lands. */
+/**
+ * Escapes all ASCII punctuation and spaces, so the literal means the same under any setting, and is harmless even
+ * inside a comment or another string.
+ */
 export function literal(text: string | null): string {
   if (text === null) return 'NULL';
   if (text.includes('\0') || findLoneSurrogate(text) >= 0) {
@@ -44,6 +47,9 @@ export function textArray(texts: readonly (string | null)[]): string {
   return `{${texts.map((text) => (text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`))}}`;
 }
 
-/** A cast to text is not what COPY prints, for bool, char and inet. IS NULL is true of a row of NULLs. */
+/**
+ * SQL for the text that COPY would print. A cast to text differs for bool, char and inet. `num_nulls` is used because
+ * IS NULL is also true of a row of NULLs.
+ */
 export const printedSql = (value: string): string =>
   `CASE WHEN pg_catalog.num_nulls(${value}) = 0 THEN pg_catalog.concat(${value}) END`;

@@ -16,7 +16,7 @@ export class Transaction {
   readonly #lease: Lease;
   #begun: Promise<unknown> | undefined;
   #ended = false;
-  /** What to put back: a released savepoint would leave our settings to the caller. */
+  /** The settings to restore: after a savepoint is released, ours would stay in force in the caller's transaction. */
   #earlierSettings: [string, string | null][] = [];
 
   constructor(lease: Lease) {
@@ -24,13 +24,13 @@ export class Transaction {
     this.nested = lease.driver.transaction !== 'none';
   }
 
-  /** Sends the beginning and then `next`'s requests, so that they share one round trip. */
-  async begin<T>(settings: TransferOptions['settings'], next: () => Promise<T>, beginning = 'BEGIN'): Promise<T> {
+  /** Sends BEGIN or SAVEPOINT and then `next`'s requests, so that they share one round trip. */
+  async begin<T>(settings: TransferOptions['settings'], next: () => Promise<T>, beginSql = 'BEGIN'): Promise<T> {
     const { driver, signal, wait } = this.#lease;
     signal.throwIfAborted();
     // A ledger begins an import's transaction itself, to claim the file.
     if (this.#begun) return wait(next());
-    this.#begun = driver.control(this.nested ? `SAVEPOINT ${SAVEPOINT}` : beginning);
+    this.#begun = driver.control(this.nested ? `SAVEPOINT ${SAVEPOINT}` : beginSql);
     const [, , result] = await wait(inOrder([this.#begun, this.set(settings), next()]));
     return result;
   }
@@ -43,13 +43,13 @@ export class Transaction {
       const sql = 'SELECT pg_catalog.current_setting($1, true), pg_catalog.set_config($1, $2, true)';
       return [name, (await driver.query(sql, [name, settingText(value)])).rows[0]?.[0] ?? null];
     });
-    // This one cannot be set back, and a savepoint's end undoes it anyway.
+    // transaction_read_only cannot be set back, and a savepoint's end undoes it anyway.
     const earlier = (await inOrder(applied)).filter(([name]) => name.toLowerCase() !== 'transaction_read_only');
     this.#earlierSettings.unshift(...earlier.reverse());
   }
 
-  /** From the moment that COMMIT is sent, an abort is too late. `ending` may prepare the transaction instead. */
-  async commit(ending = 'COMMIT'): Promise<void> {
+  /** From the moment that COMMIT is sent, an abort is too late. `commitSql` may prepare the transaction instead. */
+  async commit(commitSql = 'COMMIT'): Promise<void> {
     const { driver, signal, wait } = this.#lease;
     if (this.nested) {
       await wait(
@@ -60,8 +60,8 @@ export class Transaction {
     }
     signal.throwIfAborted();
     this.#ended = true;
-    const sent = driver.control(this.nested ? `RELEASE ${SAVEPOINT}` : ending);
-    await wait(sent).catch(() => this.#giveUpUnlessSoon(sent));
+    const sent = driver.control(this.nested ? `RELEASE ${SAVEPOINT}` : commitSql);
+    await wait(sent).catch(() => this.#destroyOnTimeout(sent));
     const { command } = await sent.catch((cause) => {
       if (!driver.lost.aborted || this.nested) throw cause;
       throw new CopyError('the connection was lost during COMMIT, so the outcome is unknown', { code: '08007', cause });
@@ -79,13 +79,13 @@ export class Transaction {
     // After a failed COPY, PgBouncer frees its server connection only once a statement has failed.
     if (driver.transaction === 'failed') driver.control('SELECT 1').catch(ignore);
     const sent = driver.control(this.nested ? `ROLLBACK TO ${SAVEPOINT}; RELEASE ${SAVEPOINT}` : 'ROLLBACK');
-    await this.#giveUpUnlessSoon(sent);
+    await this.#destroyOnTimeout(sent);
     await sent.catch((cause) =>
       driver.destroy(new CopyError('the connection was closed, because a rollback failed', { code: '08006', cause })),
     );
   }
 
-  async #giveUpUnlessSoon(work: Promise<unknown>): Promise<void> {
+  async #destroyOnTimeout(work: Promise<unknown>): Promise<void> {
     if (await settlesWithin(work, DEADLINE_MS)) return;
     this.#lease.driver.destroy(
       new CopyError('the connection was closed, because the server did not answer', { code: '08006' }),

@@ -3,12 +3,15 @@ import { deferred } from '../base/async.js';
 /** Workers close a WebSocket at 1 MiB, and other hosts have limits too. */
 export const MAX_MESSAGE_BYTES = 256 * 1024;
 
-/** A page cannot see an HTTP refusal, so our servers may accept, and close with this plus the status. */
+/**
+ * A page cannot see the HTTP status of a refused WebSocket. So our servers may accept it, and close it with this number
+ * plus the status.
+ */
 export const REFUSAL_CODES = 4000;
 
 export interface ChannelListener {
   message(data: string | Uint8Array): void;
-  /** Called once. A plain goodbye has no error. */
+  /** Called once. A normal close has no error. */
   close(error: Error | undefined): void;
 }
 
@@ -22,13 +25,13 @@ export abstract class Channel {
 
   /** Does nothing once the socket is closing. Takes over the bytes. */
   abstract send(data: string | Uint8Array): void;
-  /** While much is unsent, a promise of room. */
+  /** While much is unsent, returns a promise that resolves when there is room again. */
   abstract room(): Promise<void> | undefined;
   /** Sends something that the other end's program will not see as data. */
   abstract keepAlive(): void;
-  /** After what was sent. The reason is at most 123 bytes. */
+  /** Closes after all that was sent. The reason is at most 123 bytes. */
   abstract close(code?: number, reason?: string): void;
-  /** At once, as far as the runtime allows. */
+  /** Closes at once, as far as the runtime allows. */
   abstract destroy(): void;
   /** Stops reading until the promise resolves. The standard WebSocket cannot. */
   pauseUntil?(resume: Promise<void>): void;
@@ -42,7 +45,7 @@ export abstract class Channel {
     return this.#closeCode;
   }
 
-  /** The listener also hears of what came before it. */
+  /** The listener also gets the events that came before it was set. */
   listen(listener: ChannelListener): void {
     this.#listener = listener;
     for (const event of this.#early.splice(0)) this.#tell(event);

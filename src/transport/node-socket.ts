@@ -1,3 +1,4 @@
+// TCP, Unix sockets and TLS on Node's modules.
 import { connect as connectSocket, isIP, type OnReadOpts, type Socket } from 'node:net';
 import type { ConnectionOptions, PeerCertificate, SecureVersion, TLSSocket } from 'node:tls';
 import { type Deferred, deferred, settlesWithin, untilAborted } from '../base/async.js';
@@ -16,11 +17,11 @@ import {
   UntrustedServer,
 } from './transport.js';
 
-// The server sends whenever its small buffer is full, so a read of that size means that more is coming.
-// Waking for each costs both ends more than the bytes do, so after such a read more is left to gather.
+// The server sends whenever its small buffer is full, so a read of that size means that more is coming. Waking up for
+// each such read costs both ends more than the bytes do, so we pause briefly and let more data arrive.
 const SERVER_BUFFER_BYTES = 8192;
 const GATHER_MS = 1;
-// Deno and Bun have the option, but not all of their versions honour it.
+// Deno and Bun have the `onread` option, but not all of their versions honour it.
 const READS_IN_PLACE = !process.versions.bun && !process.versions.deno;
 
 const pem = (value: Pem | undefined) => (value === undefined || typeof value === 'string' ? value : Buffer.from(value));
@@ -37,7 +38,7 @@ export function secureContextOptions({ ca, cert, key }: TlsOptions): Pick<Connec
  * Node looks for an address only among a certificate's IP addresses. libpq also takes one that is written as a DNS name,
  * or as the common name of a certificate with no IP address, which is how many private servers are set up.
  */
-function spellsAddress({ subject, subjectaltname = '' }: PeerCertificate, host: string): boolean {
+function certifiesAddress({ subject, subjectaltname = '' }: PeerCertificate, host: string): boolean {
   if (!isIP(host)) return false;
   const names = subjectaltname.split(', ');
   if (names.includes(`DNS:${host}`)) return true;
@@ -123,24 +124,24 @@ class NodeSocket implements SocketTransport {
     return (this.#socket as Partial<TLSSocket>).getPeerCertificate?.().raw;
   }
 
-  async borrow(): Promise<Uint8Array | null> {
+  async readView(): Promise<Uint8Array | null> {
     const chunk = await this.#inbox.read();
-    if (chunk) this.#blocks.lend(chunk);
+    if (chunk) this.#blocks.markInUse(chunk);
     return chunk;
   }
 
   async read(): Promise<Uint8Array | null> {
-    const chunk = await this.borrow();
+    const chunk = await this.readView();
     return chunk && new Uint8Array(chunk);
   }
 
-  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
+  async write(bytes: Uint8Array, recycle?: () => void): Promise<void> {
     const socket = this.#socket;
     if (!socket.writable) return;
-    // Statements sent in one turn leave in one packet.
+    // Statements sent in the same tick leave in one packet.
     socket.cork();
     process.nextTick(() => socket.uncork());
-    if (socket.write(bytes, giveBack)) return;
+    if (socket.write(bytes, recycle)) return;
     this.#drained ??= deferred();
     await this.#drained.promise;
   }
@@ -169,7 +170,7 @@ class NodeSocket implements SocketTransport {
       maxVersion: settings.maxVersion as SecureVersion | undefined,
       rejectUnauthorized: settings.verify !== 'none',
       checkServerIdentity: (_, certificate) =>
-        settings.verify !== 'name' || spellsAddress(certificate, name)
+        settings.verify !== 'name' || certifiesAddress(certificate, name)
           ? undefined
           : tls.checkServerIdentity(name, certificate),
     });
@@ -190,14 +191,14 @@ export async function lookUp(host: string): Promise<string[]> {
 export async function openSocket(
   address: SocketAddress,
   signal: AbortSignal,
-  { keepAliveMs = KEEP_ALIVE_MS, reachMs }: DialOptions = {},
+  { keepAliveMs = KEEP_ALIVE_MS, tcpTimeoutMs }: DialOptions = {},
 ): Promise<SocketTransport> {
   const options = { ...address, noDelay: true, keepAlive: keepAliveMs > 0, keepAliveInitialDelay: keepAliveMs };
   const transport = new NodeSocket((onread) => connectSocket({ ...options, ...(onread && { onread }) }));
   try {
     const connected = untilAborted(transport.ready('connect'), signal);
-    if (reachMs && !(await settlesWithin(connected, reachMs)))
-      throw new Error(`no answer in ${reachMs / 1000} seconds`);
+    if (tcpTimeoutMs && !(await settlesWithin(connected, tcpTimeoutMs)))
+      throw new Error(`no answer in ${tcpTimeoutMs / 1000} seconds`);
     await connected;
     return transport;
   } catch (error) {

@@ -86,8 +86,8 @@ export async function openWebSocket(
   signal: AbortSignal,
   { keepAliveMs = KEEP_ALIVE_MS }: DialOptions = {},
 ): Promise<Channel> {
-  // A mask keeps chosen bytes from fooling a cache on the way. Where none can read them, a mask
-  // of zeros spares both ends a pass over every byte.
+  // WebSocket masking stops chosen bytes from poisoning an intermediate cache. Over TLS or loopback no cache can read
+  // them, and a mask of zeros spares both ends a pass over every byte.
   const unseen = url.protocol === 'wss:' || isLoopback(url.hostname);
   const socket = new WebSocket(url, {
     ...secureContextOptions(tls ?? {}),

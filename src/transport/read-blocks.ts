@@ -11,13 +11,13 @@ export class ReadBlocks {
   /** What lies between these two has arrived, and has not been taken. */
   #start = 0;
   #end = 0;
-  #lent: ArrayBufferLike | undefined;
+  #inUse: ArrayBufferLike | undefined;
 
   get waiting(): number {
     return this.#end - this.#start;
   }
 
-  /** Take what is waiting before more arrives, since that will go to another block. */
+  /** When true, call `take` before more bytes arrive, since those will go to another block. */
   get isFull(): boolean {
     return BLOCK_BYTES - this.#end < LEAST_ROOM;
   }
@@ -43,8 +43,8 @@ export class ReadBlocks {
   }
 
   /** The reader now has this chunk, and so is done with all earlier ones. */
-  lend({ buffer }: Uint8Array): void {
-    if (this.#lent && this.#lent !== buffer && this.#spare.length < MAX_SPARE_BLOCKS) this.#spare.push(this.#lent);
-    this.#lent = buffer;
+  markInUse({ buffer }: Uint8Array): void {
+    if (this.#inUse && this.#inUse !== buffer && this.#spare.length < MAX_SPARE_BLOCKS) this.#spare.push(this.#inUse);
+    this.#inUse = buffer;
   }
 }

@@ -7,7 +7,7 @@ import type { TlsOptions } from './transport.js';
 const MAX_UNSENT_BYTES = 4 * 1024 * 1024;
 const POLL_MS = 4;
 const OPEN = 1;
-const VANISHED = 1006;
+const ABNORMAL_CLOSURE = 1006;
 
 /** The standard WebSocket. It cannot pause and has no drain event, and a Worker's has no `bufferedAmount`. */
 export class StandardChannel extends Channel {
@@ -22,13 +22,13 @@ export class StandardChannel extends Channel {
     );
     socket.addEventListener('close', ({ code, reason }) => {
       this.endedWith(code, reason);
-      // A Worker must answer the goodbye itself.
+      // A Worker must answer the close frame itself.
       this.close();
     });
     // In a Worker, no close event need follow.
     socket.addEventListener('error', () => {
       this.close();
-      this.endedWith(VANISHED, '');
+      this.endedWith(ABNORMAL_CLOSURE, '');
     });
   }
 
@@ -72,7 +72,7 @@ export async function openWebSocket(url: URL, tls: TlsOptions | undefined, signa
   const channel = new StandardChannel(socket);
   const opened = new Promise((resolve, reject) => {
     socket.addEventListener('open', resolve);
-    // A page is told nothing of why.
+    // A page is not told why a WebSocket failed.
     channel.closed.then(() => reject(new Error('it is unreachable, or refused this origin or this address')));
   });
   try {

@@ -1,16 +1,17 @@
+// The interfaces for byte streams, and for what each runtime must provide.
 import type { Channel } from './channel.js';
 
 /** A byte pipe with back-pressure both ways. */
 export interface Transport {
   /** The next chunk, which is the caller's to keep, or `null` once the other side has closed. */
   read(): Promise<Uint8Array | null>;
-  /** The same, but the chunk lasts only until the next call. */
-  borrow?(): Promise<Uint8Array | null>;
+  /** As `read`, but the chunk is valid only until the next call. */
+  readView?(): Promise<Uint8Array | null>;
   /**
-   * Takes over the bytes, and resolves when there is room for more. A failure shows in `read`.
-   * A transport that can tell when it is done with the bytes then calls `giveBack`.
+   * Takes ownership of the bytes, and resolves when there is room for more. A failure shows in `read`. A transport that
+   * can tell when it is done with the bytes then calls `recycle`.
    */
-  write(bytes: Uint8Array, giveBack?: () => void): Promise<void>;
+  write(bytes: Uint8Array, recycle?: () => void): Promise<void>;
   /** Drops the connection at once, and settles every wait. */
   destroy(): void;
 }
@@ -47,17 +48,17 @@ export interface TlsSettings extends TlsOptions {
 
 export type SocketAddress = { host: string; port: number } | { path: string };
 
-// A peer that vanishes without a word is noticed only by TCP's probes.
+// A peer that disappears without closing is noticed only by TCP's keep-alive probes.
 export const KEEP_ALIVE_MS = 30_000;
 
 export interface DialOptions {
   /** How long a connection is quiet before TCP probes it, where the runtime lets us say. 0 is never. */
   keepAliveMs?: number | undefined;
   /** How long TCP's handshake may take. */
-  reachMs?: number | undefined;
+  tcpTimeoutMs?: number | undefined;
 }
 
-/** Is told of the bytes that a socket gave. A promise asks its reader to pause, so that other events are heard. */
+/** Called with the size of each read. If it returns a promise, the reader pauses so that other events can run. */
 export type ReadingPacer = (bytes: number) => Promise<void> | undefined;
 
 /** What differs between runtimes. The `#platform` import picks one. */
@@ -70,7 +71,7 @@ export interface Platform {
   lookUp?(host: string): Promise<string[] | undefined>;
   openSocket(address: SocketAddress, signal: AbortSignal, options?: DialOptions): Promise<SocketTransport>;
   openWebSocket(url: URL, tls: TlsOptions | undefined, signal: AbortSignal, options?: DialOptions): Promise<Channel>;
-  /** Where a busy socket would starve the rest of the program. */
+  /** For runtimes in which a busy socket would starve the rest of the program. */
   readingPacer?(): ReadingPacer;
   md5(bytes: Uint8Array): Promise<Uint8Array>;
 }

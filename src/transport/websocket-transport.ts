@@ -1,6 +1,6 @@
-// A byte pipe over a WebSocket. A page cannot pause its socket and a Worker cannot see what it has
-// not yet sent, so our own two ends hold each other back by credits. Empty credits are their
-// heartbeat, since a page sees no pings. See docs/protocols.md.
+// A `Transport` over a WebSocket. A page cannot pause its socket and a Worker cannot see how much is unsent, so our
+// client and tunnel use credit-based flow control. A credit of zero is their heartbeat, since a page sees no pings. See
+// docs/protocols.md.
 import { type Deferred, deferred } from '../base/async.js';
 import { Heartbeat } from '../base/heartbeat.js';
 import { Inbox } from '../base/inbox.js';
@@ -15,13 +15,14 @@ const WINDOW_BYTES = 4 * 1024 * 1024;
 const LEAST_GRANT_BYTES = WINDOW_BYTES / 8;
 // What a tunnel holds for a client that it can neither pause nor limit.
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
-// In heartbeats. A client gets longer, because its program may be busy with other work.
-const [PATIENCE_WITH_TUNNEL, PATIENCE_WITH_CLIENT] = [3, 10];
+// How many heartbeats the other end may miss. A client gets more, because its program may be busy with other work.
+const TUNNEL_MISSED_BEATS = 3;
+const CLIENT_MISSED_BEATS = 10;
 
 /** A client has `asked` and awaits the answer. A tunnel has `agreed`, or was not asked. */
 export type CreditUse = 'asked' | 'agreed' | 'none';
 
-interface Grant {
+interface CreditMessage {
   credit: number;
   /** From a client: it would like heartbeats, and will answer each. */
   heartbeat?: boolean;
@@ -29,7 +30,7 @@ interface Grant {
   heartbeatMs?: number;
 }
 
-function grantIn(text: string): Grant | undefined {
+function parseCredit(text: string): CreditMessage | undefined {
   try {
     const grant = JSON.parse(text);
     const { version, credit } = grant;
@@ -66,23 +67,23 @@ export class WebSocketTransport implements Transport {
     channel.listen({
       message: (data) => {
         this.#heartbeat?.heard();
-        if (typeof data === 'string') this.#takeGrant(data);
+        if (typeof data === 'string') this.#takeCredit(data);
         else this.#takeBytes(data);
       },
       close: (error) => this.#end(error),
     });
   }
 
-  #grant(grant: Grant): void {
+  #grant(grant: CreditMessage): void {
     this.#channel.send(JSON.stringify({ version: CREDITS.version, ...grant }));
   }
 
-  #takeGrant(text: string): void {
-    const grant = this.#credits === 'none' ? undefined : grantIn(text);
+  #takeCredit(text: string): void {
+    const grant = this.#credits === 'none' ? undefined : parseCredit(text);
     if (!grant) return;
     if (this.#credits === 'asked') this.#grant({ credit: WINDOW_BYTES, heartbeat: true });
     this.#credits = 'agreed';
-    // However generous the other end, no more than this waits in our send buffer.
+    // However much credit the other end gives, no more than this waits in our send buffer.
     this.#allowance = Math.min(this.#allowance + grant.credit, WINDOW_BYTES);
     this.#flush();
     if (this.#isClient) this.#answerHeartbeat(grant);
@@ -93,14 +94,14 @@ export class WebSocketTransport implements Transport {
     const periodMs = this.#heartbeatMs;
     if (this.#heartbeat || periodMs === Infinity) return;
     const onBeat = () => this.#grant({ credit: 0, heartbeatMs: periodMs });
-    this.#heartbeat = new Heartbeat({ periodMs, patience: PATIENCE_WITH_CLIENT, onBeat, onSilence: this.#giveUp });
+    this.#heartbeat = new Heartbeat({ periodMs, patience: CLIENT_MISSED_BEATS, onBeat, onSilence: this.#giveUp });
     onBeat();
   }
 
-  /** It answers, and has no beat of its own, because a hidden tab's timers are slowed. */
-  #answerHeartbeat({ heartbeatMs: periodMs }: Grant): void {
+  /** A client only answers heartbeats and starts none, because a hidden tab's timers are slowed. */
+  #answerHeartbeat({ heartbeatMs: periodMs }: CreditMessage): void {
     if (typeof periodMs !== 'number' || periodMs < 1) return;
-    this.#heartbeat ??= new Heartbeat({ periodMs, patience: PATIENCE_WITH_TUNNEL, onSilence: this.#giveUp });
+    this.#heartbeat ??= new Heartbeat({ periodMs, patience: TUNNEL_MISSED_BEATS, onSilence: this.#giveUp });
     this.#grant({ credit: 0 });
   }
 

@@ -1,3 +1,4 @@
+// TCP and TLS in a Cloudflare Worker.
 import { connect, type Socket } from 'cloudflare:sockets';
 import { ignore, untilAborted } from '../base/async.js';
 import { CopyError } from '../base/error.js';
@@ -11,15 +12,17 @@ import {
 
 // Without a buffer of ours, each read gives at most 4 KiB.
 const READ_BYTES = 256 * 1024;
-const TURN_BYTES = 2 * 1024 * 1024;
+const BYTES_BETWEEN_PAUSES = 2 * 1024 * 1024;
 
-/** While one socket always has data, workerd hears no timer and no other socket, and so no cancel. */
+/**
+ * While one socket always has data, workerd serves no timer and no other socket, so a cancel would never be noticed.
+ */
 export function readingPacer(): ReadingPacer {
-  let readThisTurn = 0;
+  let readSincePause = 0;
   return (bytes) => {
-    readThisTurn += bytes;
-    if (readThisTurn < TURN_BYTES) return undefined;
-    readThisTurn = 0;
+    readSincePause += bytes;
+    if (readSincePause < BYTES_BETWEEN_PAUSES) return undefined;
+    readSincePause = 0;
     return new Promise((resolve) => setTimeout(resolve, 1));
   };
 }
@@ -41,10 +44,10 @@ class WorkerdSocket implements SocketTransport {
   #pause: Promise<void> | undefined;
 
   /** A failed handshake shows only as a first read that brings nothing. */
-  #shakingHands: boolean;
+  #inHandshake: boolean;
 
-  constructor(socket: Socket, shakingHands = false) {
-    this.#shakingHands = shakingHands;
+  constructor(socket: Socket, inHandshake = false) {
+    this.#inHandshake = inHandshake;
     this.#socket = socket;
     this.#reader = socket.readable.getReader({ mode: 'byob' });
     this.#writer = socket.writable.getWriter();
@@ -60,13 +63,13 @@ class WorkerdSocket implements SocketTransport {
       (error: unknown) => ({ value: undefined, error }),
     );
     if (this.#destroyed) return null;
-    if (!value && this.#shakingHands)
+    if (!value && this.#inHandshake)
       throw new UntrustedServer(
         'TLS failed. A Worker needs a certificate with the right name, from public authorities',
       );
     if (error) throw error;
     if (!value) return null;
-    this.#shakingHands = false;
+    this.#inHandshake = false;
     this.#pause = this.#pace(value.length);
     this.#buffer = value.buffer;
     return value.slice();

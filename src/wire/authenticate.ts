@@ -90,7 +90,7 @@ export class Authenticator {
     }
   }
 
-  /** Call when the server says that we are in. */
+  /** Call on AuthenticationOk. */
   finish(): void {
     if (this.#method === 'none') this.#choose('none');
     if (this.#scram && !this.#verified) refuse('the server let us in without proving that it knows the password');

@@ -1,3 +1,4 @@
+// Checks a connection's settings, and finds its TLS files and password as libpq does.
 import { platform } from '#platform';
 import { decodeText } from '../base/bytes.js';
 import { CopyError, callerFailure, checkChoice, invalidOption, quoted } from '../base/error.js';
@@ -23,8 +24,8 @@ export interface Server {
   /** Where to connect, if not to `host`. */
   address: string | undefined;
   port: number;
-  /** How long it may take to answer at all, where that is less than `connect_timeout`. */
-  reachMs?: number | undefined;
+  /** How long TCP's handshake may take, where that is less than `connect_timeout`. */
+  tcpTimeoutMs?: number | undefined;
 }
 
 const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
@@ -47,7 +48,7 @@ export interface Config {
 const USUAL_SOCKET_FOLDERS = ['/tmp', '/var/run/postgresql', '/run/postgresql'];
 // libpq waits for ever.
 const DEFAULT_TIMEOUT_SECONDS = 30;
-// Linux takes no more.
+// The longest keep-alive idle time that Linux accepts.
 const LONGEST_IDLE_SECONDS = 32_767;
 
 export function cannotHonour(setting: string, why: string, hint?: string): CopyError {
@@ -55,7 +56,9 @@ export function cannotHonour(setting: string, why: string, hint?: string): CopyE
 }
 
 function listServers({ host = '', hostaddr = '', port = '' }: Keywords): Server[] {
-  const [hosts, addresses, ports] = [host.split(','), hostaddr.split(','), port.split(',')];
+  const hosts = host.split(',');
+  const addresses = hostaddr.split(',');
+  const ports = port.split(',');
   return Array.from({ length: Math.max(hosts.length, addresses.length) }, (_, i) => {
     const number = Number(ports[ports.length === 1 ? 0 : i] || 5432);
     if (!Number.isInteger(number) || number < 1 || number > 65535)

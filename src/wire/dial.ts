@@ -29,9 +29,9 @@ function describeProxy({ origin }: URL, code: number | undefined): string {
   return `the proxy ${origin}, which closed with code ${code}${CLOSE_CODES[code] ? ` (${CLOSE_CODES[code]})` : ''}`;
 }
 
-// An address that swallows packets, as IPv6 does on some networks, must not use up the default connect_timeout before
-// the name's next address is tried. This leaves time for a lost first packet to be sent again.
-const DEFAULT_REACH_MS = 2500;
+// An address that drops packets, as IPv6 does on some networks, must not use up the default connect_timeout before the
+// name's next address is tried. This limit leaves time for a lost first packet to be sent again.
+const DEFAULT_TCP_TIMEOUT_MS = 2500;
 
 const addressOf = ({ host, address = host, port }: Server) =>
   `${address.includes(':') ? `[${address}]` : address}:${port}`;
@@ -98,11 +98,11 @@ async function serverAcceptsTls(socket: SocketTransport): Promise<boolean> {
 export async function resolveServer(config: Config, server: Server): Promise<Server[]> {
   if (config.options.proxy !== undefined || server.address || isSocket(server)) return [server];
   const addresses = (await platform.lookUp?.(server.host)) ?? [undefined];
-  const reachMs = config.keywords.connect_timeout === undefined ? DEFAULT_REACH_MS : undefined;
+  const tcpTimeoutMs = config.keywords.connect_timeout === undefined ? DEFAULT_TCP_TIMEOUT_MS : undefined;
   return addresses.map((address, at) => ({
     ...server,
     address,
-    reachMs: at < addresses.length - 1 ? reachMs : undefined,
+    tcpTimeoutMs: at < addresses.length - 1 ? tcpTimeoutMs : undefined,
   }));
 }
 
@@ -118,7 +118,7 @@ export async function dial(config: Config, server: Server, encrypt: boolean, sig
   const address = { host: server.address ?? server.host, port: server.port };
   const socket = await platform.openSocket(address, signal, {
     keepAliveMs: config.keepAliveMs,
-    reachMs: server.reachMs,
+    tcpTimeoutMs: server.tcpTimeoutMs,
   });
   const stopListening = onAbort(signal, () => socket.destroy());
   try {

@@ -46,16 +46,16 @@ export function protocolViolation(reason: string, cause?: unknown): CopyError {
 export class MessageReader {
   /** Until this is set, a long message means that the peer is not PostgreSQL. */
   authenticated = false;
-  /** A longer CopyData message is pointed out. */
+  /** A longer CopyData message is reported in `tooLong`. */
   copyDataLimit = MAX_MESSAGE_BYTES;
   /** Where the payloads of CopyData go, if not with their messages. */
-  tank: Tank | undefined;
+  buffer: Tank | undefined;
   readonly #parser = new Parser();
   #cutHeader: Uint8Array = NO_BYTES;
   #copyDataLeft = 0;
   #otherLeft = 0;
 
-  /** Keeps nothing of the chunk. */
+  /** Keeps no reference to the chunk, so the caller may reuse it. */
   *read(chunk: Uint8Array): Generator<Message> {
     let bytes = this.#cutHeader.length ? concatBytes([this.#cutHeader, chunk]) : chunk;
     while (bytes.length >= (this.#copyDataLeft || this.#otherLeft ? 1 : HEADER_BYTES)) {
@@ -64,7 +64,7 @@ export class MessageReader {
         yield* this.#parse(bytes.subarray(0, others));
         bytes = bytes.subarray(others);
       } else {
-        const stripped = stripFrames(bytes, this.#copyDataLeft, this.copyDataLimit, this.tank);
+        const stripped = stripFrames(bytes, this.#copyDataLeft, this.copyDataLimit, this.buffer);
         this.#copyDataLeft = stripped.frameLeft;
         bytes = bytes.subarray(stripped.used);
         yield { name: 'copyData', ...stripped };
@@ -78,7 +78,8 @@ export class MessageReader {
     const view = viewOf(bytes);
     let end = this.#otherLeft;
     while (end + HEADER_BYTES <= bytes.length) {
-      const [type, length] = [view.getUint8(end), view.getInt32(end + 1)];
+      const type = view.getUint8(end);
+      const length = view.getInt32(end + 1);
       const limit = this.authenticated ? MAX_MESSAGE_BYTES : MAX_STARTUP_MESSAGE_BYTES;
       if (length < 4 || length > limit || !MESSAGE_TYPES.includes(String.fromCharCode(type))) {
         throw protocolViolation('a message has an impossible type or length. Is this a PostgreSQL server?');

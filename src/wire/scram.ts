@@ -66,7 +66,7 @@ export async function endPointBinding(certificate: Uint8Array): Promise<Uint8Arr
   return hash ? digest(hash, certificate) : undefined;
 }
 
-function distrust(why: string): never {
+function fail(why: string): never {
   throw new CopyError(`SCRAM authentication failed: ${why}`, { code: '28000' });
 }
 
@@ -76,7 +76,10 @@ export class Scram {
   readonly #binding: Uint8Array;
   #serverSignature: string | undefined;
 
-  /** `'unoffered'` tells the server that we could have bound, which exposes a stripped offer. */
+  /**
+   * `'unoffered'` tells the server that we support channel binding, so that it notices if its offer was removed on the
+   * way.
+   */
   constructor(binding: Uint8Array | 'unoffered' | undefined) {
     if (!crypto.subtle) {
       throw new CopyError('SCRAM needs Web Crypto, which a page has only over HTTPS or on localhost', {
@@ -93,9 +96,8 @@ export class Scram {
 
   async final(challenge: string, password: string): Promise<string> {
     const [, nonce, salt, count] = /^r=([^,]+),s=([\w+/=]+),i=([1-9]\d*)/.exec(challenge) ?? [];
-    if (!nonce?.startsWith(this.#nonce) || nonce === this.#nonce || !salt)
-      distrust("the server's challenge is malformed");
-    if (Number(count) > MAX_ITERATIONS) distrust(`the server asks for more than ${MAX_ITERATIONS} iterations`);
+    if (!nonce?.startsWith(this.#nonce) || nonce === this.#nonce || !salt) fail("the server's challenge is malformed");
+    if (Number(count) > MAX_ITERATIONS) fail(`the server asks for more than ${MAX_ITERATIONS} iterations`);
 
     const salted = await saltPassword(prepare(password), fromBase64(salt), Number(count));
     const unproven = `c=${toBase64(this.#binding)},r=${nonce}`;
@@ -108,7 +110,7 @@ export class Scram {
 
   verify(outcome: string): void {
     if (!this.#serverSignature || outcome.split(',')[0] !== `v=${this.#serverSignature}`) {
-      distrust('the server does not know the password');
+      fail('the server does not know the password');
     }
   }
 }

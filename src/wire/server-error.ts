@@ -1,3 +1,4 @@
+// Turns the server's errors and notices into `CopyError` and `Notice`.
 import { CopyError } from '../base/error.js';
 import { sharedByCopies } from '../base/shared.js';
 
@@ -51,7 +52,10 @@ export interface CopyPlace {
 const AFTER_TABLE =
   '[,，、] ?[^\\d\\n,"]*(\\d+)[^,，、:\\n]*(?:[,，、] ?(?:\\S+ )?([^\\n]*?)(?: ?: ["»«„] ?(.*?) ?["»«“])?$)?';
 
-/** Given the table's name, it is not misled by a comma in that. */
+/**
+ * Parses the line, column and value from a COPY error's context. With `table`, a comma in the table's name does no
+ * harm.
+ */
 export function copyPlace({ where = '' }: ServerReport, table?: string): CopyPlace {
   const name = table?.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '[^\\n]*?';
   const context = new RegExp(`(?:^|\\n)(?:COPY ${name}|${name} ?の ?COPY)${AFTER_TABLE}`, 's');

@@ -1,6 +1,6 @@
-// One connection's conversation. Requests may be pipelined: each is an exchange, and the oldest
-// open one gets the server's messages up to its ReadyForQuery. The session reads all the time,
-// also while it writes and while it is idle, so it cannot deadlock and hears of a loss at once.
+// Sends requests on one connection, and routes the server's answers. Requests may be pipelined: each is an `Exchange`,
+// and the oldest open one gets the server's messages up to its ReadyForQuery. The session reads all the time, even
+// while it writes or is idle, so it cannot deadlock and notices a lost connection at once.
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { type Deferred, deferred, ignore, settlesWithin } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
@@ -9,7 +9,7 @@ import { INTERRUPT_DEADLINE_MS, interrupt, isCancelHit } from './interrupt.js';
 import { type Message, type MessageReader, protocolViolation } from './messages.js';
 import { type ServerReport, serverError } from './server-error.js';
 
-export interface Greeting {
+export interface SessionSetup {
   transport: Transport;
   reader: MessageReader;
   parameters: Map<string, string>;
@@ -17,43 +17,46 @@ export interface Greeting {
   anyEncoding?: boolean;
   /** For an error's message: the proxy that the connection went through, and how that ended it. */
   describeProxy?: (() => string) | undefined;
-  /** Resolves once the server has taken the cancel. `needless`, which fires no later, stops only one that is not yet sent. */
+  /**
+   * Resolves once the server has received the cancel. `deadline` stops it at any point. `needless` fires no later than
+   * that, and stops only a cancel that is not yet sent.
+   */
   cancel(deadline: AbortSignal, needless?: AbortSignal): Promise<void>;
   onNotice(report: ServerReport): void;
 }
 
 export interface Exchange {
-  /** No cancel may hit it: it begins or ends a transaction. */
-  readonly shielded: boolean;
-  /** A returned promise holds the reading back. */
+  /** It must not be cancelled, since it begins or ends a transaction. */
+  readonly uncancellable: boolean;
+  /** Reading pauses until a returned promise resolves. */
   receive(message: Message): Promise<void> | undefined | void;
-  /** Nobody wants the result any more: help the server to its end. */
+  /** The result is no longer wanted: do what lets the server finish soonest. */
   abandon?(): void;
   /** The server is ready again, or with `lost`, never will be. */
   finish(lost?: CopyError): void;
 }
 
-const GOODBYE_MS = 1000;
+const TERMINATE_MS = 1000;
 
 export class Session {
   readonly parameters: Map<string, string>;
   readonly reader: MessageReader;
   /** I, T or E: idle, in a transaction, or in a failed one. */
   status = 'I';
-  readonly #greeting: Greeting;
+  readonly #setup: SessionSetup;
   readonly #open: Exchange[] = [];
   readonly #lost = new AbortController();
   readonly #reading: Promise<void>;
   #idle: Deferred<void> | undefined;
   #interrupting: Promise<void> | undefined;
-  #parting: Promise<void> | undefined;
+  #orphanCancel: Promise<void> | undefined;
   #lastError: ServerReport | undefined;
   #cancelHits = 0;
 
-  constructor(greeting: Greeting) {
-    this.#greeting = greeting;
-    this.parameters = greeting.parameters;
-    this.reader = greeting.reader;
+  constructor(setup: SessionSetup) {
+    this.#setup = setup;
+    this.parameters = setup.parameters;
+    this.reader = setup.reader;
     this.#reading = this.#read();
   }
 
@@ -71,13 +74,13 @@ export class Session {
     this.write(request);
   }
 
-  write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
-    return this.#greeting.transport.write(bytes, giveBack).catch(ignore);
+  write(bytes: Uint8Array, recycle?: () => void): Promise<void> {
+    return this.#setup.transport.write(bytes, recycle).catch(ignore);
   }
 
   async #read(): Promise<void> {
-    const { transport, reader } = this.#greeting;
-    const read = () => transport.borrow?.() ?? transport.read();
+    const { transport, reader } = this.#setup;
+    const read = () => transport.readView?.() ?? transport.read();
     let cause: unknown;
     try {
       for (let chunk = await read(); chunk; chunk = await read()) {
@@ -92,9 +95,10 @@ export class Session {
     // A server that ends a session says why first.
     if (this.#lastError && /^(57P|25P0[34]|08|XX|40001)/.test(this.#lastError.code ?? ''))
       return this.destroy(serverError(this.#lastError));
-    if (this.#open.some(({ shielded }) => !shielded)) this.#parting = this.#cancelOrphan();
+    if (this.#open.some(({ uncancellable }) => !uncancellable)) this.#orphanCancel = this.#cancelOrphan();
     if (cause instanceof CopyError) return this.destroy(cause);
-    const [proxy, why] = [this.#greeting.describeProxy?.(), cause ? `: ${messageOf(cause)}` : ''];
+    const proxy = this.#setup.describeProxy?.();
+    const why = cause ? `: ${messageOf(cause)}` : '';
     const message = `the connection to the server was lost${proxy ? ` at ${proxy}` : ''}${why}`;
     this.destroy(new CopyError(message, { code: '08006', cause }));
   }
@@ -103,17 +107,17 @@ export class Session {
   async #cancelOrphan(): Promise<void> {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), INTERRUPT_DEADLINE_MS);
-    await this.#greeting.cancel(deadline.signal).catch(ignore);
+    await this.#setup.cancel(deadline.signal).catch(ignore);
     clearTimeout(timer);
   }
 
   #dispatch(message: Message): Promise<void> | undefined | void {
     switch (message.name) {
       case 'notice':
-        return this.#greeting.onNotice(message);
+        return this.#setup.onNotice(message);
       case 'parameterStatus':
         this.parameters.set(message.parameterName, message.parameterValue);
-        if (this.#greeting.anyEncoding) return undefined;
+        if (this.#setup.anyEncoding) return undefined;
         if (message.parameterName !== 'client_encoding' || message.parameterValue === 'UTF8') return undefined;
         throw new CopyError('client_encoding must stay UTF8, so the connection was closed', {
           code: 'UNSUPPORTED_SETTING',
@@ -140,7 +144,7 @@ export class Session {
    */
   interrupt(): Promise<void> {
     if (this.#open.length > 0) this.#interrupting ??= this.#interrupt();
-    return this.#interrupting ?? this.#parting ?? Promise.resolve();
+    return this.#interrupting ?? this.#orphanCancel ?? Promise.resolve();
   }
 
   async #interrupt(): Promise<void> {
@@ -150,30 +154,30 @@ export class Session {
     await interrupt({
       idle,
       lost: this.lost,
-      isShielded: () => !!this.#open[0]?.shielded,
-      cancel: (deadline, needless) => this.#greeting.cancel(deadline, needless),
+      isUncancellable: () => !!this.#open[0]?.uncancellable,
+      cancel: (deadline, needless) => this.#setup.cancel(deadline, needless),
       hits: () => this.#cancelHits,
       destroy: (reason) => this.destroy(reason),
     });
-    await this.#parting;
+    await this.#orphanCancel;
     this.#interrupting = undefined;
   }
 
   destroy(reason: CopyError): void {
     if (this.lost.aborted) return;
     this.#lost.abort(reason);
-    this.#greeting.transport.destroy();
+    this.#setup.transport.destroy();
     for (const exchange of this.#open.splice(0)) exchange.finish(reason);
     this.#idle?.resolve();
   }
 
-  /** Says goodbye, and waits a moment for the server to hang up. */
+  /** Sends Terminate, and waits briefly for the server to close the connection. */
   async close(reason: CopyError): Promise<void> {
     if (this.lost.aborted) return;
     this.#lost.abort(reason);
     for (const exchange of this.#open.splice(0)) exchange.finish(reason);
     this.write(serialize.end());
-    await settlesWithin(this.#reading, GOODBYE_MS);
-    this.#greeting.transport.destroy();
+    await settlesWithin(this.#reading, TERMINATE_MS);
+    this.#setup.transport.destroy();
   }
 }

@@ -1,5 +1,5 @@
-// A libpq URL and the PG* variables, as libpq's keywords. No message here repeats a part of the
-// URL that could be a password.
+// Parses a libpq URL and the PG* variables into libpq's keywords. No error message here repeats a part of the URL that
+// could be a password.
 import { platform } from '#platform';
 import { invalidOption, quoted } from '../base/error.js';
 import { nearestName } from '../base/option-names.js';
@@ -39,7 +39,7 @@ const VARIABLES = {
   schema: '',
 } as const;
 
-/** They sound as if they bore on a connection's safety, and do not. */
+/** Parameters that look like security settings, but are safe to ignore. */
 const HARMLESS = ['gssdelegation', 'gsslib', 'sslcompression', 'sslsni', 'sslaccept=accept_invalid_certs'];
 
 export type Keywords = { [Keyword in keyof typeof VARIABLES]?: string };
@@ -55,8 +55,9 @@ function decode(text: string): string {
 }
 
 /**
- * Passing over `sslMode=verify-full` would connect with less safety than was meant. Any other parameter
- * is let pass, since one URL serves Prisma, a pooler and us, and each has its own.
+ * Refuses an unknown parameter that looks misspelt or concerns security: ignoring `sslMode=verify-full` would connect
+ * less safely than was meant. Any other is ignored, since one URL may also serve Prisma or a pooler, which have their
+ * own.
  */
 function checkUnknownKeyword(keyword: string, text: string, query: string): void {
   if (HARMLESS.includes(keyword) || HARMLESS.includes(`${keyword}=${text}`)) return;
@@ -76,7 +77,7 @@ const URL_PARTS = /^postgres(?:ql)?:\/\/(?:([^/]*)@)?([^/?]*)(?:\/([^?]*))?(?:\?
 const HOST_AND_PORT = /^(?:\[([^\]]*)\]|([^:]*))(?::(\d*))?$/;
 
 function parseUrl(url: string): Keywords {
-  // An @ in the parameters ends no user name.
+  // An @ among the parameters must not be taken for the end of the user name.
   const protectedUrl = url.replace(
     /^([^?]*)(\?[\w%]+=.*)$/s,
     (_, start, query) => start + query.replaceAll('@', '%40'),
@@ -99,7 +100,8 @@ function parseUrl(url: string): Keywords {
   };
   for (const pair of query.split('&').filter(Boolean)) {
     const [name = '', ...value] = pair.split('=');
-    const [keyword, text] = [decode(name), decode(value.join('='))];
+    const keyword = decode(name);
+    const text = decode(value.join('='));
     if (Object.hasOwn(VARIABLES, keyword) && value.length > 0) given[keyword] = text;
     else if (/^(require)?ssl$/.test(keyword)) {
       if (!/^(true|1|false|0)$/.test(text)) throw invalidOption(`${keyword} must be true or false`, 'Or use sslmode.');

@@ -25,16 +25,16 @@ export interface Answer extends QueryResult {
 }
 
 export class Statement implements Exchange {
-  readonly shielded: boolean;
+  readonly uncancellable: boolean;
   protected readonly session: Session;
   protected readonly done = deferred<Answer>();
   protected error: CopyError | undefined;
   protected answer: Answer = { rows: [], columns: [], rowCount: 0, command: '', fields: [], parameterTypes: [] };
   #complete = false;
 
-  constructor(session: Session, shielded = false) {
+  constructor(session: Session, uncancellable = false) {
     this.session = session;
-    this.shielded = shielded;
+    this.uncancellable = uncancellable;
   }
 
   get result(): Promise<Answer> {
@@ -93,8 +93,8 @@ class Copy extends Statement {
 export class CopyIn extends Copy implements CopyInChannel {
   readonly #started = deferred();
   #state: 'waiting' | 'sending' | 'closed' = 'waiting';
-  #givenUp = false;
-  #onRefusal: (error: CopyError) => void = ignore;
+  #abandoned = false;
+  #onError: (error: CopyError) => void = ignore;
   /** Ends the write that is waiting for room. */
   #wake: () => void = ignore;
 
@@ -109,7 +109,7 @@ export class CopyIn extends Copy implements CopyInChannel {
     if (message.name === 'copyInResponse' && this.#state === 'waiting') {
       this.#state = 'sending';
       this.#started.resolve();
-      if (this.#givenUp) this.#close(serialize.copyFail(GIVING_UP));
+      if (this.#abandoned) this.#close(serialize.copyFail(GIVING_UP));
       return;
     }
     if (message.name !== 'error') {
@@ -117,7 +117,7 @@ export class CopyIn extends Copy implements CopyInChannel {
       return;
     }
     this.error ??= serverError(message, this.table);
-    // The server no longer needs this, but PgBouncer does.
+    // After an error the server needs no CopyFail, but PgBouncer does.
     this.#close(serialize.copyFail(GIVING_UP));
   }
 
@@ -128,17 +128,17 @@ export class CopyIn extends Copy implements CopyInChannel {
   }
 
   onRefusal(listener: (error: CopyError) => void): void {
-    this.#onRefusal = listener;
+    this.#onError = listener;
   }
 
-  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
+  async write(bytes: Uint8Array, recycle?: () => void): Promise<void> {
     await this.#started.promise;
     for (let at = 0; at < bytes.length && this.#state === 'sending'; at += MAX_COPY_DATA_BYTES) {
       const payload = bytes.subarray(at, at + MAX_COPY_DATA_BYTES);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
         this.session.write(copyDataHeader(payload.length));
-        this.session.write(payload, at + payload.length === bytes.length ? giveBack : undefined).then(resolve);
+        this.session.write(payload, at + payload.length === bytes.length ? recycle : undefined).then(resolve);
       });
     }
     if (this.#state === 'sending') return;
@@ -159,7 +159,7 @@ export class CopyIn extends Copy implements CopyInChannel {
   }
 
   abandon(): void {
-    this.#givenUp = true;
+    this.#abandoned = true;
     this.#close(serialize.copyFail(GIVING_UP));
   }
 
@@ -171,18 +171,18 @@ export class CopyIn extends Copy implements CopyInChannel {
     this.#wake();
     if (!error) return;
     this.#started.reject(error);
-    if (!this.#givenUp) this.#onRefusal(error);
+    if (!this.#abandoned) this.#onError(error);
   }
 }
 
-abstract class CopyOut<Lot extends { length: number }> extends Copy {
+abstract class CopyOut<Item extends { length: number }> extends Copy {
   rows = 0;
   tooLong: number | undefined;
-  protected readonly inbox = new Inbox<Lot>(READ_AHEAD_BYTES);
+  protected readonly inbox = new Inbox<Item>(READ_AHEAD_BYTES);
   #started = false;
 
-  /** What stands in the inbox for these payloads. */
-  protected abstract lotOf(frames: StrippedFrames): Lot;
+  /** What to put in the inbox for these payloads. */
+  protected abstract itemOf(frames: StrippedFrames): Item;
 
   override receive(message: Message): Promise<void> | undefined | void {
     if (message.name === 'copyOutResponse') {
@@ -190,7 +190,7 @@ abstract class CopyOut<Lot extends { length: number }> extends Copy {
     } else if (message.name === 'copyData') {
       if (message.tooLong) this.tooLong ??= this.rows + message.tooLong;
       this.rows += message.frames;
-      return this.inbox.push(this.lotOf(message));
+      return this.inbox.push(this.itemOf(message));
     } else {
       super.receive(message);
     }
@@ -208,7 +208,7 @@ abstract class CopyOut<Lot extends { length: number }> extends Copy {
 }
 
 export class CopyOutAsChunks extends CopyOut<Uint8Array> implements CopyOutChannel {
-  protected lotOf({ payload }: StrippedFrames): Uint8Array {
+  protected itemOf({ payload }: StrippedFrames): Uint8Array {
     return payload;
   }
 
@@ -217,23 +217,23 @@ export class CopyOutAsChunks extends CopyOut<Uint8Array> implements CopyOutChann
   }
 }
 
-/** The payloads are in the tank, and the inbox only counts them. */
-export class CopyOutIntoTank extends CopyOut<{ length: number }> implements CopyOutChannel<Stretch> {
+/** The payloads are in the buffer, and the inbox only counts them. */
+export class CopyOutIntoBuffer extends CopyOut<{ length: number }> implements CopyOutChannel<Stretch> {
   constructor(
     session: Session,
-    readonly tank: Tank,
+    readonly buffer: Tank,
   ) {
     super(session);
   }
 
-  protected lotOf({ payloadBytes }: StrippedFrames) {
+  protected itemOf({ payloadBytes }: StrippedFrames) {
     return { length: payloadBytes };
   }
 
   async read(): Promise<Stretch | null> {
     while (await this.inbox.read()) {
-      // One draining takes several lots, and the later ones then find nothing.
-      const gathered = this.tank.drain();
+      // One `drain` takes the payloads of several inbox items, so the later items find the buffer empty.
+      const gathered = this.buffer.drain();
       if (gathered.length > 0) return gathered;
     }
     return null;

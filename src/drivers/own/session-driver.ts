@@ -5,7 +5,7 @@ import type { Tank } from '../../core/frames.js';
 import type { Stretch } from '../../core/stretch.js';
 import type { Session } from '../../wire/session.js';
 import type { CopyInChannel, CopyOutChannel, Description, Driver, Parameter, QueryResult } from '../driver.js';
-import { CopyIn, CopyOutAsChunks, CopyOutIntoTank, Statement } from './exchanges.js';
+import { CopyIn, CopyOutAsChunks, CopyOutIntoBuffer, Statement } from './exchanges.js';
 
 const MAX_PARAMETERS = 65535;
 
@@ -25,7 +25,8 @@ function bind(parameters: readonly Parameter[]): Uint8Array[] {
   }
   // The type, the length, two empty names, and a format for each parameter between their two counts.
   const head = new Uint8Array(11 + 2 * parameters.length);
-  const [view, parts] = [viewOf(head), [head] as Uint8Array[]];
+  const view = viewOf(head);
+  const parts = [head] as Uint8Array[];
   parameters.forEach((value, at) => {
     const bytes = typeof value === 'string' ? encodeText(sendable(value)) : value;
     const length = new Uint8Array(4);
@@ -45,7 +46,7 @@ function bind(parameters: readonly Parameter[]): Uint8Array[] {
   return parts;
 }
 
-/** The driver for our own connections. */
+/** The driver over a `Session`: on our own connection, or on a node-postgres client's socket. */
 export class SessionDriver implements Driver {
   readonly #session: Session;
 
@@ -93,19 +94,20 @@ export class SessionDriver implements Driver {
     return this.#start(new Statement(this.#session), request).result;
   }
 
-  // COPY goes as a simple query: in the extended protocol, its failure can leave a Sync in doubt.
+  // COPY goes as a simple query. In the extended protocol, after a failure we could not tell whether the server had
+  // ignored our Sync.
   copyIn(sql: string, table?: string): CopyInChannel {
     return this.#start(new CopyIn(this.#session, table), [serialize.query(sendable(sql))]);
   }
 
   copyOut(sql: string, limit = 2 ** 31 - 1): CopyOutChannel {
-    Object.assign(this.#session.reader, { copyDataLimit: limit, tank: undefined });
+    Object.assign(this.#session.reader, { copyDataLimit: limit, buffer: undefined });
     return this.#start(new CopyOutAsChunks(this.#session), [serialize.query(sendable(sql))]);
   }
 
-  copyOutInto(tank: Tank, sql: string, limit: number): CopyOutChannel<Stretch> {
-    Object.assign(this.#session.reader, { copyDataLimit: limit, tank });
-    return this.#start(new CopyOutIntoTank(this.#session, tank), [serialize.query(sendable(sql))]);
+  copyOutInto(buffer: Tank, sql: string, limit: number): CopyOutChannel<Stretch> {
+    Object.assign(this.#session.reader, { copyDataLimit: limit, buffer });
+    return this.#start(new CopyOutIntoBuffer(this.#session, buffer), [serialize.query(sendable(sql))]);
   }
 
   interrupt(): Promise<void> {

@@ -1,4 +1,4 @@
-// From a URL to a session that is ready for its first query.
+// Opens our own connection: tries each server, logs in, and returns a driver that is ready for its first query.
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { platform } from '#platform';
 import { ignore, onAbort, untilAborted } from '../../base/async.js';
@@ -9,7 +9,7 @@ import { type Config, cannotHonour, type Server } from '../../wire/config.js';
 import { describeRoute, dial, type Link, resolveServer } from '../../wire/dial.js';
 import { MessageReader, protocolViolation } from '../../wire/messages.js';
 import { reportOf, serverError, toNotice } from '../../wire/server-error.js';
-import { type Greeting, Session } from '../../wire/session.js';
+import { Session, type SessionSetup } from '../../wire/session.js';
 import { SessionDriver } from './session-driver.js';
 
 /** libpq sends these too, so a file means here what it means to psql. */
@@ -21,7 +21,8 @@ function settingsFromVariables(): Record<string, string> {
 }
 
 function startupMessage({ user, database, keywords }: Config): Uint8Array {
-  const [name, { schema }] = [keywords.application_name ?? keywords.fallback_application_name, keywords];
+  const name = keywords.application_name ?? keywords.fallback_application_name;
+  const { schema } = keywords;
   return serialize.startup({
     user,
     database,
@@ -33,7 +34,7 @@ function startupMessage({ user, database, keywords }: Config): Uint8Array {
   });
 }
 
-async function greet(config: Config, server: Server, link: Link, signal: AbortSignal): Promise<Greeting> {
+async function logIn(config: Config, server: Server, link: Link, signal: AbortSignal): Promise<SessionSetup> {
   const { transport } = link;
   const reader = new MessageReader();
   const authenticator = new Authenticator(config, server, link);
@@ -82,22 +83,23 @@ function notify({ options }: Config, report: Parameters<typeof toNotice>[0]): vo
   (async () => options.onNotice?.(toNotice(report)))().catch(ignore);
 }
 
-async function attempt(config: Config, server: Server, encrypt: boolean, signal: AbortSignal): Promise<Greeting> {
+async function attempt(config: Config, server: Server, encrypt: boolean, signal: AbortSignal): Promise<SessionSetup> {
   let link: Link | undefined;
   let stopListening = ignore;
   try {
     link = await dial(config, server, encrypt, signal);
     stopListening = onAbort(signal, () => link?.transport.destroy());
-    return await greet(config, server, link, signal);
+    return await logIn(config, server, link, signal);
   } catch (error) {
     link?.transport.destroy();
     // pg_hba.conf may take only the other kind of connection, or TLS may fail, and these two modes allow either kind.
-    const [untrusted, refused] = [error instanceof UntrustedServer, reportOf(error)?.code === '28000'];
-    const other =
+    const untrusted = error instanceof UntrustedServer;
+    const refused = reportOf(error)?.code === '28000';
+    const tryOther =
       config.sslMode === 'allow'
         ? !encrypt && refused
         : config.sslMode === 'prefer' && (untrusted || (refused && link?.security === 'tls'));
-    if (!other || config.options.proxy) throw error;
+    if (!tryOther || config.options.proxy) throw error;
     return await attempt(config, server, !encrypt, signal).catch((second) => {
       // The server's "no encryption" would hide why there was none.
       if (untrusted && reportOf(second)?.code === '28000')
@@ -126,14 +128,19 @@ async function isWanted(driver: SessionDriver, kind: Config['sessionKind']): Pro
   const { rows } = await driver.query(
     "SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.current_setting('transaction_read_only')",
   );
-  const [standby, readOnly] = [rows[0]?.[0] === 't', rows[0]?.[1] === 'on'];
+  const standby = rows[0]?.[0] === 't';
+  const readOnly = rows[0]?.[1] === 'on';
   return { 'read-write': !readOnly, 'read-only': readOnly, primary: !standby, standby, 'prefer-standby': standby }[
     kind
   ];
 }
 
 /** Gives `work` the time that connect_timeout allows, and says of a failure which server it was. */
-async function inTime<T>(config: Config, server: Server, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+async function withConnectTimeout<T>(
+  config: Config,
+  server: Server,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   const limit = new AbortController();
   const timer = setTimeout(
     () => limit.abort(new Error(`no answer in ${config.timeoutMs / 1000} seconds`)),
@@ -176,18 +183,20 @@ export async function openDriver(config: Config): Promise<SessionDriver> {
   const kinds: Config['sessionKind'][] =
     config.sessionKind === 'prefer-standby' ? ['standby', 'any'] : [config.sessionKind];
   let failures: CopyError[] = [];
-  const note = (error: unknown): undefined => {
+  const recordFailure = (error: unknown): undefined => {
     if (!(error instanceof CopyError) || !['08001', '57P03'].includes(error.code)) throw error;
     failures.push(error);
   };
   for (const kind of kinds) {
     failures = [];
     for (const host of config.servers) {
-      const servers = await inTime(config, host, (signal) => untilAborted(resolveServer(config, host), signal)).catch(
-        note,
-      );
+      const servers = await withConnectTimeout(config, host, (signal) =>
+        untilAborted(resolveServer(config, host), signal),
+      ).catch(recordFailure);
       for (const server of servers ?? []) {
-        const driver = await inTime(config, server, (signal) => openServer(config, server, kind, signal)).catch(note);
+        const driver = await withConnectTimeout(config, server, (signal) =>
+          openServer(config, server, kind, signal),
+        ).catch(recordFailure);
         if (driver) return driver;
       }
     }

@@ -1,5 +1,5 @@
-// A CancelRequest for a client's statement. It goes on a second connection of the client's own class, which is
-// therefore as secure as the first, and takes the same way: TCP, a Unix socket or Neon's WebSocket.
+// Sends a CancelRequest for a node-postgres client's statement. It uses a second connection of the client's own class,
+// so it is as secure as the first and takes the same route: TCP, a Unix socket or Neon's WebSocket.
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { deferred, untilAborted } from '../../base/async.js';
 import { clientOf, isNeonSocket, type PgClient, type PgConnection } from './internals.js';
@@ -27,7 +27,8 @@ function secondConnection({ connection, host }: PgClient): PgConnection {
 async function sendCancel(client: PgClient, address: Address, deadline: AbortSignal, needless: AbortSignal) {
   const { processID, secretKey } = client;
   if (processID === null || secretKey === null) throw new Error('the server gave no key');
-  const [ready, closed] = [deferred(), deferred()];
+  const ready = deferred();
+  const closed = deferred();
   const second = secondConnection(client);
   const onEnd = () => {
     ready.reject(new Error('the connection closed'));
@@ -51,7 +52,10 @@ async function sendCancel(client: PgClient, address: Address, deadline: AbortSig
   }
 }
 
-/** The cancel fails where a stream of the caller's making hides the way to the server. */
+/**
+ * Returns a function that cancels. It fails if the caller gave the client a custom stream, which hides the server's
+ * address.
+ */
 export function cancellerFor(
   connection: PgConnection,
 ): (deadline: AbortSignal, needless?: AbortSignal) => Promise<void> {

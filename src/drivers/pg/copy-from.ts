@@ -1,7 +1,7 @@
 import { addAbortSignal, Writable, type WritableOptions } from 'node:stream';
 import { deferred } from '../../base/async.js';
 import type { CopyInChannel } from '../driver.js';
-import { type CopyQuery, StreamTurn, streamError } from './stream-turn.js';
+import { type CopyQuery, StreamEntry, streamError } from './stream-entry.js';
 
 type Done = (error?: Error | null) => void;
 
@@ -11,14 +11,14 @@ class CopyFromStream extends Writable implements CopyQuery {
   readonly text: string;
   rowCount = 0;
   declare submit: CopyQuery['submit'];
-  readonly #turn: StreamTurn;
+  readonly #entry: StreamEntry;
   readonly #channel = deferred<CopyInChannel>();
 
   constructor(sql: string, options: WritableOptions | undefined) {
-    // Node would act on a signal that has already fired before there is a turn to give up.
+    // The signal is added below: if it has already fired, Node would destroy the stream before `#entry` exists.
     super({ ...options, signal: undefined });
     this.text = sql;
-    this.#turn = new StreamTurn(this, sql, async (driver) => {
+    this.#entry = new StreamEntry(this, sql, async (driver) => {
       const channel = driver.copyIn(sql);
       channel.onRefusal((error) => this.destroy(streamError(error)));
       this.#channel.resolve(channel);
@@ -48,13 +48,13 @@ class CopyFromStream extends Writable implements CopyQuery {
   override _final(done: Done): void {
     this.#use(async (channel) => {
       this.rowCount = await channel.end();
-      await this.#turn.end();
+      await this.#entry.end();
     }, done);
   }
 
   override _destroy(error: Error | null, done: Done): void {
     this.#channel.reject(error ?? new Error('the stream was destroyed before the COPY began'));
-    this.#turn.stop().then(() => done(error));
+    this.#entry.stop().then(() => done(error));
   }
 }
 

@@ -1,7 +1,7 @@
 import { addAbortSignal, Readable, type ReadableOptions } from 'node:stream';
 import { type Deferred, deferred, ignore, onAbort, untilAborted } from '../../base/async.js';
 import type { Driver } from '../driver.js';
-import { type CopyQuery, StreamTurn, streamError } from './stream-turn.js';
+import { type CopyQuery, StreamEntry, streamError } from './stream-entry.js';
 
 const SAVEPOINT = 'pg_copy_wasm';
 
@@ -11,25 +11,25 @@ class CopyToStream extends Readable implements CopyQuery {
   readonly text: string;
   rowCount = 0;
   declare submit: CopyQuery['submit'];
-  readonly #turn: StreamTurn;
+  readonly #entry: StreamEntry;
   #wanted: Deferred<void> | undefined;
 
   constructor(sql: string, options: ReadableOptions | undefined) {
-    // Node would act on a signal that has already fired before there is a turn to give up.
+    // The signal is added below: if it has already fired, Node would destroy the stream before `#entry` exists.
     super({ ...options, signal: undefined });
     this.text = sql;
-    this.#turn = new StreamTurn(this, sql, (driver, stopped) => this.#run(driver, stopped));
+    this.#entry = new StreamEntry(this, sql, (driver, stopped) => this.#run(driver, stopped));
     if (options?.signal) addAbortSignal(options.signal, this);
   }
 
   /** A cancel would fail the caller's transaction, so a reader that stops early has a savepoint to go back to. */
   async #run(driver: Driver, stopped: AbortSignal): Promise<void> {
-    // Its answer says whether a transaction is open.
+    // The answer to an empty statement says whether a transaction is open.
     await untilAborted(driver.control(''), stopped);
     stopped.throwIfAborted();
     const nested = driver.transaction === 'open';
     if (nested) driver.control(`SAVEPOINT ${SAVEPOINT}`).catch(ignore);
-    // A reader that has stalled would not learn of a loss.
+    // A reader that has stopped reading would not otherwise learn that the connection is lost.
     const stopListening = onAbort(driver.lost, (reason) => this.destroy(streamError(reason)));
     try {
       await this.#pump(driver, stopped);
@@ -43,7 +43,7 @@ class CopyToStream extends Readable implements CopyQuery {
       stopListening();
     }
     if (nested && driver.transaction === 'open') driver.control(`RELEASE ${SAVEPOINT}`).catch(ignore);
-    await this.#turn.end();
+    await this.#entry.end();
     this.push(null);
   }
 
@@ -63,7 +63,7 @@ class CopyToStream extends Readable implements CopyQuery {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    this.#turn.stop().then(() => done(error));
+    this.#entry.stop().then(() => done(error));
   }
 }
 

@@ -64,7 +64,7 @@ export function sharedBy(connection: PgConnection): Shared {
   return found;
 }
 
-/** Runs `action`, which must not wait, with another `emit` on `target`. */
+/** Runs the synchronous `action` while `target.emit` is replaced. */
 export function withEmit(target: EventEmitter, emit: (name: string, value: unknown) => void, action: () => void): void {
   const own = Object.getOwnPropertyDescriptor(target, 'emit');
   if (!Reflect.set(target, 'emit', emit)) return;
@@ -77,12 +77,12 @@ export function withEmit(target: EventEmitter, emit: (name: string, value: unkno
 }
 
 /**
- * A stream is handed only the connection, but the key that cancels a statement is on the client,
- * and nothing leads from one to the other. The client does pass notices on, so it is given one,
- * and caught as it emits. No listener hears that notice.
+ * Finds the client that owns a connection. A stream is given only the connection, but the key that cancels a statement
+ * is on the client, and the connection has no reference to it. The client re-emits notices, so we give it a made-up
+ * notice and see who calls `emit`. No listener hears that notice.
  *
- * Catching it means replacing `EventEmitter.prototype.emit` for that one synchronous call. Only `from`
- * and `to` come to this, once for a client, when they must cancel. A wrap has told us its client.
+ * This replaces `EventEmitter.prototype.emit` for that one synchronous call. Only `from` and `to` need it, once for
+ * each client, when they must cancel or the connection is lost. `wrap` records its client in advance.
  */
 export function clientOf(connection: PgConnection): PgClient | undefined {
   const known = sharedBy(connection);

@@ -1,14 +1,15 @@
-// While we have a client's socket, the answers to our requests are ours. What the server says
-// unasked (notifications, notices and changed settings) still belongs to the client.
+// Splits the server's messages between us and a node-postgres client while we have its socket. The answers to our
+// requests are ours. Asynchronous messages (notifications, notices and changed settings) still go to the client.
 import { type PgConnection, withEmit } from './internals.js';
 
 const HEADER_BYTES = 5;
-const [OURS, THEIRS] = [1, 2];
+const OURS = 1;
+const THEIRS = 2;
 const OWNERS = new Uint8Array(256).fill(OURS);
 OWNERS['A'.charCodeAt(0)] = THEIRS;
 OWNERS['N'.charCodeAt(0)] = THEIRS;
 OWNERS['S'.charCodeAt(0)] = OURS | THEIRS;
-const UNASKED = ['notification', 'notice', 'parameterStatus'];
+const ASYNC_MESSAGES = ['notification', 'notice', 'parameterStatus'];
 
 type Receiver = (bytes: Buffer) => void;
 
@@ -30,7 +31,7 @@ export class MessageRouter {
   }
 
   /** Whether the client's parser can go on from here. */
-  get canLeave(): boolean {
+  get canRestore(): boolean {
     return this.#owner !== OURS || (this.#headerSeen === 0 && this.#bodyLeft === 0);
   }
 
@@ -43,8 +44,9 @@ export class MessageRouter {
   }
 
   /**
-   * The client's parser may hold the first half of a notification, and cannot be asked. So it gets
-   * a byte at a time until it has a message. If that is an answer, it is ours, and began with us.
+   * Finds the first message boundary. The client's parser may hold the first half of a notification, and cannot be
+   * asked, so it is fed a byte at a time until it emits a message. If that message answers a request, all of it is in
+   * `seen`, and it is ours.
    */
   #align(chunk: Buffer, seen: number[], forClient: (() => void)[]): Buffer {
     const events: [string, unknown][] = [];
@@ -62,7 +64,8 @@ export class MessageRouter {
     const last = events.at(-1);
     if (last) {
       this.#unaligned = undefined;
-      if (UNASKED.includes(last[0])) forClient.push(...events.map((event) => () => this.#connection.emit(...event)));
+      if (ASYNC_MESSAGES.includes(last[0]))
+        forClient.push(...events.map((event) => () => this.#connection.emit(...event)));
       else this.#toUs(Buffer.from(seen));
     }
     return chunk.subarray(used);
@@ -75,7 +78,7 @@ export class MessageRouter {
       const run = chunk.subarray(start, end);
       start = end;
       if (this.#owner & OURS) this.#toUs(run);
-      // Its parser writes into the buffers that it is given.
+      // The client gets a copy, since its parser writes into the buffers that it is given.
       if (this.#owner & THEIRS) forClient.push(() => this.#toClient(Buffer.from(run)));
     };
     let at = this.#bodyLeft;
@@ -94,7 +97,8 @@ export class MessageRouter {
       if (at + HEADER_BYTES <= chunk.length) {
         at += 1 + Math.max(chunk.readInt32BE(at + 1), 4);
       } else {
-        [this.#headerSeen, this.#length] = [1, 0];
+        this.#headerSeen = 1;
+        this.#length = 0;
         at++;
       }
     }

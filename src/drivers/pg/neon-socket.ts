@@ -1,7 +1,8 @@
-// The socket of Neon's driver is a WebSocket dressed as a stream. It cannot pause, its `write` never asks for a wait,
-// and it joins all that is written in one task into one message, by copying it again for each write.
+// Adds back-pressure to the socket of Neon's driver, which is a WebSocket with a stream's interface. That socket cannot
+// pause, its `write` never asks for a wait, and it joins all writes of one task into one message, copying it again for
+// each write.
 import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
-import { BorrowedSocket } from './borrowed-socket.js';
+import { ClientSocket } from './client-socket.js';
 import type { NeonSocket, PgConnection } from './internals.js';
 
 const MAX_UNSENT_BYTES = 4 * 1024 * 1024;
@@ -9,7 +10,7 @@ const POLL_MS = 4;
 
 type Stream = PgConnection['stream'] & NeonSocket;
 
-export class BorrowedNeonSocket extends BorrowedSocket {
+export class NeonClientSocket extends ClientSocket {
   readonly #stream: Stream;
   #held = true;
 

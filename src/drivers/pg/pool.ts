@@ -3,11 +3,12 @@ import type { EventEmitter } from 'node:events';
 import { CopyError, invalidOption, messageOf } from '../../base/error.js';
 import { sharedByCopies } from '../../base/shared.js';
 import { type ServerReport, serverError } from '../../wire/server-error.js';
-import { type Checkout, connectionOn } from '../checkout.js';
 import type { Connection } from '../connection.js';
+import { connectionOn } from '../handle.js';
+import type { AcquiredDriver } from '../lease.js';
 import { transactionEnded } from '../statements/backend.js';
 import type { PgClient } from './internals.js';
-import { ClientLender, checkClient } from './wrap.js';
+import { ClientLeaseProvider, checkClient } from './wrap.js';
 
 /** A `pg.Pool`. */
 export interface NodePostgresPool {
@@ -19,20 +20,20 @@ interface Pool extends EventEmitter {
   connect(): Promise<PgClient & { release(discard: boolean): void }>;
 }
 
-async function checkOutClient(client: object, stop: AbortController): Promise<Checkout> {
-  const lender = new ClientLender(checkClient(client));
+async function acquireClient(client: object, stop: AbortController): Promise<AcquiredDriver> {
+  const provider = new ClientLeaseProvider(checkClient(client));
   try {
-    lender.checkOpen();
-    const { driver, giveBack } = await lender.borrow(stop);
+    provider.checkOpen();
+    const { driver, release } = await provider.acquire(stop);
     return {
       driver,
-      checkIn() {
-        giveBack();
-        return lender.close();
+      release() {
+        release();
+        return provider.close();
       },
     };
   } catch (error) {
-    await lender.close();
+    await provider.close();
     throw error;
   }
 }
@@ -45,25 +46,25 @@ function connectFailure(cause: ServerReport): CopyError {
 /** Each call takes a client from the pool, and releases it. */
 export function wrapPool(given: object): Connection {
   const pool = given as Pool;
-  async function checkOut(stop: AbortController): Promise<Checkout> {
+  async function acquire(stop: AbortController): Promise<AcquiredDriver> {
     const client = await pool.connect().catch((error) => Promise.reject(connectFailure(error)));
-    const { driver, checkIn } = await checkOutClient(client, stop).catch((error) => {
+    const { driver, release } = await acquireClient(client, stop).catch((error) => {
       client.release(false);
       throw error;
     });
     return {
       driver,
-      async checkIn() {
-        const unfit = driver.lost.aborted || driver.transaction !== 'none';
-        await checkIn();
-        client.release(unfit);
+      async release() {
+        const discard = driver.lost.aborted || driver.transaction !== 'none';
+        await release();
+        client.release(discard);
       },
     };
   }
-  return connectionOn({ key: pool, poolSize: pool.options.max, inTransaction: () => false, checkOut });
+  return connectionOn({ key: pool, poolSize: pool.options.max, inTransaction: () => false, acquire });
 }
 
-/** The clients that tracked pools have lent out, and a count that makes each marker new. */
+/** The clients that are checked out of tracked pools, and a counter that makes each marker unique. */
 const tracked = sharedByCopies('tracked', { clients: new Set<PgClient>(), pools: new WeakSet<object>(), markers: 0 });
 
 /** Lets `wrap` find the client of a transaction on this pool. Call it where the pool is made. It returns the pool. */
@@ -86,7 +87,7 @@ export async function findClient(run: (sql: string) => PromiseLike<unknown>): Pr
     const listener = ({ fields }: { fields: { name: string }[] }) => {
       if (fields[0]?.name === marker) found = client;
     };
-    // Every transaction that looks at this moment listens on every client.
+    // Concurrent searches each listen on every client, so there may be many listeners.
     const connection = client.connection.setMaxListeners(0).on('rowDescription', listener);
     return () => connection.off('rowDescription', listener);
   });
@@ -109,17 +110,17 @@ export async function findClient(run: (sql: string) => PromiseLike<unknown>): Pr
 /** For an ORM's transaction. Each call looks for the client again, since the transaction may have ended. */
 export function wrapTransaction(key: object, find: () => object | Promise<object>): Connection {
   let ended = false;
-  async function checkOut(stop: AbortController): Promise<Checkout> {
-    const checkout = await checkOutClient(await find(), stop);
-    if (checkout.driver.transaction !== 'none') return checkout;
-    await checkout.checkIn();
+  async function acquire(stop: AbortController): Promise<AcquiredDriver> {
+    const acquired = await acquireClient(await find(), stop);
+    if (acquired.driver.transaction !== 'none') return acquired;
+    await acquired.release();
     throw transactionEnded();
   }
   return connectionOn({
     key,
     inTransaction: () => !ended,
-    checkOut: (stop) =>
-      checkOut(stop).catch((error) => {
+    acquire: (stop) =>
+      acquire(stop).catch((error) => {
         ended ||= error?.code === '08003';
         throw error;
       }),

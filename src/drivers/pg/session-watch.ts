@@ -19,7 +19,7 @@ export class SessionWatch {
   private constructor(client: PgClient) {
     this.#client = client;
     this.status = client.getTransactionStatus?.() ?? undefined;
-    // Ahead of the client, which starts its next query when it hears.
+    // Listen ahead of the client, which starts its next query on this event.
     client.connection.prependListener('readyForQuery', this.#onReady).on('parameterStatus', this.#onParameter);
   }
 
@@ -48,7 +48,9 @@ export class SessionWatch {
     return this.status !== undefined && this.parameters.has('client_encoding');
   }
 
-  /** Asks for what happened before the wrap. SHOW takes no snapshot, and in a failed transaction still gives the status. */
+  /**
+   * Asks for the state from before the wrap. SHOW takes no snapshot, and gives the status even in a failed transaction.
+   */
   async catchUp(driver: Driver): Promise<void> {
     const encoding = (await driver.control('SHOW client_encoding').catch(ignore))?.rows[0]?.[0];
     driver.lost.throwIfAborted();

@@ -2,11 +2,11 @@ import { deferred, ignore, untilAborted } from '../../base/async.js';
 import { CopyError, invalidOption } from '../../base/error.js';
 import { type Connection, connectionFrom } from '../connection.js';
 import type { Driver } from '../driver.js';
-import type { Lender, Loan } from '../lease.js';
+import type { AcquiredDriver, LeaseProvider } from '../lease.js';
 import { connectionClosed } from '../own/session-driver.js';
 import { hasSocket, isNeonSocket, needsSocket, type PgClient, sharedBy } from './internals.js';
+import { clientFailure, QueueEntry } from './queue-entry.js';
 import { SessionWatch } from './session-watch.js';
-import { clientFailure, Turn } from './turn.js';
 
 /** A `pg.Client`, or a client from `pool.connect()`. Those of Neon's serverless driver will do too. */
 export interface NodePostgresClient {
@@ -15,12 +15,12 @@ export interface NodePostgresClient {
   escapeLiteral(text: string): string;
 }
 
-/** Lends a client's connection through the client's own queue. */
-export class ClientLender implements Lender {
-  readonly transfers: Lender['transfers'];
+/** Gives leases on a client's connection through the client's own query queue. */
+export class ClientLeaseProvider implements LeaseProvider {
+  readonly transfers: LeaseProvider['transfers'];
   readonly #client: PgClient;
   readonly #watch: SessionWatch;
-  readonly #turns = new Set<Turn>();
+  readonly #entries = new Set<QueueEntry>();
   #closed = false;
 
   constructor(client: PgClient) {
@@ -40,43 +40,43 @@ export class ClientLender implements Lender {
 
   checkOpen(): void {
     if (this.#isDead) throw connectionClosed();
-    // Its queue would hold the call for ever.
+    // The client's queue would hold the call for ever.
     if (this.#client._connected === false && !this.#client._connecting)
       throw new CopyError('the client is not connected', { code: '08003', hint: 'Call client.connect() first.' });
   }
 
-  async borrow(stop: AbortController): Promise<Loan> {
+  async acquire(stop: AbortController): Promise<AcquiredDriver> {
     const watch = this.#watch;
     const begun = deferred<Driver>();
-    const turn = new Turn({
+    const entry = new QueueEntry({
       begin(driver) {
         if (watch.isComplete) begun.resolve(driver);
         else watch.catchUp(driver).then(() => begun.resolve(driver), begun.reject);
       },
-      recall: (error) => stop.abort(clientFailure(error)),
+      onFailure: (error) => stop.abort(clientFailure(error)),
       get status() {
         return watch.status;
       },
       parameters: watch.parameters,
     });
-    this.#turns.add(turn);
-    turn.over.then(() => this.#turns.delete(turn));
+    this.#entries.add(entry);
+    entry.over.then(() => this.#entries.delete(entry));
     try {
       // Neon's client starts its first query before it has logged in, and the answers to that must not come to us.
       if (watch.status === undefined && isNeonSocket(this.#client.connection.stream)) this.#client.query('', ignore);
-      this.#client.query(turn);
+      this.#client.query(entry);
       const driver = await untilAborted(begun.promise, stop.signal);
       watch.checkEncoding();
-      return { driver, giveBack: () => void turn.end() };
+      return { driver, release: () => void entry.end() };
     } catch (error) {
-      await turn.end();
+      await entry.end();
       throw error;
     }
   }
 
-  /** Each call undoes its own work as it stops. */
+  /** Only waits: each aborted call rolls back its own work. */
   async close(): Promise<void> {
-    await Promise.all([...this.#turns].map((turn) => turn.over));
+    await Promise.all([...this.#entries].map((entry) => entry.over));
     this.#closed = true;
     this.#watch.leave();
   }
@@ -102,9 +102,9 @@ export function checkClient(given: unknown): PgClient {
 }
 
 /**
- * A `Connection` on a node-postgres client. Each call takes its turn among the client's own queries,
- * inside its transaction if one is open. The client stays the caller's to release or end.
+ * A `Connection` on a node-postgres client. Each call is queued among the client's own queries, inside its transaction
+ * if one is open. The client stays the caller's to release or end.
  */
 export function wrap(client: NodePostgresClient): Connection {
-  return connectionFrom(new ClientLender(checkClient(client)));
+  return connectionFrom(new ClientLeaseProvider(checkClient(client)));
 }

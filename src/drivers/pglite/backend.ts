@@ -19,7 +19,8 @@ const unchanged = (value: unknown) => value;
 const parsedTypes = new Set<string>();
 const TYPES_SQL = "SELECT pg_catalog.array_to_string(ARRAY(SELECT oid FROM pg_catalog.pg_type), ' ')";
 
-// A row may refer to a later one of the same statement, and a trigger may look at them all.
+// Finds a reason not to split a COPY: a row may refer to a later row of the same statement, or a trigger may look at
+// them all.
 const SEES_STATEMENTS_SQL = `WITH tree AS (SELECT $1::pg_catalog.regclass AS relid UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass))
 SELECT FROM pg_catalog.pg_trigger JOIN tree ON tgrelid = relid WHERE tgtype & 4 <> 0 AND (NOT tgisinternal OR tgconstrrelid IN (
   SELECT relid FROM tree UNION SELECT relid FROM pg_catalog.pg_partition_ancestors($1::pg_catalog.regclass)))`;
@@ -29,9 +30,9 @@ export const isInTransaction = (handle: PGliteHandle): boolean =>
   !handle.closed && (handle.isInTransaction ? !!handle.ready && handle.isInTransaction() : true);
 
 export class PGliteBackend implements Backend {
-  readonly tellsRows = false;
+  readonly splitsRows = false;
   readonly #handle: PGliteHandle;
-  /** Taken before the caller's own calls of them are held back. */
+  /** PGlite's own methods, saved before `holdCalls` replaces them. */
   readonly #methods: Queryable;
   /** Before 0.6, PGlite copies our parsers over its own, key by key. */
   #copiesParsers = false;
@@ -118,7 +119,7 @@ export class PGliteBackend implements Backend {
   /** PGlite's results lack a column's number and modifier. A notice gives us a look at the server's own message. */
   async #fieldsOf(sql: string, parameters: number): Promise<Field[]> {
     await this.#single(`DECLARE ${NAME} CURSOR FOR ${sql}`, Array(parameters).fill(null)).catch((cause) => {
-      // It has been parsed once, so only the cursor can object.
+      // The query has already been parsed once, so these codes mean that a cursor cannot run it.
       if (cause.code !== '42601' && cause.code !== '0A000') throw cause;
       throw new CopyError('PGlite cannot export a query that writes', { code: '0A000', cause });
     });
@@ -155,12 +156,15 @@ export class PGliteBackend implements Backend {
   async copyIn(sql: string, data: AsyncIterable<Uint8Array>, table: string | undefined): Promise<number> {
     const statement = this.#onDevice(sql, 'FROM');
     const [, target, format] = (table !== undefined && OUR_COPY.exec(sql)) || [];
-    let [parts, bytes, rows] = [[] as Uint8Array[], 0, 0];
+    let parts: Uint8Array[] = [];
+    let bytes = 0;
+    let rows = 0;
     let maySplit: boolean | undefined;
     const loadWholeRows = async () => {
       const { segment, rest } = cutBetweenRows(parts.splice(0), format === 'binary');
       rows += await this.#load(statement, segment, table, rows);
-      [parts, bytes] = [rest, 0];
+      parts = rest;
+      bytes = 0;
     };
     try {
       for await (const chunk of data) {
@@ -170,7 +174,7 @@ export class PGliteBackend implements Backend {
         maySplit ??= (await this.#single(SEES_STATEMENTS_SQL, [target])).rows.length === 0;
         if (!maySplit) continue;
         await loadWholeRows();
-        // PGlite has had the thread, and an abort may be waiting.
+        // PGlite has blocked the thread, so let a pending abort run.
         await new Promise<void>(inNextTask);
       }
     } catch (error) {

@@ -1,7 +1,8 @@
 import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
-import { type Checkout, connectionOn } from '../checkout.js';
 import type { Connection } from '../connection.js';
+import { connectionOn } from '../handle.js';
+import type { AcquiredDriver } from '../lease.js';
 import { holdCalls } from '../statements/hold-calls.js';
 import { StatementDriver } from '../statements/statement-driver.js';
 import { isInTransaction, PGliteBackend } from './backend.js';
@@ -13,21 +14,21 @@ export interface PGliteOrTransaction {
   exec(...parameters: never[]): unknown;
 }
 
-async function checkOut(handle: PGliteHandle): Promise<Checkout> {
+async function acquire(handle: PGliteHandle): Promise<AcquiredDriver> {
   const backend = new PGliteBackend(handle);
   // PGlite starts up by calling its own `query`, so that must not be held yet. A failed start shows in our first statement.
   if (handle.ready === false) await handle.waitReady?.catch(ignore);
-  const checkIn = holdCalls(handle, ['query', 'exec', handle.rollback ? 'sql' : 'transaction']);
+  const release = holdCalls(handle, ['query', 'exec', handle.rollback ? 'sql' : 'transaction']);
   try {
     await backend.start();
   } catch (error) {
-    checkIn();
+    release();
     throw error;
   }
-  return { driver: new StatementDriver(backend), checkIn };
+  return { driver: new StatementDriver(backend), release };
 }
 
-/** A `Connection` on PGlite. Each call takes its turn among PGlite's own queries, inside the transaction if one is open. */
+/** A `Connection` on PGlite. Each call is queued among PGlite's own queries, inside the transaction if one is open. */
 export function wrap(db: PGliteOrTransaction): Connection {
   const handle = (db ?? {}) as PGliteHandle;
   if (typeof handle.exec !== 'function' || typeof handle.query !== 'function') {
@@ -36,5 +37,5 @@ export function wrap(db: PGliteOrTransaction): Connection {
   }
   if (!handle.rollback && !handle.isInTransaction)
     throw invalidOption('wrap cannot use a PGliteWorker', 'Wrap the PGlite itself, inside the worker.');
-  return connectionOn({ key: handle, inTransaction: () => isInTransaction(handle), checkOut: () => checkOut(handle) });
+  return connectionOn({ key: handle, inTransaction: () => isInTransaction(handle), acquire: () => acquire(handle) });
 }

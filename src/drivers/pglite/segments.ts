@@ -29,6 +29,7 @@ export function cutBetweenRows(parts: readonly Uint8Array[], binary: boolean): C
   const bytes = concatBytes(parts);
   const header = binaryHeader();
   const end = binary ? endOfBinaryRows(bytes, header.length) : bytes.lastIndexOf(0x0a) + 1;
-  const [rows, rest] = [bytes.subarray(0, end), bytes.slice(end)];
+  const rows = bytes.subarray(0, end);
+  const rest = bytes.slice(end);
   return binary ? { segment: [rows, binaryTrailer()], rest: [header, rest] } : { segment: [rows], rest: [rest] };
 }

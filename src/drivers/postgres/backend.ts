@@ -20,11 +20,13 @@ import type {
 } from './internals.js';
 import { binaryToText } from './parameters.js';
 
-// The server infers a parameter's type from this one as from none. With none, Postgres.js would serialise the text again.
+// The server infers the type of an `unknown` parameter, as it does for an untyped one. But Postgres.js would serialise
+// an untyped parameter's text again.
 const UNKNOWN_OID = 705;
 const GATHER_BYTES = 128 * 1024;
 
-// Postgres.js drops a column's modifier, but keeps its origin. As the server does, this goes down to a domain's base.
+// Postgres.js drops a result column's type modifier, but keeps its table and number, so we look the modifier up. As the
+// server does, this follows a domain down to its base type.
 const MODIFIERS_SQL = `SELECT (WITH RECURSIVE types(oid, modifier) AS (
     SELECT atttypid, atttypmod FROM pg_catalog.pg_attribute WHERE attrelid = origin AND attnum = number
     UNION ALL SELECT typbasetype, typtypmod FROM pg_catalog.pg_type JOIN types USING (oid) WHERE typtype = 'd')
@@ -46,12 +48,12 @@ export function failureOf(error: PostgresError, table?: string): CopyError {
     return serverError({ ...fields, message, schema, table: error.table_name, column, constraint }, table);
   }
   if (/^(UNSAFE_TRANSACTION|TRANSACTION_ROLLED_BACK)$/.test(error.code ?? '')) return transactionEnded(error);
-  // It withdraws a statement that a cancel finds still unsent.
+  // Postgres.js fails a statement itself if it is cancelled before it was sent.
   if (error.code === '57014') return new CopyError(messageOf(error), { code: '57014', cause: error });
   return connectionLost(error);
 }
 
-async function pour(data: AsyncIterable<Uint8Array>, stream: Writable): Promise<void> {
+async function writeAll(data: AsyncIterable<Uint8Array>, stream: Writable): Promise<void> {
   try {
     for await (const chunk of data) await new Promise((resolve) => stream.write(chunk, resolve));
     stream.end();
@@ -61,13 +63,15 @@ async function pour(data: AsyncIterable<Uint8Array>, stream: Writable): Promise<
   }
 }
 
-/** The stream has a chunk for each row, and every layer above pays by the chunk. */
+/** Delivers rows in groups. The stream has a chunk for each row, and every layer above has a cost for each chunk. */
 function gather(stream: Readable, deliver: Deliver): Promise<void> {
-  let [rows, bytes] = [[] as Uint8Array[], 0];
+  let rows: Uint8Array[] = [];
+  let bytes = 0;
   const pace = platform.readingPacer?.();
   const flush = () => {
     const room = deliver(rows) ?? pace?.(bytes);
-    [rows, bytes] = [[], 0];
+    rows = [];
+    bytes = 0;
     if (!room) return;
     stream.pause();
     room.then(() => stream.resume());
@@ -81,10 +85,10 @@ function gather(stream: Readable, deliver: Deliver): Promise<void> {
 }
 
 export class PostgresBackend implements Backend {
-  readonly tellsRows = true;
+  readonly splitsRows = true;
   /** Known once a statement has been sent. */
   connection: PooledConnection | undefined;
-  /** The latest that we made. */
+  /** The latest query that we sent. */
   current: Query | undefined;
   readonly #sql: Sql;
 
@@ -102,8 +106,11 @@ export class PostgresBackend implements Backend {
     return false;
   }
 
-  /** The empty statement waits for the caller's earlier ones, and shows us their connection. One just reserved has none. */
-  async reach(isIdle = false): Promise<void> {
+  /**
+   * Sends an empty statement, which waits for the caller's earlier ones and reveals their connection. A connection that
+   * was just reserved (`isIdle`) has no earlier statements.
+   */
+  async attach(isIdle = false): Promise<void> {
     if (!isIdle) await this.query('', []);
   }
 
@@ -209,7 +216,7 @@ export class PostgresBackend implements Backend {
   }
 
   copyIn(sql: string, data: AsyncIterable<Uint8Array>, table: string | undefined): Promise<number> {
-    return this.#copy(sql, 'writable', (stream) => void pour(data, stream as Writable), table);
+    return this.#copy(sql, 'writable', (stream) => void writeAll(data, stream as Writable), table);
   }
 
   copyOut(sql: string, deliver: Deliver): Promise<number> {

@@ -1,6 +1,8 @@
+// `wrap` for Postgres.js.
 import { invalidOption } from '../../base/error.js';
-import { type Checkout, connectionOn } from '../checkout.js';
 import type { Connection } from '../connection.js';
+import { connectionOn } from '../handle.js';
+import type { AcquiredDriver } from '../lease.js';
 import { StatementDriver } from '../statements/statement-driver.js';
 import { failureOf, PostgresBackend } from './backend.js';
 import type { Sql } from './internals.js';
@@ -13,28 +15,29 @@ export interface PostgresJsSql {
 
 const isVersion3 = (sql: Sql) => 'canceller' in sql.unsafe('');
 
-async function reach(sql: Sql, isIdle = false): Promise<PostgresBackend> {
+async function attach(sql: Sql, isIdle = false): Promise<PostgresBackend> {
   const backend = isVersion3(sql) ? new Postgres3Backend(sql) : new PostgresBackend(sql);
-  await backend.reach(isIdle);
+  await backend.attach(isIdle);
   return backend;
 }
 
-function lend(backend: PostgresBackend): Checkout {
+function holdConnection(backend: PostgresBackend): AcquiredDriver {
   const resume = backend.hold();
-  return { driver: new StatementDriver(backend), checkIn: () => resume?.() };
+  return { driver: new StatementDriver(backend), release: () => resume?.() };
 }
 
-async function reserve(pool: Required<Sql>): Promise<Checkout> {
-  // A pool of one lets its user send BEGIN, and would close a reserved connection that came back in a transaction.
-  const only = pool.options.max === 1 ? await reach(pool) : undefined;
-  if (only && only.transaction !== 'none') return lend(only);
+async function reserve(pool: Required<Sql>): Promise<AcquiredDriver> {
+  // A pool of one connection lets its user send BEGIN. Such a transaction is used without reserving, since the pool
+  // would close a reserved connection that came back in a transaction.
+  const only = pool.options.max === 1 ? await attach(pool) : undefined;
+  if (only && only.transaction !== 'none') return holdConnection(only);
   const reserved = await pool.reserve().catch((error) => Promise.reject(failureOf(error)));
-  const backend = await reach(reserved, true).catch((error) => {
+  const backend = await attach(reserved, true).catch((error) => {
     // Version 3 would put a closed connection among its open ones.
     if (error.code !== '08006') reserved.release();
     throw error;
   });
-  return { driver: new StatementDriver(backend), checkIn: () => (backend.isGone ? undefined : reserved.release()) };
+  return { driver: new StatementDriver(backend), release: () => (backend.isGone ? undefined : reserved.release()) };
 }
 
 function checkSql(given: unknown): Sql {
@@ -47,7 +50,7 @@ function checkSql(given: unknown): Sql {
     ? 'simple' in sql.unsafe('') && (!sql.options || sql.reserve)
     : 'connection' in sql.unsafe('');
   if (!isKnown) throw invalidOption('wrap needs Postgres.js 3.4, or 4.2 or later');
-  // Its `reserve` never resolves for a new connection.
+  // With that option, version 3's `reserve` never resolves for a new connection.
   if (isVersion3(sql) && sql.options?.fetch_types === false)
     throw invalidOption(
       'wrap cannot use a pool of Postgres.js 3 that has fetch_types: false',
@@ -58,7 +61,7 @@ function checkSql(given: unknown): Sql {
 
 /**
  * A `Connection` on Postgres.js. On the pool, each call reserves a connection. On a reserved `sql` or a transaction's,
- * it takes its turn there, inside the transaction if one is open.
+ * each call is queued among the other queries, inside the transaction if one is open.
  */
 export function wrap(sql: PostgresJsSql): Connection {
   const handle = checkSql(sql);
@@ -68,15 +71,15 @@ export function wrap(sql: PostgresJsSql): Connection {
       key: pool,
       poolSize: pool.options.max,
       inTransaction: () => false,
-      checkOut: () => reserve(pool),
+      acquire: () => reserve(pool),
     });
   let latest: PostgresBackend | undefined;
   return connectionOn({
     key: handle,
     inTransaction: () => (latest ? latest.transaction !== 'none' : !!handle.savepoint),
-    async checkOut() {
-      latest = await reach(handle);
-      return lend(latest);
+    async acquire() {
+      latest = await attach(handle);
+      return holdConnection(latest);
     },
   });
 }

@@ -13,7 +13,8 @@ type Status = Backend['transaction'];
 
 // Outside a transaction, the two times are the same.
 const STATUS_SQL = 'SELECT pg_catalog.now() OPERATOR(pg_catalog.<>) pg_catalog.statement_timestamp()';
-// Results are kept apart only where a statement gives rows. This one does, has no count, and takes no snapshot.
+// Postgres.js 3 starts a new result only at a statement that gives rows. So we insert a SHOW of this setting, which
+// gives a row, has no count, and takes no snapshot.
 const SEPARATOR = 'max_function_args';
 const COUNTED = /^(INSERT|UPDATE|DELETE|MERGE|SELECT|MOVE|COPY)$/;
 
@@ -27,10 +28,13 @@ interface SqlStatement {
 
 function split(sql: string, backslashesEscape: boolean): SqlStatement[] {
   const statements: SqlStatement[] = [];
-  let [start, open] = [0, undefined as SqlStatement | undefined];
+  let start = 0;
+  let open: SqlStatement | undefined;
   for (const { 0: token, index } of sqlTokens(sql, backslashesEscape)) {
-    if (token === ';') [start, open] = [index + 1, undefined];
-    else {
+    if (token === ';') {
+      start = index + 1;
+      open = undefined;
+    } else {
       if (!open) {
         open = { start, words: '' };
         statements.push(open);
@@ -55,7 +59,10 @@ function statusSetBy({ words }: SqlStatement): Status | undefined {
   return / (TO|AND CHAIN) /.test(words) ? 'open' : 'none';
 }
 
-/** While it reads a row description, it sets the statement's `columns` first and looks at `onlyDescribe` last. */
+/**
+ * Switches the caller's column transform off while Postgres.js reads this query's row description. It sets the
+ * statement's `columns` first and reads `onlyDescribe` last, which marks the start and the end.
+ */
 function keepColumnNames(query: Query3, { column }: Options3['transform']): void {
   const { from } = column;
   const { onlyDescribe } = query;
@@ -103,8 +110,11 @@ export class Postgres3Backend extends PostgresBackend {
     return !!this.#reserved && this.#connection?.reserved !== this.#reserved;
   }
 
-  /** Only a tagged query's helper is shown the options, and only `onexecute` the connection. */
-  override async reach(isIdle = false): Promise<void> {
+  /**
+   * Captures the options, which Postgres.js passes only to a tagged query's helper, and the connection, which it passes
+   * only to `onexecute`.
+   */
+  override async attach(isIdle = false): Promise<void> {
     const tag = this.#sql as unknown as (...given: unknown[]) => Query3;
     const helper = Object.assign(tag([]), {
       build: (...given: unknown[]) => {
@@ -118,8 +128,8 @@ export class Postgres3Backend extends PostgresBackend {
       return true;
     };
     await this.run(query);
-    // It skips `onexecute` when its pipeline is full.
-    if (!this.#connection) return this.reach(isIdle);
+    // Postgres.js skips `onexecute` when its pipeline is full.
+    if (!this.#connection) return this.attach(isIdle);
     if (this.#options?.transform.row.from) throw invalidOption('wrap cannot use transform.row before Postgres.js 4');
     this.#reserved = this.#connection.reserved;
     if (!this.#sql.reserve) {
@@ -129,15 +139,16 @@ export class Postgres3Backend extends PostgresBackend {
     if (!isIdle) await this.#askStatus();
   }
 
-  /** Its queries all pass the connection's `execute`. */
+  /** Holds the caller's queries at the connection's `execute`, which all of them pass. */
   override hold(): (() => void) | undefined {
     const connection = this.#connection;
     if (!connection?.reserved) return undefined;
-    const [{ execute }, held] = [connection, [] as Query3[]];
+    const { execute } = connection;
+    const held: Query3[] = [];
     connection.execute = (query) => {
       if (query === this.current) return execute(query);
       held.push(query);
-      // It may have come from the head of a queue, which would then stand still.
+      // The query may have come from the head of the reservation's queue, which would stall unless we advance it.
       connection.reserved?.();
       return true;
     };
@@ -161,7 +172,8 @@ export class Postgres3Backend extends PostgresBackend {
       super.take(stream, isWanted);
       return;
     }
-    // It pauses the socket for a stream that is full or destroyed, and resumes it only when that stream asks for more.
+    // Postgres.js pauses the socket for a stream that is full or destroyed, and resumes it only when that stream asks
+    // for more.
     const readable = stream as Readable;
     readable.once('close', () => this.isGone || readable._read(0));
     if (!isWanted) readable.resume();
@@ -214,7 +226,7 @@ export class Postgres3Backend extends PostgresBackend {
     return this.#tracked(statementsOf(sql), super.copyOut(sql, deliver));
   }
 
-  /** Its own `cancel` works once, gives no promise, and would stall the connection for a query that is still unsent. */
+  /** Postgres.js's own `cancel` works once, gives no promise, and would stall the connection for an unsent query. */
   override async cancel(): Promise<void> {
     const query = this.current as Query3 | undefined;
     if (query?.active) await query.canceller(query);

@@ -5,14 +5,14 @@ import type { Description, Driver, Parameter, QueryResult } from '../driver.js';
 export type Deliver = (messages: readonly Uint8Array[]) => Promise<void> | undefined;
 
 /**
- * All that an adapter must give: statements and COPY on one connection of another library. `StatementDriver` makes a
- * whole `Driver` of it. It gets one call at a time, and each must settle only when the server is ready for the next.
- * It fails with `serverError`, or with `connectionLost` when it is of no more use.
+ * What an adapter must provide: statements and COPY on one connection of another library. `StatementDriver` makes a
+ * full `Driver` of it. A backend gets one call at a time, and each must settle only when the server is ready for the
+ * next. A call fails with `serverError`, or with `connectionLost` when the connection is unusable.
  */
 export interface Backend {
   readonly transaction: Driver['transaction'];
   /** Whether `copyOut` knows where its rows end. If not, it may deliver any bytes as one message. */
-  readonly tellsRows: boolean;
+  readonly splitsRows: boolean;
   query(sql: string, parameters: readonly Parameter[]): Promise<QueryResult>;
   describe(sql: string): Promise<Description>;
   /** Resolves to the count of rows. If `data` throws, the COPY must fail. Only a transfer names its `table`. */

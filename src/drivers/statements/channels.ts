@@ -1,4 +1,4 @@
-// The two COPY channels, over a backend's single call for each.
+// `CopyInChannel` and `CopyOutChannel` over a backend, which runs each COPY as a single call.
 import { ignore } from '../../base/async.js';
 import { concatBytes } from '../../base/bytes.js';
 import type { CopyError } from '../../base/error.js';
@@ -16,8 +16,8 @@ export class QueuedCopyIn implements CopyInChannel {
   readonly #inbox = new Inbox(MAX_CHUNK_BYTES);
   readonly #done: Promise<number>;
   #open = true;
-  #givenUp = false;
-  #onRefusal: (error: CopyError) => void = ignore;
+  #abandoned = false;
+  #onError: (error: CopyError) => void = ignore;
 
   constructor(run: (data: AsyncIterable<Uint8Array>) => Promise<number>) {
     this.#done = run(this.#data());
@@ -25,7 +25,7 @@ export class QueuedCopyIn implements CopyInChannel {
       () => this.#close(),
       (error) => {
         this.#close();
-        if (!this.#givenUp) this.#onRefusal(error);
+        if (!this.#abandoned) this.#onError(error);
       },
     );
   }
@@ -40,7 +40,7 @@ export class QueuedCopyIn implements CopyInChannel {
   }
 
   onRefusal(listener: (error: CopyError) => void): void {
-    this.#onRefusal = listener;
+    this.#onError = listener;
   }
 
   async write(bytes: Uint8Array): Promise<void> {
@@ -59,7 +59,7 @@ export class QueuedCopyIn implements CopyInChannel {
 
   /** What was written still goes to the server, which may find an earlier bad row in it. */
   async fail(): Promise<CopyError | undefined> {
-    this.#givenUp = true;
+    this.#abandoned = true;
     this.#close();
     return this.#done.then(
       () => undefined,
@@ -68,13 +68,13 @@ export class QueuedCopyIn implements CopyInChannel {
   }
 
   abandon(): void {
-    this.#givenUp = true;
+    this.#abandoned = true;
     if (this.#open) this.#inbox.discard(new Abandoned());
     this.#open = false;
   }
 }
 
-/** From a COPY's data, when nobody wants to hear of an error in what came before. */
+/** Thrown by a COPY's data when the caller no longer wants to hear of errors in the rows already written. */
 export class Abandoned extends Error {}
 
 export class QueuedCopyOut implements CopyOutChannel {

@@ -12,10 +12,11 @@ export function holdCalls(
   const methods = target as Record<string, Method | undefined>;
   let held: (() => void)[] | undefined = [];
   const restorers = names.map((name) => {
-    const [method, isOwn] = [methods[name] as Method, Object.hasOwn(target, name)];
+    const method = methods[name] as Method;
+    const isOwn = Object.hasOwn(target, name);
     methods[name] = (...given) => {
       const call = () => method.apply(target, given);
-      // Somebody may have kept this function.
+      // The caller may have kept a reference to this wrapper, and call it after the hold has ended.
       if (!held || mayPass(given[0])) return call();
       return new Promise((resolve) => held?.push(() => resolve((async () => call())())));
     };

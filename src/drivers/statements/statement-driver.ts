@@ -10,8 +10,8 @@ import type { Backend } from './backend.js';
 import { QueuedCopyIn, QueuedCopyOut } from './channels.js';
 
 interface Request {
-  /** No cancel may hit it: it begins or ends a transaction. */
-  shielded?: boolean;
+  /** It must not be cancelled, since it begins or ends a transaction. */
+  uncancellable?: boolean;
   abandon?(): void;
 }
 
@@ -47,7 +47,7 @@ export class StatementDriver implements Driver {
         this.lost.throwIfAborted();
         return await untilAborted(call(this.#backend), this.lost);
       } catch (error) {
-        this.#learnFrom(error as CopyError);
+        this.#recordError(error as CopyError);
         throw error;
       } finally {
         this.#open.shift();
@@ -57,7 +57,7 @@ export class StatementDriver implements Driver {
     return result;
   }
 
-  #learnFrom(error: CopyError): void {
+  #recordError(error: CopyError): void {
     const report = reportOf(error);
     if (isCancelHit(report)) this.#hits++;
     if (report ? report.severity === 'FATAL' : /^0800/.test(error.code)) this.#lost.abort(error);
@@ -69,7 +69,7 @@ export class StatementDriver implements Driver {
   }
 
   control(sql: string): Promise<QueryResult> {
-    return this.#enqueue({ shielded: true }, (backend) => backend.query(sql, []));
+    return this.#enqueue({ uncancellable: true }, (backend) => backend.query(sql, []));
   }
 
   describe(sql: string): Promise<Description> {
@@ -89,7 +89,7 @@ export class StatementDriver implements Driver {
     sendable(sql);
     const channel: QueuedCopyOut = new QueuedCopyOut(
       (deliver) => this.#enqueue({ abandon: () => channel.abandon() }, (backend) => backend.copyOut(sql, deliver)),
-      this.#backend.tellsRows ? limit : undefined,
+      this.#backend.splitsRows ? limit : undefined,
     );
     return channel;
   }
@@ -107,7 +107,7 @@ export class StatementDriver implements Driver {
       await interrupt({
         idle: this.#last,
         lost: this.lost,
-        isShielded: () => !!this.#open[0]?.shielded,
+        isUncancellable: () => !!this.#open[0]?.uncancellable,
         cancel: (deadline) => untilAborted(cancel(), deadline),
         hits: () => this.#hits,
         destroy: (reason) => this.destroy(reason),

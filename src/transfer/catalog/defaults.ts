@@ -1,5 +1,5 @@
-// Only a statement that omits a column gives it its default. So where rows have and lack a key by
-// turns, a default that is the same for every row is read once, and sent as a value.
+// Reads the column defaults that are the same for every row, so that they can be sent as values. COPY applies a default
+// only to a column that it omits, so rows that alternately have and lack a key would otherwise need many statements.
 
 import type { Lease } from '../../drivers/lease.js';
 import { identifier } from '../sql.js';
@@ -8,7 +8,7 @@ import type { SessionSettings } from './session-settings.js';
 import type { Table, TargetColumn } from './table.js';
 
 // A user's function that claims to be stable may not be, so only built-in ones are believed.
-const STEADY_DEFAULT_SQL = `
+const CONSTANT_DEFAULT_SQL = `
 SELECT pg_catalog.pg_get_expr(tree, CASE WHEN a.atthasdef THEN a.attrelid ELSE 0 END)
 FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
   LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum,
@@ -29,7 +29,7 @@ export async function readSteadyDefaults(
 ): Promise<(string | null | undefined)[]> {
   if (!printsExactly(settings)) return [];
   const read = async ({ name, baseTypeSql }: TargetColumn) => {
-    const [[expression] = []] = (await lease.driver.query(STEADY_DEFAULT_SQL, [table.sql, name])).rows;
+    const [[expression] = []] = (await lease.driver.query(CONSTANT_DEFAULT_SQL, [table.sql, name])).rows;
     if (!expression) return undefined;
     lease.signal.throwIfAborted();
     return (await lease.driver.query(`SELECT (${expression})::${baseTypeSql} AS ${identifier(name)}`)).rows[0]?.[0];

@@ -26,7 +26,7 @@ interface CatalogColumn {
   hasDefault: boolean;
   generated: boolean;
   alwaysIdentity: boolean;
-  /** Whether the role may. */
+  /** Whether the role may insert into it. */
   insertable: boolean;
   sequence: Sequence | null;
 }
@@ -37,7 +37,7 @@ export interface TargetColumn extends Omit<CatalogColumn, 'number' | 'typeOid' |
   /** The column's own type, and the one under any domain. */
   typeOid: number;
   baseOid: number;
-  /** The server's, even for a type that the core does not know. */
+  /** The server's type modifier, even for a type that the core does not know. */
   modifier: number;
   /** pg_type's category: `S` for text, and so on. */
   category: string | undefined;
@@ -73,14 +73,14 @@ interface CatalogTable {
   /** Something is checked only when a statement ends: a foreign key, or an AFTER trigger. */
   checksLate: boolean;
   deferrable: boolean;
-  /** Those that the database has. */
+  /** Which of these extensions the database has installed. */
   extensions: Extension[];
   columns: CatalogColumn[] | null;
   types: CatalogType[] | null;
 }
 
 export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'> {
-  /** For a table that is to be written: what distributes it, or cuts it into chunks. */
+  /** For a table that is to be written: the extension that distributes it, or cuts it into chunks. */
   extension: Extension | undefined;
   /** Qualified and quoted. */
   sql: string;
@@ -90,7 +90,10 @@ export interface Table extends Omit<CatalogTable, 'columns' | 'types' | 'schema'
 /** Whether something could tell one statement from several. */
 export const mustNotSplit = ({ seesStatements, selfReferences }: Table): boolean => seesStatements || !!selfReferences;
 
-/** A key does not reach into inheritance children, but does into partitions, and into a hypertable's chunks. */
+/**
+ * The table in SQL, limited to the rows that its keys cover: those of partitions and of a hypertable's chunks, but not
+ * of inheritance children.
+ */
 export const storedRowsSql = ({ kind, extension, sql }: Table): string =>
   kind === 'r' && !extension ? `ONLY ${sql}` : sql;
 
@@ -114,8 +117,8 @@ const EXTENSIONS = {
 
 export async function findExtension(driver: Driver, { oid, extensions = [] }: Pick<Table, 'oid' | 'extensions'>) {
   for (const extension of extensions) {
-    const [list, member] = EXTENSIONS[extension];
-    const { rowCount } = await driver.query(`SELECT FROM ${list} WHERE ${member} = $1::pg_catalog.oid`, [oid]);
+    const [list, oidSql] = EXTENSIONS[extension];
+    const { rowCount } = await driver.query(`SELECT FROM ${list} WHERE ${oidSql} = $1::pg_catalog.oid`, [oid]);
     if (rowCount > 0) return extension;
   }
   return undefined;
@@ -126,18 +129,18 @@ const COLUMNS = 'pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum
 // The sequence that fills the column `a`: the one that its default draws from, or else the one that it owns, as an identity
 // does. A partition may have neither, and then its parent's counts. A default such as nextval('s') * 10 does not store the
 // sequence's own values, so only a bare call counts, with or without a cast. Every transfer plans this, so it has few joins.
-const DRAWS = `~ '^[(]*nextval[(]''([^'']|'''')+''::regclass[)]([)]::[^()]+([(][0-9,]+[)])?)*$'`;
+const IS_NEXTVAL = `~ '^[(]*nextval[(]''([^'']|'''')+''::regclass[)]([)]::[^()]+([(][0-9,]+[)])?)*$'`;
 const numberIn = (table: string) =>
   `(SELECT attnum FROM pg_catalog.pg_attribute WHERE attrelid = ${table} AND attname = a.attname)`;
 const SEQUENCE_OF_COLUMN = `COALESCE(
   (SELECT refobjid FROM pg_catalog.pg_depend WHERE refclassid = c.tableoid AND deptype = 'n' AND (classid, objid) = (
     SELECT tableoid, oid FROM pg_catalog.pg_attrdef
     WHERE adrelid = ANY (CASE WHEN a.atthasdef THEN ARRAY[c.oid] ELSE lineage END) AND adnum = ${numberIn('adrelid')}
-      AND pg_catalog.pg_get_expr(adbin, adrelid) ${DRAWS} LIMIT 1) LIMIT 1),
+      AND pg_catalog.pg_get_expr(adbin, adrelid) ${IS_NEXTVAL} LIMIT 1) LIMIT 1),
   (SELECT objid FROM pg_catalog.pg_depend JOIN pg_catalog.pg_sequence ON seqrelid = objid
     WHERE classid = c.tableoid AND refclassid = c.tableoid AND refobjid = ANY (lineage) AND refobjsubid = ${numberIn('refobjid')} LIMIT 1),
   (SELECT refobjid FROM pg_catalog.pg_depend WHERE refclassid = c.tableoid AND (classid, objid) = (
-    SELECT tableoid, oid FROM pg_catalog.pg_type WHERE oid = a.atttypid AND NOT a.atthasdef AND typdefault ${DRAWS}) LIMIT 1))`;
+    SELECT tableoid, oid FROM pg_catalog.pg_type WHERE oid = a.atttypid AND NOT a.atthasdef AND typdefault ${IS_NEXTVAL}) LIMIT 1))`;
 
 // The tree is the table and its partitions, and the lineage is the table and those that it is a partition of.
 // Bit 2 of tgtype is INSERT. Internal triggers are the foreign keys and the deferrable unique keys.
@@ -206,7 +209,8 @@ export async function readTable(driver: Driver, sql: string, lock: 'read' | 'wri
     columns: fields.map(({ name, columnID, dataTypeID, dataTypeModifier }) => {
       const oid = dataTypeID >>> 0;
       const { typeOid = oid, typeName = String(oid), ...column } = { ...PLAIN_COLUMN, ...byNumber.get(columnID) };
-      const [own, base] = [catalog.get(typeOid), catalog.get(oid)];
+      const own = catalog.get(typeOid);
+      const base = catalog.get(oid);
       return {
         ...column,
         name,

@@ -48,7 +48,8 @@ const SENDABLE_KINDS: Record<string, Kind> = {
 };
 
 function sendableForm({ oid, origin, bounds }: CatalogType): CoreType | undefined {
-  const [kind, bound] = [SENDABLE_KINDS[origin ?? oid], builtInType(bounds ?? 0, -1)];
+  const kind = SENDABLE_KINDS[origin ?? oid];
+  const bound = builtInType(bounds ?? 0, -1);
   if (kind) return { kind, modifier: -1 };
   const modifier = bound && !bound.array ? KINDS.indexOf(bound.kind) : -1;
   return modifier >= KINDS.indexOf('bool') ? { kind: 'range', modifier } : undefined;

@@ -1,9 +1,11 @@
-// The rules of the session's time zone, from the server itself: the runtime's own tables may be
-// older or newer. Like the server, this takes two changes to be at least two days apart.
+// Reads the UTC offsets of the session's time zone from the server, since the runtime's own tables may be older or
+// newer. Like the server, this assumes that two changes of offset are at least two days apart.
 import type { Lease } from '../../drivers/lease.js';
 
 const SECONDS_TO_2000 = 946684800;
-const [FIRST, LAST, STEP] = [Date.UTC(1900, 0) / 1000, Date.UTC(2100, 0) / 1000, 2 * 86400];
+const FIRST = Date.UTC(1900, 0) / 1000;
+const LAST = Date.UTC(2100, 0) / 1000;
+const STEP = 2 * 86400;
 
 const offsetAt = (seconds: string) => `pg_catalog.date_part('timezone', pg_catalog.to_timestamp(${seconds}))`;
 
@@ -23,9 +25,9 @@ ORDER BY 1`;
 const known = new WeakMap<object, { zone: string; periods: Float64Array }>();
 
 /**
- * As Writer.setZone takes them. For a local time that a change skips, the server uses the offset
- * from before, and for one that it repeats, the offset from after. So each offset holds from the
- * local time that it gives to the moment of its change.
+ * The zone's periods, as Writer.setZone takes them. For a local time that a change skips, the server uses the earlier
+ * offset, and for one that it repeats, the later. So each period starts at the instant of its change, as a local time
+ * in the new offset.
  */
 export async function zonePeriods({ driver, wait }: Lease, zone: string): Promise<Float64Array> {
   const earlier = known.get(driver);

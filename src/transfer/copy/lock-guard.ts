@@ -1,6 +1,6 @@
-// Two connections to one database can wait for each other's locks, and the server sees no deadlock,
-// since one link of the circle is this program. The usual case is refused at once. For the rest,
-// both connections are busy and neither can be asked, so a wait for a lock gets a limit.
+// Keeps a copy within one database from hanging. Its two connections can wait for each other's locks, and the server
+// sees no deadlock, since part of the cycle is this program. The usual case, emptying a table that the source reads, is
+// refused at once. Other cases cannot be detected while both connections are busy, so they get a lock_timeout.
 import { CopyError } from '../../base/error.js';
 import type { ImportOptions } from '../import/options.js';
 import { type TableName, tableSql, textArray } from '../sql.js';

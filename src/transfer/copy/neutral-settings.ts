@@ -25,7 +25,9 @@ interface TextColumn {
   name: string;
   from: string[];
   to: string[];
-  /** Its text is read as another type than printed it, or the caller's `transform` sees it. */
+  /**
+   * The target reads its text as a different type than the source printed, or the caller's `transform` sees the text.
+   */
   changes: boolean;
   transformed: boolean;
 }
@@ -127,7 +129,7 @@ export async function neutralize(
 
   const wanted = forReading(columns, target, warnings);
   await target.side.set(wanted);
-  // An order of fields leaves the style of output as it was.
+  // Setting DateStyle to a field order, such as MDY, keeps its output style.
   if (wanted.DateStyle) wanted.DateStyle = target.settings.DateStyle.replace(/\w+$/, wanted.DateStyle);
   Object.assign(target.settings, wanted);
   return forPrinting(columns, source, warnings);

@@ -12,7 +12,7 @@ import { linesOnly, type RowOrigins } from '../../formats/origins.js';
 import { serverRecords } from '../export/fetch.js';
 import type { Wire } from '../options.js';
 
-export interface RowForm {
+export interface RowPrinterSetup {
   wire: Wire;
   names: readonly string[];
   maxRowBytes: number;
@@ -23,18 +23,18 @@ export interface RowForm {
 
 export class RowPrinter {
   readonly #owner: Owner;
-  readonly #form: RowForm;
+  readonly #setup: RowPrinterSetup;
   #tools: { reader: RecordReader; writer: Writer } | undefined;
   /** A reject asks for one of a row's values, and then for all. */
   #last: { records: Records; row: number; values: (string | null)[] } | undefined;
 
-  constructor(owner: Owner, form: RowForm) {
+  constructor(owner: Owner, setup: RowPrinterSetup) {
     this.#owner = owner;
-    this.#form = form;
+    this.#setup = setup;
   }
 
   #createTools() {
-    const { wire, names, maxRowBytes, cells, server } = this.#form;
+    const { wire, names, maxRowBytes, cells, server } = this.#setup;
     const reader = serverRecords(this.#owner, wire, names, maxRowBytes);
     if (wire === 'binary') reader.push(binaryHeader());
     const columns = cells.map(({ source, type }) => ({
@@ -53,7 +53,7 @@ export class RowPrinter {
     this.#tools ??= this.#createTools();
     const { reader, writer } = this.#tools;
     reader.push(records.bytes(row));
-    if (this.#form.wire === 'text') reader.push(Uint8Array.of(10));
+    if (this.#setup.wire === 'text') reader.push(Uint8Array.of(10));
     writer.write(reader.next() as Batch, 0);
     const line = writer.bytes();
     const values = (parseSync(line, { format: 'text', maxRowBytes: line.length + 1 })[0] ?? []) as (string | null)[];
@@ -66,7 +66,7 @@ export class RowPrinter {
     const lines = linesOnly((row) => first + row);
     if (!withText) return lines;
     const records = batch.records(true);
-    const placeOf = (source: number) => this.#form.cells.findIndex((cell) => cell.source === source && cell.type);
+    const placeOf = (source: number) => this.#setup.cells.findIndex((cell) => cell.source === source && cell.type);
     return {
       line: lines.line,
       text: (row) => JSON.stringify(this.#values(records, row)),

@@ -18,7 +18,7 @@ import { constantColumns } from '../import/layout.js';
 import { isReadAsText, isTransformed } from '../import/options.js';
 import type { ImportSource } from '../import/source.js';
 import type { Wire } from '../options.js';
-import type { Passage } from '../plan/plan.js';
+import type { ColumnPlan } from '../plan/plan.js';
 import { isSentAsText, plan } from '../plan/plan.js';
 import type { Transaction } from '../transaction.js';
 import type { LockGuard } from './lock-guard.js';
@@ -36,7 +36,7 @@ type Pair = ColumnPair & { from: SelectedColumn; transformed: boolean };
 
 export class ServerSource implements ImportSource {
   readonly meter = new Meter();
-  /** A reject's text is a JSON array of values, so this is one of their columns. */
+  /** A reject's text is a JSON array of values, so the header is a JSON array of the columns' names. */
   header: string | undefined;
   readonly #context: ImportContext;
   readonly #source: SourceSide;
@@ -45,7 +45,7 @@ export class ServerSource implements ImportSource {
   #facts!: SourceFacts;
   #created: CopiedColumns | undefined;
 
-  /** A copy of several tables has used its `guard` before the first of them. */
+  /** A copy of several tables passes no `guard`, since it runs its own before the first table. */
   constructor(context: ImportContext, source: SourceSide, guard?: LockGuard) {
     this.#context = context;
     this.#source = source;
@@ -79,7 +79,8 @@ export class ServerSource implements ImportSource {
 
   async open(matcher: Matcher, target: LoadContext | undefined): Promise<TableReader> {
     const context = target as LoadContext;
-    const [{ owner, table, settings, options }, facts] = [context, this.#facts];
+    const { owner, table, settings, options } = context;
+    const facts = this.#facts;
     const { columns, targets } = this.#created ?? columnsToFill(facts.selection, matcher, context);
     const pairs = targets.flatMap((name, at): Pair | [] => {
       if (name === null || this.#isSet(name)) return [];
@@ -94,14 +95,14 @@ export class ServerSource implements ImportSource {
 
     // A column that cannot be left out of the statement may have no binary form.
     const hasExtras = !canWrap(facts) && pairs.length < columns.length;
-    const journey = plan({
+    const planned = plan({
       columns: [...pairs, ...constantColumns(table, options).map(({ column }) => ({ to: column }))],
       wire: hasExtras ? 'text' : options.wire === 'text' ? 'text' : 'auto',
       source: { settings: facts.settings, canPrint: canWrap(facts) },
       target: { settings, table, staged: needsStage(context) },
     });
-    const holds = pairs.map((_, at) => (journey.columns[at] as Passage).holds);
-    const wire = journey.fetch;
+    const holds = pairs.map((_, at) => (planned.columns[at] as ColumnPlan).holds);
+    const wire = planned.fetch;
     const sqlFor = await this.#statement(pairs, holds, wire, settings);
     for (const { type } of table.columns) type.noNullElements = settings.array_nulls === 'off';
 
@@ -118,11 +119,9 @@ export class ServerSource implements ImportSource {
       cell: cellOf(at),
       holds: wire === 'text' ? undefined : holds[at],
     }));
-    const schema = { fields, binary: journey.passes };
-    const [records, fetch] = [
-      serverRecords(owner, wire, names, maxRowBytes),
-      this.#source.fetch(owner, facts.selection, sqlFor, wire),
-    ];
+    const schema = { fields, binary: planned.passes };
+    const records = serverRecords(owner, wire, names, maxRowBytes);
+    const fetch = this.#source.fetch(owner, facts.selection, sqlFor, wire);
     const read = async () => this.meter.count(await fetch());
     return {
       schema,
@@ -134,14 +133,15 @@ export class ServerSource implements ImportSource {
     };
   }
 
-  /** Also readies both sessions for the columns that travel as text. */
+  /** Makes the source's statement, and prepares both sessions' settings for the columns that travel as text. */
   async #statement(
     pairs: readonly Pair[],
-    holds: readonly Passage['holds'][],
+    holds: readonly ColumnPlan['holds'][],
     wire: Wire,
     settings: SessionSettings,
   ): Promise<(range?: string) => string> {
-    const [source, facts] = [this.#source, this.#facts];
+    const source = this.#source;
+    const facts = this.#facts;
     const printing = await neutralize(
       pairs.filter((_, at) => holds[at] === 'text'),
       { side: source, settings: facts.settings },

@@ -12,7 +12,7 @@ import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
 import { rowLimit } from '../../formats/copy/dialect.js';
 import { readSettings, type SessionSettings } from '../catalog/session-settings.js';
-import { type Fetched, inBrackets } from '../export/fetch.js';
+import { type FetchStream, inParentheses } from '../export/fetch.js';
 import { Fetcher } from '../export/fetcher.js';
 import { type ExportSource, type Selection, select } from '../export/selection.js';
 import type { Wire } from '../options.js';
@@ -43,7 +43,7 @@ export class SourceSide implements Side {
   #stopReporting = ignore;
   #closed: Promise<void> | undefined;
 
-  /** Takes its place in the connection's queue at once. */
+  /** Joins the connection's queue synchronously. */
   constructor(db: Connection, from: ExportSource, options: CopyTableOptions) {
     this.#from = from;
     this.#options = options;
@@ -51,7 +51,7 @@ export class SourceSide implements Side {
     this.#taken.catch(ignore);
   }
 
-  /** The target's own error, and an abort's reason, stay as they are. */
+  /** Marks an error as the source's. The target's own error, and an abort's reason, stay as they are. */
   #named(error: unknown): unknown {
     return error === this.#stop.signal.reason ? error : inSource(error);
   }
@@ -75,7 +75,7 @@ export class SourceSide implements Side {
       this.#side = sideOf(this.#lease, (settings) => this.#transaction.set(settings), sourceSettings);
       const options = { parallel: this.#options.parallel, settings: sourceSettings };
       this.#fetcher = new Fetcher(this.#lease, this.#transaction, this.#from, options, warnings);
-      await this.#transaction.begin(sourceSettings, async () => {}, this.#fetcher.beginning);
+      await this.#transaction.begin(sourceSettings, async () => {}, this.#fetcher.beginSql);
     });
   }
 
@@ -110,11 +110,11 @@ export class SourceSide implements Side {
     wire: Wire,
   ): () => Promise<Bytes | null> {
     const setupFor = (range?: string) => ({
-      what: inBrackets(sqlFor(range)),
+      what: inParentheses(sqlFor(range)),
       copyOptions: `FORMAT ${wire}`,
       maxRowBytes: rowLimit(this.#options.maxRowBytes),
     });
-    let fetch: Fetched | undefined;
+    let fetch: FetchStream | undefined;
     return () =>
       this.#run(async () => {
         fetch ??= await (this.#fetcher as Fetcher).start(owner, selection, setupFor);
@@ -128,7 +128,7 @@ export class SourceSide implements Side {
     await this.#fetcher?.close();
     const [[wrote] = []] = await this.#side.rows(WROTE_SQL);
     if (wrote === 't' || this.#options.dryRun) {
-      // Its commit must not be the first to find that the writes cannot stand.
+      // Check deferred constraints now: by the time the source commits, the target has already committed.
       if (!this.#transaction.nested) await this.#side.rows('SET CONSTRAINTS ALL IMMEDIATE');
       this.#stopFollowing();
       this.#state = 'held';

@@ -5,15 +5,15 @@ import { literal, printedSql } from '../sql.js';
 import type { SourceFacts } from './source-side.js';
 
 const GAP = String.raw`(?:\s|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*`;
-// A step that begins with a WITH of its own may go on to write.
-const WRITING_STEP = new RegExp(
+// A CTE that begins with a WITH of its own may go on to write.
+const WRITING_CTE = new RegExp(
   String.raw`\b(?:as|materialized)${GAP}\(${GAP}(?:with\b.*\b)?(?:insert|update|delete|merge)\b`,
   'is',
 );
 
 /** A WITH clause that writes must be the outermost. */
 export const canWrap = ({ selection, settings }: SourceFacts): boolean =>
-  !!selection.table || !WRITING_STEP.test(selection.sql([], settings));
+  !!selection.table || !WRITING_CTE.test(selection.sql([], settings));
 
 /**
  * The settings are for printing alone. A query's own current_date or date_trunc must not see them, or

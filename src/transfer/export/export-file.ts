@@ -24,7 +24,7 @@ import { isTextKind } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
 import { type Plan, storedType } from '../plan/plan.js';
 import { identifiers, literal } from '../sql.js';
-import type { Fetched } from './fetch.js';
+import type { FetchStream } from './fetch.js';
 import { checkExportSource, type ExportSource, type SelectedColumn } from './selection.js';
 import { type ExportSession, runExport } from './session.js';
 
@@ -77,20 +77,23 @@ function copyOptions(dialect: FullDialect, names: readonly string[]): string {
 const mayHoldFormula = ({ type, category }: SelectedColumn) =>
   !type.array && (isTextKind(type) || type.kind.startsWith('json')) && category !== 'N' && category !== 'D';
 
-/** The pieces of an export. Each lasts until the next is asked for, and the first comes only once the server has answered. */
-interface Pieces {
-  fetch: Fetched;
+/**
+ * An export's output. Each chunk is valid until the next is read, and the first comes only once the server has
+ * answered.
+ */
+interface ExportOutput {
+  fetch: FetchStream;
   chunks: AsyncGenerator<Bytes, void>;
   /** For the writer of another format. */
   columns?: WrittenColumn[];
 }
 
 /** Rows that the core writes. */
-async function writtenHere(
+async function writtenByCore(
   session: ExportSession,
   plan: Plan,
   setup: Omit<OutputSetup, 'named' | 'server'>,
-): Promise<Pieces> {
+): Promise<ExportOutput> {
   const output = new Output(session.owner, { ...setup, named: true, server: session.server });
   const { fetch, schema, next: nextBatch } = await session.fetchRows(plan);
   async function* chunks(): AsyncGenerator<Bytes, void> {
@@ -103,7 +106,7 @@ async function writtenHere(
 }
 
 /** The server's own bytes. */
-function passed(fetch: Fetched): Pieces {
+function passedThrough(fetch: FetchStream): ExportOutput {
   async function* chunks(): AsyncGenerator<Bytes, void> {
     for (let chunk = await fetch.read(); chunk; chunk = await fetch.read()) yield chunk;
   }
@@ -111,7 +114,11 @@ function passed(fetch: Fetched): Pieces {
 }
 
 /** Binary COPY, for the writer of another format. */
-async function typedPieces(session: ExportSession, options: ExportFileOptions, dialect: FullDialect): Promise<Pieces> {
+async function typedOutput(
+  session: ExportSession,
+  options: ExportFileOptions,
+  dialect: FullDialect,
+): Promise<ExportOutput> {
   const takes = isColumnarFormat(options.format) ? 'values' : options.format === 'xlsx' ? 'zoned' : 'printing';
   const plan = session.plan(options.wire, takes);
   const columns = session.columns.map(({ name, type }, at): WrittenColumn => {
@@ -122,14 +129,14 @@ async function typedPieces(session: ExportSession, options: ExportFileOptions, d
   });
   if (plan.fetch === 'binary' && !columns.some(({ type, printed }) => printed && type.array)) {
     const printed = columns.map((column) => column.printed);
-    return { ...passed(await session.fetch('FORMAT binary', false, printed)), columns };
+    return { ...passedThrough(await session.fetch('FORMAT binary', false, printed)), columns };
   }
   const stored = arrivingColumns(columns).map(({ name, type }) => ({ name, type: { ...type, ...storedType(type) } }));
-  return { ...(await writtenHere(session, plan, { dialect, columns: stored })), columns };
+  return { ...(await writtenByCore(session, plan, { dialect, columns: stored })), columns };
 }
 
-/** The mark waits for the server's answer, so that a refused export has no first bytes. */
-async function* afterMark(chunks: Pieces['chunks']): Pieces['chunks'] {
+/** Adds a byte order mark, but only after the server has answered, so that a failed export gives no bytes. */
+async function* withBom(chunks: ExportOutput['chunks']): ExportOutput['chunks'] {
   const first = await chunks.next();
   yield Uint8Array.of(0xef, 0xbb, 0xbf);
   if (!first.done) yield first.value;
@@ -175,7 +182,7 @@ export function exportFile(
   const escapeFormulas = !!options.escapeFormulas && options.format !== 'xlsx';
   const totals: ExportResult = { rowCount: 0, bytes: 0, crc32c: 0 };
 
-  async function copyPieces(session: ExportSession): Promise<Pieces> {
+  async function copyOutput(session: ExportSession): Promise<ExportOutput> {
     const plan = session.plan(dialect.format === 'binary' || !isUtf8(dialect) ? 'text' : undefined);
     // A parameter becomes a cast, after which the server would name its column.
     const ownHeader = dialect.header && isUtf8(dialect) && 'params' in from && !!from.params?.length;
@@ -183,26 +190,27 @@ export function exportFile(
     const quoteFirstName = isForSpreadsheet && !!session.columns[0]?.name.startsWith('ID');
     if (plan.fetch === 'text' && !escapeFormulas && !ownHeader && !quoteFirstName) {
       const names = session.columns.map(({ name }) => name);
-      return passed(await session.fetch(copyOptions(dialect, names), !!dialect.header));
+      return passedThrough(await session.fetch(copyOptions(dialect, names), !!dialect.header));
     }
     const columns = session.columns.map((column) => ({
       ...column,
       escapeFormula: escapeFormulas && mayHoldFormula(column),
     }));
-    return writtenHere(session, plan, { dialect, columns, escapeFormulas, quoteFirstName });
+    return writtenByCore(session, plan, { dialect, columns, escapeFormulas, quoteFirstName });
   }
 
   async function* produce(session: ExportSession): AsyncGenerator<Uint8Array, void> {
     const { warnings } = session;
     const zone = options.format === 'xlsx' ? await session.zone() : undefined;
-    const pieces = isOtherFormat(options.format) ? typedPieces(session, options, dialect) : copyPieces(session);
-    const { fetch, chunks, columns = session.columns.map((column) => ({ ...column, printed: true })) } = await pieces;
-    const [meter, report] = [new Meter(), progressReporter(options, session.lease)];
-    const first = options.bom ? afterMark(chunks) : chunks;
-    for await (const piece of needsFinishing(options)
+    const output = isOtherFormat(options.format) ? typedOutput(session, options, dialect) : copyOutput(session);
+    const { fetch, chunks, columns = session.columns.map((column) => ({ ...column, printed: true })) } = await output;
+    const meter = new Meter();
+    const report = progressReporter(options, session.lease);
+    const first = options.bom ? withBom(chunks) : chunks;
+    for await (const chunk of needsFinishing(options)
       ? finishFile(options, columns, first, { warnings, zone })
       : first) {
-      yield toKeep(meter.count(piece));
+      yield toKeep(meter.count(chunk));
       report(meter.bytes, fetch.rows);
     }
     Object.assign(totals, { rowCount: fetch.rows, bytes: meter.bytes, crc32c: meter.crc32c });

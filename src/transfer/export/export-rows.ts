@@ -13,7 +13,7 @@ import {
 import { ProducedRows, type Rows, type RowsEvent } from '../../formats/rows/rows.js';
 import type { ColumnType } from '../../schema/types.js';
 import { checkTransferOptions, progressReporter, TRANSFER_OPTIONS, type TransferOptions } from '../options.js';
-import type { Passage } from '../plan/plan.js';
+import type { ColumnPlan } from '../plan/plan.js';
 import { checkExportSource, type ExportSource } from './selection.js';
 import { type ExportSession, runExport } from './session.js';
 
@@ -51,7 +51,7 @@ export function exportRows(db: Connection, from: ExportSource, options: ExportRo
     const plan = session.plan();
     const maker = new RowMaker(session.owner, {
       columns: session.columns.map((column, index) => {
-        const { holds } = plan.columns[index] as Passage;
+        const { holds } = plan.columns[index] as ColumnPlan;
         return {
           ...column,
           arrival: holds === 'text' ? printedByServer(column.type) : { type: holds, holdsText: false },

@@ -13,7 +13,7 @@ import { RecordReader } from '../../formats/copy/records.js';
 import type { Wire } from '../options.js';
 
 export interface FetchSetup {
-  /** A table with its columns, or a query in brackets. */
+  /** A table with its columns, or a query in parentheses. */
   what: string;
   copyOptions: string;
   maxRowBytes: number;
@@ -22,9 +22,9 @@ export interface FetchSetup {
 }
 
 // The line ends close a comment at the end of the query.
-export const inBrackets = (query: string): string => `(\n${query}\n)`;
+export const inParentheses = (query: string): string => `(\n${query}\n)`;
 
-export interface Fetched {
+export interface FetchStream {
   /** Bytes from the server so far. */
   readonly received: number;
   /** Rows that have surely arrived, and after the end, the server's count. */
@@ -33,7 +33,7 @@ export interface Fetched {
   read(): Promise<Bytes | null>;
 }
 
-export class Fetch implements Fetched {
+export class Fetch implements FetchStream {
   received = 0;
   rows = 0;
   readonly #lease: Lease;
@@ -42,7 +42,8 @@ export class Fetch implements Fetched {
 
   /** With no `owner`, the chunks stay outside the core, and may be kept. */
   constructor(lease: Lease, owner: Owner | undefined, setup: FetchSetup) {
-    const [{ driver, signal }, { what, copyOptions, maxRowBytes }] = [lease, setup];
+    const { driver, signal } = lease;
+    const { what, copyOptions, maxRowBytes } = setup;
     signal.throwIfAborted();
     this.#lease = lease;
     this.#setup = setup;
@@ -63,7 +64,7 @@ export class Fetch implements Fetched {
   }
 }
 
-/** For what a server sends of so many columns. */
+/** A reader for a server's COPY output with these columns. */
 export function serverRecords(owner: Owner, wire: Wire, names: readonly string[], maxRowBytes: number): RecordReader {
   const known = { names, types: undefined, width: names.length };
   return new RecordReader(owner, { dialect: resolveDialect({ format: wire }, 'read'), known, maxRowBytes });

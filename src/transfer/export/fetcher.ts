@@ -5,14 +5,14 @@ import type { Lease } from '../../drivers/lease.js';
 import type { TransferOptions } from '../options.js';
 import { Connections } from '../parallel/connections.js';
 import type { Transaction } from '../transaction.js';
-import { Fetch, type Fetched, type FetchSetup } from './fetch.js';
+import { Fetch, type FetchSetup, type FetchStream } from './fetch.js';
 import type { ExportSource, Selection } from './selection.js';
 
 const SHARED_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ';
 
 export class Fetcher {
-  /** How the transaction must begin. */
-  readonly beginning: string | undefined;
+  /** The statement that must begin the transaction, if a plain BEGIN will not do. */
+  readonly beginSql: string | undefined;
   readonly #lease: Lease;
   readonly #connections: Connections;
 
@@ -26,20 +26,22 @@ export class Fetcher {
     this.#lease = lease;
     this.#connections = new Connections(lease, transaction, options, warnings);
     const isQuery = 'query' in from && from.query !== undefined;
-    this.beginning = this.#connections.mayGrow(isQuery ? 'a query cannot be split' : undefined)
+    this.beginSql = this.#connections.mayGrow(isQuery ? 'a query cannot be split' : undefined)
       ? SHARED_SNAPSHOT
       : undefined;
   }
 
-  /** `setupFor` gets a condition on the table's rows unless all are to be read, and whether they are the first. */
+  /**
+   * `setupFor` is called for each COPY, with the condition that selects its range, if any, and whether it is the first.
+   */
   async start(
     owner: Owner,
     { table }: Selection,
     setupFor: (range: string | undefined, isFirst: boolean) => FetchSetup,
-  ): Promise<Fetched> {
-    if (this.beginning && table) {
+  ): Promise<FetchStream> {
+    if (this.beginSql && table) {
       const { planRanges, RangeFetch } = await import('./ranges.js');
-      const ranges = await planRanges(this.#connections, table, this.beginning);
+      const ranges = await planRanges(this.#connections, table, this.beginSql);
       if (ranges.length > 0)
         return new RangeFetch(
           this.#connections,

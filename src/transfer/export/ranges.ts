@@ -15,17 +15,18 @@ import type { Lease } from '../../drivers/lease.js';
 import { binaryHeader, binaryTrailer } from '../../formats/copy/output.js';
 import type { Connections, Worker } from '../parallel/connections.js';
 import { literal } from '../sql.js';
-import { Fetch, type Fetched, type FetchSetup } from './fetch.js';
+import { Fetch, type FetchSetup, type FetchStream } from './fetch.js';
 import type { SelectedTable } from './selection.js';
 
-const [RANGE_PAGES, MAX_RANGES_OF_PARTITIONS] = [512, 64];
+const RANGE_PAGES = 512;
+const MAX_RANGES_OF_PARTITIONS = 64;
 const MAX_WAITING_BYTES = 16 * 1024 * 1024;
 
 // The table with its partitions or children, as the snapshot has them.
 const FAMILY = `WITH RECURSIVE family(oid) AS (SELECT $1::pg_catalog.oid
   UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = oid WHERE NOT inhdetachpending)`;
 
-// The catalog's row is as the snapshot has it, so a file that differs from it shows that the table was emptied or rewritten
+// pg_class is read as of the snapshot. If the table's current file is another, the table was emptied or rewritten
 // before we had its lock.
 const IS_REWRITTEN = 'pg_catalog.bool_or(relfilenode NOT IN (0, pg_catalog.pg_relation_filenode(oid)))';
 
@@ -36,7 +37,8 @@ SELECT pg_catalog.max(pg_catalog.pg_relation_size(oid)) / pg_catalog.current_set
   ${IS_REWRITTEN}, pg_catalog.pg_export_snapshot()
 FROM family JOIN pg_catalog.pg_class USING (oid)`;
 
-// For a connection that has just locked the table. It locked the partitions of that moment, so one with no lock has left.
+// For a connection that has just locked the table. That locked its current partitions, so one with no lock has been
+// detached since the snapshot.
 export const CHANGED_SQL = `${FAMILY}
 SELECT ${IS_REWRITTEN} OR pg_catalog.bool_or(oid NOT IN (
   SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation'))
@@ -52,20 +54,20 @@ const tableChanged = (how: string, cause?: unknown) =>
   new CopyError(`the table was ${how} during the export`, { code: '40001', hint: 'Try again.', cause });
 
 /** Opens the other connections, and returns a condition for each range. With none, the table is read whole. */
-export async function planRanges(connections: Connections, table: SelectedTable, beginning: string): Promise<string[]> {
+export async function planRanges(connections: Connections, table: SelectedTable, beginSql: string): Promise<string[]> {
   const { driver, signal, wait } = (connections.workers[0] as Worker).lease;
   signal.throwIfAborted();
   const [pages, family, isPlain, isRewritten, snapshot] =
     (await wait(driver.query(FAMILY_SQL, [table.oid]))).rows[0] ?? [];
   if (isRewritten === 't') throw tableChanged('emptied or rewritten');
-  const whyOne = table.computed
+  const whySingle = table.computed
     ? 'a view or a policy has a say in the rows'
     : isPlain !== 't' || (await wait(table.findExtension()))
       ? "the table's rows cannot be read by their pages"
       : undefined;
-  if (!connections.mayGrow(whyOne)) return [];
+  if (!connections.mayGrow(whySingle)) return [];
   await connections.grow({
-    beginning: `${beginning}; SET TRANSACTION SNAPSHOT ${literal(snapshot as string)}`,
+    beginSql: `${beginSql}; SET TRANSACTION SNAPSHOT ${literal(snapshot as string)}`,
     lock: `LOCK TABLE ${table.sql} IN ACCESS SHARE MODE NOWAIT`,
   });
   const { workers } = connections;
@@ -115,7 +117,7 @@ class Backlog {
 }
 
 /** `setups` has one for each range. */
-export class RangeFetch implements Fetched {
+export class RangeFetch implements FetchStream {
   received = 0;
   rows = 0;
   readonly #lease: Lease;
@@ -136,8 +138,9 @@ export class RangeFetch implements Fetched {
   async #work(lease: Lease, first: number, step: number, backlog: Backlog): Promise<void> {
     for (let range = first; range < this.#setups.length; range += step) {
       const setup = this.#setups[range] as FetchSetup;
-      const [fetch, isBinary] = [new Fetch(lease, undefined, setup), setup.copyOptions === 'FORMAT binary'];
-      // The whole has one header and one end marker.
+      const fetch = new Fetch(lease, undefined, setup);
+      const isBinary = setup.copyOptions === 'FORMAT binary';
+      // The joined output needs only the first range's header, and the last range's trailer.
       let unwanted = isBinary && range > 0 ? binaryHeader().length : 0;
       const heldBack = isBinary && range + 1 < this.#setups.length ? binaryTrailer().length : 0;
       let tail: Uint8Array = new Uint8Array();

@@ -52,7 +52,7 @@ export interface SelectedTable {
   generated: SelectedColumn[];
   /** All of its columns' names, in order. */
   order: string[];
-  /** Whether a view, a policy or a foreign server has a say in its rows. */
+  /** Whether its rows come from a view or a foreign server, or are filtered by a policy. */
   computed: boolean;
   /** The table and its columns as COPY names them, where that gives the same rows as the statement does, and for less work. */
   direct: string | undefined;
@@ -152,7 +152,8 @@ async function selectQuery(
   });
   return {
     columns: fields.map(({ name, dataTypeModifier }, index) => {
-      const [oid, typeName] = [oids[index] as number, typeNames[index] as string];
+      const oid = oids[index] as number;
+      const typeName = typeNames[index] as string;
       const known = catalog.get(oid);
       return {
         name,

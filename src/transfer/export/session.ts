@@ -19,13 +19,13 @@ import type { TransferOptions } from '../options.js';
 import type { Journey, Plan } from '../plan/plan.js';
 import { plan } from '../plan/plan.js';
 import { inOrder, Transaction } from '../transaction.js';
-import { type Fetched, inBrackets, nextBatch, serverRecords } from './fetch.js';
+import { type FetchStream, inParentheses, nextBatch, serverRecords } from './fetch.js';
 import { Fetcher } from './fetcher.js';
 import { type ExportSource, type SelectedColumn, type Selection, select } from './selection.js';
 
 /** A fetch, read as batches. */
 export interface FetchedRows {
-  fetch: Fetched;
+  fetch: FetchStream;
   schema: Schema;
   next(): Promise<Batch | null>;
 }
@@ -67,12 +67,12 @@ export class ExportSession {
   }
 
   /** Starts the COPY. `printed` says which columns the server must turn into text first. */
-  fetch(copyOptions: string, header = false, printed: readonly boolean[] = []): Promise<Fetched> {
+  fetch(copyOptions: string, header = false, printed: readonly boolean[] = []): Promise<FetchStream> {
     const selection = this.#selection;
     return this.#fetcher.start(this.owner, selection, (range, isFirst) => {
       const direct = range || printed.includes(true) ? undefined : selection.table?.direct;
       return {
-        what: direct ?? inBrackets(selection.sql(printed, this.#settings, range)),
+        what: direct ?? inParentheses(selection.sql(printed, this.#settings, range)),
         copyOptions: header && isFirst ? `${copyOptions}, HEADER` : copyOptions,
         headerRows: header && isFirst ? 1 : 0,
         maxRowBytes: rowLimit(this.#options.maxRowBytes),
@@ -124,7 +124,7 @@ export async function* runExport<T>(
     const [settings, selection] = await transaction.begin(
       options.settings,
       () => inOrder([readSettings(driver), select(driver, from, options, lease.signal)]),
-      fetcher.beginning,
+      fetcher.beginSql,
     );
     const needed = neededSettings(settings, options);
     await lease.wait(transaction.set(needed));

@@ -1,7 +1,7 @@
-// One view of several tables: a transaction that holds them all, in which each export is a savepoint.
+// Reads several tables from one snapshot: a transaction locks them all, and each export is a savepoint in it.
 import { CopyError, invalidOption, quoted } from '../../base/error.js';
 import { type Connection, connectionFrom, leasesOf } from '../../drivers/connection.js';
-import { DriverLender, type Lease } from '../../drivers/lease.js';
+import { DriverLeaseProvider, type Lease } from '../../drivers/lease.js';
 import { query } from '../import/context.js';
 import type { TransferOptions } from '../options.js';
 import { type TableName, tableSql, textArray } from '../sql.js';
@@ -115,7 +115,7 @@ export async function takeSnapshot(
       });
     }
     const tables = await lockTables(lease, list);
-    return { db: connectionFrom(new DriverLender(lease.driver)), tables, lease, transaction, close };
+    return { db: connectionFrom(new DriverLeaseProvider(lease.driver)), tables, lease, transaction, close };
   } catch (error) {
     lease.abort(error);
     await close();

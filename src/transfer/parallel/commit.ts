@@ -10,40 +10,50 @@ import { inOrder } from '../transaction.js';
 import type { Connections, Worker } from './connections.js';
 import { preparedName } from './prepared.js';
 
-const [DEADLINE_MS, RETRY_MS] = [5000, 50];
+const DEADLINE_MS = 5000;
+const RETRY_MS = 50;
 
 const READY_SQL = `SELECT pg_catalog.pg_current_xact_id(), pg_catalog.current_setting('max_prepared_transactions')::pg_catalog.int4
   - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_prepared_xacts)`;
 
-type Fate = 'committed' | 'aborted' | 'in progress';
+type XactStatus = 'committed' | 'aborted' | 'in progress';
 
 /** Runs the statement, if any, until the server says that the transaction has ended, or time is up. */
-async function fateOf(driver: Driver, id: string, ending: string | undefined, signal: AbortSignal): Promise<Fate> {
+async function finalStatus(
+  driver: Driver,
+  id: string,
+  ending: string | undefined,
+  signal: AbortSignal,
+): Promise<XactStatus> {
   for (;;) {
     if (ending) await untilAborted(driver.control(ending).catch(ignore), signal);
     const { rows } = await untilAborted(driver.query('SELECT pg_catalog.pg_xact_status($1)', [id]), signal);
-    if (rows[0]?.[0] !== 'in progress') return rows[0]?.[0] as Fate;
+    if (rows[0]?.[0] !== 'in progress') return rows[0]?.[0] as XactStatus;
     await untilAborted(new Promise((resolve) => setTimeout(resolve, RETRY_MS)), signal);
   }
 }
 
-/** By way of one of our own connections that is still there, or else a new one. In order, which prepared.ts counts on. */
-async function settle(
+/**
+ * Learns how each transaction ended, after running its statement from `endings`, if any. It uses a worker's connection
+ * that is still alive, or else a new one. It goes in order, which prepared.ts relies on.
+ */
+async function resolveTransactions(
   connections: Connections,
   ids: readonly (string | undefined)[],
   endings: readonly string[] = [],
-): Promise<Fate[]> {
-  const fates = ids.map((id): Fate => (id ? 'in progress' : 'committed'));
+): Promise<XactStatus[]> {
+  const statuses = ids.map((id): XactStatus => (id ? 'in progress' : 'committed'));
   const stop = new AbortController();
   const work = async () => {
     for (const worker of [...connections.workers.slice(1), undefined]) {
-      if (!fates.includes('in progress')) return;
+      if (!statuses.includes('in progress')) return;
       const driver = worker?.lease.driver ?? (await connections.openDriver(stop.signal));
       const each = async () => {
         // Only the role that prepared a transaction may end it.
         await untilAborted(driver.query('SET ROLE NONE'), stop.signal);
         for (const [at, id] of ids.entries())
-          if (fates[at] === 'in progress') fates[at] = await fateOf(driver, id as string, endings[at], stop.signal);
+          if (statuses[at] === 'in progress')
+            statuses[at] = await finalStatus(driver, id as string, endings[at], stop.signal);
       };
       await each().catch(ignore);
       if (!worker) await driver.close();
@@ -51,7 +61,7 @@ async function settle(
   };
   await settlesWithin(work(), DEADLINE_MS);
   stop.abort();
-  return fates;
+  return statuses;
 }
 
 const failureIn = (outcomes: readonly PromiseSettledResult<void>[]) =>
@@ -65,8 +75,8 @@ async function commitPrepared(connections: Connections, ids: readonly string[]):
   const failure = failureIn(await Promise.allSettled(connections.workers.map(prepare)));
   if (failure) await Promise.all(connections.workers.map(({ transaction }) => transaction.rollBack()));
   const endings = names.map((name) => `${failure ? 'ROLLBACK' : 'COMMIT'} PREPARED ${name}`);
-  const fates = await settle(connections, ids, endings);
-  const left = endings.filter((_, at) => fates[at] === 'in progress');
+  const statuses = await resolveTransactions(connections, ids, endings);
+  const left = endings.filter((_, at) => statuses[at] === 'in progress');
   const hint =
     left.length > 0
       ? `A prepared transaction keeps its locks. Run each of these, if it is still there: ${left.join('; ')}`
@@ -107,13 +117,15 @@ export async function commitTogether(
   const failure = failureIn(outcomes);
   if (!failure) return;
   await Promise.all(workers.map(({ transaction }) => transaction.rollBack()));
-  const fates = await settle(
+  const statuses = await resolveTransactions(
     connections,
     ids.map((id, at) => (outcomes[at]?.status === 'fulfilled' ? undefined : id)),
   );
-  const whose = (fate: Fate) => [...fates.keys()].filter((at) => fates[at] === fate);
-  if (linesOf([...whose('aborted'), ...whose('in progress')]).length === 0) return;
-  const [storedLines, unknown, cause] = [linesOf(whose('committed')), linesOf(whose('in progress')), failure.reason];
+  const workersWith = (status: XactStatus) => [...statuses.keys()].filter((at) => statuses[at] === status);
+  if (linesOf([...workersWith('aborted'), ...workersWith('in progress')]).length === 0) return;
+  const storedLines = linesOf(workersWith('committed'));
+  const unknown = linesOf(workersWith('in progress'));
+  const cause = failure.reason;
   if (storedLines.length === 0) throw unknown.length === 0 && cause?.code === '08007' ? cause.cause : cause;
   const listed = (runs: [number, number][]) =>
     runs

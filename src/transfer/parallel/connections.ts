@@ -4,7 +4,7 @@ import { ignore, onAbort } from '../../base/async.js';
 import { messageOf } from '../../base/error.js';
 import type { Warnings } from '../../base/warnings.js';
 import type { Driver } from '../../drivers/driver.js';
-import { DriverLender, type Lease, Leases } from '../../drivers/lease.js';
+import { DriverLeaseProvider, type Lease, Leases } from '../../drivers/lease.js';
 import type { TransferOptions } from '../options.js';
 import { inOrder, Transaction } from '../transaction.js';
 
@@ -26,15 +26,18 @@ export interface Worker {
 }
 
 export interface WorkerSetup {
-  /** Begins a new worker's transaction, and takes its locks. Waiting for one could mean waiting for ourselves. */
-  beginning?: string;
+  /**
+   * `beginSql` begins a new worker's transaction, and `lock` takes its locks. `lock` must not wait, since the holder
+   * could be one of our own connections.
+   */
+  beginSql?: string;
   lock: string;
 }
 
 export class Connections {
   /** The caller's connection is the first. */
   readonly workers: Worker[];
-  /** What the first is told of another's failure. */
+  /** Maps another worker's error to the reason with which the first worker is aborted. */
   explain: (error: unknown) => unknown = (error) => error;
   readonly #first: Worker;
   readonly #options: TransferOptions;
@@ -54,14 +57,16 @@ export class Connections {
     return Math.min(this.#options.parallel ?? 1, MAX_CONNECTIONS);
   }
 
-  /** Whether more connections are wanted, and could be had. `whyOne` is the transfer's own reason against them. */
-  mayGrow(whyOne: string | undefined): boolean {
+  /**
+   * Whether more connections are wanted, and could be opened. `whySingle` is the transfer's own reason to use only one.
+   */
+  mayGrow(whySingle: string | undefined): boolean {
     const { lease, transaction } = this.#first;
     const why = !lease.driver.openAnother
       ? 'only a connection from connect() can open more'
       : transaction.nested
         ? "the transfer is part of the caller's transaction"
-        : whyOne;
+        : whySingle;
     if (why && this.wanted > 1) this.#warnings.add('FEWER_CONNECTIONS', `one connection was used, since ${why}`);
     return !why && this.wanted > 1;
   }
@@ -73,17 +78,17 @@ export class Connections {
   async #openWorker(
     identity: unknown,
     settings: TransferOptions['settings'],
-    { beginning, lock }: WorkerSetup,
+    { beginSql, lock }: WorkerSetup,
     signal: AbortSignal,
   ): Promise<Worker> {
     const driver = await this.openDriver(signal);
     try {
-      const lease = await new Leases(new DriverLender(driver)).take(true, signal);
+      const lease = await new Leases(new DriverLeaseProvider(driver)).take(true, signal);
       const transaction = new Transaction(lease);
       const [{ rows }] = await transaction.begin(
         settings,
         () => inOrder([driver.query(IDENTITY_SQL), driver.query(lock)]),
-        beginning,
+        beginSql,
       );
       if (rows[0]?.[0] !== identity) throw new Error('it reached another server');
       return { lease, transaction, pid: rows[0]?.[1] as string };
@@ -107,17 +112,17 @@ export class Connections {
       for (const stop of stops) stop.abort(reason);
     });
     const opening = stops.map((stop) => this.#openWorker(identity.rows[0]?.[0], settings, setup, stop.signal));
-    let refusal: unknown;
+    let failure: unknown;
     for (const outcome of await Promise.allSettled(opening)) {
-      if (outcome.status === 'rejected') refusal = outcome.reason;
+      if (outcome.status === 'rejected') failure = outcome.reason;
       else this.workers.push(outcome.value);
     }
     this.#stopListening = this.workers
       .slice(1)
       .map(({ lease }) => onAbort(lease.signal, (error) => abort(this.explain(error))));
     signal.throwIfAborted();
-    if (refusal === undefined) return;
-    const message = `${this.workers.length} of ${this.wanted} connections were used, since another failed: ${messageOf(refusal)}`;
+    if (failure === undefined) return;
+    const message = `${this.workers.length} of ${this.wanted} connections were used, since another failed: ${messageOf(failure)}`;
     this.#warnings.add('FEWER_CONNECTIONS', message);
   }
 

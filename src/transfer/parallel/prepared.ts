@@ -22,7 +22,10 @@ WHERE database = pg_catalog.current_database() AND parts IS NOT NULL AND (prepar
   OR NOT EXISTS (SELECT FROM pg_catalog.pg_stat_activity WHERE pid::pg_catalog.text = parts[1] AND pid <> pg_catalog.pg_backend_pid()))
 ORDER BY gid`;
 
-/** Fails if they wrote to this table, since a row with one of their keys would wait for ever. Otherwise it warns. */
+/**
+ * Reports abandoned prepared transactions. It fails if they wrote to this table, since a row with one of their keys
+ * would wait for ever. Otherwise it warns.
+ */
 export async function reportAbandoned(lease: Lease, table: Table, warnings: Warnings): Promise<void> {
   lease.signal.throwIfAborted();
   const { rows } = await lease.wait(lease.driver.query(ABANDONED_SQL, [table.oid]));

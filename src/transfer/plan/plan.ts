@@ -1,8 +1,8 @@
-// Decides how each column travels, for imports, exports and copies alike. It is a pure function.
+// Chooses binary or text for each column, for imports, exports and copies alike. It is a pure function.
 //
 //   a server ── fetch ──▶ cells in the core ── send ──▶ a server
 //
-// An export has only the first leg, an import only the second, and a copy both. A leg is one COPY, and so
+// An export has only the first step, an import only the second, and a copy both. A step is one COPY, and so
 // is binary or text for all its columns. Binary spares the server its parsing or printing, and is taken
 // wherever the core is sure to give the same result. One odd column need not slow a fetch down, since
 // a binary COPY can carry text that the server printed. So with `id int8, at timestamptz` and a TimeZone
@@ -16,24 +16,28 @@ import type { TransferOptions, Wire } from '../options.js';
 import { sameForm } from './same-form.js';
 import { printingDiffersBy, readingDiffersBy } from './settings.js';
 
-export interface Passenger {
+export interface ColumnMapping {
   /** Its column in the source, if that is a server. */
   from?: ServerColumn | undefined;
-  /** Its column in the target, if that is a server. With a source that is one too, no `from` means a value of `set`. */
+  /** Its column in the target, if that is a server. Between two servers, a `to` without a `from` is filled by `set`. */
   to?: TargetColumn | undefined;
   /** The caller's code must see its text. */
   transformed?: boolean | undefined;
 }
 
+/** What `plan` needs to know of a transfer. */
 export interface Journey {
-  columns: readonly Passenger[];
+  columns: readonly ColumnMapping[];
   wire: TransferOptions['wire'];
   source?: {
     settings: SessionSettings;
-    /** Whether its statement can be made to print single columns. */
+    /** Whether its statement can be changed so that the server prints chosen columns as text. */
     canPrint: boolean;
   };
-  /** An export's writer takes binary forms: as `values`, or for `printing` them as the session would. With `zoned`, it prints, and knows the session's zone. */
+  /**
+   * Set if an export's writer takes binary values. It stores them (`values`), prints them as the session would
+   * (`printing`), or prints them and also knows the session's time zone (`zoned`).
+   */
   takesBinary?: 'values' | 'printing' | 'zoned' | undefined;
   target?: {
     settings: SessionSettings;
@@ -43,7 +47,7 @@ export interface Journey {
   };
   /** What the cells are like, where they come from no server. */
   cells?: {
-    /** A binary file's, which nobody but the target reads. */
+    /** They come from a binary file, and only the target reads them. */
     binary?: boolean | undefined;
     long?: boolean | undefined;
     /** Some ask for their column's default, which only text COPY can give. */
@@ -51,7 +55,7 @@ export interface Journey {
   };
 }
 
-export interface Passage {
+export interface ColumnPlan {
   /** What its cell holds in the core: text, or the binary form of this type. */
   holds: 'text' | CoreType;
   /** What keeps it from being binary all the way: 'type', 'transform', 'conversion', or the name of a setting. */
@@ -61,12 +65,12 @@ export interface Passage {
 export interface Plan {
   fetch: Wire;
   send: Wire;
-  /** No cell needs reading on the way, so nothing can turn the rows to text. */
+  /** The core parses no cell, so the COPY never has to fall back to text. */
   passes: boolean;
-  columns: Passage[];
+  columns: ColumnPlan[];
 }
 
-/** The server prints a value as it is stored, without holding it to its type's limits again. */
+/** The type without its limits, since the server prints a stored value without checking them again. */
 export const storedType = (type: CoreType): CoreType => ({
   ...type,
   kind: isTextKind(type) ? 'text' : type.kind,
@@ -83,7 +87,7 @@ const isPlainText = (type: ColumnType) => !type.array && isTextKind(type);
 const fitsStage = ({ type }: TargetColumn) => type.known && !type.array;
 
 /** Why the core cannot read this column's text as the target would, or print its value as the source would. */
-function obstacleTo(work: 'read' | 'print', { type }: ServerColumn, settings: SessionSettings): string | undefined {
+function whyNotBinary(work: 'read' | 'print', { type }: ServerColumn, settings: SessionSettings): string | undefined {
   return type.known ? (work === 'read' ? readingDiffersBy : printingDiffersBy)(type, settings) : 'type';
 }
 
@@ -92,7 +96,7 @@ function refuseBinary(work: 'read' | 'print', { name, type }: ServerColumn, why:
   return noBinaryForm(name, type.name, `${reason}Use wire: 'auto'.`);
 }
 
-const asText = (columns: readonly Passage[], send: Wire = 'text'): Plan => ({
+const asText = (columns: readonly ColumnPlan[], send: Wire = 'text'): Plan => ({
   fetch: 'text',
   send,
   passes: false,
@@ -105,18 +109,18 @@ function planFetch(
   { settings, canPrint }: NonNullable<Journey['source']>,
 ): Plan {
   const from = columns.map((column) => column.from as ServerColumn);
-  const passages = from.map((column): Passage => {
+  const columnPlans = from.map((column): ColumnPlan => {
     const { kind, array, known } = column.type;
     const isValue = takesBinary === 'values' || (takesBinary === 'zoned' && kind === 'timestamptz' && !array);
-    const why = isValue && known ? undefined : obstacleTo('print', column, settings);
+    const why = isValue && known ? undefined : whyNotBinary('print', column, settings);
     return { holds: why ? 'text' : storedType(column.type), why };
   });
-  const blocked = passages.findIndex(({ why }) => why && (!canPrint || (why === 'type' && wire === 'binary')));
+  const blocked = columnPlans.findIndex(({ why }) => why && (!canPrint || (why === 'type' && wire === 'binary')));
   if (blocked >= 0 && wire === 'binary')
-    throw refuseBinary('print', from[blocked] as ServerColumn, passages[blocked]?.why);
-  const gains = !!takesBinary || from.some(({ type }, at) => !passages[at]?.why && !isPlainText(type));
-  if (blocked >= 0 || wire === 'text' || (wire === 'auto' && !gains)) return asText(passages);
-  return { fetch: 'binary', send: 'text', passes: false, columns: passages };
+    throw refuseBinary('print', from[blocked] as ServerColumn, columnPlans[blocked]?.why);
+  const gains = !!takesBinary || from.some(({ type }, at) => !columnPlans[at]?.why && !isPlainText(type));
+  if (blocked >= 0 || wire === 'text' || (wire === 'auto' && !gains)) return asText(columnPlans);
+  return { fetch: 'binary', send: 'text', passes: false, columns: columnPlans };
 }
 
 /** Binary, where the core can read all that the server would, and that spares the server work. */
@@ -125,26 +129,26 @@ function planSend(
   { settings, table, staged }: NonNullable<Journey['target']>,
 ): Plan {
   const to = columns.map((column) => column.to as TargetColumn);
-  const obstacleIn = (column: TargetColumn) => {
+  const whyNotBinaryIn = (column: TargetColumn) => {
     const { known, sendable } = column.type;
     if (!known && staged) return undefined;
-    if (!sendable) return obstacleTo('read', column, settings);
+    if (!sendable) return whyNotBinary('read', column, settings);
     const kind = sendable.kind === 'range' ? (KINDS[sendable.modifier] as Kind) : sendable.kind;
     return readingDiffersBy({ ...column.type, kind }, settings);
   };
-  const passages = to.map((column): Passage => ({ holds: 'text', why: obstacleIn(column) }));
+  const columnPlans = to.map((column): ColumnPlan => ({ holds: 'text', why: whyNotBinaryIn(column) }));
   if (cells.binary) {
     if (wire === 'text') throw invalidOption('a binary file can travel only as binary');
     return { fetch: 'binary', send: 'binary', passes: true, columns: to.map(({ type }) => ({ holds: type })) };
   }
-  if (wire === 'text' || cells.markDefaults) return asText(passages);
-  const blocked = passages.findIndex(({ why }) => why);
+  if (wire === 'text' || cells.markDefaults) return asText(columnPlans);
+  const blocked = columnPlans.findIndex(({ why }) => why);
   if (blocked >= 0 && wire === 'binary')
-    throw refuseBinary('read', to[blocked] as TargetColumn, passages[blocked]?.why);
+    throw refuseBinary('read', to[blocked] as TargetColumn, columnPlans[blocked]?.why);
   // Of text columns alone, binary spares the server only its search for each field's end.
   const gains = cells.long || to.some(({ type }) => !isPlainText(type));
   return asText(
-    passages,
+    columnPlans,
     wire === 'binary' || (blocked < 0 && (staged || !mustNotSplit(table)) && gains) ? 'binary' : 'text',
   );
 }
@@ -156,34 +160,34 @@ function planSend(
  *   text     the source prints everything, and the rows load as a file's would
  */
 function planBoth(
-  journey: Journey,
+  input: Journey,
   source: NonNullable<Journey['source']>,
   target: NonNullable<Journey['target']>,
 ): Plan {
   const { table, staged } = target;
-  const all = journey.columns as readonly (Passenger & { to: TargetColumn })[];
-  const passages = all.map(({ from, to, transformed }): Passage => {
+  const all = input.columns as readonly (ColumnMapping & { to: TargetColumn })[];
+  const columnPlans = all.map(({ from, to, transformed }): ColumnPlan => {
     const mayPass = !staged || fitsStage(to);
     const converts = !from || !sameForm(from, to, source.settings, target.settings);
     const why = transformed ? 'transform' : !mayPass ? 'type' : converts ? 'conversion' : undefined;
     return { holds: why || !from ? 'text' : storedType(from.type), why };
   });
-  const text = () => asText(passages, planSend(journey, target).send);
-  const printed = all.filter(({ from }, at) => from && passages[at]?.why);
+  const text = () => asText(columnPlans, planSend(input, target).send);
+  const printed = all.filter(({ from }, at) => from && columnPlans[at]?.why);
   const constants = all.filter(({ from }) => !from);
-  if (journey.wire === 'text' || printed.length + constants.length === all.length) return text();
+  if (input.wire === 'text' || printed.length + constants.length === all.length) return text();
   if (!source.canPrint && !printed.every(({ from }) => from && isSentAsText(from.type))) return text();
 
-  const isReadable = (to: TargetColumn) => !obstacleTo('read', to, target.settings);
+  const isReadable = (to: TargetColumn) => !whyNotBinary('read', to, target.settings);
   const needsNoReading = (to: TargetColumn) => staged || (isPlainText(to.type) && isReadable(to));
   const passes = printed.every(({ to }) => needsNoReading(to)) && constants.every(({ to }) => staged || to.type.known);
   const mixes = !staged && !mustNotSplit(table) && all.every(({ to }) => isReadable(to));
-  return passes || mixes ? { fetch: 'binary', send: 'binary', passes, columns: passages } : text();
+  return passes || mixes ? { fetch: 'binary', send: 'binary', passes, columns: columnPlans } : text();
 }
 
 /** Throws if the columns cannot travel as the caller asked. */
-export function plan(journey: Journey): Plan {
-  const { source, target } = journey;
-  if (source) return target ? planBoth(journey, source, target) : planFetch(journey, source);
-  return planSend(journey, target as NonNullable<typeof target>);
+export function plan(input: Journey): Plan {
+  const { source, target } = input;
+  if (source) return target ? planBoth(input, source, target) : planFetch(input, source);
+  return planSend(input, target as NonNullable<typeof target>);
 }

@@ -1,5 +1,5 @@
-// Nothing in binary COPY says what type a field is. So between two servers a value stays binary only
-// where both provably give its bytes one meaning.
+// Decides whether a value can stay binary between two servers. Binary COPY does not say what type a field is, so both
+// must provably give its bytes the same meaning.
 
 import type { SessionSettings } from '../catalog/session-settings.js';
 import { serverTraits } from '../catalog/session-settings.js';
@@ -24,15 +24,16 @@ const isStable = (from: ServerColumn, to: TargetColumn) =>
  * constraints and labels, and minds an array's element OID only between built-in types.
  */
 export function sameForm(
-  theirs: ServerColumn,
-  ours: TargetColumn,
+  sourceColumn: ServerColumn,
+  targetColumn: TargetColumn,
   source: SessionSettings,
   target: SessionSettings,
 ): boolean {
-  const [from, to] = [theirs.type, ours.type];
+  const from = sourceColumn.type;
+  const to = targetColumn.type;
   if (!from.known || !to.known) {
-    const sameLimit = ours.modifier < 0 || ours.modifier === theirs.modifier;
-    return isStable(theirs, ours) && sameLimit && source.server_encoding === target.server_encoding;
+    const sameLimit = targetColumn.modifier < 0 || targetColumn.modifier === sourceColumn.modifier;
+    return isStable(sourceColumn, targetColumn) && sameLimit && source.server_encoding === target.server_encoding;
   }
   if (from.kind !== to.kind || !from.array !== !to.array) return false;
   if (to.modifier >= 0 && to.modifier !== from.modifier) return false;

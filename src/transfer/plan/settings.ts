@@ -1,4 +1,4 @@
-// The session's settings under which the core cannot stand in for the server.
+// Finds the session settings under which the core would read or print a value differently from the server.
 
 import type { ColumnType } from '../../schema/types.js';
 import type { SessionSettings } from '../catalog/session-settings.js';
@@ -11,7 +11,7 @@ export function readingDiffersBy(type: ColumnType, settings: SessionSettings): s
   // In a zone such as GMT-8, version 18 reads the word GMT after a time as that zone.
   const renamesUtc = /(^|[^/a-z])(utc|gmt|z)(?![a-z])/i.test(settings.TimeZone) && !isUtc(settings);
   if (type.kind === 'timestamptz' && renamesUtc) return 'TimeZone';
-  // Lengths then count other bytes or other characters.
+  // In another server encoding, a length limit counts different bytes or characters than the core does.
   const measured =
     type.kind === 'name' || (settings.server_encoding === 'SQL_ASCII' && /char/.test(type.kind) && type.modifier >= 0);
   return measured && settings.server_encoding !== 'UTF8' ? 'server_encoding' : undefined;

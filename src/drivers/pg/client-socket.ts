@@ -6,8 +6,8 @@ import { MessageRouter } from './message-router.js';
 
 type DataListener = (chunk: Buffer) => void;
 
-/** A client's socket, with its parser set aside until `giveBack`. */
-export class BorrowedSocket implements Transport {
+/** A node-postgres client's socket as a `Transport`. The client's own parser is detached until `restore`. */
+export class ClientSocket implements Transport {
   readonly #socket: PgConnection['stream'];
   readonly #theirListeners: DataListener[];
   readonly #router: MessageRouter;
@@ -44,13 +44,13 @@ export class BorrowedSocket implements Transport {
     return this.#inbox.read();
   }
 
-  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
+  async write(bytes: Uint8Array, recycle?: () => void): Promise<void> {
     const socket = this.#socket;
     if (!this.#held || !socket.writable) return;
-    // Statements sent in one turn leave in one packet.
+    // Statements sent in the same tick leave in one packet.
     socket.cork();
     process.nextTick(() => socket.uncork());
-    if (socket.write(bytes, giveBack)) return;
+    if (socket.write(bytes, recycle)) return;
     this.#drained ??= deferred();
     await this.#drained.promise;
   }
@@ -67,12 +67,14 @@ export class BorrowedSocket implements Transport {
     this.#wake();
   }
 
-  /** False in the middle of a message. With no request open, that can only be the server's farewell. */
-  get canGiveBack(): boolean {
-    return this.#router.canLeave;
+  /**
+   * False in the middle of a message. With no request open, that can only be the server's error before it disconnects.
+   */
+  get canRestore(): boolean {
+    return this.#router.canRestore;
   }
 
-  giveBack(): void {
+  restore(): void {
     this.#held = false;
     for (const listener of this.#theirListeners) this.#socket.on('data', listener);
     this.#socket.off('data', this.#receive).off('drain', this.#wake).resume();

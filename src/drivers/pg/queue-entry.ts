@@ -1,5 +1,5 @@
-// One place in a client's queue. To the client it is a single query, so nothing of the caller's can
-// come between our statements. While it lasts, a session of our own runs on the client's socket.
+// An entry in the query queue of a node-postgres client. The client sees a single query, so none of the caller's
+// statements can come between ours. While the entry runs, our own `Session` has the client's socket.
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { deferred, ignore, onAbort } from '../../base/async.js';
 import { CopyError, messageOf } from '../../base/error.js';
@@ -7,42 +7,45 @@ import { MessageReader } from '../../wire/messages.js';
 import { Session } from '../../wire/session.js';
 import type { Driver } from '../driver.js';
 import { connectionClosed, SessionDriver } from '../own/session-driver.js';
-import { BorrowedSocket } from './borrowed-socket.js';
 import { cancellerFor } from './cancel.js';
+import { ClientSocket } from './client-socket.js';
 import { clientOf, isNeonSocket, type PgConnection } from './internals.js';
-import { BorrowedNeonSocket } from './neon-socket.js';
+import { NeonClientSocket } from './neon-socket.js';
 
 const UNKNOWN = '';
 
-/** The call that was open reports a loss. The client emits it too, which would end a process that is not listening. */
-function hushErrors(connection: PgConnection): void {
+/**
+ * Our running call reports a lost connection. The client also emits it as an `error` event, which would crash a process
+ * that has no listener.
+ */
+function suppressErrors(connection: PgConnection): void {
   const client = clientOf(connection);
   if (!client || client.listeners('error').includes(ignore)) return;
   client.on('error', ignore).once('end', () => client.off('error', ignore));
 }
 
-/** The client's socket, and our session on it. */
-class Tenancy {
+/** Our session on the client's socket, from taking the socket over until restoring it. */
+class SocketSession {
   readonly session: Session;
   readonly #connection: PgConnection;
-  readonly #socket: BorrowedSocket;
+  readonly #socket: ClientSocket;
   readonly #stopListening: () => void;
   #clientKnows = false;
 
-  constructor(connection: PgConnection, holder: TurnHolder) {
+  constructor(connection: PgConnection, handler: QueueEntryHandler) {
     this.#connection = connection;
-    this.#socket = new (isNeonSocket(connection.stream) ? BorrowedNeonSocket : BorrowedSocket)(connection);
+    this.#socket = new (isNeonSocket(connection.stream) ? NeonClientSocket : ClientSocket)(connection);
     const reader = new MessageReader();
     reader.authenticated = true;
     this.session = new Session({
       transport: this.#socket,
       reader,
-      parameters: new Map(holder.parameters),
-      anyEncoding: holder.anyEncoding ?? false,
+      parameters: new Map(handler.parameters),
+      anyEncoding: handler.anyEncoding ?? false,
       cancel: cancellerFor(connection),
       onNotice: ignore,
     });
-    this.session.status = holder.status ?? UNKNOWN;
+    this.session.status = handler.status ?? UNKNOWN;
     connection.prependListener('error', this.#onEnd).prependListener('end', this.#onEnd);
     this.#stopListening = onAbort(this.session.lost, this.#onLoss);
   }
@@ -53,34 +56,36 @@ class Tenancy {
 
   readonly #onEnd = (error?: Error) => {
     this.#clientKnows = true;
-    hushErrors(this.#connection);
+    suppressErrors(this.#connection);
     this.#socket.ended(error);
   };
 
-  /** The client learns of it before our caller does, or a pool would take it back as sound. */
+  /**
+   * Tells the client of the loss before our caller hears of it. Otherwise a pool would take the client back as healthy.
+   */
   readonly #onLoss = (reason: unknown) => {
     if (this.isLost) return;
-    hushErrors(this.#connection);
+    suppressErrors(this.#connection);
     queueMicrotask(() => this.#connection.emit('error', reason));
   };
 
   /** Returns whether the client can go on. */
-  leave(): boolean {
-    if (!this.#socket.canGiveBack) this.session.destroy(connectionClosed());
+  end(): boolean {
+    if (!this.#socket.canRestore) this.session.destroy(connectionClosed());
     this.#stopListening();
     this.#connection.off('error', this.#onEnd).off('end', this.#onEnd);
     // The client may not have heard yet.
-    if (this.isLost && !this.#clientKnows) hushErrors(this.#connection);
-    this.#socket.giveBack();
+    if (this.isLost && !this.#clientKnows) suppressErrors(this.#connection);
+    this.#socket.restore();
     return !this.isLost;
   }
 }
 
-export interface TurnHolder {
+export interface QueueEntryHandler {
   /** Called inside the client's own code, so it must not throw. */
   begin(driver: Driver, connection: PgConnection): void;
-  /** The client has given up on the turn, before or after it began. */
-  recall(reason: Error): void;
+  /** The client has failed the entry, before or after it began: by a timeout, for example. */
+  onFailure(reason: Error): void;
   /** What is known of the session. */
   status?: string | undefined;
   parameters?: Map<string, string>;
@@ -88,42 +93,42 @@ export interface TurnHolder {
   anyEncoding?: boolean;
 }
 
-export class Turn {
+export class QueueEntry {
   /** The client replaces this, and keeps its `query_timeout` running until it is called. */
   callback: (error?: Error | null) => void = ignore;
-  readonly #holder: TurnHolder;
+  readonly #handler: QueueEntryHandler;
   readonly #over = deferred();
   #connection: PgConnection | undefined;
-  #tenancy: Tenancy | undefined;
+  #socketSession: SocketSession | undefined;
   #ending = false;
 
-  constructor(holder: TurnHolder) {
-    this.#holder = holder;
+  constructor(handler: QueueEntryHandler) {
+    this.#handler = handler;
   }
 
   get over(): Promise<void> {
     return this.#over.promise;
   }
 
-  /** An error makes the client go on to its next query. */
+  /** Called by the client when the entry is first in its queue. Returning an error makes it go on to its next query. */
   submit(connection: PgConnection): Error | undefined {
     if (this.#ending) {
-      // It may have ended before the client started its timer.
+      // The entry may have ended before the client started its `query_timeout`, so stop that timer again.
       this.callback();
       return new Error('the call was withdrawn');
     }
     this.#connection = connection;
-    this.#tenancy = new Tenancy(connection, this.#holder);
-    this.#holder.begin(new SessionDriver(this.#tenancy.session), connection);
+    this.#socketSession = new SocketSession(connection, this.#handler);
+    this.#handler.begin(new SessionDriver(this.#socketSession.session), connection);
     return undefined;
   }
 
   handleError(error: Error): void {
-    // The session reports a loss itself, with the server's last words.
-    if (!this.#ending && !this.#tenancy?.isLost) this.#holder.recall(error);
+    // The session reports a lost connection itself, with the server's final error.
+    if (!this.#ending && !this.#socketSession?.isLost) this.#handler.onFailure(error);
   }
 
-  /** The client calls this as we hand back. */
+  /** The client calls this when we restore its socket. */
   handleReadyForQuery(): void {}
 
   /** Stops what is running, and lets the client go on once no cancel can hit its next statement. */
@@ -131,24 +136,24 @@ export class Turn {
     if (this.#ending) return this.over;
     this.#ending = true;
     this.callback();
-    const tenancy = this.#tenancy;
-    if (!tenancy) this.#over.resolve();
-    else tenancy.session.interrupt().then(() => this.#handBack(tenancy));
+    const socketSession = this.#socketSession;
+    if (!socketSession) this.#over.resolve();
+    else socketSession.session.interrupt().then(() => this.#restoreClient(socketSession));
     return this.over;
   }
 
-  #handBack(tenancy: Tenancy): void {
-    const alive = tenancy.leave();
+  #restoreClient(socketSession: SocketSession): void {
+    const alive = socketSession.end();
     this.#over.resolve();
     if (!alive) return;
-    const { status } = tenancy.session;
+    const { status } = socketSession.session;
     // The client waits for a ReadyForQuery. If we have seen none to repeat, the server must send one.
     if (status === UNKNOWN) this.#connection?.stream.write(serialize.sync());
     else this.#connection?.emit('readyForQuery', { name: 'readyForQuery', length: 5, status });
   }
 }
 
-/** What the client's own refusals mean here. It gives them no code. */
+/** Gives a SQLSTATE to an error of the client's own, which has none. */
 export function clientFailure(cause: Error): CopyError {
   if (cause instanceof CopyError) return cause;
   if (cause.message === 'Query read timeout')
