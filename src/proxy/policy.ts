@@ -1,4 +1,5 @@
-// Whom a proxy serves, and what the tunnel may reach. Both are closed by default.
+// Checks the options that the tunnel and the gateway have for access and limits. By default, no other origin and no
+// target is allowed.
 import { checkCount, invalidOption, quoted } from '../base/error.js';
 
 /** Origins such as `'https://app.example.org'`, or `'*'` for any. */
@@ -54,7 +55,7 @@ export function limitsOf<Name extends string>(
 
 export type FailureListener = (error: unknown, request: Request) => void;
 
-/** Callers are not told the cause of our own failures, so somebody else must be. */
+/** Callers are not told the cause of a proxy's own failures, so it goes to `onFailure`, or to the console. */
 export function failureReporter(listener: FailureListener = (error) => console.error(error)): FailureListener {
   return (error, request) => void (async () => listener(error, request))().catch(console.error);
 }

@@ -1,10 +1,10 @@
-// One connection through the tunnel, from its first byte to its last.
+// Copies bytes in both directions between one client of the tunnel and the database, until either side closes.
 import { ignore, settlesWithin } from '../base/async.js';
 import { Watchdog } from '../base/watchdog.js';
 import { type Channel, REFUSAL_CODES } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
 import { WebSocketTransport } from '../transport/websocket-transport.js';
-import { sayGoodbye } from './host/host.js';
+import { closeGracefully } from './host/host.js';
 
 export interface RelaySetup {
   credits: boolean;
@@ -14,18 +14,18 @@ export interface RelaySetup {
   onActivity(): void;
 }
 
-const LAST_WORDS_MS = 5000;
+const LAST_MESSAGE_MS = 5000;
 
 export async function relay(channel: Channel, database: Transport, setup: RelaySetup): Promise<void> {
   const client = new WebSocketTransport(channel, setup.credits ? 'agreed' : 'none', setup.heartbeatMs);
   const quiet = new Watchdog(setup.keepAliveMs, () => channel.keepAlive());
   const idle = new Watchdog(setup.idleTimeoutMs, () => {
-    sayGoodbye(channel, REFUSAL_CODES + 408, `nothing passed through the tunnel for ${setup.idleTimeoutMs} ms`);
+    closeGracefully(channel, REFUSAL_CODES + 408, `nothing passed through the tunnel for ${setup.idleTimeoutMs} ms`);
     database.destroy();
   });
 
   /** Each side is read only as fast as the other takes it. */
-  async function pour(from: Transport, to: Transport): Promise<void> {
+  async function pipe(from: Transport, to: Transport): Promise<void> {
     for (let chunk = await from.read(); chunk; chunk = await from.read()) {
       quiet.touch();
       idle.touch();
@@ -34,12 +34,13 @@ export async function relay(channel: Channel, database: Transport, setup: RelayS
     }
   }
 
-  const [inward, outward] = [pour(client, database).catch(ignore), pour(database, client).catch(ignore)];
+  const inward = pipe(client, database).catch(ignore);
+  const outward = pipe(database, client).catch(ignore);
   await Promise.race([inward, outward, channel.closed]);
   quiet.stop();
   idle.stop();
-  // What one side said last, a goodbye or a fatal error, gets a moment to reach the other.
-  await Promise.all([sayGoodbye(channel), settlesWithin(inward, LAST_WORDS_MS)]);
+  // Gives each side's last message, such as a Terminate or a fatal error, time to reach the other.
+  await Promise.all([closeGracefully(channel), settlesWithin(inward, LAST_MESSAGE_MS)]);
   database.destroy();
   client.destroy();
 }

@@ -1,3 +1,4 @@
+// The tunnel, which lets a client that has only WebSockets speak PostgreSQL's protocol to an allowed server.
 import { host } from '#host';
 import { platform } from '#platform';
 import { untilAborted } from '../base/async.js';
@@ -5,8 +6,8 @@ import { invalidOption } from '../base/error.js';
 import { type Channel, REFUSAL_CODES } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
 import { CREDITS } from '../transport/websocket-transport.js';
-import { passCancelRequest, readCancelRequest } from './cancel-lane.js';
-import { type Acceptance, type Served, sayGoodbye } from './host/host.js';
+import { passCancelRequest, readCancelRequest } from './cancel-request.js';
+import { type Acceptance, closeGracefully, type Served } from './host/host.js';
 import {
   type FailureListener,
   failureReporter,
@@ -49,12 +50,13 @@ interface Refusal {
   reason: string;
 }
 
-const turnAway = (channel: Channel, { status, reason }: Refusal) => sayGoodbye(channel, REFUSAL_CODES + status, reason);
+const refuse = (channel: Channel, { status, reason }: Refusal) =>
+  closeGracefully(channel, REFUSAL_CODES + status, reason);
 
 const asResponse = ({ status, reason }: Refusal) =>
   new Response(reason, { status, headers: { 'content-type': 'text/plain; charset=utf-8' } });
 
-/** The open connections. A Worker can be stopped without a chance to give one back, so each also lapses. */
+/** Counts the open connections. A Worker can be stopped before it frees a slot, so an idle slot also expires. */
 class Slots {
   readonly #activeAt = new Map<object, number>();
 
@@ -109,15 +111,18 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     }
   }
 
-  /** Our client is refused only once its WebSocket is open, and by then it has said what it came for. */
+  /**
+   * For a full tunnel. Our own client is refused only after its WebSocket has opened, so we can first read its first
+   * message, and pass it on if it is a CancelRequest.
+   */
   async function serveOnlyCancel(channel: Channel, request: Request, target: Target): Promise<void> {
     const cancel = await readCancelRequest(channel);
     const slot = cancel && slotsForCancels.take();
-    if (!slot) return turnAway(channel, full);
+    if (!slot) return refuse(channel, full);
     const database = await reach(request, target);
     if (!('status' in database)) await passCancelRequest(cancel, database, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
     slot.free();
-    await ('status' in database ? turnAway(channel, database) : sayGoodbye(channel));
+    await ('status' in database ? refuse(channel, database) : closeGracefully(channel));
   }
 
   async function open(request: Request, target: Target, credits: boolean): Promise<Acceptance | Refusal> {
@@ -148,7 +153,7 @@ export function createTunnel(options: TunnelOptions): Tunnel {
     if (!('status' in outcome)) return outcome;
     // Our own client may be a page, which would see nothing of an HTTP refusal.
     if (!credits) return asResponse(outcome);
-    return { serve: (channel) => turnAway(channel, outcome) };
+    return { serve: (channel) => refuse(channel, outcome) };
   }
 
   return host.serve({

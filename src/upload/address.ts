@@ -1,4 +1,4 @@
-// Where a gateway's table is, and who is asking for it.
+// Builds the URL of a table behind a gateway, and the caller's request headers.
 import { callerFailure, invalidOption } from '../base/error.js';
 
 type HeaderList = Headers | Readonly<Record<string, string>> | [string, string][];
@@ -6,7 +6,7 @@ type HeaderList = Headers | Readonly<Record<string, string>> | [string, string][
 export type GatewayHeaders = HeaderList | (() => HeaderList | Promise<HeaderList>);
 
 export function tableUrl(gatewayUrl: string | URL, table: string): URL {
-  // A URL would take these two for steps along its path.
+  // A URL would treat "." and ".." as relative paths.
   if (typeof table !== 'string' || /^\.{0,2}$|\p{Surrogate}/u.test(table))
     throw invalidOption("table must be the table's name");
   let url: URL | undefined;

@@ -1,4 +1,5 @@
-// What a simple check asks of one column. A gateway sends it beside its English message, so that a page can word it in its own language.
+// A simple CHECK constraint on one column, as data. A gateway sends it beside its English message, so that a page can
+// describe it in another language.
 
 export type Comparison = '>' | '>=' | '<' | '<=' | '=' | '<>';
 

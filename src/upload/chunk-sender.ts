@@ -1,27 +1,30 @@
 import { type Deferred, deferred, untilAborted } from '../base/async.js';
-import { CRC_BYTES, MAX_CHUNK_BYTES, sealChunk } from './chunks.js';
+import { addChecksum, CRC_BYTES, MAX_CHUNK_BYTES } from './chunks.js';
 import { WINDOW_MESSAGES } from './protocol.js';
 
-interface Outlet {
+interface ChunkSink {
   send(chunk: Uint8Array): void;
 }
 
 /**
- * Sends a stream of bytes in sealed chunks, within the window. Bytes wait for a full chunk only
- * while an earlier one is unacknowledged, so neither a trickle nor a flood is slow.
+ * Sends a stream of bytes as checksummed chunks, with at most WINDOW_MESSAGES unacknowledged. Bytes wait for a chunk to
+ * fill only while an earlier chunk is unacknowledged, so a slow source is not delayed, and a fast one gets full chunks.
  */
 export class ChunkSender {
-  readonly #outlet: Outlet;
+  readonly #sink: ChunkSink;
   readonly #signal: AbortSignal;
-  /** One for each message in the window, and the one being filled. A socket may hold each until it is acknowledged. */
+  /**
+   * A buffer for each message in the window, and one that is being filled. A socket may use a buffer until its message
+   * is acknowledged.
+   */
   readonly #ring: Uint8Array[] = [];
   #filled = 0;
   #sent = 0;
   #acknowledged = 0;
   #progress: Deferred<void> | undefined;
 
-  constructor(outlet: Outlet, signal: AbortSignal) {
-    this.#outlet = outlet;
+  constructor(sink: ChunkSink, signal: AbortSignal) {
+    this.#sink = sink;
     this.#signal = signal;
   }
 
@@ -35,7 +38,7 @@ export class ChunkSender {
     return this.#sent - this.#acknowledged;
   }
 
-  /** `messages` is how many the other side has taken in all. False if it cannot have. */
+  /** `messages` is the total that the other side has received. Returns false if that number is impossible. */
   acknowledge(messages: number): boolean {
     if (!Number.isInteger(messages) || messages < this.#acknowledged || messages > this.#sent) return false;
     if (messages > this.#acknowledged) this.#progress?.resolve();
@@ -47,7 +50,7 @@ export class ChunkSender {
   #send(evenIfShort: boolean): void {
     const worthwhile = evenIfShort || this.#filled === MAX_CHUNK_BYTES || this.#unacknowledged === 0;
     if (this.#filled === 0 || !worthwhile || this.#unacknowledged >= WINDOW_MESSAGES) return;
-    this.#outlet.send(sealChunk(this.#message.subarray(0, CRC_BYTES + this.#filled)));
+    this.#sink.send(addChecksum(this.#message.subarray(0, CRC_BYTES + this.#filled)));
     this.#filled = 0;
     this.#sent++;
   }

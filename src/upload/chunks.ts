@@ -1,7 +1,8 @@
-// A chunk is the CRC32C of some data, and then either that data or its gzip. The checksum tells which.
+// The format of an upload's chunks: the CRC32C of some data, and then either that data or its gzip. A chunk is taken to
+// be compressed if the checksum does not match the bytes as they are.
 //
-// Each chunk is packed alone. That costs about 1% against one long stream, and in return a slow source
-// is never held back in a compressor, and no chunk can unpack to more than a chunk's length.
+// Each chunk is compressed alone. That costs about 1% against one long stream. In return, a slow source is never held
+// back in a compressor, and no chunk can decompress to more than MAX_CHUNK_BYTES.
 import { ignore, inNextTask } from '../base/async.js';
 import { concatBytes, viewOf } from '../base/bytes.js';
 import { checksum } from '../core/stateless.js';
@@ -12,15 +13,15 @@ export const CRC_BYTES = 4;
 export const MAX_CHUNK_BYTES = MAX_MESSAGE_BYTES - CRC_BYTES;
 
 /** Fills in the CRC32C of the data that follows it. */
-export function sealChunk(message: Uint8Array): Uint8Array {
+export function addChecksum(message: Uint8Array): Uint8Array {
   viewOf(message).setUint32(0, checksum(message.subarray(CRC_BYTES), 0));
   return message;
 }
 
 export const checksumOfChunk = (message: Uint8Array): number => viewOf(message).getUint32(0);
 
-/** The data of a chunk that is not packed, or `undefined` if there is none or its CRC32C is wrong. */
-export function openChunk(message: Uint8Array): Uint8Array | undefined {
+/** The data of a chunk that is not compressed, or `undefined` if there is none or its CRC32C is wrong. */
+export function verifyChunk(message: Uint8Array): Uint8Array | undefined {
   const data = message.subarray(CRC_BYTES);
   return data.length > 0 && checksumOfChunk(message) === checksum(data, 0) ? data : undefined;
 }
@@ -40,7 +41,8 @@ async function feed(writer: WritableStreamDefaultWriter<BufferSource>, data: Uin
 
 export async function gzip(data: Uint8Array): Promise<Uint8Array> {
   const { readable, writable } = new CompressionStream('gzip');
-  const [reader, writer] = [readable.getReader(), writable.getWriter()];
+  const reader = readable.getReader();
+  const writer = writable.getWriter();
   // A failure shows on the reading side.
   feed(writer, data).catch(ignore);
   const parts: Uint8Array[] = [];
@@ -49,26 +51,26 @@ export async function gzip(data: Uint8Array): Promise<Uint8Array> {
 }
 
 /** Stops as soon as it has more than `limit` bytes. */
-export async function gunzip(packed: Uint8Array, limit = Infinity): Promise<Uint8Array> {
-  const waiting = [packed];
-  const unpacking = gunzipChunks({ read: async () => waiting.pop() ?? null });
+export async function gunzip(compressed: Uint8Array, limit = Infinity): Promise<Uint8Array> {
+  const waiting = [compressed];
+  const decompressing = gunzipChunks({ read: async () => waiting.pop() ?? null });
   const parts: Uint8Array[] = [];
   for (let bytes = 0; bytes <= limit; ) {
-    const part = await unpacking.read();
+    const part = await decompressing.read();
     if (!part) break;
     parts.push(part.slice());
     bytes += part.length;
   }
-  unpacking.close();
+  decompressing.close();
   return concatBytes(parts);
 }
 
-export async function packChunk(sealed: Uint8Array): Promise<Uint8Array> {
-  return concatBytes([sealed.subarray(0, CRC_BYTES), await gzip(sealed.subarray(CRC_BYTES))]);
+export async function compressChunk(chunk: Uint8Array): Promise<Uint8Array> {
+  return concatBytes([chunk.subarray(0, CRC_BYTES), await gzip(chunk.subarray(CRC_BYTES))]);
 }
 
-/** The data of a packed chunk, or `undefined` if it is damaged or too long. */
-export async function unpackChunk(message: Uint8Array): Promise<Uint8Array | undefined> {
+/** The data of a compressed chunk, or `undefined` if it is damaged or too long. */
+export async function decompressChunk(message: Uint8Array): Promise<Uint8Array | undefined> {
   const data = await gunzip(message.subarray(CRC_BYTES), MAX_CHUNK_BYTES).catch(ignore);
   if (!data?.length || data.length > MAX_CHUNK_BYTES) return undefined;
   return checksumOfChunk(message) === checksum(data, 0) ? data : undefined;

@@ -1,4 +1,4 @@
-// The client's side of one upload, over either transport.
+// The client's side of the upload protocol, over a WebSocket or HTTP: sends the file, receives the rejects and commits.
 import { deferred, ignore, onAbort, settlesWithin, untilAborted } from '../base/async.js';
 import { isBytes } from '../base/bytes.js';
 import { CopyError, callerFailure, messageOf } from '../base/error.js';
@@ -7,16 +7,16 @@ import { checksum } from '../core/stateless.js';
 import type { Chunks } from '../input/chunks.js';
 import type { ImportFileOptions, ImportResult, Reject } from '../transfer/import/options.js';
 import { progressReporter } from '../transfer/options.js';
+import { ChunkCompressor } from './chunk-compressor.js';
 import { ChunkSender } from './chunk-sender.js';
-import { openChunk } from './chunks.js';
+import { verifyChunk } from './chunks.js';
 import type { Link } from './link.js';
-import { Packer } from './packer.js';
-import { errorFrom, type GatewayMessage, HEARTBEAT_MS, type Opening, type Tally } from './protocol.js';
+import { errorFrom, type GatewayMessage, HEARTBEAT_MS, type ProgressCounts, type StartMessage } from './protocol.js';
 
-// How long to wait, after giving up, to hear how it ended.
+// How long to wait for the outcome after an abort.
 const OUTCOME_MS = 5000;
-// A slow onReject must not pass for a caller who has gone idle.
-const SIGN_OF_LIFE_MS = 100;
+// How often to acknowledge during a slow onReject, so that the gateway does not take the caller for idle.
+const KEEP_ALIVE_ACK_MS = 100;
 
 const brokenProtocol = (reason: string) =>
   new CopyError(`the gateway broke its protocol: ${reason}`, { code: '08P01' });
@@ -31,10 +31,10 @@ export class UploadConversation {
   readonly #ready = deferred<number | undefined>();
   readonly #prepared = deferred();
   readonly #outcome = deferred<ImportResult>();
-  #sending: { sender: ChunkSender; packer: Packer } | undefined;
-  #progress: Tally = { bytes: 0, rows: 0, rejected: 0 };
+  #sending: { sender: ChunkSender; compressor: ChunkCompressor } | undefined;
+  #progress: ProgressCounts = { bytes: 0, rows: 0, rejected: 0 };
   readonly #decoder = new TextDecoder();
-  #cutReject = '';
+  #partialLine = '';
   #rejectMessages = 0;
   #acknowledgedAt = 0;
   #rejectsDelivered: Promise<void> = Promise.resolve();
@@ -47,13 +47,13 @@ export class UploadConversation {
     this.#silence = new Heartbeat({
       periodMs: HEARTBEAT_MS,
       patience: link.patience,
-      onSilence: (error) => this.#lose(error),
+      onSilence: (error) => this.#connectionLost(error),
     });
     this.#outcome.promise.catch((error) => stop.abort(error));
-    link.listen({ message: (message) => this.#receive(message), close: (cause) => this.#lose(cause) });
+    link.listen({ message: (message) => this.#receive(message), close: (cause) => this.#connectionLost(cause) });
   }
 
-  #lose(cause: Error | undefined): void {
+  #connectionLost(cause: Error | undefined): void {
     const message = `the connection to the gateway was lost${cause ? `: ${messageOf(cause)}` : ''}`;
     this.#outcome.reject(
       this.#link.mayCommit && !this.#options.dryRun
@@ -93,13 +93,15 @@ export class UploadConversation {
 
   #acknowledged(messages: number): void {
     if (!this.#sending) return;
-    this.#sending.packer.acknowledged = messages;
+    this.#sending.compressor.acknowledged = messages;
     if (!this.#sending.sender.acknowledge(messages)) this.#stop.abort(brokenProtocol('it acknowledged too much'));
   }
 
-  /** Over HTTP, the count of what has left comes first, and the gateway's own counts may lag behind it. */
-  #reportProgress(tally: Tally): void {
-    const most = (name: keyof Tally) => Math.max(this.#progress[name], tally[name]);
+  /**
+   * Counts never go down. Over HTTP, the client's count of sent bytes comes first, and the gateway's may lag behind it.
+   */
+  #reportProgress(counts: ProgressCounts): void {
+    const most = (name: keyof ProgressCounts) => Math.max(this.#progress[name], counts[name]);
     const { bytes, rows, rejected } = { bytes: most('bytes'), rows: most('rows'), rejected: most('rejected') };
     this.#progress = { bytes, rows, rejected };
     try {
@@ -111,11 +113,11 @@ export class UploadConversation {
 
   /** The chunks hold lines of JSON, cut anywhere. */
   #rejectsIn(chunk: Uint8Array): Reject[] {
-    const bytes = openChunk(chunk);
+    const bytes = verifyChunk(chunk);
     if (!bytes) throw new CopyError('a list of rejects was damaged on its way', { code: 'CHECKSUM_MISMATCH' });
     const lines = this.#decoder.decode(bytes, { stream: true }).split('\n');
-    lines[0] = this.#cutReject + lines[0];
-    this.#cutReject = lines.pop() ?? '';
+    lines[0] = this.#partialLine + lines[0];
+    this.#partialLine = lines.pop() ?? '';
     return lines.map((line) => JSON.parse(line));
   }
 
@@ -133,7 +135,7 @@ export class UploadConversation {
       } catch (cause) {
         throw callerFailure('onReject', 'CALLBACK_FAILED', cause);
       }
-      if (Date.now() - this.#acknowledgedAt > SIGN_OF_LIFE_MS) this.#acknowledgeRejects();
+      if (Date.now() - this.#acknowledgedAt > KEEP_ALIVE_ACK_MS) this.#acknowledgeRejects();
     }
     this.#rejectMessages++;
     this.#acknowledgeRejects();
@@ -146,9 +148,9 @@ export class UploadConversation {
   }
 
   async #sendSource(chunks: Chunks, maxExpansion: number | undefined): Promise<void> {
-    const packer = new Packer(this.#link, maxExpansion);
-    const sender = new ChunkSender(packer, this.#stop.signal);
-    this.#sending = { sender, packer };
+    const compressor = new ChunkCompressor(this.#link, maxExpansion);
+    const sender = new ChunkSender(compressor, this.#stop.signal);
+    this.#sending = { sender, compressor };
     const totals = { bytes: 0, crc32c: 0 };
     for (let chunk = await chunks.read(); chunk; chunk = await chunks.read()) {
       totals.bytes += chunk.length;
@@ -156,16 +158,16 @@ export class UploadConversation {
       await sender.write(chunk);
     }
     await sender.flush();
-    await packer.sent;
+    await compressor.sent;
     this.#stop.signal.throwIfAborted();
     this.#link.send({ type: 'end', ...totals });
   }
 
-  async run(opening: Opening, chunks: Chunks): Promise<ImportResult> {
+  async run(startMessage: StartMessage, chunks: Chunks): Promise<ImportResult> {
     const { signal } = this.#stop;
     const stopListening = onAbort(this.#options.signal, (reason) => this.#stop.abort(reason));
     try {
-      await this.#prepare(opening, chunks);
+      await this.#prepare(startMessage, chunks);
       this.#link.send({ type: 'commit' });
       await untilAborted(this.#outcome.promise, signal).catch(ignore);
       // After `commit`, an abort is too late. It only bounds the wait for the outcome.
@@ -179,9 +181,9 @@ export class UploadConversation {
     }
   }
 
-  async #prepare(opening: Opening, chunks: Chunks): Promise<void> {
+  async #prepare(startMessage: StartMessage, chunks: Chunks): Promise<void> {
     const { signal } = this.#stop;
-    this.#link.send(opening);
+    this.#link.send(startMessage);
     await this.#sendSource(chunks, await untilAborted(this.#ready.promise, signal));
     await untilAborted(this.#prepared.promise, signal);
     await untilAborted(this.#rejectsDelivered, signal);
@@ -189,11 +191,11 @@ export class UploadConversation {
   }
 
   async #outcomeSoon(): Promise<ImportResult> {
-    if (!(await settlesWithin(this.#outcome.promise, OUTCOME_MS))) this.#lose(undefined);
+    if (!(await settlesWithin(this.#outcome.promise, OUTCOME_MS))) this.#connectionLost(undefined);
     return this.#outcome.promise;
   }
 
-  /** The answer comes once the gateway has rolled back, and let go of its locks. Over HTTP, it may have committed. */
+  /** Aborts, and waits until the gateway has rolled back. Over HTTP, the gateway may already have committed. */
   async #giveUp(error: unknown): Promise<ImportResult> {
     this.#stop.abort(error);
     this.#link.send({ type: 'abort' });

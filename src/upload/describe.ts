@@ -4,7 +4,7 @@ import { TERMS_HEADER, type Terms } from './protocol.js';
 import { askGateway } from './request.js';
 
 export interface GrantedColumn extends TableColumn {
-  /** The grant turns the file's text into the stored value, so only the gateway can judge a cell. */
+  /** The grant turns the file's text into the stored value, so only the gateway can check a cell. */
   derived?: 'lookup' | 'transform';
 }
 

@@ -1,4 +1,5 @@
-// Opens the link to a gateway: HTTP where it has storage, else a WebSocket where there is one, and otherwise HTTP again.
+// Connects to a gateway. By default it uses HTTP if the gateway has storage. Otherwise it tries a WebSocket, and falls
+// back to HTTP.
 import { platform } from '#platform';
 import { ignore, onAbort, settlesWithin } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';

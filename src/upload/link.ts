@@ -9,7 +9,7 @@ export interface LinkListener {
 }
 
 export interface Link {
-  /** For how many heartbeats the gateway may show no sign of life. */
+  /** How many heartbeat periods may pass without a message from the gateway. */
   readonly patience: number;
   /** Whether chunks are held somewhere before their import, so that compressing them always pays. */
   readonly holdsChunks: boolean;
@@ -17,7 +17,7 @@ export interface Link {
   readonly mayCommit: boolean;
   listen(listener: LinkListener): void;
   send(message: ClientMessage): void;
-  /** The chunk is the link's until it is acknowledged. `dataBytes` is its length before packing. */
+  /** The chunk is the link's until it is acknowledged. `dataBytes` is its length before compression. */
   sendChunk(chunk: Uint8Array, dataBytes: number): void;
   destroy(): void;
 }

@@ -14,11 +14,11 @@ export interface LookupQuestion {
 }
 
 export interface LookupAnswer {
-  /** The values for which it finds no one row, each with those that it may mean. */
+  /** The values that do not match exactly one row, each with its near matches. */
   unknown: { value: string; near: string[] }[];
-  /** The first of the values that it finds, where the grant lists them. */
+  /** The look-up's first values, if the grant lists them. */
   choices?: string[] | undefined;
-  /** It looks in the table that is being filled, so a row of the file may bring a value that is unknown now. */
+  /** The look-up reads the import's own table, so a row of the file may add a value that is unknown now. */
   fileMayHave?: true | undefined;
 }
 

@@ -12,11 +12,14 @@ export const WINDOW_MESSAGES = 16;
 /** The gateway says something at least this often. */
 export const HEARTBEAT_MS = 15_000;
 
-/** A small file of much the same row packs as tightly as any attack, and does no harm. */
-export const FREELY_UNPACKED_BYTES = 32 * 1024 * 1024;
+/**
+ * Up to this size, `maxExpansion` does not apply. A small, repetitive file compresses as well as a gzip bomb does, and
+ * is harmless.
+ */
+export const FREE_EXPANSION_BYTES = 32 * 1024 * 1024;
 
-export const mayExpand = (packed: number, unpacked: number, maxExpansion: number): boolean =>
-  unpacked <= Math.max(FREELY_UNPACKED_BYTES, maxExpansion * packed);
+export const mayExpand = (compressed: number, decompressed: number, maxExpansion: number): boolean =>
+  decompressed <= Math.max(FREE_EXPANSION_BYTES, maxExpansion * compressed);
 
 /** Over HTTP, each message follows its length, to which this is added if the message is JSON. */
 export const TEXT_FRAME = 2 ** 31;
@@ -34,7 +37,10 @@ export const SECRET_HEADER = 'pg-copy-secret';
 export const PART_BYTES = 896 * 1024;
 export const PARTS_IN_FLIGHT = 3;
 
-/** Marks the last request of an upload in parts, with their count, and its commands. */
+/**
+ * On the last request of an upload in parts, it has the count of parts. On a command, it marks the upload as one in
+ * parts.
+ */
 export const PARTS_HEADER = 'pg-copy-parts';
 
 /** How long an upload over HTTP that has sent rejects waits for a command, before it commits. */
@@ -50,13 +56,13 @@ export interface HttpOffer {
   parts?: boolean | undefined;
 }
 
-/** What a grant settles about every import, so that a caller can tell what theirs will do. */
+/** The settings that a grant fixes for every import, so that a caller can tell what their import will do. */
 export interface Terms {
   dialect: FileDialect;
   zone?: string | undefined;
   /** Whether the grant says which of the file's columns go where. */
   fixesColumns: boolean;
-  /** If so, what it says. */
+  /** If so, that mapping. */
   columns?: CallerOptions['columns'];
   /** The columns whose cells go to a `transform`. */
   transforms?: string[] | undefined;
@@ -66,14 +72,16 @@ export interface Terms {
   updates?: { keys: string[] } | undefined;
 }
 
-/** Beside a table's columns: the terms, as percent-encoded JSON. */
+/** The response header that carries the `Terms` with a table's columns, as percent-encoded JSON. */
 export const TERMS_HEADER = 'pg-copy-terms';
 
 export const CALLER_OPTIONS = ['dialect', 'columns', 'onError', 'dryRun', 'zone'] as const;
 
 export type CallerOptions = Pick<ImportFileOptions, (typeof CALLER_OPTIONS)[number]>;
 
-/** The options that only a grant may set. Ignored, one of them would let a caller believe that it applied. */
+/**
+ * The options that only a grant may set. A caller's is refused and not ignored, or they might believe that it applied.
+ */
 export const GRANTED_OPTIONS = [
   ...['set', 'transform', 'onConflict', 'create', 'truncate', 'syncSequences', 'maxRejects'],
   ...['settings', 'wire', 'maxRowBytes', 'allowColumns', 'where', 'filename', 'bom', 'escapeFormulas'],
@@ -100,7 +108,7 @@ export function errorFrom(body: ErrorBody): CopyError {
   );
 }
 
-export interface Opening {
+export interface StartMessage {
   type: 'start';
   version: number;
   headers?: Record<string, string>;
@@ -114,25 +122,26 @@ export interface Opening {
   halfDuplex?: boolean;
 }
 
-export interface Ending {
+export interface EndMessage {
   type: 'end';
   bytes: number;
   crc32c: number;
 }
 
-export interface Tally {
+export interface ProgressCounts {
   bytes: number;
   rows: number;
   rejected: number;
 }
 
-export type ClientMessage = Opening | Ending | { type: 'ack'; messages: number } | { type: 'commit' | 'abort' };
+export type ClientMessage =
+  StartMessage | EndMessage | { type: 'ack'; messages: number } | { type: 'commit' | 'abort' };
 
 export type GatewayMessage =
   | { type: 'ready'; maxExpansion?: number }
   | { type: 'ack'; messages: number }
-  | ({ type: 'ack'; messages: number } & Tally)
-  | ({ type: 'progress' } & Tally)
+  | ({ type: 'ack'; messages: number } & ProgressCounts)
+  | ({ type: 'progress' } & ProgressCounts)
   | { type: 'rejects'; rejects: Reject[] }
   | { type: 'prepared'; waits?: boolean }
   | LastMessage;
@@ -140,7 +149,7 @@ export type GatewayMessage =
 export type LastMessage =
   { type: 'result'; result: ImportResult } | { type: 'error'; status: number; error: ErrorBody };
 
-/** `undefined` if the text is no JSON object. Its fields are still the sender's word. */
+/** `undefined` unless the text is a JSON object with a `type`. Its other fields are not validated. */
 export function parseMessage<Message>(text: string): Message | undefined {
   try {
     const message = JSON.parse(text);

@@ -1,4 +1,5 @@
-// Questions to a gateway over HTTP, and what its answers mean, or those of whatever stands in front of it.
+// Makes small HTTP requests to a gateway, and interprets error responses, from the gateway or from a proxy in front of
+// it.
 import { CopyError, messageOf } from '../base/error.js';
 import { type ErrorBody, errorFrom } from './protocol.js';
 
@@ -46,7 +47,8 @@ export async function askGateway<Body>(
   };
   const init = { headers, signal, ...(question && { method: 'POST', body: question }) };
   let response = await fetch(url, init).catch(unreachable);
-  // An upload carries cookies across origins. Asked for at once, they would fail a gateway that is open to '*'.
+  // Retries with cookies, which an upload also sends across origins. On the first try they would fail CORS, if the
+  // gateway's origins are '*'.
   if ((response.status === 401 || response.status === 403) && response.type === 'cors')
     response = await fetch(url, { ...init, credentials: 'include' }).catch(() => response);
 

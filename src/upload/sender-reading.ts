@@ -1,6 +1,7 @@
-// A workbook must be read at several places, so a gateway would have to hold all of it. The sender has it anyway. So the
-// sender reads it, for the table's columns and just as the gateway would, and sends typed rows. The widget does the same
-// for a file that a person has corrected.
+// Reads a file on the client, as the gateway would read it for the table, so that it can be sent as typed rows.
+//
+// `upload` does this for a workbook, which needs random access: a gateway would have to hold all of it, and the client
+// has it anyway. The widget does it for a file that a person has corrected.
 import { withoutUndefined } from '../base/objects.js';
 import { describedDestination } from '../codec/inspect.js';
 import { checkFileDialect } from '../formats/file-dialect.js';
@@ -40,7 +41,7 @@ export function readForTable(
     positional,
     mapping: amongKnown(terms.columns ?? options.columns, positional),
   });
-  // Those two change cells once they are read, which is left to the gateway.
+  // `values` and `formulasEscaped` change cells after they are read, which is left to the gateway.
   return readEntries(source, {
     given: withoutUndefined(dialect, ['values', 'formulasEscaped']),
     matcher,

@@ -32,7 +32,7 @@ async function send(
   options: UploadOptions,
   stop: AbortController,
 ) {
-  // One that only a grant may set goes too, for the gateway to refuse.
+  // An option that only a grant may set is sent too, so that the gateway refuses it.
   const forGateway = Object.entries(options).flatMap(([name, value]) => {
     if (GRANTED_OPTIONS.includes(name) && value !== undefined) return [[name, true]];
     return CALLER_OPTIONS.some((allowed) => allowed === name) ? [[name, value]] : [];
@@ -40,12 +40,15 @@ async function send(
   const totalBytes = options.totalBytes ?? chunks.size;
   const link = await dial(url, options.transport ?? 'auto', headers, () => headersOf(options.headers), options.signal);
   const conversation = new UploadConversation(link, stop, { ...options, totalBytes });
-  const opening = { version: PROTOCOL_VERSION, headers, options: Object.fromEntries(forGateway), totalBytes };
+  const startMessage = { version: PROTOCOL_VERSION, headers, options: Object.fromEntries(forGateway), totalBytes };
   const listens = { rejects: !!(options.onReject ?? options.onSkip), skips: !!options.onSkip };
-  return conversation.run({ type: 'start', ...opening, ...listens }, chunks);
+  return conversation.run({ type: 'start', ...startMessage, ...listens }, chunks);
 }
 
-/** A stream goes as it is, and so does a workbook for a table whose columns we may not ask for. */
+/**
+ * Converts a workbook to typed rows. Returns `undefined` if the source is to be sent as it is: any other file, a
+ * stream, or a workbook for a table that we may not describe.
+ */
 async function openSheet(
   { ranges }: SourceReader,
   describe: () => Promise<GrantedTable>,

@@ -1,3 +1,4 @@
+// The public types of the <pg-copy-upload> element.
 import type { CopyError } from '../base/error.js';
 import type { Connection } from '../drivers/connection.js';
 import type { ImportResult } from '../transfer/import/options.js';

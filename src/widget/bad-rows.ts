@@ -8,19 +8,19 @@ import type { Reading } from './reading.js';
 import { type UnknownValue, UnknownValues } from './unknown-values.js';
 
 export interface BadRow extends GatewayReject {
-  /** As the person has them now. Only once they have changed one. */
+  /** The cells with the person's edits. Unset until they have edited one. */
   edited?: Cells;
   dropped?: boolean;
 }
 
 /** A cell that is at fault, or was until the person changed it. */
-export type Look = 'bad' | 'changed' | '';
+export type CellState = 'bad' | 'changed' | '';
 
 // The most that the tab holds. Further rows are only in the download.
 const MAX_ROWS = 100_000;
 const MAX_CHARACTERS = 32 * 1024 * 1024;
 
-/** A record that cannot be cut stays one cell, so that it cannot pass for a good row. */
+/** Splits a record into cells. One that cannot be parsed stays one cell, so that it cannot pass for a good row. */
 export function splitRecord(text: string, dialect: FileDialect): Cells {
   const { delimiter = ',', quote = '"', escape, spaceAfterDelimiter } = dialect;
   const tidy = (cell: string | null, at: number) =>
@@ -56,7 +56,7 @@ export class BadRows {
     readonly reading: Reading,
     readonly columns: readonly Column[],
   ) {
-    this.unknown = new UnknownValues(columns, reading.told.values);
+    this.unknown = new UnknownValues(columns, reading.importDialect.values);
     this.#matchable = columns
       .map((column) => ({ column, at: reading.targets.indexOf(column.name) }))
       .filter(({ column, at }) => at >= 0 && (column.choices || column.derived === 'lookup'));
@@ -72,15 +72,17 @@ export class BadRows {
     return this.isComplete;
   }
 
-  /** In a row whose cells may have shifted, only one that the import has blamed is sure to be its column's. */
+  /** The row's values that can be matched. If its cells may have shifted, only the one that the error names is used. */
   #matchableIn(row: BadRow): { column: Column; value: string }[] {
     if (this.#matchable.length === 0 || row.dropped) return [];
     const cells = this.cellsOf(row);
     const isShifted = cells.length !== this.reading.names.length;
     return this.#matchable.flatMap(({ column, at }) => {
       const value = cells[at];
-      const isBlamed = column.name === row.column && isUnknownValue(column, row);
-      return value && (isBlamed || (!isShifted && value !== this.reading.told.null)) ? [{ column, value }] : [];
+      const isAtFault = column.name === row.column && isUnknownValue(column, row);
+      return value && (isAtFault || (!isShifted && value !== this.reading.importDialect.null))
+        ? [{ column, value }]
+        : [];
     });
   }
 
@@ -99,27 +101,28 @@ export class BadRows {
   /** With the person's edits, and before any value is matched. */
   cellsOf({ edited, text }: Pick<BadRow, 'edited' | 'text'>): Cells {
     if (edited) return edited;
-    const cells = splitRecord(text, this.reading.told);
+    const cells = splitRecord(text, this.reading.importDialect);
     return this.#trimmed(cells.length > this.reading.lead ? cells.slice(this.reading.lead) : cells);
   }
 
-  /** As they would be imported. */
+  /** The cells as they would be imported, with edits and matched values. */
   matchedCellsOf(row: BadRow): Cells {
     return this.cellsOf(row).map((cell, at) => this.unknown.find(this.reading.targets[at], cell)?.meant ?? cell);
   }
 
-  /** One for each cell, and for each column that the row is too short to reach. */
-  looksOf(row: BadRow): Look[] {
+  /** A state for each cell, and for each column that the row is too short to reach. */
+  statesOf(row: BadRow): CellState[] {
     const { names, targets } = this.reading;
-    const [original, cells] = [this.cellsOf({ text: row.text }), this.cellsOf(row)];
+    const original = this.cellsOf({ text: row.text });
+    const cells = this.cellsOf(row);
     return Array.from({ length: Math.max(names.length, original.length) }, (_, at) => {
       if (row.dropped) return '';
       const [before, now] = [original, cells].map((some) => this.unknown.find(targets[at], some[at]));
       if (now && !now.meant) return 'bad';
-      const isBlamed = targets[at] ? targets[at] === row.column : at >= names.length && !!cells[at];
-      if (!isBlamed && !before) return '';
+      const isAtFault = targets[at] ? targets[at] === row.column : at >= names.length && !!cells[at];
+      if (!isAtFault && !before) return '';
       const isAsSent = (now?.meant ?? cells[at] ?? null) === (before?.sent ?? original[at] ?? null);
-      return isBlamed && isAsSent ? 'bad' : 'changed';
+      return isAtFault && isAsSent ? 'bad' : 'changed';
     });
   }
 
@@ -128,7 +131,7 @@ export class BadRows {
     return cells.slice(0, Math.max(this.reading.names.length, cells.findLastIndex(Boolean) + 1));
   }
 
-  /** A row with too few cells gets the rest once the person has seen to it. */
+  /** Sets one cell. A row with too few cells is padded when it is first edited. */
   edit(row: BadRow, at: number, text: string): void {
     const cells = this.cellsOf(row);
     const length = Math.max(cells.length, this.reading.names.length, at + 1);

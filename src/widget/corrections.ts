@@ -24,13 +24,17 @@ export interface Corrections {
 
 export const NO_CORRECTIONS: Corrections = { lines: new Map() };
 
-/** Adds one round's to those of the rounds before it. `alone` leaves out the rows that were not bad. */
+/**
+ * Adds the corrections of one round (an import or a check) to those of earlier rounds. With `alone`, only the bad rows
+ * will be sent.
+ */
 export function withRound(earlier: Corrections, badRows: BadRows, alone: boolean): Corrections {
   const lines = new Map(earlier.lines);
   for (const { line, text, edited, dropped } of badRows.rows) {
     if (dropped) lines.set(line, 'dropped');
     if (dropped || !edited) continue;
-    const [before, shown] = [lines.get(line), badRows.cellsOf({ text })];
+    const before = lines.get(line);
+    const shown = badRows.cellsOf({ text });
     const changed = new Set(typeof before === 'object' ? before.changed : []);
     for (let at = 0; at < Math.max(shown.length, edited.length); at++)
       if ((edited[at] ?? null) !== (shown[at] ?? null)) changed.add(at);
@@ -41,19 +45,19 @@ export function withRound(earlier: Corrections, badRows: BadRows, alone: boolean
 }
 
 /** A record's cells, as far as it can be cut. */
-export function cellsIn(entry: Row | BadRecord, { told }: Reading): (string | null)[] {
-  return entry.type === 'row' ? [...entry.cells] : [...splitRecord(entry.text, told)];
+export function cellsIn(entry: Row | BadRecord, { importDialect }: Reading): (string | null)[] {
+  return entry.type === 'row' ? [...entry.cells] : [...splitRecord(entry.text, importDialect)];
 }
 
 function edited(entry: Row | BadRecord, edit: Edit, reading: Reading): Row | BadRecord {
-  const { lead, told } = reading;
+  const { lead, importDialect } = reading;
   const before = cellsIn(entry, reading);
   const own = Array.from({ length: lead }, (_, at) => (before.length > lead ? (before[at] ?? null) : null));
-  const text = recordOf([...own, ...edit.cells], told);
-  // It would now load, with the mark in place of the bytes.
+  const text = recordOf([...own, ...edit.cells], importDialect);
+  // The row stays bad. Otherwise it would load, with U+FFFD in place of the unreadable bytes.
   if (entry.type === 'bad' && /^22(021|P05)$/.test(entry.code) && text.includes(UNREADABLE)) return { ...entry, text };
   const isKept = (at: number) => !edit.changed.has(at - lead) && at < lead + edit.cells.length;
-  const typed = (cell: string | null) => (cell === told.null ? null : cell);
+  const typed = (cell: string | null) => (cell === importDialect.null ? null : cell);
   const cells = [...own, ...edit.cells].map((cell, at) =>
     isKept(at) && (entry.type === 'row' || entry.exact) ? (before[at] ?? null) : typed(cell),
   );

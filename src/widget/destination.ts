@@ -48,7 +48,7 @@ async function* slicesOf(size: number, slice: Ranges['slice']): AsyncGenerator<U
   for (let at = 0; at < size; at += SLICE_BYTES) yield await slice(at, at + SLICE_BYTES);
 }
 
-/** `onRead` hears of each part that is read, which shows work while nothing is sent yet. */
+/** The file as a source that calls `onRead` for each slice, so that progress shows before anything is sent. */
 export function watched(file: File, onRead: (bytes: number) => void): BinarySource {
   async function slice(from: number, to: number): Promise<Uint8Array> {
     const bytes = new Uint8Array(await file.slice(from, to).arrayBuffer());

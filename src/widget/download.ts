@@ -23,19 +23,26 @@ const MAX_CELL_CHARACTERS = 32_767;
 
 type Styles = ReadonlyMap<number, ColumnStyle>;
 
-/** The file's own, or for one without, names that will match the same columns. Only a download's surplus cells have none. */
-export function headingsOf({ reading: { names, targets, told, mark }, columns }: BadRows): string[] {
-  const label = (at: number) => told.header === false && columns.find(({ name }) => name === targets[at])?.label;
+/**
+ * The download's headings: the file's own or, without a header, labels that will match the same columns. Only the
+ * surplus cells of an earlier download get no heading.
+ */
+export function headingsOf({ reading: { names, targets, importDialect, mark }, columns }: BadRows): string[] {
+  const label = (at: number) =>
+    importDialect.header === false && columns.find(({ name }) => name === targets[at])?.label;
   return names.map((name, at) => name || label(at) || (mark ? '' : `Column ${at + 1}`));
 }
 
-/** A file has one mark, so a column with the other decimal mark is respelled. Dates in two orders are asked about. */
-function spellingOf(styles: Styles, { told }: Reading, hasExactNumbers: boolean): Spelling {
+/**
+ * The download's spelling. It has one decimal mark, so a column with the other is respelled. If the columns differ in
+ * date order, none is recorded, and the person is asked later.
+ */
+function spellingOf(styles: Styles, { importDialect }: Reading, hasExactNumbers: boolean): Spelling {
   const marks = [...styles.values()].map(({ decimal }) => decimal);
   const point = hasExactNumbers || marks.some(Boolean) ? '.' : undefined;
   return {
-    decimal: told.decimal ?? (marks.includes(',') ? ',' : point),
-    dateOrder: told.dateOrder ?? unanimous([...styles.values()].map(({ dateOrder }) => dateOrder)),
+    decimal: importDialect.decimal ?? (marks.includes(',') ? ',' : point),
+    dateOrder: importDialect.dateOrder ?? unanimous([...styles.values()].map(({ dateOrder }) => dateOrder)),
   };
 }
 
@@ -49,7 +56,7 @@ const fitted = (cell: string | null) =>
 
 /** Gives a row's cells as they would be imported, in the download's spelling. */
 function cellWriter({ reading, columns, values = {} }: BadRows, styles: Styles, { decimal }: Spelling) {
-  const { lead, told, targets } = reading;
+  const { lead, importDialect, targets } = reading;
   const ofNumbers = targets.map((target) =>
     columns.some(({ name, type, baseType }) => name === target && holdsNumbers(parseTypeName(baseType ?? type))),
   );
@@ -59,7 +66,8 @@ function cellWriter({ reading, columns, values = {} }: BadRows, styles: Styles, 
     const first = all.length > lead ? lead : 0;
     return all.slice(first).map((written, at) => {
       const style = styles.get(first + at);
-      const cell = told.formulasEscaped && told.format !== 'xlsx' ? unescapeFormula(written) : written;
+      const cell =
+        importDialect.formulasEscaped && importDialect.format !== 'xlsx' ? unescapeFormula(written) : written;
       if (cell === null) return cell;
       if (matches[at]?.has(cell)) return matches[at].get(cell) ?? null;
       if (style?.wrapped) return cell.replace(/^="([^"]*)"$/, '$1');
@@ -70,7 +78,7 @@ function cellWriter({ reading, columns, values = {} }: BadRows, styles: Styles, 
 }
 
 /** The styles are known only at the file's end, so this reads it once for them. */
-async function survey(entries: Entries, reading: Reading) {
+async function collectStyles(entries: Entries, reading: Reading) {
   let styles: Styles = new Map();
   let width = 0;
   for await (const run of entries) {
@@ -89,8 +97,8 @@ export async function downloadOf(done: Done, name: string, words: Words, signal:
   const reasons = new Map([...badRows.rows, ...overflow].map((row) => [row.line, row]));
   const corrections = { ...withRound(done.corrections, badRows, false), only: new Set(reasons.keys()) };
   const read = () => entriesOf(review.file, review, corrections, signal);
-  const { styles, width } = await survey(read(), reading);
-  const spelling = spellingOf(styles, reading, reading.told.format === 'xlsx');
+  const { styles, width } = await collectStyles(read(), reading);
+  const spelling = spellingOf(styles, reading, reading.importDialect.format === 'xlsx');
   const cellsFor = cellWriter(badRows, styles, spelling);
   const isOfCheck = (dryRun && !done.corrections.only && !reading.mark) || !!reading.mark?.isOfCheck;
   const names = [words.line, `${words.reason} ${markFor(spelling, isOfCheck)}`, ...headingsOf(badRows)];

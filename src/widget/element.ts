@@ -1,3 +1,5 @@
+// The <pg-copy-upload> element. It connects the DOM (properties, paste, drag and focus) to the `Flow`, and renders the
+// views.
 import { html, LitElement, nothing, type PropertyValues } from 'lit';
 import type { UploadSettings } from './api.js';
 import { Flow } from './flow.js';
@@ -13,7 +15,7 @@ import type { View } from './views/view.js';
 
 // Long enough for a browser to begin the download.
 const BLOB_URL_MS = 60_000;
-// Nothing tells when React has come to a server-rendered page, so we look for a while, and again at each use.
+// No event says when React has hydrated a server-rendered page, so we poll for a while, and check again at each use.
 const HYDRATION_POLL_MS = 50;
 const HYDRATION_POLLS = 200;
 
@@ -51,7 +53,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
     confirm: (question) => confirm(question),
     changed: () => this.requestUpdate(),
     // An error that bubbled would be taken for one of the page's scripts.
-    tell: (name, detail) =>
+    emit: (name, detail) =>
       this.dispatchEvent(new CustomEvent(name, { detail, bubbles: name !== 'error', composed: true })),
     save,
   });
@@ -119,7 +121,8 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
     const isForUs = this.matches(':focus-within') || (activeElement === body && this.offsetWidth > 0);
     if (!isForUs || event.defaultPrevented || this.#flow.step.name !== 'choosing') return;
     event.preventDefault();
-    const [text, files] = [event.clipboardData?.getData('text/plain'), [...(event.clipboardData?.files ?? [])]];
+    const text = event.clipboardData?.getData('text/plain');
+    const files = [...(event.clipboardData?.files ?? [])];
     // A spreadsheet also offers a picture of its cells.
     if (files.some(({ type }) => !type.startsWith('image/')) || !text) this.#flow.open(files);
     else {
@@ -146,7 +149,7 @@ export class PgCopyUpload extends LitElement implements UploadSettings {
     if (changed.has('fields')) this.#flow.relabel();
     if (changed.get('table') === undefined && changed.get('gateway') === undefined) return;
     this.#flow.reset();
-    // No person took this step.
+    // The page caused this change of step, not the person, so the focus must not move.
     if (!this.#hadFocus) this.#shown = { step: this.#flow.step, notice: undefined };
   }
 

@@ -1,4 +1,4 @@
-// From the library's errors to sentences for someone who has never heard of it.
+// Turns the library's errors into sentences for end users.
 import type { CopyError } from '../base/error.js';
 import type { CheckRule } from '../upload/check-rule.js';
 import { isUnknownValue } from './bad-rows.js';
@@ -8,7 +8,7 @@ import type { Words } from './words.js';
 
 const MESSAGE_CHARACTERS = 500;
 
-interface Placed {
+interface ColumnProblem {
   code: string;
   message: string;
   column?: string | undefined;
@@ -19,17 +19,17 @@ interface Placed {
 export const labelOf = (columns: readonly Column[], name: string | undefined): string | undefined =>
   columns.find((column) => column.name === name)?.label ?? name;
 
-export function flawOf(words: Words, columns: readonly Column[], placed: Placed): string {
-  const { code, message, plain = false, rule } = placed;
-  const column = columns.find(({ name }) => name === placed.column);
+export function problemText(words: Words, columns: readonly Column[], problem: ColumnProblem): string {
+  const { code, message, plain = false, rule } = problem;
+  const column = columns.find(({ name }) => name === problem.column);
   const reason = message.replace(/^line \d+(, column "(?:[^"\\]|\\.)*")?: /, '');
-  const unknown = !!column && isUnknownValue(column, placed);
+  const unknown = !!column && isUnknownValue(column, problem);
   return words.flaw({ code, message: shortened(reason, MESSAGE_CHARACTERS), type: column?.type, plain, rule, unknown });
 }
 
-/** The flaw, with its column. */
-export const reasonOf = (words: Words, columns: readonly Column[], placed: Placed): string =>
-  words.flawIn(labelOf(columns, placed.column), flawOf(words, columns, placed));
+/** The problem's text, with its column's label. */
+export const reasonOf = (words: Words, columns: readonly Column[], problem: ColumnProblem): string =>
+  words.flawIn(labelOf(columns, problem.column), problemText(words, columns, problem));
 
 /** Whether a row's own content made the import fail. */
 export const isOfRow = ({ code, line }: CopyError): boolean =>
@@ -67,7 +67,7 @@ export function explain(words: Words, columns: readonly Column[], error: CopyErr
   if (Object.hasOwn(final, code)) return { text: final[code] as string, retries: false };
   if (line !== undefined || code.startsWith('23')) {
     const place = { line, column: labelOf(columns, column), value: value && shortened(value, 40) };
-    return { text: words.badRow(place, flawOf(words, columns, error)), retries: false };
+    return { text: words.badRow(place, problemText(words, columns, error)), retries: false };
   }
   if (code === '08007') return { text: words.outcomeUnknown, retries: true };
   if (code === '53300') return { text: words.busy, retries: true };

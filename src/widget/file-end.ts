@@ -1,4 +1,4 @@
-// A file's last rows as they will be stored, and the questions that they raise.
+// Previews a file's last rows as they will be stored, and finds the questions that they raise, such as about a footer.
 import { readLast, typedRows } from '../codec/preview.js';
 import { reopen } from '../codec/reopen.js';
 import { type BadRow, isBad, type Part } from '../formats/table.js';
@@ -22,8 +22,8 @@ async function readTypedEnd(
   destination: Destination,
   signal: AbortSignal,
 ): Promise<FileEnd> {
-  const { told, lead, targets, zone, fields, preview } = reading;
-  const { blob, dialect } = await endOf(file, { encoding: reading.dialect.encoding, header: true, ...told });
+  const { importDialect, lead, targets, zone, fields, preview } = reading;
+  const { blob, dialect } = await endOf(file, { encoding: reading.dialect.encoding, header: true, ...importDialect });
   const { matcher, typing } = typingFor(destination, [...new Array(lead).fill(null), ...targets], zone);
   // An import reads the last rows in the styles that the first have shown.
   const settled = new Map(fields.filter(({ spelling }) => spelling && !isOpen(spelling)).map((one) => [one.cell, one]));
@@ -37,11 +37,11 @@ async function readTypedEnd(
     const rows = previewRows(last, hints.questions, reading, destination);
     if (blob === file) {
       const questions = hints.questions.filter(
-        ({ option }) => told[option as 'header'] === undefined || option === 'skipFooter',
+        ({ option }) => importDialect[option as 'header'] === undefined || option === 'skipFooter',
       );
       return { rows: rows.filter(({ line }) => line > (preview.at(-1)?.line ?? 0)), questions };
     }
-    // Without the rows above, only what ends the file can be judged, and no line has a number.
+    // Without the rows above, only what ends the file can be checked, and no line has a number.
     const footers = hints.questions.filter(({ option, choices }) => option === 'skipFooter' && choices.length > 1);
     return { rows, questions: footers.map((question) => ({ ...question, line: undefined, secondTable: undefined })) };
   });

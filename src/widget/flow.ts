@@ -1,23 +1,23 @@
-// The steps that a person takes, and the state between them. It knows nothing of how that is drawn.
+// The widget's state machine: choosing, reading, reviewing, sending and done. views/ draws it.
 import { untilAborted } from '../base/async.js';
 import { CopyError, messageOf } from '../base/error.js';
 import type { Progress } from '../transfer/options.js';
 import type { Completion, UploadSettings } from './api.js';
 import { type Corrections, NO_CORRECTIONS, withRound } from './corrections.js';
 import { type Column, type Destination, describe, labelled, NO_TERMS, templateOf } from './destination.js';
-import type { Suspect } from './doubts.js';
 import { isOfRow } from './explain.js';
 import { Memory } from './memory.js';
 import type { Choices } from './reading.js';
 import { Review } from './review.js';
 import { type Done, hasUnstoredWork, needsWholeFile, run, type Sending, sendingStep } from './run.js';
+import type { EarlierFile } from './spelling-questions.js';
 import type { Words } from './words.js';
 
 export interface FlowHost {
   readonly settings: UploadSettings;
   words(): Words;
   changed(): void;
-  tell(name: 'progress' | 'error' | 'complete', detail: Progress | CopyError | Completion): void;
+  emit(name: 'progress' | 'error' | 'complete', detail: Progress | CopyError | Completion): void;
   save(file: File): void;
   confirm(question: string): boolean;
 }
@@ -31,7 +31,7 @@ export type Notice =
 const SECOND_LOOK_MS = 100;
 const COLUMNS_FRESH_MS = 60_000;
 const TICK_MS = 1000;
-const SUSPECT_ROWS = 200;
+const EARLIER_FILE_ROWS = 200;
 
 export class Flow {
   step: Step = { name: 'choosing' };
@@ -44,7 +44,7 @@ export class Flow {
   readonly #memory = new Memory();
   #destination: Destination = { columns: [], terms: NO_TERMS };
   #work = new AbortController();
-  #suspect: Suspect | undefined;
+  #earlierFile: EarlierFile | undefined;
   #expected: { destination: Promise<Destination | undefined>; at: number } | undefined;
 
   constructor(host: FlowHost) {
@@ -70,7 +70,7 @@ export class Flow {
     this.#host.changed();
   }
 
-  /** Ends the work before it. After a failure, `fallback` is where the person finds themselves. */
+  /** Aborts any earlier work, and runs `work`. After a failure, the widget returns to the step `fallback`. */
   async #attempt(work: (signal: AbortSignal) => Promise<void>, fallback: Step, retry: () => void): Promise<void> {
     this.#work.abort();
     const current = new AbortController();
@@ -88,7 +88,7 @@ export class Flow {
       const notice = { error, retry, wasCancelled: current.signal.aborted };
       if (sent?.raise(error)) this.#set({ step: { name: 'reviewing', review: sent }, notice: { said: 'askedLate' } });
       else this.#set({ step: fallback, notice, mayBeStored: this.mayBeStored || error.code === '08007' });
-      this.#host.tell('error', error);
+      this.#host.emit('error', error);
     }
   }
 
@@ -97,7 +97,7 @@ export class Flow {
     return expected && performance.now() - expected.at < COLUMNS_FRESH_MS ? expected.destination : undefined;
   }
 
-  /** A person takes seconds to find their file, in which the table's columns can come. */
+  /** Prefetches the table's columns while the person is finding their file. */
   expectFile(): void {
     if (this.#freshDestination) return;
     const destination = describe(this.#host.settings, AbortSignal.timeout(COLUMNS_FRESH_MS)).catch(() => undefined);
@@ -123,8 +123,8 @@ export class Flow {
       const destination = await this.#takeDestination(signal);
       this.#destination = destination;
       const { gateway = '', table = '' } = this.#host.settings;
-      const surroundings = { destination, memory: this.#memory, place: { gateway, table }, suspect: this.#suspect };
-      const review = new Review(file, surroundings, { dialect });
+      const context = { destination, memory: this.#memory, place: { gateway, table }, earlierFile: this.#earlierFile };
+      const review = new Review(file, context, { dialect });
       await review.read(signal, false);
       this.#set({ step: { name: 'reviewing', review } });
       // The preview is up. What lies further down may still raise a question.
@@ -175,22 +175,22 @@ export class Flow {
     const host = this.#host;
     const step = sendingStep(dryRun, review.file.size);
     this.#set({ step });
-    // A server that has gone silent sends nothing by which to redraw.
+    // Redraws on a timer too, since a stalled server sends no progress.
     const ticking = setInterval(() => host.changed(), TICK_MS);
     function onProgress(progress: Progress): void {
       host.changed();
-      host.tell('progress', progress);
+      host.emit('progress', progress);
     }
     const job = { settings: host.settings, corrections, step, onError, signal, onProgress };
     const done = await run(review, job).finally(() => clearInterval(ticking));
     const { badRows, result } = done;
-    const rows = badRows.rows.slice(0, SUSPECT_ROWS).map((row) => badRows.cellsOf(row));
+    const rows = badRows.rows.slice(0, EARLIER_FILE_ROWS).map((row) => badRows.cellsOf(row));
     if (this.step === step) {
-      this.#suspect = { names: badRows.reading.names, spelling: badRows.reading.dialect, rows };
+      this.#earlierFile = { names: badRows.reading.names, spelling: badRows.reading.dialect, rows };
       this.#set({ step: done, mayBeStored: this.mayBeStored && dryRun });
       if (signal.aborted && !dryRun) this.#set({ notice: { said: 'cancelledTooLate' } });
     }
-    host.tell('complete', { result, fileName: review.file.name, dryRun });
+    host.emit('complete', { result, fileName: review.file.name, dryRun });
   }
 
   send(dryRun: boolean): void {

@@ -1,4 +1,4 @@
-// The mark in a download of bad rows, by which it is known when it comes back.
+// Writes and reads the mark that identifies a download of bad rows, when a person has corrected it and drops it again.
 //
 //   Line | Problem [v2 dmy comma] | Article | Price      | From
 //   6    | Price: Not a number    | 00422   | on request | 01/05/2024

@@ -20,15 +20,15 @@ export function matchByName(names: readonly string[], columns: readonly Column[]
     return { name, matches: (text: string) => own.some((find) => find(text) !== undefined) };
   });
   const found = names.map((text) => {
-    const [only, rival] = finders.filter(({ matches }) => matches(text));
-    return (rival ? spellings.get(findExactly(text) ?? '') : only?.name) ?? null;
+    const [only, second] = finders.filter(({ matches }) => matches(text));
+    return (second ? spellings.get(findExactly(text) ?? '') : only?.name) ?? null;
   });
   // Of several headings for one column, its label or its name wins over an alias, and then the first.
   const winners = columns.map(({ name, label }) => {
-    const rivals = [...found.keys()].filter((index) => found[index] === name);
+    const candidates = [...found.keys()].filter((index) => found[index] === name);
     const spelledAs = (spelling: string) =>
-      rivals.find((index) => nameFinder([spelling])(names[index] ?? '') !== undefined);
-    return rivals.length > 1 ? (spelledAs(label) ?? spelledAs(name) ?? rivals[0]) : rivals[0];
+      candidates.find((index) => nameFinder([spelling])(names[index] ?? '') !== undefined);
+    return candidates.length > 1 ? (spelledAs(label) ?? spelledAs(name) ?? candidates[0]) : candidates[0];
   });
   return found.map((column, index) => (winners.includes(index) ? column : null));
 }
@@ -42,6 +42,6 @@ const folded = (text: string) =>
 
 /** The one choice that differs from the value only in case and spacing. */
 export function likelyChoice(value: string, choices: readonly string[] = []): string | undefined {
-  const [only, rival] = choices.filter((choice) => folded(choice) === folded(value));
-  return rival === undefined ? only : undefined;
+  const [only, second] = choices.filter((choice) => folded(choice) === folded(value));
+  return second === undefined ? only : undefined;
 }

@@ -1,2 +1,2 @@
-// What a server gets when it renders a page that imports the widget. The browser defines the element.
+// An empty module, which stands in for the widget during server-side rendering. Only a browser defines the element.
 export {};

@@ -18,14 +18,16 @@ export function pastedTable(text: string): { content: string; dialect: FileDiale
   const lines = text.split(/[\r\n]+/).filter(Boolean);
   const isEachLineRow = new Set(lines.map((line) => line.split('\t').length)).size === 1;
   function isQuoted(cell: string): boolean {
-    const [hasBreak, hasTab] = [/[\r\n]/.test(cell), cell.includes('\t')];
+    const hasBreak = /[\r\n]/.test(cell);
+    const hasTab = cell.includes('\t');
     if (hasBreak) return !hasTab && !isEachLineRow;
     // Some spreadsheets do quote a cell that begins with a quote.
     return hasTab ? !isEachLineRow : /^""".*"$/.test(cell);
   }
   let content = '';
   for (let at = 0; at < text.length; ) {
-    const [whole, raw] = [matchAt(CELL, text, at), matchAt(RAW_CELL, text, at)];
+    const whole = matchAt(CELL, text, at);
+    const raw = matchAt(RAW_CELL, text, at);
     const isKept = isQuoted(whole);
     const cell = isKept ? whole : raw;
     content += isKept || !cell.includes('"') ? cell : `"${cell.replaceAll('"', '""')}"`;

@@ -8,13 +8,13 @@ import { spellsNull } from '../schema/spelling.js';
 import type { Column, Destination } from './destination.js';
 import type { Targets } from './memory.js';
 
-type Flaw = Pick<Problem, 'code' | 'line' | 'column'> & { message: string };
+type PreviewProblem = Pick<Problem, 'code' | 'line' | 'column'> & { message: string };
 
 export interface PreviewCell {
   text: string | null;
   stored: string | null;
-  problem?: Flaw | undefined;
-  /** It would be stored, but is unlikely to be what the person means. This names the word that says why. */
+  problem?: PreviewProblem | undefined;
+  /** It would be stored, but is unlikely to be what the person means. The value is the key in `words` that says why. */
   caution?: 'mayBeTotal' | 'mayBeMissing' | 'mayBeShortened' | undefined;
 }
 
@@ -22,13 +22,13 @@ export interface PreviewCell {
 export interface PreviewRow {
   line: number;
   cells?: PreviewCell[] | undefined;
-  problem?: Flaw | undefined;
+  problem?: PreviewProblem | undefined;
 }
 
 /** How a spreadsheet shows a code of twelve digits or more, and then saves it as CSV. */
 const SHORTENED = /^\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)$/;
 
-/** What the grant computes from a cell, the cell itself need not look like. */
+/** The columns to preview against. One that the grant computes counts as text, as its cell need not fit its type. */
 export const targetOf = ({ columns }: Destination): Column[] =>
   columns.map((column) => (column.derived ? { ...column, type: 'text' } : column));
 
@@ -60,14 +60,19 @@ export function typingFor(
   };
 }
 
-const flawFrom = ({ code, reason, line, column }: Problem): Flaw => ({ code, message: reason, line, column });
+const previewProblem = ({ code, reason, line, column }: Problem): PreviewProblem => ({
+  code,
+  message: reason,
+  line,
+  column,
+});
 
 function cellOf({ values, problems }: TypedRow, text: string | null, column: Column | undefined): PreviewCell {
   if (!column) return { text, stored: text };
   const { name, type, baseType = type, required, derived, choices } = column;
   const stored = values.has(name) ? (values.get(name) ?? null) : text;
   const problem = problems.find((one) => one.column === name);
-  if (problem) return { text, stored, problem: flawFrom(problem) };
+  if (problem) return { text, stored, problem: previewProblem(problem) };
   if (derived) return { text, stored };
   if (stored === null)
     return { text, stored, problem: required ? { code: '23502', message: '', column: name } : undefined };
@@ -86,7 +91,7 @@ export function previewRows(
   const total = questions.find(({ option, secondTable }) => option === 'skipFooter' && secondTable === undefined);
   return rows.map((row) => {
     const { line, cells: texts, problems } = row;
-    if (!texts) return { line, problem: problems[0] && flawFrom(problems[0]) };
+    if (!texts) return { line, problem: problems[0] && previewProblem(problems[0]) };
     const cells = columns.map((column, at) => cellOf(row, texts[lead + at] ?? null, column));
     const label = line === total?.line && cells.find(({ text }) => text);
     if (label) Object.assign(label, { problem: undefined, caution: 'mayBeTotal' });

@@ -1,10 +1,12 @@
-// React sets no property and no listener on a custom element that it finds in a server-rendered page, and a server can
-// write neither an object nor a function into HTML. But React does leave the element's props on it, and we take them from there.
+// Makes the element work in a page that React renders on the server.
+//
+// React sets no property and no listener on a custom element that it hydrates, and HTML can carry neither objects nor
+// functions. But React does leave the props on the element, and we take them from there.
 
 const PROPERTIES = ['headers', 'connection', 'fields', 'words'];
 const EVENTS = ['progress', 'error', 'complete'];
 
-/** False while React has not come to the element, if it ever will. */
+/** Returns false if React has not hydrated the element, which it may never do. */
 export function adoptReactProps(element: HTMLElement): boolean {
   const own = element as unknown as Record<string, unknown>;
   const key = Object.keys(element).find((name) => name.startsWith('__reactProps$'));

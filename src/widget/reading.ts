@@ -1,4 +1,5 @@
-// How a file will be read into the table, given what the person has chosen so far.
+// Works out how a file will be read into the table, given what the person has chosen so far: its dialect, its column
+// matches, its preview and its open questions.
 import { CopyError } from '../base/error.js';
 import { withoutUndefined } from '../base/objects.js';
 import type { Warning } from '../base/warnings.js';
@@ -8,13 +9,13 @@ import type { FileDialect } from '../formats/file-dialect.js';
 import type { SchemaField } from '../formats/table.js';
 import type { Question } from '../schema/question.js';
 import type { Column, Destination } from './destination.js';
-import { doubtsOf, type Suspect } from './doubts.js';
 import { footerLines } from './file-tail.js';
 import { type Mark, OWN_COLUMNS, readMark } from './marked-file.js';
 import { matchByName } from './matching.js';
 import type { Targets } from './memory.js';
 import { type PreviewRow, previewRows, targetOf, typingFor } from './preview-rows.js';
 import { readShape, type Shape } from './shape.js';
+import { type EarlierFile, spellingQuestions } from './spelling-questions.js';
 
 /** What a question can settle: the dialect, and the import's `zone`. */
 type Answers = FileDialect & { zone?: string | undefined };
@@ -29,15 +30,17 @@ export interface Choices {
 export interface Reading {
   /** What was detected or chosen, to show. */
   dialect: Answers;
-  /** What the import is told. It settles the rest as the preview did, and sees further. */
-  told: FileDialect;
-  /** The person's, where the grant has none. */
+  /**
+   * The dialect that the import is given. The import detects the rest as the preview did, but from more of the file.
+   */
+  importDialect: FileDialect;
+  /** The time zone that the person chose, if the grant has none. */
   zone: string | undefined;
   /** How many columns at the start are the widget's own. The lists below leave them out. */
   lead: number;
   /** Set for a download of bad rows. */
   mark: Mark | undefined;
-  /** Empty where the file has no name. */
+  /** The file's headings. A column without one has an empty string. */
   names: string[];
   targets: Targets;
   matchedBy: 'hand' | 'memory' | 'name';
@@ -61,17 +64,17 @@ export interface ReadingJob {
   file: File;
   destination: Destination;
   choices: Choices;
-  suspect: Suspect | undefined;
+  earlierFile: EarlierFile | undefined;
   recall(names: readonly string[]): Targets | undefined;
   signal: AbortSignal;
-  /** Whether to look far down the file for a first accent. */
+  /** Whether to look far down the file for the first byte that is not ASCII, which shows the encoding. */
   thorough: boolean;
 }
 
-/** These depend on the rows, and the others on the file's shape. */
+/** Whether a question is about the file's rows, and not about its shape. */
 const isOfRows = ({ option }: Question) => ['decimal', 'dateOrder', 'firstYear', 'zone', 'skipFooter'].includes(option);
 
-/** A lone row that may be data as well as names is left for the person to judge. */
+/** A lone row that may be data as well as names is left for the person to decide. */
 function hasNoRows({ names, firstLine, questions }: Shape, target: readonly Column[]): boolean {
   if (names.length === 0) return true;
   if (firstLine !== undefined) return false;
@@ -81,10 +84,12 @@ function hasNoRows({ names, firstLine, questions }: Shape, target: readonly Colu
   return !mayBeData || !questions.some(({ option }) => option === 'header');
 }
 
-/** A reader adds the rows that it doubts to the lines that it was told to leave out. */
-export function footerInRows(question: Question, told: FileDialect, { dialect }: Choices): Question {
+/**
+ * Converts the choices of a `skipFooter` question from lines, which a reader counts, to rows, which a person counts.
+ */
+export function footerInRows(question: Question, importDialect: FileDialect, { dialect }: Choices): Question {
   if (question.option !== 'skipFooter') return question;
-  const surplus = (told.skipFooter ?? 0) - (dialect.skipFooter ?? 0);
+  const surplus = (importDialect.skipFooter ?? 0) - (dialect.skipFooter ?? 0);
   return { ...question, choices: question.choices.map((lines) => lines && Number(lines) - surplus) };
 }
 
@@ -99,7 +104,8 @@ function findMissing({ columns, terms }: Destination, targets: Targets): Pick<Re
 }
 
 function chooseTargets(job: ReadingJob, names: string[], hasHeader: boolean): Pick<Reading, 'targets' | 'matchedBy'> {
-  const [{ columns }, { targets }] = [job.destination, job.choices];
+  const { columns } = job.destination;
+  const { targets } = job.choices;
   if (targets?.length === names.length) return { targets, matchedBy: 'hand' };
   if (!hasHeader) return { targets: names.map((_, index) => columns[index]?.name ?? null), matchedBy: 'name' };
   const byName = matchByName(names, columns);
@@ -128,30 +134,34 @@ export async function readFile(job: ReadingJob): Promise<Reading> {
   if (isEmpty && !hasSheets) throw new CopyError('the file has no rows', { code: 'EMPTY_SOURCE' });
 
   const mark = readMark(shape.names);
-  // Told to the import, these would pass for the person's word: one column's style would settle all the others,
-  // and the usual quote would excuse stray ones.
+  // These detected settings are not passed to the import, which would take them for the person's choice: one column's
+  // style would apply to all the others, and an explicit quote would excuse stray ones.
   const { encoding, decimal: _d, dateOrder: _o, quote, ...found } = shape.dialect;
-  const told: Answers = {
+  const importDialect: Answers = {
     ...found,
     ...(quote && quote !== '"' && { quote }),
     ...(mark && { ...mark.spelling, header: true }),
     ...given,
   };
-  const hasHeader = told.header !== false;
+  const hasHeader = importDialect.header !== false;
   const lead = mark && hasHeader ? OWN_COLUMNS : 0;
   const names = shape.names.slice(lead);
   const { targets, matchedBy } = chooseTargets(job, names, hasHeader);
   const { matcher, typing } = typingFor(destination, withLead(lead, targets), zone);
   const readRows = () =>
-    reopen(file, { dialect: { encoding, header: hasHeader, ...told }, matcher, signal }, async (open, hints) => {
-      const { rows, fields } = await readAsTyped(open, hints, typing);
-      open.finish();
-      return { rows, fields, dialect: open.dialect, questions: hints.questions, warnings: hints.warnings.list() };
-    });
+    reopen(
+      file,
+      { dialect: { encoding, header: hasHeader, ...importDialect }, matcher, signal },
+      async (open, hints) => {
+        const { rows, fields } = await readAsTyped(open, hints, typing);
+        open.finish();
+        return { rows, fields, dialect: open.dialect, questions: hints.questions, warnings: hints.warnings.list() };
+      },
+    );
   let typed = await readRows();
   // The import knows no labels or aliases, and so may take a first row of words for more of the headings.
-  if (shape.firstLine !== undefined && told.header && typed.rows[0]?.line !== shape.firstLine) {
-    Object.assign(told, { header: false, skipLines: shape.firstLine - 1 }, granted);
+  if (shape.firstLine !== undefined && importDialect.header && typed.rows[0]?.line !== shape.firstLine) {
+    Object.assign(importDialect, { header: false, skipLines: shape.firstLine - 1 }, granted);
     typed = await readRows();
   }
 
@@ -159,8 +169,16 @@ export async function readFile(job: ReadingJob): Promise<Reading> {
   const ofShape = shape.questions.filter((one) => !isOfRows(one) && (!isEmpty || one.option === 'sheet'));
   const preview = previewRows(typed.rows, typed.questions, { lead, targets }, destination);
   const reading: Reading = {
-    dialect: { encoding, decimal, dateOrder, quote, ...told, header: shape.dialect.header, skipLines: found.skipLines },
-    told,
+    dialect: {
+      encoding,
+      decimal,
+      dateOrder,
+      quote,
+      ...importDialect,
+      header: shape.dialect.header,
+      skipLines: found.skipLines,
+    },
+    importDialect,
     zone,
     lead,
     mark: lead ? mark : undefined,
@@ -171,13 +189,16 @@ export async function readFile(job: ReadingJob): Promise<Reading> {
     rows: preview.flatMap(({ cells }) => (cells ? [cells.map(({ text }) => text)] : [])),
     fields: typed.fields,
     isEmpty,
-    questions: [...ofShape, ...typed.questions.filter(isOfRows).map((one) => footerInRows(one, told, choices))],
+    questions: [
+      ...ofShape,
+      ...typed.questions.filter(isOfRows).map((one) => footerInRows(one, importDialect, choices)),
+    ],
     warnings: [...new Map([...shape.warnings, ...typed.warnings].map((one) => [one.code, one])).values()],
     ...findMissing(destination, targets),
   };
-  for (const doubt of doubtsOf(reading, target, !!mark, job.suspect)) {
-    reading.questions.push(doubt);
-    reading.dialect[doubt.option] = undefined;
+  for (const question of spellingQuestions(reading, target, !!mark, job.earlierFile)) {
+    reading.questions.push(question);
+    reading.dialect[question.option] = undefined;
   }
   return reading;
 }

@@ -1,4 +1,4 @@
-// The rows of a download that has come back.
+// Checks the rows of a download of bad rows that a person has dropped again.
 import { unescapeFormula } from '../formats/formulas.js';
 import type { BadRecord, Entries, Entry, Row } from '../formats/typed-rows/entries.js';
 import { OWN_COLUMNS, UNREADABLE } from './marked-file.js';
@@ -6,8 +6,8 @@ import type { Reading } from './reading.js';
 
 const SHEET_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
 
-/** In a download, what made a row bad may look like plain text. It stays bad until the person has seen to it. */
-function stillBad(row: Row, { names, targets, mark, told }: Reading): Row | BadRecord {
+/** In a download, what made a row bad may look like plain text. It stays bad until the person has corrected it. */
+function stillBad(row: Row, { names, targets, mark, importDialect }: Reading): Row | BadRecord {
   const { line, text } = row;
   const isStored = (at: number) => !!targets[at - OWN_COLUMNS];
   const cell = row.cells.findIndex((one, at) => isStored(at) && one?.includes(UNREADABLE));
@@ -21,7 +21,7 @@ function stillBad(row: Row, { names, targets, mark, told }: Reading): Row | BadR
   }
   const errors = row.cells.flatMap((one, at) => (SHEET_ERROR.test(one ?? '') ? at : []));
   // The destination takes the apostrophes off only where it is told to.
-  const cells = mark?.version === 1 && !told.formulasEscaped ? row.cells.map(unescapeFormula) : row.cells;
+  const cells = mark?.version === 1 && !importDialect.formulasEscaped ? row.cells.map(unescapeFormula) : row.cells;
   return { ...row, cells, flawed: [...row.flawed, ...errors] };
 }
 

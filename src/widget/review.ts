@@ -1,12 +1,12 @@
-// One file before its import: what the person has chosen for it, and how it then reads.
+// The state of the review step: one file, the person's choices for it, and how it reads under those choices.
 import type { CopyError } from '../base/error.js';
 import type { Question } from '../schema/question.js';
 import type { Destination } from './destination.js';
-import type { Suspect } from './doubts.js';
 import { type FileEnd, readEnd } from './file-end.js';
 import type { Memory, Place, Targets } from './memory.js';
 import { type Choices, footerInRows, type Reading, readFile } from './reading.js';
 import { readTop, type TopRow } from './shape.js';
+import type { EarlierFile } from './spelling-questions.js';
 
 /** In the order in which they are shown and asked. */
 export const OPTIONS = ['encoding', 'delimiter', 'header', 'skipLines', 'skipFooter', 'dateOrder', 'decimal'] as const;
@@ -17,11 +17,11 @@ export const SECOND_TABLE = Symbol('the second table');
 
 export type Answer = string | number | boolean | typeof SECOND_TABLE;
 
-export interface Surroundings {
+export interface ReviewContext {
   destination: Destination;
   memory: Memory;
   place: Omit<Place, 'headings'>;
-  suspect: Suspect | undefined;
+  earlierFile: EarlierFile | undefined;
 }
 
 export class Review {
@@ -35,20 +35,20 @@ export class Review {
   /** The questions that an import has raised, further down than the preview looks. */
   #raised: Question[] = [];
   #isThorough = false;
-  /** Those that `reading` shows. */
+  /** The choices that `reading` was made with. */
   #readChoices: Choices;
   /** The matches from before the person began on one column. */
   #matching: { index: number; before: Targets } | undefined;
 
   constructor(
     readonly file: File,
-    readonly surroundings: Surroundings,
+    readonly context: ReviewContext,
     public choices: Choices,
   ) {
     this.#readChoices = choices;
   }
 
-  /** The reading is behind the choices. */
+  /** Whether the choices have changed since the file was last read. */
   get isStale(): boolean {
     return this.choices !== this.#readChoices;
   }
@@ -59,9 +59,10 @@ export class Review {
     return reading.questions.length + reading.missing.length === 0 && reading.targets.some(Boolean) && !reading.isEmpty;
   }
 
-  /** As chosen, even while the reading is behind. */
+  /** The chosen targets, even while the reading is stale. */
   get targets(): Targets {
-    const [chosen, read = []] = [this.choices.targets, this.reading?.targets];
+    const chosen = this.choices.targets;
+    const read = this.reading?.targets ?? [];
     return chosen?.length === read.length ? chosen : read;
   }
 
@@ -71,29 +72,33 @@ export class Review {
   }
 
   async read(signal: AbortSignal, thorough = true): Promise<void> {
-    const { file, choices, surroundings } = this;
-    const { memory, place } = surroundings;
+    const { file, choices, context } = this;
+    const { memory, place } = context;
     const recall = (headings: readonly string[]) => memory.recall({ ...place, headings });
-    const reading = await readFile({ ...surroundings, file, choices, recall, signal, thorough });
+    const reading = await readFile({ ...context, file, choices, recall, signal, thorough });
     const top = await readTop(file, reading.dialect, signal);
     signal.throwIfAborted();
-    [this.reading, this.top, this.end, this.#readChoices, this.#isThorough] = [reading, top, [], choices, thorough];
+    this.reading = reading;
+    this.top = top;
+    this.end = [];
+    this.#readChoices = choices;
+    this.#isThorough = thorough;
     this.#ask(reading, this.#raised);
     if (reading.matchedBy === 'hand') this.#remember(reading.targets);
   }
 
-  /** For when the preview is up: looks for a first accent far down, and reads the file's end. */
+  /** For when the preview is up: checks the encoding further down, and reads the file's end. */
   async readFurther(signal: AbortSignal): Promise<void> {
     if (!this.#isThorough && this.reading?.dialect.format === 'csv') await this.read(signal);
     const { reading } = this;
     if (!reading) return;
-    const end = await readEnd(this.file, reading, this.surroundings.destination, signal);
+    const end = await readEnd(this.file, reading, this.context.destination, signal);
     signal.throwIfAborted();
     if (reading !== this.reading) return;
     this.end = end.rows;
     this.#ask(
       reading,
-      end.questions.map((question) => footerInRows(question, reading.told, this.#readChoices)),
+      end.questions.map((question) => footerInRows(question, reading.importDialect, this.#readChoices)),
     );
   }
 
@@ -101,15 +106,15 @@ export class Review {
   raise({ question, line }: CopyError): boolean {
     const { reading } = this;
     if (!question || !reading || !this.#canAnswer(question)) return false;
-    const raised = footerInRows({ line, ...question }, reading.told, this.choices);
+    const raised = footerInRows({ line, ...question }, reading.importDialect, this.choices);
     this.#raised.push(raised);
     this.#ask(reading, [raised]);
     return true;
   }
 
-  /** The grant would overrule an answer. */
+  /** False if the grant fixes the option, and so would overrule an answer. */
   #canAnswer({ option }: Question): boolean {
-    const { terms } = this.surroundings.destination;
+    const { terms } = this.context.destination;
     return ({ zone: terms.zone, ...terms.dialect } as Choices['dialect'])[option] === undefined;
   }
 
@@ -141,11 +146,10 @@ export class Review {
     this.answer(question.option, answer === SECOND_TABLE ? undefined : answer);
   }
 
-  /** Only headings tell one kind of file from another. */
+  /** Remembers the matches only for a file with a header, since its headings are the key. */
   #remember(targets: Targets | undefined): void {
-    const { reading, surroundings } = this;
-    if (reading?.dialect.header === true)
-      surroundings.memory.keep({ ...surroundings.place, headings: reading.names }, targets);
+    const { reading, context } = this;
+    if (reading?.dialect.header === true) context.memory.keep({ ...context.place, headings: reading.names }, targets);
   }
 
   /** Back to the choices that could be read. */
@@ -158,7 +162,7 @@ export class Review {
     const { [option]: _, ...others } = this.choices.dialect;
     const targets = this.reading?.matchedBy === 'memory' ? this.targets : this.choices.targets;
     this.#matching = undefined;
-    // Another table, or other cells, may not raise them.
+    // These options change which rows or cells are read, so an import's earlier questions may no longer apply.
     const keepsRows = !['sheet', 'skipLines', 'skipFooter', 'delimiter'].includes(option);
     this.#raised = this.#raised.filter((question) => keepsRows && question.option !== option);
     // What was said of one sheet does not hold for another.

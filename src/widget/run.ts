@@ -1,4 +1,4 @@
-// One import or check, from its start to what it found.
+// Runs one import or check (a dry run), and collects its progress, its bad rows and its skipped rows.
 import type { ImportResult, Skip } from '../transfer/import/options.js';
 import type { Progress } from '../transfer/options.js';
 import type { UploadSettings } from './api.js';
@@ -24,7 +24,7 @@ export interface Done {
   dryRun: boolean;
   result: ImportResult;
   review: Review;
-  /** Those that the file was sent with. */
+  /** The corrections that the file was sent with. */
   corrections: Corrections;
   badRows: BadRows;
   /** The bad rows for which the page had no room, without their text. */
@@ -64,9 +64,10 @@ function progressListener(
   ofFile: Pick<Progress, 'bytes' | 'totalBytes'>,
 ): (progress: Progress) => void {
   let shownAt = -Infinity;
-  return (told) => {
-    const progress = told.totalBytes === undefined ? { ...told, ...ofFile } : told;
-    const [now, before] = [performance.now(), step.progress];
+  return (reported) => {
+    const progress = reported.totalBytes === undefined ? { ...reported, ...ofFile } : reported;
+    const now = performance.now();
+    const before = step.progress;
     if (progress.bytes > before.bytes || progress.rows > before.rows) step.movedAt = now;
     // The rate is that of the sending, and not of what came before it.
     if (before.bytes === 0 && progress.bytes === 0) step.startedAt = now;
@@ -79,18 +80,20 @@ function progressListener(
 
 export async function run(review: Review, job: RunJob): Promise<Done> {
   const { settings, corrections, step, onError, signal } = job;
-  const { file, surroundings } = review;
-  const { columns, terms } = surroundings.destination;
+  const { file, context } = review;
+  const { columns, terms } = context.destination;
   const { values } = corrections;
   const read = review.reading as Reading;
-  const reading = values ? { ...read, told: { ...read.told, values } } : read;
+  const reading = values ? { ...read, importDialect: { ...read.importDialect, values } } : read;
   const badRows = new BadRows(reading, columns);
   const overflow: BadRow[] = [];
   const ofFile = { bytes: 0, totalBytes: file.size };
   const skipped: Done['skipped'] = [];
   const options = {
     // The grant's own fields are not a caller's to send.
-    dialect: Object.fromEntries(Object.entries(reading.told).filter(([name]) => !Object.hasOwn(terms.dialect, name))),
+    dialect: Object.fromEntries(
+      Object.entries(reading.importDialect).filter(([name]) => !Object.hasOwn(terms.dialect, name)),
+    ),
     columns: withLead(reading.lead, reading.targets),
     zone: reading.zone,
     // A check is for finding every problem.
@@ -119,7 +122,7 @@ export async function run(review: Review, job: RunJob): Promise<Done> {
 
 /** After a check nothing is stored yet, and an import that replaces the stored rows must have all of them again. */
 export const needsWholeFile = ({ dryRun, review }: Done): boolean =>
-  dryRun || !!review.surroundings.destination.terms.replaces;
+  dryRun || !!review.context.destination.terms.replaces;
 
 export const canCorrect = (done: Done): boolean => done.badRows.isComplete || needsWholeFile(done);
 

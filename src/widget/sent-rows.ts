@@ -1,4 +1,4 @@
-// A file's rows as the widget reads them itself: to correct them, to download some, or to load a download again.
+// Reads a file's rows in the browser, to apply corrections, to download the bad rows, or to import such a download.
 import type { Entries, Entry } from '../formats/typed-rows/entries.js';
 import { writeTypedRows } from '../formats/typed-rows/writer.js';
 import type { BinarySource } from '../input/source.js';
@@ -16,16 +16,19 @@ export function entriesOf(
   signal: AbortSignal,
 ): Entries {
   const reading = review.reading as Reading;
-  const options = { dialect: reading.told, columns: withLead(reading.lead, reading.targets), lines: corrections.only };
-  const entries = corrected(
-    readForTable(source, review.surroundings.destination, options, signal),
-    corrections,
-    reading,
-  );
+  const options = {
+    dialect: reading.importDialect,
+    columns: withLead(reading.lead, reading.targets),
+    lines: corrections.only,
+  };
+  const entries = corrected(readForTable(source, review.context.destination, options, signal), corrections, reading);
   return reading.mark ? asDownload(entries, reading) : entries;
 }
 
-/** A few rows go under the styles that the whole file has settled, and the warnings about the others are left out. */
+/**
+ * Collects the selected rows, and puts the styles of the whole file before them. The file's warnings are dropped, since
+ * they may be about other rows.
+ */
 async function gathered(entries: Entries): Promise<Entry[]> {
   const rows: Entry[] = [];
   const opening: Entry[] = [];
@@ -39,7 +42,10 @@ async function gathered(entries: Entries): Promise<Entry[]> {
   return [...opening, ...rows, { type: 'end', warnings: [] }];
 }
 
-/** Rows that go alone are found first, so that the destination does not wait while a long file is searched. */
+/**
+ * If only some rows are sent, they are collected first, so that the destination does not wait while a long file is
+ * searched.
+ */
 export async function typedRowsOf(
   ...[source, review, corrections, signal]: Parameters<typeof entriesOf>
 ): Promise<BinarySource> {

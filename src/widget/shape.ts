@@ -19,9 +19,9 @@ import { oneLine } from './text.js';
 
 export interface Shape {
   dialect: FileDialect;
-  /** Empty where the file has no name. */
+  /** The file's headings. A column without one has an empty string. */
   names: string[];
-  /** That of the first record of data. */
+  /** The line of the first record of data. */
   firstLine: number | undefined;
   questions: Question[];
   warnings: Warning[];
@@ -35,7 +35,7 @@ export interface TopRow {
 interface ShapeJob {
   given: FileDialect;
   target: readonly Column[];
-  /** Whether to look far down the file for a first accent. */
+  /** Whether to look far down the file for the first byte that is not ASCII, which shows the encoding. */
   thorough: boolean;
   signal: AbortSignal;
 }

@@ -1,10 +1,10 @@
-// What the gateway's look-ups say of the values in the bad rows.
+// Asks the gateway's look-ups for near matches to the values in the bad rows.
 import { ignore, settlesWithin } from '../base/async.js';
 import { lookUpThrough } from '../upload/lookup.js';
 import type { UploadSettings } from './api.js';
 import type { BadRows } from './bad-rows.js';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** It never fails, since the import's outcome must be shown with or without suggestions. */
 export async function addSuggestions(
@@ -20,6 +20,6 @@ export async function addSuggestions(
         unknown.learn(column, await lookUpThrough(gateway, table, headers, { column, values }, stop.signal));
     }
   };
-  await settlesWithin(ask().catch(ignore), PATIENCE_MS);
+  await settlesWithin(ask().catch(ignore), TIMEOUT_MS);
   stop.abort();
 }

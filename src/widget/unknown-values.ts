@@ -19,7 +19,10 @@ export interface UnknownValue {
   sent: string | undefined;
   /** The look-up's values that it may mean. */
   near: readonly string[];
-  /** Only the gateway can say so of a look-up's value. Until it has, the value is counted but not listed. */
+  /**
+   * For a look-up, only the gateway can tell that a value is unknown. Until it has, the value is counted but not
+   * listed.
+   */
   isUnknown: boolean;
 }
 
@@ -63,16 +66,18 @@ export class UnknownValues {
     return entry?.isUnknown ? entry : undefined;
   }
 
-  /** A cell of a bad row. `isBlamed` if the row was refused for it, which is said of a row's first fault alone. */
-  add(column: Column, value: string, isBlamed: boolean): void {
+  /**
+   * Counts a cell of a bad row. `isAtFault` if the row's error names it. An error names only a row's first bad cell.
+   */
+  add(column: Column, value: string, isAtFault: boolean): void {
     const isMissing = !!column.choices && !column.derived && !column.choices.includes(value);
     const found = this.#entry(column.name, value);
-    if (!found && !isBlamed && !isMissing && column.derived !== 'lookup') return;
+    if (!found && !isAtFault && !isMissing && column.derived !== 'lookup') return;
     const unmatched = { meant: undefined, sent: undefined, near: [], isUnknown: false };
     const entry = found ?? this.#keep({ column, value, rows: 0, goodRows: 0, ...unmatched });
     entry.rows++;
     if (entry.goodRows > 0) entry.goodRows--;
-    if (!entry.isUnknown && (isBlamed || isMissing)) this.#list(entry, column.choices);
+    if (!entry.isUnknown && (isAtFault || isMissing)) this.#list(entry, column.choices);
   }
 
   #list(entry: UnknownValue, choices: readonly string[] | undefined): void {

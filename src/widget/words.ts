@@ -2,7 +2,7 @@
 import type { Warning } from '../base/warnings.js';
 import type { ImportResult } from '../transfer/import/options.js';
 import { differInYear, formatsOf, sentences } from './languages/formats.js';
-import { asSentence, type Flaw, type Reasons, wordReason } from './languages/reasons.js';
+import { asSentence, type ProblemDetails, type Reasons, reasonText } from './languages/reasons.js';
 
 const { number, count, either, all, ...formats } = formatsOf('en');
 const size = (bytes: number) => (bytes < 1000 ? count(bytes, 'byte') : formats.size(bytes));
@@ -176,7 +176,7 @@ export const ENGLISH = {
   storedValue: (text: string, _type: string) => text,
   badLine: (line: number, flaw: string) => `Line ${number(line)}: ${flaw}.`,
   flawIn: (column: string | undefined, flaw: string) => (column === undefined ? flaw : `${column}: ${flaw}`),
-  flaw: (flaw: Flaw): string => wordReason(REASONS, flaw) ?? asSentence(flaw),
+  flaw: (flaw: ProblemDetails): string => reasonText(REASONS, flaw) ?? asSentence(flaw),
 
   // Sending.
   onError: 'If a row has a problem',

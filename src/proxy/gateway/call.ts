@@ -1,4 +1,4 @@
-// One authorized request: its grant, its connection and its deadlines.
+// The state of one request to the gateway: its authorization, its database connection and its timeouts.
 import { host } from '#host';
 import { deferred, ignore, onAbort, untilAborted } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
@@ -7,8 +7,8 @@ import type { Connection } from '../../drivers/connection.js';
 import { confine } from '../../transfer/confinement.js';
 import type { FailureListener } from '../policy.js';
 import { type Access, checkGrant, type Grant } from './grant.js';
-import { LEAST_BYTES_PER_SECOND, LeastRate } from './least-rate.js';
-import { asRefusal, BUSY, gatewayFailed, type Refusal, refusal, stoppedShort } from './refusal.js';
+import { asHttpError, BUSY, gatewayFailed, type HttpError, httpError, uploadIncomplete } from './http-error.js';
+import { LeastRate, MIN_BYTES_PER_SECOND } from './least-rate.js';
 import { RequestBody } from './request-body.js';
 import { Screen } from './screen.js';
 
@@ -30,7 +30,7 @@ export class Call {
   readonly setup: GatewaySetup;
   readonly request: Request;
   readonly body: RequestBody;
-  /** For the waits in which the caller sends a file, or reads one. */
+  /** Limits how slowly the caller may send a file, or read one. */
   readonly rate: LeastRate;
   readonly table: { schema: string; name: string };
   readonly #access: Access;
@@ -38,10 +38,10 @@ export class Call {
   readonly #deadline: Watchdog;
   readonly #ended = deferred();
   readonly #listeners: (() => void)[] = [];
-  #screen: Screen | undefined;
+  #redactor: Screen | undefined;
   readonly #waits = new Set<Watchdog>();
   #connecting: Promise<Connection> | undefined;
-  #told: Refusal | undefined;
+  #httpError: HttpError | undefined;
   #ending: Promise<void> | undefined;
 
   constructor(setup: GatewaySetup, request: Request, access: Access) {
@@ -49,18 +49,20 @@ export class Call {
     this.request = request;
     this.body = new RequestBody(request, (bytes) => this.rate.moved(bytes));
     this.rate = new LeastRate(setup.idleTimeoutMs, () => {
-      const slow = `idle, or slower than ${LEAST_BYTES_PER_SECOND} bytes a second`;
+      const slow = `idle, or slower than ${MIN_BYTES_PER_SECOND} bytes a second`;
       this.abort(
-        refusal(408, 'TIMEOUT', `the caller was ${slow}, for the gateway's limit of ${setup.idleTimeoutMs} ms`),
+        httpError(408, 'TIMEOUT', `the caller was ${slow}, for the gateway's limit of ${setup.idleTimeoutMs} ms`),
       );
     });
     this.table = { schema: setup.schema, name: access.table };
     this.#access = access;
     const { totalTimeoutMs } = setup;
     this.#deadline = new Watchdog(totalTimeoutMs, () =>
-      this.abort(refusal(408, 'TIMEOUT', `the transfer took longer than the gateway's limit of ${totalTimeoutMs} ms`)),
+      this.abort(
+        httpError(408, 'TIMEOUT', `the transfer took longer than the gateway's limit of ${totalTimeoutMs} ms`),
+      ),
     );
-    host.protect(this.#ended.promise);
+    host.waitUntil(this.#ended.promise);
   }
 
   get signal(): AbortSignal {
@@ -71,12 +73,12 @@ export class Call {
     this.#stop.abort(reason);
   }
 
-  /** Ends the call when the caller hangs up. Returns the way to stop watching. */
+  /** Aborts the call if the caller disconnects. Returns a function that stops watching. */
   watchCaller(): () => void {
-    return onAbort(this.request.signal, () => this.abort(stoppedShort()));
+    return onAbort(this.request.signal, () => this.abort(uploadIncomplete()));
   }
 
-  async authorize(): Promise<{ grant: Grant; screen: Screen }> {
+  async authorize(): Promise<{ grant: Grant; redactor: Screen }> {
     const ask = async () => {
       const grant = await this.setup.authorize(this.request, { ...this.#access });
       if (grant) checkGrant(grant, this.#access);
@@ -86,25 +88,25 @@ export class Call {
       ask().catch((cause) => Promise.reject(gatewayFailed(cause, "the gateway's authorize function"))),
       this.signal,
     );
-    if (!grant) throw refusal(403, 'FORBIDDEN', `you may not ${this.#access.action} this table`);
+    if (!grant) throw httpError(403, 'FORBIDDEN', `you may not ${this.#access.action} this table`);
     this.#listeners.push(
       onAbort(grant.signal, (cause) =>
-        this.abort(refusal(503, 'CANCELLED', 'the gateway stopped the transfer', cause)),
+        this.abort(httpError(503, 'CANCELLED', 'the gateway stopped the transfer', cause)),
       ),
     );
-    this.#screen = new Screen(grant, this.#access);
-    return { grant, screen: this.#screen };
+    this.#redactor = new Screen(grant, this.#access);
+    return { grant, redactor: this.#redactor };
   }
 
   async connect(): Promise<Connection> {
     this.signal.throwIfAborted();
     const { connected, maxConcurrent } = this.setup;
     if (connected.size >= maxConcurrent)
-      throw refusal(503, BUSY, `the gateway is at its limit of ${maxConcurrent} transfers at once`);
+      throw httpError(503, BUSY, `the gateway is at its limit of ${maxConcurrent} transfers at once`);
     connected.add(this);
     this.#connecting = (async () => this.setup.connect(this.request))();
     const unreachable = (cause: unknown) =>
-      Promise.reject(refusal(503, '08001', 'the database is not available just now', cause));
+      Promise.reject(httpError(503, '08001', 'the database is not available just now', cause));
     const db = await untilAborted(this.#connecting.catch(unreachable), this.signal);
     // In a transaction, an import would be a savepoint that nobody commits.
     if (db?.inTransaction === false) return db;
@@ -112,16 +114,16 @@ export class Call {
     throw gatewayFailed(invalidOption('connect must return a Connection that is in no transaction', hint));
   }
 
-  /** A transfer's options, held to the grant and to the deadlines. */
+  /** Adds the grant's restrictions and this call's abort signal to a transfer's options. */
   bind<Options extends object>(options: Options): Options {
-    return confine({ ...options, signal: this.signal }, this.#screen as Screen);
+    return confine({ ...options, signal: this.signal }, this.#redactor as Screen);
   }
 
-  /** The transfer holds locks, so the caller has only so long to move. Returns the way to say that they did. */
+  /** Starts an idle timer, since the transfer holds locks while it waits. Returns a function that stops the timer. */
   #awaitCaller(): () => void {
     const { idleTimeoutMs } = this.setup;
     const idle = new Watchdog(idleTimeoutMs, () =>
-      this.abort(refusal(408, 'TIMEOUT', `the caller was idle for the gateway's limit of ${idleTimeoutMs} ms`)),
+      this.abort(httpError(408, 'TIMEOUT', `the caller was idle for the gateway's limit of ${idleTimeoutMs} ms`)),
     );
     this.#waits.add(idle);
     const stopListening = onAbort(this.signal, () => idle.stop());
@@ -132,23 +134,24 @@ export class Call {
     };
   }
 
-  /** The caller is slow, but at work. */
+  /** Restarts the idle timers, when the caller has shown activity. */
   touch(): void {
     for (const idle of this.#waits) idle.touch();
   }
 
+  /** Waits for something that depends on the caller, under the idle timeout. */
   fromCaller<T>(work: Promise<T>): Promise<T> {
     return untilAborted(work, this.signal).finally(this.#awaitCaller());
   }
 
-  /** The error in words for the caller. What they are not told goes to the gateway's owner. */
-  refusalFor(error: unknown): Refusal {
-    if (this.#told) return this.#told;
-    const told = this.#screen?.refusalFor(error) ?? asRefusal(error);
-    const isWithheld = told.cause ? told.status !== 400 : told.status >= 500 && told.code !== BUSY;
-    if (isWithheld) this.setup.report(told.cause ?? told, this.request);
-    this.#told = told;
-    return told;
+  /** The error as the caller may see it. A cause that is withheld from the caller goes to `onFailure`. */
+  refusalFor(error: unknown): HttpError {
+    if (this.#httpError) return this.#httpError;
+    const redacted = this.#redactor?.refusalFor(error) ?? asHttpError(error);
+    const isWithheld = redacted.cause ? redacted.status !== 400 : redacted.status >= 500 && redacted.code !== BUSY;
+    if (isWithheld) this.setup.report(redacted.cause ?? redacted, this.request);
+    this.#httpError = redacted;
+    return redacted;
   }
 
   end(): Promise<void> {
@@ -166,7 +169,7 @@ export class Call {
       .then((db) => db.close())
       .catch(ignore);
     await untilAborted(closed, this.signal).catch(ignore);
-    this.abort(stoppedShort());
+    this.abort(uploadIncomplete());
     Promise.resolve(closed).then(this.#ended.resolve);
   }
 }

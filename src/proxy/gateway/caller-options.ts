@@ -1,4 +1,5 @@
-// The few options that a stranger may choose, from a URL's query or an upload's first message.
+// Reads and checks the few options that an untrusted caller may choose, from a URL's query or an upload's first
+// message.
 import { quoted } from '../../base/error.js';
 import { DIALECT_FIELDS, TEXT_FIELDS } from '../../formats/file-dialect.js';
 import { MAX_MESSAGE_BYTES } from '../../transport/channel.js';
@@ -7,11 +8,11 @@ import {
   type CallerOptions,
   type ClientMessage,
   GRANTED_OPTIONS,
-  type Opening,
   PROTOCOL_VERSION,
   parseMessage,
+  type StartMessage,
 } from '../../upload/protocol.js';
-import { badRequest, refusal } from './refusal.js';
+import { badRequest, httpError } from './http-error.js';
 
 const isOneOf = (names: readonly string[], name: string) => names.includes(name);
 
@@ -19,7 +20,7 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const forbidden = (name: string) =>
-  refusal(403, 'FORBIDDEN_OPTION', `a caller may not choose the option ${quoted(name)}`);
+  httpError(403, 'FORBIDDEN_OPTION', `a caller may not choose the option ${quoted(name)}`);
 
 /** An export's dialect is spread among its other options, so nothing but dialect fields may pass. */
 function checkDialect(dialect: unknown): void {
@@ -27,13 +28,13 @@ function checkDialect(dialect: unknown): void {
   for (const [name, value] of Object.entries(dialect)) {
     if (!isOneOf(DIALECT_FIELDS, name)) throw forbidden(`dialect.${name}`);
     if (isOneOf(TEXT_FIELDS, name) && typeof value !== 'string') throw badRequest(`dialect.${name} must be a string`);
-    // The import checks those, and an export takes none.
+    // The import checks `values` itself, and an export ignores it.
     if (name === 'values') continue;
     if ([value].flat().some((part) => typeof part === 'object')) throw badRequest(`dialect.${name} cannot be that`);
   }
 }
 
-/** The transfers check the values. */
+/** Checks which options are given. Most of their values are checked later, by the transfer. */
 function checkCallerOptions(options: unknown = {}): CallerOptions {
   if (!isRecord(options)) throw badRequest('options must be an object');
   for (const name of Object.keys(options)) if (!isOneOf(CALLER_OPTIONS, name)) throw forbidden(name);
@@ -44,7 +45,7 @@ function checkCallerOptions(options: unknown = {}): CallerOptions {
   return options;
 }
 
-/** Text fields are as written. In the others, JSON is read as such, and a bare word is a string. */
+/** Parses a query parameter. A text field is taken as written. Any other is JSON, or else a string or a list. */
 function valueOf(name: string, text: string): unknown {
   if (isOneOf(TEXT_FIELDS, name) || name === 'zone') return text;
   try {
@@ -74,7 +75,7 @@ export function compressionInQuery({ url }: Request): 'gzip' | undefined {
   throw badRequest('compression must be gzip');
 }
 
-export function checkOpening(data: string | Uint8Array): Opening {
+export function checkStartMessage(data: string | Uint8Array): StartMessage {
   const message =
     typeof data === 'string' && data.length <= MAX_MESSAGE_BYTES ? parseMessage<ClientMessage>(data) : undefined;
   if (message?.type !== 'start') throw badRequest('the first message must be a start message');
@@ -84,7 +85,7 @@ export function checkOpening(data: string | Uint8Array): Opening {
   return { ...message, totalBytes: Number.isSafeInteger(totalBytes) && totalBytes >= 0 ? totalBytes : undefined };
 }
 
-export const optionsOfUpload = (request: Request, { options }: Opening): CallerOptions => ({
+export const optionsOfUpload = (request: Request, { options }: StartMessage): CallerOptions => ({
   ...optionsInQuery(request),
   ...checkCallerOptions(options),
 });

@@ -1,4 +1,5 @@
-// What a table's constraints are about. The server names only the constraint that a row breaks, and a person needs the column.
+// Reads which columns each of a table's constraints covers. The server's error names only the constraint that a row
+// violates, and a person needs the column.
 import type { Connection } from '../../drivers/connection.js';
 
 export interface Constraint {
@@ -27,7 +28,7 @@ SELECT name, condition, pg_catalog.to_json(ARRAY(
   SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = relation AND attnum = ANY (numbers)))
 FROM found`;
 
-/** By name. A name that two constraints share is left out. */
+/** The table's constraints, by name. A name that two constraints share maps to `undefined`. */
 export async function readConstraints(
   db: Connection,
   { schema, name }: { schema: string; name: string },

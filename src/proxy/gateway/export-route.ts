@@ -1,3 +1,4 @@
+// The route that exports a table as a download.
 import { host } from '#host';
 import { ignore } from '../../base/async.js';
 import { encodeText } from '../../base/bytes.js';
@@ -5,7 +6,7 @@ import { type ExportFileOptions, exportFile, type FileExport } from '../../trans
 import type { Call } from './call.js';
 import { compressionInQuery, optionsInQuery } from './caller-options.js';
 import { exportOptions } from './grant.js';
-import { type Refusal, stoppedShort } from './refusal.js';
+import { type HttpError, uploadIncomplete } from './http-error.js';
 
 const MEDIA = {
   csv: { type: 'text/csv', extension: 'csv' },
@@ -40,17 +41,20 @@ function downloadHeaders(
   };
 }
 
-/** A person can read it, and no program accepts it: for its open quote, its zero byte, or in binary, its length. */
-const failureMark = ({ message }: Refusal) => encodeText(`\n"THIS EXPORT IS INCOMPLETE: ${message}\0\n`);
+/**
+ * Text that is appended to an export that failed. A person can read it, and no parser accepts it, because of its
+ * unclosed quote, its zero byte or, in binary COPY, its length.
+ */
+const failureMark = ({ message }: HttpError) => encodeText(`\n"THIS EXPORT IS INCOMPLETE: ${message}\0\n`);
 
 // How long a reader has to take the mark of a failure, before the response is broken off without it.
 const MARK_MS = 1000;
 
-/** The rest of the export. A failure adds its mark, since not every proxy passes a broken response on as one. */
+/** The response body. A failure appends `failureMark`, since a proxy may pass a broken response on as complete. */
 function bodyOf(call: Call, file: FileExport, reader: ReadableStreamDefaultReader<Uint8Array>, first?: Uint8Array) {
   let bytes = first?.length ?? 0;
   call.rate.wait();
-  let failure: Refusal | undefined;
+  let failure: HttpError | undefined;
   const source: UnderlyingDefaultSource<Uint8Array> = {
     start(controller) {
       if (first) controller.enqueue(first);
@@ -59,7 +63,7 @@ function bodyOf(call: Call, file: FileExport, reader: ReadableStreamDefaultReade
         controller.enqueue(failureMark(failure));
         if (host.breaksBodiesOff) setTimeout(() => controller.error(failure), MARK_MS);
       }
-      // It settles also when nobody reads. After a cancel, there is no stream left to mark.
+      // `result` settles even when nobody reads. After a cancel, `fail` throws, as there is no stream left to mark.
       file.result
         .catch(fail)
         .catch(ignore)
@@ -77,12 +81,12 @@ function bodyOf(call: Call, file: FileExport, reader: ReadableStreamDefaultReade
       if (!call.signal.aborted) call.rate.wait();
       controller.enqueue(next.value);
     },
-    cancel: () => call.abort(stoppedShort()),
+    cancel: () => call.abort(uploadIncomplete()),
   };
   return new ReadableStream(source, { highWaterMark: 0 });
 }
 
-/** The status waits for the first bytes. */
+/** Responds only once the first bytes are ready, so that an early failure still gets an error status. */
 export async function exportRoute(call: Call, table: string): Promise<Response> {
   const { grant } = await call.authorize();
   const { options, columns } = exportOptions(optionsInQuery(call.request), grant, compressionInQuery(call.request));

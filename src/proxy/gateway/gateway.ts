@@ -1,3 +1,4 @@
+// `createGateway`: checks its options, applies the CORS rules, and routes each request.
 import { host } from '#host';
 import { encodeText } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';
@@ -17,12 +18,12 @@ import { type FailureListener, failureReporter, limitsOf, type Origins, originCh
 import { Call, type GatewaySetup } from './call.js';
 import { exportRoute } from './export-route.js';
 import type { Access } from './grant.js';
+import { type HttpError, httpError } from './http-error.js';
 import { commandRoute, httpImportRoute, partRoute } from './http-upload/route.js';
 import type { Uploads } from './http-upload/stored-upload.js';
 import { offeredExpansion } from './import.js';
 import { describeRoute, importRoute } from './json-routes.js';
 import { lookupRoute } from './lookup-route.js';
-import { type Refusal, refusal } from './refusal.js';
 import { RequestBody } from './request-body.js';
 import { socketUploadRoute } from './socket-upload.js';
 import { type BucketStorage, inBucket } from './storage/bucket.js';
@@ -44,7 +45,7 @@ export interface GatewayOptions {
   storage?: DatabaseStorage | BucketStorage | undefined;
   /** Of one file, as the caller has it. By default only its stored parts are limited, to 2 GiB. */
   maxBytes?: number | undefined;
-  /** How many times its size an upload may come to, unpacked or as rows, once that is past 32 MiB. The default is 250. */
+  /** How many times its size an upload may come to, decompressed or as rows, once that is past 32 MiB. The default is 250. */
   maxExpansion?: number | undefined;
   /** How many requests may hold a connection at once. Past it, the answer is 503. By default there is no limit. */
   maxConcurrent?: number | undefined;
@@ -52,7 +53,7 @@ export interface GatewayOptions {
   idleTimeoutMs?: number | undefined;
   /** How long a request may take. The default is an hour. */
   totalTimeoutMs?: number | undefined;
-  /** Hears the causes that callers are not told. The default is `console.error`. */
+  /** Receives the causes that are withheld from callers. The default is `console.error`. */
   onFailure?: FailureListener | undefined;
 }
 
@@ -79,7 +80,7 @@ function storageOf(given: GatewayOptions['storage'], schema: string): Storage | 
   throw invalidOption('storage must be databaseStorage(), or have the functions put, get and delete');
 }
 
-function asResponse({ status, body }: Refusal): Response {
+function asResponse({ status, body }: HttpError): Response {
   return Response.json(body, { status, headers: status === 503 ? { 'retry-after': RETRY_AFTER_SECONDS } : {} });
 }
 
@@ -87,7 +88,7 @@ const ROUTE = new RegExp(
   `^/tables/([^/]+)(?:/(columns|uploads)|/uploads/([\\da-f]{32})(?:/(${COMMANDS.join('|')}|\\d{1,9}))?)?$`,
 );
 
-interface Place {
+interface RoutePath {
   table: string;
   part: 'columns' | 'uploads' | undefined;
   uploadId: string | undefined;
@@ -95,14 +96,14 @@ interface Place {
   step: string | undefined;
 }
 
-function findPlace({ pathname }: URL, basePath: string): Place | undefined {
+function parsePath({ pathname }: URL, basePath: string): RoutePath | undefined {
   const [, name, part, uploadId, step] =
     (pathname.startsWith(basePath) && ROUTE.exec(pathname.slice(basePath.length))) || [];
   try {
     const table = decodeURIComponent(name ?? '');
     // The server would cut a longer name, and so reach a table that `authorize` was not asked about.
     const isName = table !== '' && !table.includes('\0') && encodeText(table).length <= MAX_NAME_BYTES;
-    return isName ? ({ table, part, uploadId, step } as Place) : undefined;
+    return isName ? ({ table, part, uploadId, step } as RoutePath) : undefined;
   } catch {
     return undefined;
   }
@@ -138,7 +139,7 @@ async function answerCall(setup: GatewaySetup, request: Request, access: Access,
   } catch (error) {
     const refused = call.refusalFor(error);
     await call.end();
-    await call.body.beforeRefusal();
+    await call.body.drainBriefly();
     return asResponse(refused);
   } finally {
     stopWatching();
@@ -171,10 +172,10 @@ export function createGateway(options: GatewayOptions): Gateway {
     parts: storage && true,
   };
 
-  /** By method. */
-  function answersAt(
+  /** A route's handlers, by HTTP method. */
+  function handlersAt(
     request: Request,
-    { table, part, uploadId, step }: Place,
+    { table, part, uploadId, step }: RoutePath,
   ): Record<string, () => Promise<Response>> {
     const as = (action: Access['action'], run: Route) => () => answerCall(setup, request, { action, table }, run);
     const ofUpload = (id: string) => (call: Call) => {
@@ -190,38 +191,39 @@ export function createGateway(options: GatewayOptions): Gateway {
   }
 
   async function route(request: Request, url: URL, upgrading: boolean): Promise<Response | Acceptance> {
-    const place = findPlace(url, basePath);
-    if (!place || isStorage(place.table)) return asResponse(refusal(404, 'NOT_FOUND', 'the gateway has no such route'));
+    const path = parsePath(url, basePath);
+    if (!path || isStorage(path.table)) return asResponse(httpError(404, 'NOT_FOUND', 'the gateway has no such route'));
     if (upgrading) {
-      if (place.part || place.uploadId) return asResponse(refusal(400, 'BAD_REQUEST', 'this route takes no WebSocket'));
+      if (path.part || path.uploadId) return asResponse(httpError(400, 'BAD_REQUEST', 'this route takes no WebSocket'));
       // Deno forgets a request's headers once it has been upgraded.
       const handshake = new Request(request, { signal: null });
-      return { serve: (channel) => socketUploadRoute(setup, handshake, place.table, channel) };
+      return { serve: (channel) => socketUploadRoute(setup, handshake, path.table, channel) };
     }
     if (asksForWebSocket(request))
       return asResponse(
-        refusal(501, 'GATEWAY_FAILED', 'this gateway takes no WebSockets: its server needs handleUpgrade'),
+        httpError(501, 'GATEWAY_FAILED', 'this gateway takes no WebSockets: its server needs handleUpgrade'),
       );
     if (wasHandshake(request))
-      return asResponse(refusal(400, 'BAD_REQUEST', 'a proxy in front of the gateway passes no WebSockets on'));
+      return asResponse(httpError(400, 'BAD_REQUEST', 'a proxy in front of the gateway passes no WebSockets on'));
     if (request.method === 'OPTIONS') return preflight(request);
-    const answers = answersAt(request, place);
-    const found = Object.hasOwn(answers, request.method) && answers[request.method];
+    const handlers = handlersAt(request, path);
+    const found = Object.hasOwn(handlers, request.method) && handlers[request.method];
     if (found) return found();
-    const response = asResponse(refusal(405, 'BAD_REQUEST', `this route takes no ${request.method}`));
-    response.headers.set('allow', Object.keys(answers).join(', '));
+    const response = asResponse(httpError(405, 'BAD_REQUEST', `this route takes no ${request.method}`));
+    response.headers.set('allow', Object.keys(handlers).join(', '));
     return response;
   }
 
   async function answer(request: Request, upgrading: boolean): Promise<Response | Acceptance> {
-    const [url, origin] = [new URL(request.url), request.headers.get('origin')];
+    const url = new URL(request.url);
+    const origin = request.headers.get('origin');
     const allowed = origin === null || isOwnOrigin(origin, request, url) || isListedOrigin(origin);
     const response = allowed
       ? await route(request, url, upgrading)
-      : asResponse(refusal(403, 'FORBIDDEN_ORIGIN', 'this origin is not allowed'));
+      : asResponse(httpError(403, 'FORBIDDEN_ORIGIN', 'this origin is not allowed'));
     if (isAcceptance(response)) return response;
     // No route has looked at this request.
-    if (!response.ok && request.body && !request.body.locked) await new RequestBody(request).beforeRefusal();
+    if (!response.ok && request.body && !request.body.locked) await new RequestBody(request).drainBriefly();
     const { headers } = response;
     headers.set('pg-copy-gateway', String(PROTOCOL_VERSION));
     headers.set('cache-control', 'no-store');

@@ -1,4 +1,4 @@
-// What `authorize` allows one request, and the transfer options that follow from it.
+// A grant is what `authorize` allows one request. This file checks it, and derives the transfer options from it.
 import { checkRecord, checkSwitches, invalidOption, quoted } from '../../base/error.js';
 import { withoutUndefined } from '../../base/objects.js';
 import { checkFileDialect, DIALECT_FIELDS, type FileDialect, isOtherFormat } from '../../formats/file-dialect.js';
@@ -17,7 +17,7 @@ import {
 } from '../../transfer/import/options.js';
 import type { GrantedColumn } from '../../upload/describe.js';
 import { CALLER_OPTIONS, type CallerOptions, GRANTED_OPTIONS, type Terms } from '../../upload/protocol.js';
-import { badRequest } from './refusal.js';
+import { badRequest } from './http-error.js';
 
 export interface Access {
   action: 'describe' | 'import' | 'export';
@@ -58,7 +58,7 @@ const GRANT_FIELDS = new Set<string>([
 /** Of a grant's `dialect`, what suits an export too. The rest describes the files that come in. */
 const BOTH_WAYS = ['format', 'delimiter', 'null', 'quote', 'escape'] as const;
 
-/** A fault in the grant is the gateway's, and must not be taken later for one of the caller's. */
+/** Checks a grant up front, so that a mistake in it is not reported later as the caller's mistake. */
 export function checkGrant(grant: Grant, { action, table }: Access): void {
   if (grant.allowColumns !== '*') {
     if (!Array.isArray(grant.allowColumns)) throw invalidOption("a grant needs allowColumns: a list, or '*'");
@@ -106,19 +106,23 @@ function importDialect(chosen: FileDialect = {}, { dialect: granted = {}, escape
 export function importOptions(caller: CallerOptions, grant: Grant): ImportFileOptions {
   const { onConflict, set = {}, where = {} } = grant;
   const constants = Object.keys(set);
-  // What marks a caller's rows on the way out must also guard them from another's update.
+  // A column in both `set` and `where` marks the caller's rows, so it must also keep an upsert from updating another
+  // caller's.
   const match = [...(onConflict?.match ?? constants), ...constants.filter((name) => Object.hasOwn(where, name))];
   return {
     maxRowBytes: MAX_ROW_BYTES,
     ...caller,
-    // Beside the other options, those are for exports.
+    // Dialect fields at the grant's top level are for exports only.
     ...withoutUndefined(grant, DIALECT_FIELDS),
     dialect: importDialect(caller.dialect, grant),
     onConflict: onConflict && { ...onConflict, match: [...new Set(match)] },
   };
 }
 
-/** A caller's preview must read a file as the import will. The fields that name columns stay the gateway's own. */
+/**
+ * What the caller is told of the grant, so that a preview reads a file as the import will. Dialect fields that name
+ * columns are withheld.
+ */
 export function termsOf(grant: Grant, { columns, primaryKey }: Description): Terms {
   const dialect = withoutUndefined(importOptions({}, grant).dialect, [
     'forceQuote',

@@ -1,17 +1,17 @@
-// Puts an upload's chunks together again, and proves that they are the whole file.
+// Verifies and decompresses an upload's chunks, and checks at the end that they make up the whole file.
 import { joinChecksums } from '../../core/stateless.js';
-import { CRC_BYTES, checksumOfChunk, openChunk, unpackChunk } from '../../upload/chunks.js';
-import type { Ending } from '../../upload/protocol.js';
+import { CRC_BYTES, checksumOfChunk, decompressChunk, verifyChunk } from '../../upload/chunks.js';
+import type { EndMessage } from '../../upload/protocol.js';
 import type { Call } from './call.js';
+import { httpError, uploadIncomplete } from './http-error.js';
 import { checkExpansion } from './import.js';
-import { refusal, stoppedShort } from './refusal.js';
 
 const damaged = (what: string) =>
-  refusal(400, 'CHECKSUM_MISMATCH', `the CRC32C of ${what} is wrong, so nothing was stored`);
+  httpError(400, 'CHECKSUM_MISMATCH', `the CRC32C of ${what} is wrong, so nothing was stored`);
 
 export class IncomingFile {
   chunks = 0;
-  /** As they came, packed or not. */
+  /** The bytes received, before any decompression. */
   sentBytes = 0;
   readonly #call: Call;
   #bytes = 0;
@@ -24,8 +24,8 @@ export class IncomingFile {
   async open(message: Uint8Array): Promise<Uint8Array> {
     const number = this.chunks + 1;
     if (message.length <= CRC_BYTES) throw damaged(`chunk ${number}`);
-    const plain = openChunk(message);
-    const data = plain ?? (await unpackChunk(message));
+    const plain = verifyChunk(message);
+    const data = plain ?? (await decompressChunk(message));
     if (!data) throw damaged(`chunk ${number}`);
     this.chunks = number;
     this.sentBytes += message.length - CRC_BYTES;
@@ -35,8 +35,8 @@ export class IncomingFile {
     return data;
   }
 
-  end({ bytes, crc32c }: Ending): null {
-    if (bytes !== this.#bytes) throw stoppedShort();
+  end({ bytes, crc32c }: EndMessage): null {
+    if (bytes !== this.#bytes) throw uploadIncomplete();
     if (crc32c !== this.#crc32c) throw damaged('the whole file');
     return null;
   }

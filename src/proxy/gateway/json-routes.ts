@@ -1,11 +1,12 @@
+// The routes that answer with one JSON document: a table's columns, and the import of a plain POST.
 import { readDescription } from '../../transfer/catalog/describe-table.js';
 import type { Reject } from '../../transfer/import/options.js';
 import { TERMS_HEADER } from '../../upload/protocol.js';
 import type { Call } from './call.js';
 import { optionsInQuery } from './caller-options.js';
 import { describeColumn, termsOf } from './grant.js';
+import { httpError, uploadIncomplete } from './http-error.js';
 import { importFrom, type Sender } from './import.js';
-import { refusal, stoppedShort } from './refusal.js';
 
 const KEPT_REJECTS = 100;
 const KEPT_REJECT_CHARACTERS = 1024 * 1024;
@@ -25,7 +26,8 @@ export async function describeRoute(call: Call): Promise<Response> {
 function plainSender({ request, body }: Call, rejects: Reject[]): Sender {
   const length = request.headers.get('content-length');
   const declared = length === null ? undefined : Number(length);
-  let [received, characters] = [0, 0];
+  let received = 0;
+  let characters = 0;
   return {
     totalBytes: declared,
     get sentBytes() {
@@ -34,7 +36,7 @@ function plainSender({ request, body }: Call, rejects: Reject[]): Sender {
     async read() {
       const chunk = await body.read();
       received += chunk?.length ?? 0;
-      if (!chunk && received < (declared ?? 0)) throw stoppedShort();
+      if (!chunk && received < (declared ?? 0)) throw uploadIncomplete();
       return chunk;
     },
     onReject(reject) {
@@ -49,7 +51,7 @@ export async function importRoute(call: Call): Promise<Response> {
   const rejects: Reject[] = [];
   const result = await importFrom(call, plainSender(call, rejects), () => {
     if (/^multipart\//i.test(call.request.headers.get('content-type') ?? ''))
-      throw refusal(415, 'BAD_REQUEST', 'the body must be the file itself, not a form that holds it');
+      throw httpError(415, 'BAD_REQUEST', 'the body must be the file itself, not a form that holds it');
     return optionsInQuery(call.request);
   });
   await call.end();

@@ -1,23 +1,24 @@
 import { LONGEST_TIMER_MS } from '../../base/watchdog.js';
 
 /** A twentieth of the slowest mobile uplink. */
-export const LEAST_BYTES_PER_SECOND = 500;
+export const MIN_BYTES_PER_SECOND = 500;
 
 /**
- * Finds a caller who sends or reads too slowly. They have some time in hand, which runs down only while the gateway
- * waits for them. Each byte earns some of it back, but never more than they began with, so a fast start buys no drip.
+ * Detects a caller who sends or reads too slowly. The caller has an allowance of time, which runs down only while the
+ * gateway waits for them. Each byte earns some back, up to the initial allowance, so a fast start does not pay for a
+ * slow transfer later.
  */
 export class LeastRate {
-  readonly #mostMs: number;
+  readonly #maxMs: number;
   readonly #onSlow: () => void;
   #leftMs: number;
   #bytes = 0;
   #waitingSince: number | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(mostMs: number, onSlow: () => void) {
-    this.#mostMs = mostMs;
-    this.#leftMs = mostMs;
+  constructor(maxMs: number, onSlow: () => void) {
+    this.#maxMs = maxMs;
+    this.#leftMs = maxMs;
     this.#onSlow = onSlow;
   }
 
@@ -28,11 +29,11 @@ export class LeastRate {
     this.#waitingSince = now;
   }
 
-  /** `bytes` is all that has moved so far, so two layers may tell of the same bytes. */
+  /** `bytes` is the total so far, so it does no harm if two layers report the same bytes. */
   moved(bytes: number): void {
     if (bytes <= this.#bytes) return;
     this.#runDown();
-    this.#leftMs = Math.min(this.#mostMs, this.#leftMs + (1000 * (bytes - this.#bytes)) / LEAST_BYTES_PER_SECOND);
+    this.#leftMs = Math.min(this.#maxMs, this.#leftMs + (1000 * (bytes - this.#bytes)) / MIN_BYTES_PER_SECOND);
     this.#bytes = bytes;
   }
 

@@ -1,7 +1,8 @@
-// Tells a caller which of their values a look-up does not find, and what those may mean.
+// Tells a caller which of their values a look-up does not find, and suggests near matches.
 //
-// A dry run tells them the first. For the second, unless the grant lists the look-up's values, they hear only of values
-// whose letters and digits they have sent themselves. A looser match would let them walk from one value to the next.
+// A dry run would also reveal which values are not found. But suggestions could leak the look-up's table. So unless the
+// grant lists its values, a suggestion has only letters and digits that the caller has sent. A looser match would let
+// them walk from one value to the next.
 import { leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
 import { findColumn, readTable } from '../../transfer/catalog/table.js';
@@ -18,7 +19,7 @@ import {
 } from '../../upload/lookup.js';
 import type { Call } from './call.js';
 import { type Grant, importOptions } from './grant.js';
-import { badRequest, refusal } from './refusal.js';
+import { badRequest, httpError } from './http-error.js';
 import type { Screen } from './screen.js';
 
 // JSON may write a character in six bytes.
@@ -29,10 +30,11 @@ const MAX_WORDS = 6;
 
 async function readQuestion(call: Call): Promise<LookupQuestion> {
   const decoder = new TextDecoder();
-  let [text, bytes] = ['', 0];
+  let text = '';
+  let bytes = 0;
   for (let chunk = await call.fromCaller(call.body.read()); chunk; chunk = await call.fromCaller(call.body.read())) {
     bytes += chunk.length;
-    if (bytes > MAX_QUESTION_BYTES) throw refusal(413, 'TOO_LARGE', 'the question is too long');
+    if (bytes > MAX_QUESTION_BYTES) throw httpError(413, 'TOO_LARGE', 'the question is too long');
     text += decoder.decode(chunk, { stream: true });
   }
   try {
@@ -77,7 +79,7 @@ class Candidates {
     return values.filter((value) => !found.has(value));
   }
 
-  /** For each value, with the longest first. */
+  /** Each value's near matches, longest first. */
   async nearTo(values: string[]): Promise<string[][]> {
     const sql = `SELECT place, printed FROM (
         SELECT place, pg_catalog.min(printed) AS printed, pg_catalog.row_number() OVER (
@@ -103,14 +105,15 @@ class Candidates {
 
 async function answer(
   call: Call,
-  { grant, screen }: { grant: Grant; screen: Screen },
+  { grant, redactor }: { grant: Grant; redactor: Screen },
   { column, values }: LookupQuestion,
 ): Promise<LookupAnswer> {
   const own = <Value>(record: Readonly<Record<string, Value>> = {}, key = column) =>
     Object.hasOwn(record, key) ? record[key] : undefined;
-  const [lookup, suggests] = [own(grant.lookup), own(grant.suggest)];
+  const lookup = own(grant.lookup);
+  const suggests = own(grant.suggest);
   // After a transform, it is not the caller's text that is looked up.
-  if (!lookup || !screen.sees(column) || own(grant.transform)) return { unknown: [] };
+  if (!lookup || !redactor.sees(column) || own(grant.transform)) return { unknown: [] };
   const options: ImportOptions = call.bind(importOptions({}, grant));
   const lease = await leasesOf(await call.connect()).take(false, call.signal);
   const transaction = new Transaction(lease);
@@ -119,14 +122,15 @@ async function answer(
     const [target, table] = await transaction.begin(grant.settings, () =>
       inOrder([read(call.table), read(lookup.table)]),
     );
-    screen.learn(target);
+    redactor.learn(target);
     const isTarget = table.oid === target.oid;
-    if (isTarget && !screen.sees(lookup.by)) return { unknown: [] };
+    if (isTarget && !redactor.sees(lookup.by)) return { unknown: [] };
 
     const { name, category, baseTypeSql } = findColumn(table.columns, lookup.by);
     const sql = `(SELECT ${identifier(name)} AS key, ${printedSql(identifier(name))} AS printed
       FROM ${table.sql} WHERE ${lookupConditions(table, lookup, options)})`;
-    const [isText, isInteger] = [category === 'S', /^(smallint|integer|bigint)$/.test(baseTypeSql)];
+    const isText = category === 'S';
+    const isInteger = /^(smallint|integer|bigint)$/.test(baseTypeSql);
     const candidates = new Candidates(lease, sql, isInteger ? 'pg_catalog.int8' : baseTypeSql);
     // A value that its type refuses would fail the query. What the grant replaces is not looked up as it is.
     const asked = values.filter(

@@ -1,7 +1,7 @@
 import { host } from '#host';
 import { ignore, settlesWithin } from '../../base/async.js';
 import { CopyError } from '../../base/error.js';
-import { stoppedShort } from './refusal.js';
+import { uploadIncomplete } from './http-error.js';
 
 const READ_BYTES = 128 * 1024;
 const DISCARD_MS = 5000;
@@ -31,7 +31,7 @@ function readerOf(body: ReadableStream<Uint8Array>): Reader {
   }
 }
 
-/** What a caller sends. Nothing is read until it is asked for. */
+/** Reads a request's body, on demand. */
 export class RequestBody {
   readonly #request: Request;
   readonly #onBytes: (bytes: number) => void;
@@ -39,13 +39,13 @@ export class RequestBody {
   #reader: Reader | undefined | null;
   #discarding: Promise<void> | undefined;
 
-  /** `onBytes` hears how many have come so far. */
+  /** `onBytes` gets the total number of bytes read so far. */
   constructor(request: Request, onBytes: (bytes: number) => void = ignore) {
     this.#onBytes = onBytes;
     this.#request = request;
   }
 
-  /** Gives chunks that are not empty, and then `null`. Each lasts until the next read. */
+  /** Gives chunks that are not empty, and then `null`. Each is valid until the next read. */
   async read(): Promise<Uint8Array | null> {
     const { body, bodyUsed } = this.#request;
     if (!this.#reader && bodyUsed)
@@ -54,14 +54,14 @@ export class RequestBody {
     for (;;) {
       const chunk = await this.#reader
         ?.read()
-        .catch((cause) => Promise.reject(cause instanceof CopyError ? cause : stoppedShort(cause)));
+        .catch((cause) => Promise.reject(cause instanceof CopyError ? cause : uploadIncomplete(cause)));
       this.#bytes += chunk?.length ?? 0;
       this.#onBytes(this.#bytes);
       if (chunk?.length !== 0) return chunk ?? null;
     }
   }
 
-  /** Reads the rest and drops it, for so long at most. Unread, it would block the next request on its connection. */
+  /** Reads and drops the rest, within a time limit. An unread body would block the next request on its connection. */
   discard(milliseconds = DISCARD_MS): Promise<void> {
     const toTheEnd = async () => {
       while (await this.read());
@@ -70,9 +70,12 @@ export class RequestBody {
     return this.#discarding;
   }
 
-  /** Waits a moment for the end. A Worker closes a connection whose answer came first, and the caller may then lose that answer. */
-  async beforeRefusal(): Promise<void> {
-    host.protect(this.discard());
+  /**
+   * Waits briefly for the end of the body. A Worker closes a connection whose response comes before that, and the
+   * caller may then lose the response.
+   */
+  async drainBriefly(): Promise<void> {
+    host.waitUntil(this.discard());
     await settlesWithin(this.discard(), LAST_BYTES_MS);
   }
 }

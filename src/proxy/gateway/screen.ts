@@ -1,4 +1,5 @@
-// What a caller may learn under a grant: which columns exist, and what went wrong.
+// Keeps an untrusted caller from learning what the grant hides. It decides which columns they see, and redacts errors,
+// rejects and warnings.
 //
 // Whether something is withheld never depends on text that the caller chose. If it did, a caller
 // could find a hidden column's name by guessing it.
@@ -11,12 +12,12 @@ import type { Confinement } from '../../transfer/confinement.js';
 import type { CheckRule } from '../../upload/check-rule.js';
 import type { ErrorBody } from '../../upload/protocol.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
-import { ruleOfCheck, wordsForRule } from './check-words.js';
 import type { Constraint } from './constraints.js';
+import { describeRule, ruleOfCheck } from './describe-check.js';
 import { type Access, columnsNamedBy, type Grant } from './grant.js';
-import { gatewayFailed, Refusal, refusal } from './refusal.js';
+import { gatewayFailed, HttpError, httpError } from './http-error.js';
 
-/** Our own words for a bad row, where the server's could name a hidden column or quote its value. */
+/** Our own messages for a bad row, where the server's could name a hidden column or quote its value. */
 const ROW_REASONS: Record<string, string> = {
   23502: 'a required value is missing',
   23503: 'the row refers to one that does not exist',
@@ -26,13 +27,13 @@ const ROW_REASONS: Record<string, string> = {
   42501: 'a security policy refuses the row',
 };
 
-const OUR_FAULT =
+const GATEWAY_ERROR =
   /^(CALLBACK_FAILED|SOURCE_FAILED|CORE_FAILED|STALE_HANDLE|CONNECTION_BUSY|UNSUPPORTED_|42P10|42704|25P02|55000)/;
-const SESSION_FAULT = /^(08|25|3B|40|53|55|57|58|XX)/;
+const SESSION_ERROR = /^(08|25|3B|40|53|55|57|58|XX)/;
 
 const isRaised = (report: ServerReport | undefined) => report?.routine === 'exec_stmt_raise';
 
-function blamesRow({ code, line }: CopyError, report: ServerReport): boolean {
+function isCausedByRow({ code, line }: CopyError, report: ServerReport): boolean {
   const ofPolicy = report.routine === 'ExecWithCheckOptions';
   return ofPolicy || isRaised(report) || /^(23|44)/.test(code) || (line !== undefined && /^(22|54|P0)/.test(code));
 }
@@ -44,13 +45,13 @@ function statusOf({ code, line }: CopyError): number {
   return line === undefined && /^(INVALID_OPTION|0A000|22023|42601)$/.test(code) ? 400 : 422;
 }
 
-/** For what is no fault of a row. The server's words would describe the database or the connection. */
-function inOurWords(error: CopyError): Refusal {
+/** For an error that no row caused. The server's message is replaced, as it could describe the database. */
+function withSafeMessage(error: CopyError): HttpError {
   const { code } = error;
-  const say = (status: number, message: string) => refusal(status, code, message, error);
+  const say = (status: number, message: string) => httpError(status, code, message, error);
   if (code === '08007') return say(502, 'the database was lost during the commit, so the outcome is unknown');
   if (code === '57014' || code === '55P03') return say(504, 'the database took too long');
-  if (SESSION_FAULT.test(code)) return say(503, 'the database is not available just now');
+  if (SESSION_ERROR.test(code)) return say(503, 'the database is not available just now');
   if (code === '22P05') return say(422, 'a character does not exist in the encoding');
   if (reportOf(error)?.routine === 'ProcessCopyOptions') return say(400, 'the database does not take this dialect');
   if (error.line !== undefined) return gatewayFailed(error);
@@ -58,10 +59,10 @@ function inOurWords(error: CopyError): Refusal {
   return code === '42501' ? say(403, 'the database does not permit this') : gatewayFailed(error);
 }
 
-/** The import's own words count stored rows, which may be hidden, and advise options that only a grant can set. */
-function keptRows(error: CopyError): Refusal {
+/** The import's own message counts stored rows, which may be hidden, and advises options that only a grant can set. */
+function tooManyDeletes(error: CopyError): HttpError {
   const message = 'the file lacks too many of the stored rows, so nothing was changed';
-  return new Refusal(422, message, { code: error.code, hint: 'Check that the file is whole.', cause: error });
+  return new HttpError(422, message, { code: error.code, hint: 'Check that the file is whole.', cause: error });
 }
 
 export class Screen implements Confinement {
@@ -72,7 +73,7 @@ export class Screen implements Confinement {
   #table: string | undefined;
   #visible: string[] = [];
   #hidden: string[] = [];
-  /** The reasons given so far that were written for people, each with the check that it tells of. */
+  /** The messages so far that were written for end users, each with the CHECK rule that it describes, if any. */
   readonly #plain = new Map<string, CheckRule | undefined>();
   constraints = new Map<string, Constraint | undefined>();
   budget?: Budget;
@@ -117,21 +118,26 @@ export class Screen implements Confinement {
 
   screen(problem: Problem): Problem {
     if (problem.code === 'VALIDATION_FAILED') this.#plain.set(problem.reason, undefined);
-    const told = this.#withhold(problem);
-    const { column = told.column, message, rule } = this.#explain(problem);
-    if (message === undefined && column === told.column) return told;
+    const redacted = this.#withhold(problem);
+    const { column = redacted.column, message, rule } = this.#explain(problem);
+    if (message === undefined && column === redacted.column) return redacted;
     if (message !== undefined) this.#plain.set(message, rule);
-    return { ...told, column, value: column === told.column ? told.value : undefined, reason: message ?? told.reason };
+    return {
+      ...redacted,
+      column,
+      value: column === redacted.column ? redacted.value : undefined,
+      reason: message ?? redacted.reason,
+    };
   }
 
-  /** The fields that mark a reason as fit for a person. */
+  /** The fields `plain` and `rule`, which tell the client that this reason was written for end users. */
   marksOf(reason: string): Pick<ErrorBody, 'plain' | 'rule'> {
     const rule = this.#plain.get(reason);
     return this.#plain.has(reason) ? { plain: true, ...(rule && { rule }) } : {};
   }
 
   /** The column that a broken constraint is about, and its rule in words, as far as the caller may know them. */
-  #explain({ constraint: name, column: blamed, cause }: Problem): {
+  #explain({ constraint: name, column: errorColumn, cause }: Problem): {
     column?: string | undefined;
     message?: string | undefined;
     rule?: CheckRule | undefined;
@@ -144,9 +150,10 @@ export class Screen implements Confinement {
     const columns = constraint?.columns.filter((column) => !Object.hasOwn(set, column)) ?? [];
     const column = columns.length === 1 && this.sees(columns[0] as string) ? columns[0] : undefined;
     if (given) return { column: given.column ?? column, message: given.message };
-    const mayTell = column !== undefined || (constraint?.columns.length === 0 && this.#visible.includes(blamed ?? ''));
+    const mayTell =
+      column !== undefined || (constraint?.columns.length === 0 && this.#visible.includes(errorColumn ?? ''));
     const rule = mayTell && constraint?.condition ? ruleOfCheck(constraint.condition, column) : undefined;
-    return { column, message: rule && wordsForRule(rule), rule };
+    return { column, message: rule && describeRule(rule), rule };
   }
 
   /** A trigger may write to a table that was never granted. A partition's error has no such context. */
@@ -174,38 +181,39 @@ export class Screen implements Confinement {
     return warnings.filter(({ code }) => code !== 'SEQUENCE_BEHIND' && code !== 'PREPARED_LEFT');
   }
 
-  refusalFor(error: unknown): Refusal {
-    if (error instanceof Refusal) return error;
+  refusalFor(error: unknown): HttpError {
+    if (error instanceof HttpError) return error;
     if (!(error instanceof CopyError)) return gatewayFailed(error);
-    if (error.code === 'TOO_MANY_DELETES') return keptRows(error);
+    if (error.code === 'TOO_MANY_DELETES') return tooManyDeletes(error);
     // Its hint is for whoever writes the grant.
-    if (error.code === 'EMPTY_SOURCE') return refusal(422, error.code, error.message, error);
+    if (error.code === 'EMPTY_SOURCE') return httpError(422, error.code, error.message, error);
     const fromServer = reportOf(error) ? error : error.cause;
     const report = reportOf(fromServer);
     const isOfConnection = !report && error.line === undefined && error.code.startsWith('08');
-    const isOfDatabase = !!report && !(this.#action === 'import' && blamesRow(error, report));
-    if (isOfConnection || isOfDatabase) return inOurWords(error);
+    const isOfDatabase = !!report && !(this.#action === 'import' && isCausedByRow(error, report));
+    if (isOfConnection || isOfDatabase) return withSafeMessage(error);
     const isOfConstant =
       !!report && error.code.startsWith('22') && Object.hasOwn(this.#grant.set ?? {}, error.column ?? '');
     if (isOfConstant) return gatewayFailed(error);
-    if (!report && (OUR_FAULT.test(error.code) || this.#isAboutGrant(error))) return gatewayFailed(error);
+    if (!report && (GATEWAY_ERROR.test(error.code) || this.#isAboutGrant(error))) return gatewayFailed(error);
 
     const { code, line, column, value, constraint, hint } = error;
     const reason = report?.message ?? error.message;
     const found: Problem = { code, line, column, value, constraint, hint, reason, cause: fromServer };
-    const told = this.screen(found);
-    const message = told === found || (!report && told.reason === reason) ? error.message : describeProblem(told);
-    const refused = new Refusal(statusOf(error), message, {
+    const redacted = this.screen(found);
+    const message =
+      redacted === found || (!report && redacted.reason === reason) ? error.message : describeProblem(redacted);
+    const refused = new HttpError(statusOf(error), message, {
       code,
       line,
-      column: told.column,
-      value: told.value,
-      constraint: told.constraint,
-      hint: told.hint,
+      column: redacted.column,
+      value: redacted.value,
+      constraint: redacted.constraint,
+      hint: redacted.hint,
       // It quotes only the caller's own file.
       question: error.question,
     });
-    return Object.assign(refused, this.marksOf(told.reason));
+    return Object.assign(refused, this.marksOf(redacted.reason));
   }
 
   /** Our own errors give a hidden column's name in two cases: the caller wrote it, or the grant did. */

@@ -9,30 +9,30 @@ import { type Channel, MAX_MESSAGE_BYTES } from '../../transport/channel.js';
 import { ChunkSender } from '../../upload/chunk-sender.js';
 import {
   type ClientMessage,
-  type Ending,
+  type EndMessage,
   type GatewayMessage,
   HEARTBEAT_MS,
-  type Opening,
   parseMessage,
+  type StartMessage,
   WINDOW_MESSAGES,
 } from '../../upload/protocol.js';
-import { sayGoodbye } from '../host/host.js';
+import { closeGracefully } from '../host/host.js';
 import { Call, type GatewaySetup } from './call.js';
-import { checkOpening, optionsOfUpload } from './caller-options.js';
+import { checkStartMessage, optionsOfUpload } from './caller-options.js';
+import { asHttpError, badRequest, httpError, uploadIncomplete } from './http-error.js';
 import { importFrom, offeredExpansion, type Sender } from './import.js';
 import { IncomingFile } from './incoming-file.js';
-import { asRefusal, badRequest, refusal, stoppedShort } from './refusal.js';
 
 // Until the first message, nobody has been authorized.
-const OPENING_MS = 10_000;
+const START_MESSAGE_MS = 10_000;
 
 /** These say who is asking or from where, and only the handshake can be believed about that. */
 const HANDSHAKE_ONLY = /^(origin|host|forwarded|x-forwarded-|x-real-ip$|true-client-ip$|cf-|sec-)/;
 
 const send = (channel: Channel, message: GatewayMessage) => channel.send(JSON.stringify(message));
 
-/** A header of the handshake stands, since a proxy in front may have set it. */
-function requestWith(handshake: Request, { headers: claimed }: Opening): Request {
+/** Adds the start message's headers to the handshake's. The handshake's win, since a proxy may have set them. */
+function requestWith(handshake: Request, { headers: claimed }: StartMessage): Request {
   const headers = new Headers(handshake.headers);
   try {
     for (const [name, value] of new Headers(claimed))
@@ -43,19 +43,19 @@ function requestWith(handshake: Request, { headers: claimed }: Opening): Request
   return new Request(handshake, { headers, signal: null });
 }
 
-/** Has the channel to itself until the first message, or the close. */
-async function readOpening(channel: Channel, limitMs: number): Promise<Opening> {
+/** Waits for the start message, and then stops listening to the channel. */
+async function readStartMessage(channel: Channel, limitMs: number): Promise<StartMessage> {
   const first = deferred<string | Uint8Array>();
-  const timer = setTimeout(() => first.reject(refusal(408, 'TIMEOUT', 'the upload did not begin')), limitMs);
+  const timer = setTimeout(() => first.reject(httpError(408, 'TIMEOUT', 'the upload did not begin')), limitMs);
   channel.listen({
     message(data) {
       // An abort may be in the same packet.
       channel.stopListening();
       first.resolve(data);
     },
-    close: () => first.reject(stoppedShort()),
+    close: () => first.reject(uploadIncomplete()),
   });
-  return checkOpening(await first.promise.finally(() => clearTimeout(timer)));
+  return checkStartMessage(await first.promise.finally(() => clearTimeout(timer)));
 }
 
 class SocketSender implements Sender {
@@ -69,13 +69,16 @@ class SocketSender implements Sender {
   readonly #heartbeat = new Watchdog(HEARTBEAT_MS, () => this.#acknowledge());
   readonly #file: IncomingFile;
   #received = 0;
-  /** A caller acknowledges at most once for each reject and each message of them. More would only hold the connection. */
-  #signsOfLife = 0;
-  #ending: Ending | undefined;
+  /**
+   * How many more acks may restart the idle timer. A client sends at most one for each reject and one for each message
+   * of rejects. Any more would only serve to hold the connection.
+   */
+  #keepAliveAcks = 0;
+  #ending: EndMessage | undefined;
   #progress = { bytes: 0, rows: 0, rejected: 0 };
   #stage: 'authorizing' | 'receiving' | 'ended' | 'prepared' | 'committing' = 'authorizing';
 
-  constructor(call: Call, channel: Channel, { totalBytes, skips }: Opening) {
+  constructor(call: Call, channel: Channel, { totalBytes, skips }: StartMessage) {
     this.totalBytes = totalBytes;
     this.#file = new IncomingFile(call);
     this.#call = call;
@@ -83,7 +86,7 @@ class SocketSender implements Sender {
     this.#rejects = new ChunkSender(channel, call.signal);
     this.wantsSkips = skips === true;
     channel.listen({ message: (data) => this.#receive(data), close: ignore });
-    channel.closed.then(() => this.#giveUp(stoppedShort()));
+    channel.closed.then(() => this.#giveUp(uploadIncomplete()));
   }
 
   get sentBytes(): number {
@@ -98,7 +101,7 @@ class SocketSender implements Sender {
     if (this.#call.signal.aborted) return;
     try {
       if (data.length > MAX_MESSAGE_BYTES) throw badRequest(`a message is longer than ${MAX_MESSAGE_BYTES} bytes`);
-      if (typeof data === 'string') this.#obey(parseMessage<ClientMessage>(data));
+      if (typeof data === 'string') this.#handleMessage(parseMessage<ClientMessage>(data));
       else this.#takeChunk(data);
     } catch (error) {
       this.#giveUp(error);
@@ -108,14 +111,14 @@ class SocketSender implements Sender {
   #takeChunk(message: Uint8Array): void {
     if (this.#stage !== 'receiving' || ++this.#received - this.#file.chunks > WINDOW_MESSAGES)
       throw badRequest('a chunk came out of turn');
-    // The inbox would pass over an empty one, which must be found damaged.
+    // The inbox would skip an empty chunk, which must fail as damaged.
     this.#chunks.push(message.length > 0 ? message : new Uint8Array(1));
   }
 
-  #obey(message: ClientMessage | undefined): void {
-    if (message?.type === 'abort') throw stoppedShort();
+  #handleMessage(message: ClientMessage | undefined): void {
+    if (message?.type === 'abort') throw uploadIncomplete();
     if (message?.type === 'ack' && this.#rejects.acknowledge(message.messages)) {
-      if (this.#signsOfLife-- > 0) this.#call.touch();
+      if (this.#keepAliveAcks-- > 0) this.#call.touch();
       return;
     }
     if (message?.type === 'commit' && this.#stage === 'prepared') {
@@ -137,14 +140,14 @@ class SocketSender implements Sender {
 
   async read(): Promise<Uint8Array | null> {
     if (this.#stage === 'authorizing') {
-      // An abort that came with the start is heard first. A Worker gives each message a task of its own.
+      // Lets an abort that came with the start message arrive first. A Worker gives each message its own task.
       await new Promise((resolve) => setTimeout(resolve, 1));
       this.#call.signal.throwIfAborted();
       this.#stage = 'receiving';
       send(this.#channel, { type: 'ready', maxExpansion: offeredExpansion(this.#call.setup) });
     }
     const message = await this.#chunks.read();
-    if (!message) return this.#ending ? this.#file.end(this.#ending) : Promise.reject(stoppedShort());
+    if (!message) return this.#ending ? this.#file.end(this.#ending) : Promise.reject(uploadIncomplete());
     const data = await this.#file.open(message);
     this.#acknowledge();
     return data;
@@ -156,7 +159,7 @@ class SocketSender implements Sender {
 
   onReject(reject: Reject): Promise<void> {
     const line = encodeText(`${JSON.stringify(reject)}\n`);
-    this.#signsOfLife = Math.max(0, this.#signsOfLife) + 1 + Math.ceil(line.length / MAX_MESSAGE_BYTES);
+    this.#keepAliveAcks = Math.max(0, this.#keepAliveAcks) + 1 + Math.ceil(line.length / MAX_MESSAGE_BYTES);
     return this.#call.fromCaller(this.#rejects.write(line));
   }
 
@@ -184,19 +187,19 @@ export async function socketUploadRoute(
   let sender: SocketSender | undefined;
   let last: GatewayMessage;
   try {
-    const opening = await readOpening(channel, Math.min(OPENING_MS, setup.idleTimeoutMs));
-    call = new Call(setup, requestWith(handshake, opening), { action: 'import', table });
-    sender = new SocketSender(call, channel, opening);
-    const chosen = () => optionsOfUpload(handshake, opening);
+    const startMessage = await readStartMessage(channel, Math.min(START_MESSAGE_MS, setup.idleTimeoutMs));
+    call = new Call(setup, requestWith(handshake, startMessage), { action: 'import', table });
+    sender = new SocketSender(call, channel, startMessage);
+    const chosen = () => optionsOfUpload(handshake, startMessage);
     last = { type: 'result', result: await importFrom(call, sender, chosen) };
   } catch (error) {
-    const { status, body } = call?.refusalFor(error) ?? asRefusal(error);
+    const { status, body } = call?.refusalFor(error) ?? asHttpError(error);
     last = { type: 'error', status, error: body };
   }
-  // After a refused opening nobody listens, and what a stranger sends would pile up.
+  // After a refused opening nobody listens, and what an untrusted caller sends would pile up.
   channel.listen({ message: ignore, close: ignore });
   sender?.close();
   await call?.end();
   send(channel, last);
-  await sayGoodbye(channel);
+  await closeGracefully(channel);
 }

@@ -3,7 +3,7 @@
 import { settlesWithin } from '../../base/async.js';
 import type { Channel } from '../../transport/channel.js';
 
-/** The answer that accepts a WebSocket. Exactly one of the two is called. */
+/** The answer that accepts a WebSocket. The host calls either `serve` or `abandon`, once. */
 export interface Acceptance {
   serve(channel: Channel): Promise<void>;
   /** The handshake failed. */
@@ -26,7 +26,7 @@ export interface Listening {
   close(): Promise<void>;
 }
 
-/** Node's own types, as far as it takes to tell them, so that a program without them still compiles. */
+/** Just enough of Node's types to tell them apart, so that a program without @types/node still compiles. */
 export interface NodeRequest {
   url?: string | undefined;
   rawHeaders: string[];
@@ -52,7 +52,7 @@ export interface Host {
   /** Whether a client can tell a response whose body failed from one that ended. */
   readonly breaksBodiesOff: boolean;
   /** Lets work go on after its caller has left, where the runtime would end it. */
-  protect(work: Promise<unknown>): void;
+  waitUntil(work: Promise<unknown>): void;
 }
 
 export const asksForWebSocket = (request: Request): boolean =>
@@ -63,11 +63,11 @@ export const wasHandshake = ({ headers }: Request): boolean => headers.has('sec-
 
 export const isAcceptance = (answer: Response | Acceptance): answer is Acceptance => 'serve' in answer;
 
-const GOODBYE_MS = 5000;
+const CLOSE_MS = 5000;
 
-/** Gives the last words a moment to arrive. */
-export async function sayGoodbye(channel: Channel, code?: number, reason?: string): Promise<void> {
+/** Closes the channel, and gives the last messages time to arrive before it is destroyed. */
+export async function closeGracefully(channel: Channel, code?: number, reason?: string): Promise<void> {
   channel.close(code, reason);
-  await settlesWithin(channel.closed, GOODBYE_MS);
+  await settlesWithin(channel.closed, CLOSE_MS);
   channel.destroy();
 }

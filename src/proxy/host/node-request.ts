@@ -1,4 +1,4 @@
-// Node's IncomingMessage, as a Request.
+// Converts Node's IncomingMessage to a standard Request.
 import type { IncomingMessage, Server } from 'node:http';
 import { ignore } from '../../base/async.js';
 import { CopyError } from '../../base/error.js';
@@ -28,13 +28,13 @@ function bodyOf(message: IncomingMessage): ReadableStream<Uint8Array> {
   return new ReadableStream(source, { highWaterMark: 0 });
 }
 
-/** Without HTTP/2's own, whose names begin with a colon. */
+/** The headers, without HTTP/2's pseudo-headers, whose names begin with a colon. */
 export const headerPairs = ({ rawHeaders }: IncomingMessage): [string, string][] =>
   rawHeaders.flatMap((name, at): [string, string][] =>
     at % 2 || name.startsWith(':') ? [] : [[name, rawHeaders[at + 1] as string]],
   );
 
-/** `undefined` if the message has no form as a Request. */
+/** `undefined` if the message cannot be a Request, as when its Host header is malformed. */
 export function toRequest(message: IncomingMessage, signal?: AbortSignal): Request | undefined {
   const { method = 'GET', headers, socket } = message;
   try {

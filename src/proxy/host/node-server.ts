@@ -1,4 +1,4 @@
-// Between Node's HTTP server and a service.
+// Serves the tunnel or the gateway on Node's HTTP server: requests, WebSocket upgrades and `listen`.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
@@ -58,7 +58,10 @@ export async function answerRequest(
   }
 }
 
-/** curl and Java offer HTTP/2 in this way. Node has let go of the socket, so it gets the request again, without the offer. */
+/**
+ * curl and Java offer HTTP/2 in an Upgrade header. Node has already detached the socket from its parser, so the socket
+ * is handed back to the server with the same request, less that header.
+ */
 function declineUpgrade(message: IncomingMessage, socket: Duplex, head: Uint8Array): void {
   const headers = headerPairs(message).filter(([name]) => !/^upgrade$/i.test(name));
   const lines = [

@@ -1,5 +1,5 @@
-// For Node, and for Deno, which takes the same build. Node's server loads on first use: Deno's own
-// needs none of it, and `ws` would ask for permissions.
+// The host for Node, and for Deno, which takes the same build. node-server.ts loads on first use: `Deno.serve` does not
+// need it, and under Deno `ws` would ask for permissions.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { ignore } from '../../base/async.js';
@@ -52,14 +52,16 @@ export const host: Host = {
     fetch: (request) => answerFetch(service, request),
     listen: async (port, address = '127.0.0.1') => (await nodeServer()).listen(service, port, address),
     handleRequest(request, response, next) {
-      const [message, outgoing] = [request as IncomingMessage, response as ServerResponse];
+      const message = request as IncomingMessage;
+      const outgoing = response as ServerResponse;
       if (isForeign(service, message) && (next || hasOtherListeners(message, 'request'))) return next?.();
       nodeServer()
         .then(({ answerRequest }) => answerRequest(service, message, outgoing))
         .catch(() => outgoing.destroy());
     },
     handleUpgrade(request, destination, head) {
-      const [message, socket] = [request as IncomingMessage, destination as Duplex];
+      const message = request as IncomingMessage;
+      const socket = destination as Duplex;
       if (isForeign(service, message) && hasOtherListeners(message, 'upgrade')) return;
       socket.on('error', ignore);
       nodeServer()
@@ -68,5 +70,5 @@ export const host: Host = {
     },
   }),
   breaksBodiesOff: true,
-  protect: ignore,
+  waitUntil: ignore,
 };

@@ -1,3 +1,4 @@
+// The host for Cloudflare Workers.
 import * as workers from 'cloudflare:workers';
 import { ignore } from '../../base/async.js';
 import { CopyError } from '../../base/error.js';
@@ -12,10 +13,10 @@ function onlyOnNode(): never {
 }
 
 // Older versions of workerd lack waitUntil.
-const protect: Host['protect'] = (work) => workers.waitUntil?.(work.catch(ignore));
+const waitUntil: Host['waitUntil'] = (work) => workers.waitUntil?.(work.catch(ignore));
 
 /** As pipeTo does, but without keeping something for each chunk until the end. */
-async function pour(from: ReadableStreamDefaultReader<Uint8Array>, to: WritableStreamDefaultWriter<Uint8Array>) {
+async function pipe(from: ReadableStreamDefaultReader<Uint8Array>, to: WritableStreamDefaultWriter<Uint8Array>) {
   try {
     for (let next = await from.read(); !next.done; next = await from.read()) await to.write(next.value);
     await to.close();
@@ -24,10 +25,13 @@ async function pour(from: ReadableStreamDefaultReader<Uint8Array>, to: WritableS
   }
 }
 
-/** When a client leaves, workerd cancels no stream of ours, but it does fail a write to one of its own. */
+/**
+ * Lets a download notice that its client has left. workerd does not cancel a JavaScript stream then, but it does fail a
+ * write to its native IdentityTransformStream.
+ */
 function noticingHangUp(download: Response): Response {
   const { readable, writable } = new IdentityTransformStream();
-  if (download.body) pour(download.body.getReader(), writable.getWriter());
+  if (download.body) pipe(download.body.getReader(), writable.getWriter());
   return new Response(readable, download);
 }
 
@@ -40,7 +44,7 @@ async function answerFetch(service: Service, request: Request): Promise<Response
   const { 0: theirs, 1: ours } = new WebSocketPair();
   const channel = new StandardChannel(ours);
   ours.accept();
-  protect(answer.serve(channel));
+  waitUntil(answer.serve(channel));
   return new Response(null, { status: 101, webSocket: theirs } as ResponseInit);
 }
 
@@ -53,5 +57,5 @@ export const host: Host = {
   }),
   // See https://github.com/cloudflare/workerd/issues/6818
   breaksBodiesOff: false,
-  protect,
+  waitUntil,
 };

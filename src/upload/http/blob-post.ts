@@ -62,9 +62,11 @@ export class BlobPost implements Post {
       reportedAt = now;
       onSent(Math.floor(this.#dataBytes * (loaded / sending.total)));
     };
-    let [read, delivered] = [0, Promise.resolve()];
+    let read = 0;
+    let delivered = Promise.resolve();
     function deliver(): void {
-      const [text, { status }] = [xhr.responseText.slice(read), xhr];
+      const text = xhr.responseText.slice(read);
+      const { status } = xhr;
       read += text.length;
       delivered = delivered.then(() => onText(text, status));
     }

@@ -1,8 +1,8 @@
-// An upload over plain HTTP, made to look like one over a WebSocket.
+// The `Link` for an upload over plain HTTP, which behaves like the one over a WebSocket.
 //
-// With storage, the gateway takes the body in parts, and a last request imports them. Without it the body is a single POST,
-// because a second request may reach another instance. Either way the gateway commits without being told to. What the
-// client says after the file (wait, commit, abort) goes in small requests of their own.
+// With storage, the gateway takes the body in parts, and a last request imports them. Without storage the body is a
+// single POST, because a second request may reach another instance. Either way the gateway commits without being told
+// to. Each command that follows the file (wait, commit, abort) is a small request of its own.
 import { ignore } from '../../base/async.js';
 import { encodeText, toHex } from '../../base/bytes.js';
 import type { Reject } from '../../transfer/import/options.js';
@@ -50,8 +50,9 @@ export class HttpLink implements Link {
   #post: Post | undefined;
   #chunksTaken = 0;
   #unread = '';
-  /** How often each reject has been passed on, and how many of those this answer has still to repeat. */
+  /** How often each reject has been passed to the listener. */
   readonly #passedOn = new Map<string, number>();
+  /** How many of those a retried response has yet to repeat. */
   #repeats = new Map<string, number>();
   #isDelivering = false;
   #hasOutcome = false;
@@ -60,7 +61,7 @@ export class HttpLink implements Link {
   #cannotCommit = false;
   #askingToWait: ReturnType<typeof setInterval> | undefined;
 
-  /** Asks first whether the gateway takes such uploads, before any of the source is spent on it. */
+  /** First asks whether the gateway takes uploads over HTTP, before any of the source is consumed. */
   static async open(
     tableUrl: URL,
     headers: Record<string, string>,
@@ -95,7 +96,7 @@ export class HttpLink implements Link {
     return !this.#cannotCommit && !!this.#post?.mayBeWhole;
   }
 
-  /** As a WebSocket does, it carries cookies to another origin, if the gateway lets the page read the answer then. */
+  /** Cookies go to another origin, as they do with a WebSocket, if the gateway's CORS headers allow that. */
   get #credentials(): RequestCredentials | undefined {
     if (!IS_BROWSER) return undefined;
     return this.#offer.credentials ? 'include' : 'same-origin';
@@ -111,7 +112,7 @@ export class HttpLink implements Link {
     else if (message.type === 'abort') this.#abort();
     else if (message.type === 'commit') {
       clearInterval(this.#askingToWait);
-      if (this.#isAwaited) this.#say('commit');
+      if (this.#isAwaited) this.#sendCommand('commit');
     }
   }
 
@@ -121,9 +122,9 @@ export class HttpLink implements Link {
     this.#post?.write(frame(chunk), dataBytes).then(taken, ignore);
   }
 
-  #begin(opening: ClientMessage & { type: 'start' }): void {
+  #begin(startMessage: ClientMessage & { type: 'start' }): void {
     const { maxBytes = Infinity, maxExpansion } = this.#offer;
-    if ((opening.totalBytes ?? 0) > maxBytes) {
+    if ((startMessage.totalBytes ?? 0) > maxBytes) {
       const message = `the upload is larger than maxBytes, which is ${maxBytes}`;
       this.#listener.message({ type: 'error', status: 413, error: { code: 'TOO_LARGE', message } });
       return;
@@ -137,7 +138,7 @@ export class HttpLink implements Link {
       onText: (text, status) => this.#read(text, status),
     });
     this.#post = post;
-    post.write(textFrame(opening), 0).catch(ignore);
+    post.write(textFrame(startMessage), 0).catch(ignore);
     post.answered.then(
       (status) => this.#finish(status),
       (cause) => this.#abort(cause),
@@ -154,7 +155,7 @@ export class HttpLink implements Link {
     return new PartsPost({ ...request, onRepeat, hasOutcome: () => this.#hasOutcome });
   }
 
-  /** An answer that was asked for again has all the rejects again. In JSON, several rows may share a line. */
+  /** Filters out the rejects that a retried response repeats. They are counted, as rows of JSON may share a line. */
   #isNew({ line, code }: Reject): boolean {
     const key = `${line} ${code}`;
     const repeats = this.#repeats.get(key) ?? 0;
@@ -178,7 +179,7 @@ export class HttpLink implements Link {
       if (message?.type === 'rejects') {
         if (this.isInParts) message.rejects = message.rejects.filter((reject) => this.#isNew(reject));
         if (!this.#isOver)
-          this.#askingToWait ??= setInterval(() => this.#isDelivering && this.#say('wait'), GRACE_MS / 4);
+          this.#askingToWait ??= setInterval(() => this.#isDelivering && this.#sendCommand('wait'), GRACE_MS / 4);
       }
       this.#hasOutcome ||= message?.type === 'result' || message?.type === 'error';
       this.#isOver ||= this.#hasOutcome;
@@ -191,16 +192,17 @@ export class HttpLink implements Link {
   #finish(status: number): void {
     const error = status === 200 ? undefined : errorInAnswer(this.#unread, status);
     this.#isOver ||= !!error;
-    // Its parts need not wait to expire.
-    if (error && this.isInParts && error.code !== 'FORBIDDEN') this.#say('abort');
+    // Lets the gateway delete the stored parts now, and not when they expire.
+    if (error && this.isInParts && error.code !== 'FORBIDDEN') this.#sendCommand('abort');
     if (error) this.#listener.message({ type: 'error', status, error });
     // A proxy's own 502 or 504 says nothing of what the gateway did.
     else this.#abort(status === 200 ? undefined : new Error(`something answered with status ${status}`));
   }
 
   /** `undefined` unless the command reached the upload. */
-  async #say(command: Command): Promise<{ error?: ErrorBody | undefined; isTooLate?: boolean } | undefined> {
-    const [credentials, signal] = [this.#credentials, AbortSignal.timeout(COMMAND_MS)];
+  async #sendCommand(command: Command): Promise<{ error?: ErrorBody | undefined; isTooLate?: boolean } | undefined> {
+    const credentials = this.#credentials;
+    const signal = AbortSignal.timeout(COMMAND_MS);
     const post = (own: Record<string, string>) => {
       const headers = { ...own, ...(this.isInParts && { [PARTS_HEADER]: '0' }) };
       return fetch(below(this.#url, command), { method: 'POST', headers, signal, ...(credentials && { credentials }) });
@@ -212,7 +214,10 @@ export class HttpLink implements Link {
     return error || response?.status === 204 ? { error } : undefined;
   }
 
-  /** Hanging up alone would do for a body that is not whole, but the gateway may not notice while it waits for a lock. */
+  /**
+   * Sends an abort command. Disconnecting would stop an incomplete body too, but the gateway may not notice that while
+   * it waits for a lock.
+   */
   async #abort(cause?: Error): Promise<void> {
     if (this.#isOver) return;
     this.#isOver = true;
@@ -220,9 +225,9 @@ export class HttpLink implements Link {
     this.#cannotCommit = !this.mayCommit;
     if (this.#cannotCommit) this.#hangUp.abort();
     const hasBegun = this.#post instanceof PartsPost ? this.#post.hasBegun : !!this.#post;
-    let heard = hasBegun ? await this.#say('abort') : undefined;
+    let heard = hasBegun ? await this.#sendCommand('abort') : undefined;
     for (let tries = 1; !heard && this.isInParts && this.mayCommit && tries < ABORT_TRIES; tries++)
-      heard = await this.#say('abort');
+      heard = await this.#sendCommand('abort');
     // The result is on its way, unless the answer is what failed.
     if (heard?.isTooLate) await this.#post?.answered.catch(ignore);
     else if (heard) this.#cannotCommit = true;

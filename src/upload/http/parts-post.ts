@@ -1,12 +1,14 @@
-// A body in parts, for a gateway with storage. Each request may reach any instance, and any may be sent again.
+// Sends an upload's body in parts, to a gateway with storage. Each request may reach any instance, and may be retried.
 import { deferred, ignore, onAbort, untilAborted } from '../../base/async.js';
 import { PART_BYTES, PARTS_HEADER, PARTS_IN_FLIGHT } from '../protocol.js';
 import { below, errorInAnswer } from '../request.js';
 import { type Post, type PostRequest, readAnswer } from './post.js';
 
 // The waits between the tries of one request come to about a minute.
-const [TRIES, FIRST_WAIT_MS, LONGEST_WAIT_MS] = [12, 250, 8000];
-// It grows with each try, for the sake of a slow uplink.
+const TRIES = 12;
+const FIRST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 8000;
+// Multiplied by the number of the try, for the sake of a slow uplink.
 const PART_TIMEOUT_MS = 90_000;
 // The gateway reports progress several times a second.
 const SILENCE_MS = 60_000;
@@ -97,10 +99,13 @@ export class PartsPost implements Post {
   }
 
   async #sendPart(): Promise<void> {
-    // The first part goes alone, since it settles whose the upload is.
+    // The first part is sent alone, since it establishes who owns the upload.
     if (this.#parts === 1 || this.#inFlight.length === PARTS_IN_FLIGHT) await this.#inFlight.shift();
-    const [url, part, dataBytes] = [below(this.#request.url, String(this.#parts++)), this.#part, this.#dataBytes];
-    [this.#part, this.#filled] = [new Uint8Array(PART_BYTES), 0];
+    const url = below(this.#request.url, String(this.#parts++));
+    const part = this.#part;
+    const dataBytes = this.#dataBytes;
+    this.#part = new Uint8Array(PART_BYTES);
+    this.#filled = 0;
     const send = async (signal: AbortSignal) => {
       const response = await this.#post(url, part, await this.#request.headers(), signal);
       if (response.status !== 204) throw await failureIn(response);
@@ -110,7 +115,7 @@ export class PartsPost implements Post {
     this.#inFlight.push(sending);
   }
 
-  /** It carries the rest of the body, so a small file takes one request. */
+  /** The last request carries the rest of the body, so a small file takes one request. */
   async #sendLast(signal: AbortSignal): Promise<void> {
     const { url, onRepeat, onText, hasOutcome } = this.#request;
     const headers = { ...(await this.#request.headers()), [PARTS_HEADER]: String(this.#parts) };
@@ -158,7 +163,7 @@ export class PartsPost implements Post {
     }
   }
 
-  /** By chance, so that the clients of a host that restarts do not all return at once. */
+  /** Has random jitter, so that the clients of a host that restarts do not all return at once. */
   async #backOff(tries: number): Promise<void> {
     const waited = deferred();
     const waitMs = Math.min(FIRST_WAIT_MS * 2 ** (tries - 1), LONGEST_WAIT_MS) * (0.75 + Math.random() / 2);

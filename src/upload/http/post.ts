@@ -1,4 +1,4 @@
-// A body that is written bit by bit, and whose answer is read as it comes.
+// The interface of the three ways to send an upload's body over HTTP: as a stream, as a Blob or in parts.
 import { settlesWithin } from '../../base/async.js';
 
 export interface PostRequest {
@@ -26,7 +26,8 @@ export interface Post {
 }
 
 export async function readAnswer(response: Response, onText: PostRequest['onText'], silenceMs?: number): Promise<void> {
-  const [reader, decoder] = [response.body?.getReader(), new TextDecoder()];
+  const reader = response.body?.getReader();
+  const decoder = new TextDecoder();
   while (reader) {
     const reading = reader.read();
     if (silenceMs && !(await settlesWithin(reading, silenceMs)))

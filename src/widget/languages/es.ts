@@ -1,7 +1,7 @@
 // Spanish. A model translated it from words.ts, and no native speaker has checked it.
 import type { Words } from '../words.js';
 import { differInYear, formatsOf, sentences, storedValueIn } from './formats.js';
-import { type CheckPhrases, flawsIn, type Reasons } from './reasons.js';
+import { type CheckPhrases, problemTranslator, type Reasons } from './reasons.js';
 
 const NOTHING_STORED = 'No se ha guardado nada.';
 
@@ -209,7 +209,7 @@ export function wordsIn(locale: string): Words {
     storedValue: storedValueIn(formats),
     badLine: (line, flaw) => `Línea ${number(line)}: ${flaw}.`,
     flawIn: (column, flaw) => (column === undefined ? flaw : `${column}: ${flaw}`),
-    flaw: flawsIn(REASONS, CHECKS, formats),
+    flaw: problemTranslator(REASONS, CHECKS, formats),
 
     // Sending.
     onError: 'Si una fila tiene un problema',

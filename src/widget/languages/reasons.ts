@@ -1,9 +1,10 @@
-// Sorts what the library and the server say of a bad row into the reasons that each language words.
+// Classifies the library's and the server's errors about a bad row into reasons, for which each language has a
+// sentence.
 import { type CheckRule, type CheckTerm, type Comparison, isPlainNumber } from '../../upload/check-rule.js';
 import type { Formats } from './formats.js';
 
 /** What is wrong with a row. `type` is its column's, as PostgreSQL names it. */
-export interface Flaw {
+export interface ProblemDetails {
   code: string;
   message: string;
   type?: string | undefined;
@@ -63,7 +64,7 @@ type Reason =
 
 export type Reasons = Record<Reason, string> & { cells(found: number, wanted: number): string };
 
-function reasonOf({ code, message, type = '', unknown }: Flaw): Reason | undefined {
+function reasonOf({ code, message, type = '', unknown }: ProblemDetails): Reason | undefined {
   if (unknown) return code === 'LOOKUP_AMBIGUOUS' ? 'severalMatches' : 'noMatch';
   const byMessage = BY_MESSAGE.find(([pattern]) => pattern.test(message))?.[1];
   if (byMessage) return byMessage;
@@ -71,15 +72,15 @@ function reasonOf({ code, message, type = '', unknown }: Flaw): Reason | undefin
   return (BY_CODE as Record<string, Reason>)[code];
 }
 
-export const asSentence = ({ message }: Flaw): string =>
+export const asSentence = ({ message }: ProblemDetails): string =>
   message.replace(/^./, (first) => first.toUpperCase()).replace(/\.$/, '');
 
 /** `undefined` for a reason that is not among them. */
-export function wordReason(reasons: Reasons, flaw: Flaw): string | undefined {
-  if (flaw.plain) return asSentence(flaw);
-  const [, found, wanted] = /^the row has (\d+) fields?, and should have (\d+)/.exec(flaw.message) ?? [];
+export function reasonText(reasons: Reasons, problem: ProblemDetails): string | undefined {
+  if (problem.plain) return asSentence(problem);
+  const [, found, wanted] = /^the row has (\d+) fields?, and should have (\d+)/.exec(problem.message) ?? [];
   if (found) return reasons.cells(Number(found), Number(wanted));
-  const reason = reasonOf(flaw);
+  const reason = reasonOf(problem);
   return reason && reasons[reason];
 }
 
@@ -93,7 +94,7 @@ export interface CheckPhrases {
   quoted: string;
 }
 
-function wordTerm({ of, sign, values }: CheckTerm, phrases: CheckPhrases, { either, decimal, date }: Formats): string {
+function termText({ of, sign, values }: CheckTerm, phrases: CheckPhrases, { either, decimal, date }: Formats): string {
   if (of === 'empty') return phrases.empty;
   const filled = (phrase: string, value: string) => phrase.replace('#', () => value);
   const shown = values.map((value) =>
@@ -103,11 +104,14 @@ function wordTerm({ of, sign, values }: CheckTerm, phrases: CheckPhrases, { eith
   return filled(phrase, shown.length > 0 ? either(shown) : phrases.today);
 }
 
-/** For any language but English, in which the library's own messages are. What the app has written is shown as it is. */
-export const flawsIn =
+/**
+ * Makes `words.flaw` for a translation, which cannot fall back on the library's English messages. A message that the
+ * app wrote is shown as it is.
+ */
+export const problemTranslator =
   (reasons: Reasons, phrases: CheckPhrases, formats: Formats) =>
-  (flaw: Flaw): string => {
-    if (flaw.rule) return flaw.rule.map((term) => wordTerm(term, phrases, formats)).join('. ');
-    const isOfTrigger = flaw.code === 'P0001';
-    return wordReason(reasons, flaw) ?? (isOfTrigger ? asSentence(flaw) : `${reasons.refused} (${flaw.code})`);
+  (problem: ProblemDetails): string => {
+    if (problem.rule) return problem.rule.map((term) => termText(term, phrases, formats)).join('. ');
+    const isOfTrigger = problem.code === 'P0001';
+    return reasonText(reasons, problem) ?? (isOfTrigger ? asSentence(problem) : `${reasons.refused} (${problem.code})`);
   };

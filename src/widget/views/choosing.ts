@@ -1,3 +1,4 @@
+// The first step: the drop zone, the paste field and the link to a template.
 import { html, type TemplateResult } from 'lit';
 import { button, title, type View } from './view.js';
 

@@ -2,7 +2,7 @@
 import { html, type LitElement, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
-import type { BadRow, BadRows, Look } from '../bad-rows.js';
+import type { BadRow, BadRows, CellState } from '../bad-rows.js';
 import { labelOf, reasonOf } from '../explain.js';
 import { canCorrect, type Done } from '../run.js';
 import { oneLine } from '../text.js';
@@ -17,9 +17,10 @@ interface GridColumn {
   label: string;
 }
 
-function field(view: View, done: Done, row: BadRow, text: string, look: Look, { at, label }: GridColumn) {
-  const [{ flow, words }, { badRows }] = [view, done];
-  if (!canCorrect(done)) return html`<td class=${look} data-label=${label}>${oneLine(text)}</td>`;
+function field(view: View, done: Done, row: BadRow, text: string, state: CellState, { at, label }: GridColumn) {
+  const { flow, words } = view;
+  const { badRows } = done;
+  if (!canCorrect(done)) return html`<td class=${state} data-label=${label}>${oneLine(text)}</td>`;
   const type = (event: Event) =>
     flow.change(() => {
       badRows.typing = { row, at };
@@ -27,10 +28,10 @@ function field(view: View, done: Done, row: BadRow, text: string, look: Look, { 
     });
   const leave = () => badRows.typing && flow.change(() => Object.assign(badRows, { typing: undefined }));
   // A textarea keeps the line breaks that a cell has, and an input would not.
-  return html`<td class="field ${look}" data-label=${label} part=${look === 'bad' ? 'bad-cell' : nothing}>
-    <textarea rows="1" part="cell" spellcheck="false" aria-label=${words.cell(label, row.line)} aria-invalid=${look === 'bad' || nothing}
+  return html`<td class="field ${state}" data-label=${label} part=${state === 'bad' ? 'bad-cell' : nothing}>
+    <textarea rows="1" part="cell" spellcheck="false" aria-label=${words.cell(label, row.line)} aria-invalid=${state === 'bad' || nothing}
       ?disabled=${row.dropped} data-at=${at} .value=${text.replace(/\r\n?/g, '\n')}
-      @keydown=${(event: KeyboardEvent) => onwardAtEnter(view, done, row, at, event)} @input=${type} @blur=${leave}></textarea>
+      @keydown=${(event: KeyboardEvent) => focusNextOnEnter(view, done, row, at, event)} @input=${type} @blur=${leave}></textarea>
   </td>`;
 }
 
@@ -46,8 +47,8 @@ function nextBad(badRows: BadRows, from: BadRow, after: number): { index: number
   for (let index = badRows.rows.indexOf(from); index < badRows.rows.length; index++) {
     const row = badRows.rows[index] as BadRow;
     if (row.dropped) continue;
-    const looks = badRows.looksOf(row);
-    const at = looks.indexOf('bad', row === from ? after + 1 : 0);
+    const states = badRows.statesOf(row);
+    const at = states.indexOf('bad', row === from ? after + 1 : 0);
     if (at >= 0) return { index, at };
     const hasCellAtFault = !!row.column && badRows.reading.targets.includes(row.column);
     if (row !== from && !row.edited && !hasCellAtFault) return { index, at: 0 };
@@ -56,7 +57,7 @@ function nextBad(badRows: BadRows, from: BadRow, after: number): { index: number
 }
 
 /** Enter goes to the next bad cell, on whichever page. With Shift or Alt, it breaks the line. */
-async function onwardAtEnter({ flow }: View, done: Done, row: BadRow, at: number, event: KeyboardEvent) {
+async function focusNextOnEnter({ flow }: View, done: Done, row: BadRow, at: number, event: KeyboardEvent) {
   if (event.key !== 'Enter' || event.shiftKey || event.altKey || event.isComposing) return;
   event.preventDefault();
   const root = (event.target as Element).getRootNode() as ShadowRoot;
@@ -69,11 +70,15 @@ async function onwardAtEnter({ flow }: View, done: Done, row: BadRow, at: number
 }
 
 function gridRow(view: View, done: Done, row: BadRow, columns: GridColumn[]): TemplateResult {
-  const [{ flow, words }, { badRows }] = [view, done];
-  const [cells, looks, { typing }] = [[...badRows.matchedCellsOf(row)], badRows.looksOf(row), badRows];
+  const { flow, words } = view;
+  const { badRows } = done;
+  const cells = [...badRows.matchedCellsOf(row)];
+  const states = badRows.statesOf(row);
+  const { typing } = badRows;
   if (typing?.row === row) cells[typing.at] = badRows.cellsOf(row)[typing.at] ?? null;
-  const atFault = looks.includes('bad') ? looks.indexOf('bad') : looks.indexOf('changed');
-  const [line, reason] = [row.line, reasonOf(words, flow.columns, row)];
+  const atFault = states.includes('bad') ? states.indexOf('bad') : states.indexOf('changed');
+  const line = row.line;
+  const reason = reasonOf(words, flow.columns, row);
   const toggle = ({ target }: Event) =>
     flow.change(() => done.badRows.drop([row], (target as HTMLInputElement).checked));
   const drop = html`<td class="drop" data-label=${words.dropRow}><input type="checkbox" aria-label=${words.dropLine(line)} .checked=${live(!!row.dropped)} @change=${toggle} /></td>`;
@@ -81,7 +86,7 @@ function gridRow(view: View, done: Done, row: BadRow, columns: GridColumn[]): Te
   return html`<tr class=${row.dropped ? 'dropped' : ''}>
     <td class="line" data-label=${words.line}>${line}</td>${canCorrect(done) ? drop : nothing}
     <td class="reason" @click=${({ target }: Event) => focusCell((target as Element).closest('tr'), atFault)}>${reason}</td>
-    ${columns.map((column) => field(view, done, row, cells[column.at] ?? '', looks[column.at] ?? '', column))}
+    ${columns.map((column) => field(view, done, row, cells[column.at] ?? '', states[column.at] ?? '', column))}
   </tr>`;
 }
 

@@ -1,9 +1,10 @@
+// The last two steps: the progress of an import, and its result.
 import { html, nothing, type TemplateResult } from 'lit';
 import { canCorrect, type Done, needsWholeFile, type Sending } from '../run.js';
 import type { SkippedRow } from '../skipped.js';
 import { gridView } from './grid.js';
 import { unknownValuesView } from './values.js';
-import { button, remarks, scroller, title, type View, withDoubt } from './view.js';
+import { button, scroller, title, type View, warningsView, withOutcomeWarning } from './view.js';
 
 // Before this, the rate says more of the connecting than of the sending.
 const STEADY_SECONDS = 0.5;
@@ -59,10 +60,10 @@ export function doneView(view: View, done: Done): TemplateResult {
   const { words } = view;
   const { result, dryRun } = done;
   const advice = result.rejected ? (canCorrect(done) ? words.correctHere : words.correctElsewhere) : '';
-  const details = withDoubt(view, `${words.details(result, dryRun)} ${advice}`.trim());
+  const details = withOutcomeWarning(view, `${words.details(result, dryRun)} ${advice}`.trim());
   return html`<div class="notice summary ${result.rejected ? 'open' : 'good'}" part="summary">
       ${title(dryRun ? words.checked(result) : words.imported(result))} ${details ? html`<p>${details}</p>` : nothing}
     </div>
-    ${remarks(view, result.warnings)} ${unknownValuesView(view, done)}
+    ${warningsView(view, result.warnings)} ${unknownValuesView(view, done)}
     ${done.badRows.rows.length > 0 ? gridView(view, done) : nothing} ${skippedView(view, done)} ${actions(view, done)}`;
 }

@@ -6,7 +6,7 @@ export const PAGE_ROWS = 25;
 export const onPage = <Item>(items: readonly Item[], page: number): Item[] =>
   items.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
 
-/** Turns `place.page`, in a list of `total` items. */
+/** The buttons that change `place.page`, for a list of `total` items. */
 export function pager({ flow, words }: View, place: { page: number }, total: number) {
   const pages = Math.ceil(total / PAGE_ROWS);
   if (pages < 2) return nothing;

@@ -2,7 +2,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import type { Column } from '../destination.js';
-import { flawOf, labelOf } from '../explain.js';
+import { labelOf, problemText } from '../explain.js';
 import type { PreviewCell, PreviewRow } from '../preview-rows.js';
 import type { Reading } from '../reading.js';
 import type { Review } from '../review.js';
@@ -39,7 +39,7 @@ const isUnsettled = ({ questions }: Reading) =>
 function cell({ flow, words }: View, reading: Reading, { text, stored, problem, caution }: PreviewCell, index: number) {
   const shown = oneLine(text ?? '', CELL_CHARACTERS);
   if (problem)
-    return html`<td class="bad" part="bad-cell">${shown} <span class="flaw">${flawOf(words, flow.columns, problem)}</span></td>`;
+    return html`<td class="bad" part="bad-cell">${shown} <span class="flaw">${problemText(words, flow.columns, problem)}</span></td>`;
   if (caution)
     return html`<td class="doubtful" part="doubtful-cell">${shown} <span class="caution">${words[caution]}</span></td>`;
   const column = flow.columns.find(({ name }) => name === reading.targets[index]);
@@ -65,7 +65,7 @@ function endView(view: View, { end }: Review, reading: Reading) {
   const notes = end
     .flatMap(({ problem }) => problem ?? [])
     .slice(-1)
-    .map((problem) => html`<p class="flaws">${words.badEnd(flawOf(words, view.flow.columns, problem))}</p>`);
+    .map((problem) => html`<p class="flaws">${words.badEnd(problemText(words, view.flow.columns, problem))}</p>`);
   return html`<div class="end">${scroller('end', words.previewEnd, table)}${notes}</div>`;
 }
 
@@ -79,7 +79,7 @@ export function previewView(view: View, review: Review, reading: Reading): Templ
   // A record that cannot be split into its cells has no row in the table.
   const lines = reading.preview.flatMap(({ problem }) => problem ?? []).slice(0, SHOWN_LINES);
   const list = lines.map(
-    (problem) => html`<li>${words.badLine(problem.line ?? 0, flawOf(words, flow.columns, problem))}</li>`,
+    (problem) => html`<li>${words.badLine(problem.line ?? 0, problemText(words, flow.columns, problem))}</li>`,
   );
   // A marked cell may be scrolled out of sight.
   const rows = [...reading.preview, ...review.end];

@@ -1,4 +1,4 @@
-// What the file leaves open, asked with the person's own values.
+// The questions that detection could not decide, each asked with an example from the file.
 import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import type { Question } from '../../schema/question.js';
@@ -79,7 +79,6 @@ export function questionView({ flow, words }: View, review: Review, question: Qu
     secondTable === undefined ? question.choices : [...question.choices.slice(0, -1), SECOND_TABLE, 0];
   const chosen = review.answerTo(question);
   const isOpen = !choices.some((choice) => choice === chosen);
-  // The lines of a file that the widget wrote are not the person's.
   const place = line === undefined ? nothing : html`<p class="muted">${words.askedAt(line)}</p>`;
   const lacksFirst = secondTable !== undefined && question.choices.length === 1;
   return html`<fieldset class="question ${isOpen ? 'open' : ''}" part="question">

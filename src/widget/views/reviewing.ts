@@ -1,3 +1,4 @@
+// The review step: the questions, the settings, the preview, and the buttons that start an import or a check.
 import { html, nothing, type TemplateResult } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
 import { labelOf } from '../explain.js';
@@ -27,7 +28,7 @@ export function reviewingView(view: View, review: Review): TemplateResult {
   const { flow, words } = view;
   const reading = review.reading as Reading;
   const blocking = blocker(view, reading);
-  const wouldLoseOthers = reading.lead > 0 && review.surroundings.destination.terms.replaces;
+  const wouldLoseOthers = reading.lead > 0 && review.context.destination.terms.replaces;
   const onlyUpdates = reading.missingIfNew.map(({ label }) => label);
   const onError = (value: typeof flow.onError, label: string) =>
     html`<label><input type="radio" name="onError" .checked=${flow.onError === value} @change=${() => flow.change(() => Object.assign(flow, { onError: value }))} /> ${label}</label>`;

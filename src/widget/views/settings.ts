@@ -3,7 +3,7 @@ import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import type { Reading } from '../reading.js';
 import { OPTIONS, type Review } from '../review.js';
-import { remarks, type View, valueIn } from './view.js';
+import { type View, valueIn, warningsView } from './view.js';
 
 type Setting = (typeof OPTIONS)[number];
 
@@ -30,7 +30,7 @@ function parsed(option: Setting, value: string) {
 function setting(view: View, review: Review, { dialect, questions }: Reading, option: Setting) {
   const { flow, words } = view;
   // A choice would be overruled.
-  if (review.surroundings.destination.terms.dialect[option] !== undefined) return nothing;
+  if (review.context.destination.terms.dialect[option] !== undefined) return nothing;
   if (dialect.format === 'xlsx' && (option === 'encoding' || option === 'delimiter')) return nothing;
   const isOpen = questions.some((question) => question.option === option);
   const found = option === 'skipFooter' ? 0 : isOpen ? '' : dialect[option];
@@ -58,6 +58,6 @@ export function settingsView(view: View, review: Review, reading: Reading): Temp
   return html`<div role="group" aria-labelledby="read-as">
     <h3 id="read-as">${words.readAs}</h3>
     <div class="settings" part="settings">${OPTIONS.map((option) => setting(view, review, reading, option))}</div>
-    ${remarks(view, reading.warnings)}
+    ${warningsView(view, reading.warnings)}
   </div>`;
 }

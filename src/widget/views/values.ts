@@ -1,4 +1,4 @@
-// The values that are not known, each with what it means.
+// The list in which a person says what each unknown value of an enum or a look-up means.
 import { html, nothing, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
 import { repeat } from 'lit/directives/repeat.js';
@@ -14,7 +14,8 @@ const VALUE_CHARACTERS = 80;
 function meaning({ flow, words }: View, { badRows }: Done, unknown: UnknownValue, index: number): TemplateResult {
   const { column, rows, goodRows, near, sent, meant = '' } = unknown;
   const heading = labelOf(flow.columns, column.name) ?? column.label;
-  const [id, value] = [`value-${index}`, oneLine(unknown.value, VALUE_CHARACTERS)];
+  const id = `value-${index}`;
+  const value = oneLine(unknown.value, VALUE_CHARACTERS);
   if (sent && rows + goodRows === 0)
     return html`<p class="muted">${words.wasMatched(heading, value, meant || sent)}</p>`;
   const match = (text: string) => flow.change(() => badRows.match(unknown, text));

@@ -1,3 +1,4 @@
+// What every view is given, and the small templates that they share.
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Warning } from '../../base/warnings.js';
 import type { Flow } from '../flow.js';
@@ -10,7 +11,7 @@ export interface View {
 
 type Look = 'plain' | 'primary' | 'link';
 
-/** One that is blocked stays in the order of tabs, and is described by the reason. */
+/** A blocked button stays in the tab order, and is described by the reason why it is blocked. */
 export function button(label: string, click: () => void, look: Look = 'plain', blocked = false): TemplateResult {
   // The second half of a double click would land on whatever the first half has put there, such as Cancel.
   const clicked = ({ detail }: MouseEvent) => detail > 1 || click();
@@ -24,7 +25,7 @@ export const scroller = (id: string, label: string, table: TemplateResult): Temp
   html`<h3 id=${id}>${label}</h3>
     <div class="scroller" role="group" aria-labelledby=${id} tabindex="0">${table}</div>`;
 
-export function remarks({ words }: View, warnings: readonly Warning[]) {
+export function warningsView({ words }: View, warnings: readonly Warning[]) {
   const said = warnings.map(words.warning).filter(Boolean);
   return said.length ? html`<p class="muted" part="warnings">${said.join(' ')}</p>` : nothing;
 }
@@ -32,7 +33,7 @@ export function remarks({ words }: View, warnings: readonly Warning[]) {
 export const valueIn = ({ target }: Event): string => (target as HTMLInputElement).value;
 
 /** After an import whose outcome is unknown, no sentence may say that nothing was stored. */
-export function withDoubt({ flow, words }: View, text: string): string {
+export function withOutcomeWarning({ flow, words }: View, text: string): string {
   return flow.mayBeStored
     ? `${text.replace(words.nothingStored, '').replace('  ', ' ').trim()} ${words.mayBeStored}`
     : text;

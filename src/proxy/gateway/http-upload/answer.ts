@@ -1,25 +1,26 @@
-// The answer to an upload over HTTP: a line of JSON for each message.
+// The response to an upload over HTTP: a line of JSON for each message.
 //
-// It begins only when the whole body has come. A browser reads nothing before that, and some proxies stop passing a body on
-// once its answer has begun. Until then the rejects are held, compressed. With storage they are all kept, for the outcome.
+// The response begins only when the whole request body has arrived. A browser reads nothing before that, and some
+// proxies stop forwarding a body once its response has begun. Until then the rejects are held in memory, compressed.
+// With storage they are all kept, to be stored with the upload's outcome.
 import { encodeText } from '../../../base/bytes.js';
 import { Inbox } from '../../../base/inbox.js';
 import type { Reject } from '../../../transfer/import/options.js';
 import { gunzip, gzip } from '../../../upload/chunks.js';
-import type { GatewayMessage, LastMessage, Tally } from '../../../upload/protocol.js';
+import type { GatewayMessage, LastMessage, ProgressCounts } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
-import { Refusal, stoppedShort } from '../refusal.js';
+import { HttpError, uploadIncomplete } from '../http-error.js';
 
 const MESSAGE_CHARACTERS = 128 * 1024;
 const UNSENT_BYTES = 512 * 1024;
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
-// Also how soon a host that tells of a hang-up only by a failed write will notice one.
+// This is also how soon a disconnect is noticed, on a host that reports one only by a failed write.
 const PROGRESS_MS = 200;
 
-export const failure = ({ status, body }: Refusal): LastMessage => ({ type: 'error', status, error: body });
+export const failure = ({ status, body }: HttpError): LastMessage => ({ type: 'error', status, error: body });
 
 export class Answer {
-  progress: Tally = { bytes: 0, rows: 0, rejected: 0 };
+  progress: ProgressCounts = { bytes: 0, rows: 0, rejected: 0 };
   hasLeft = false;
   readonly held: Uint8Array[] = [];
   readonly #keepsRejects: boolean;
@@ -36,11 +37,11 @@ export class Answer {
     this.#keepsRejects = keepsRejects;
   }
 
-  /** From here on it is never silent, so no proxy's limit on a wait ends a long import. */
+  /** Starts the response. Progress is then sent regularly, so that no proxy's idle timeout ends a long import. */
   begin(onLeaving: (reason: unknown) => void): Response {
     this.#hasBegun = true;
     const lines = this.#lines;
-    this.#timer = setInterval(() => lines.isEmpty && this.sayProgress(), PROGRESS_MS);
+    this.#timer = setInterval(() => lines.isEmpty && this.sendProgress(), PROGRESS_MS);
     const source: UnderlyingDefaultSource<Uint8Array> = {
       pull: async (controller) => {
         const line = await lines.read();
@@ -49,7 +50,7 @@ export class Answer {
       },
       cancel: () => {
         this.hasLeft = true;
-        onLeaving(stoppedShort());
+        onLeaving(uploadIncomplete());
         lines.discard();
       },
     };
@@ -57,22 +58,22 @@ export class Answer {
     return new Response(new ReadableStream(source, { highWaterMark: 0 }), { headers });
   }
 
-  say(message: GatewayMessage): void {
+  sendMessage(message: GatewayMessage): void {
     this.#lines.push(encodeText(`${JSON.stringify(message)}\n`));
   }
 
-  sayProgress(): void {
-    this.say({ type: 'progress', ...this.progress });
+  sendProgress(): void {
+    this.sendMessage({ type: 'progress', ...this.progress });
   }
 
   /** Without `last`, the client is left to ask again. */
   end(last?: LastMessage): void {
     clearInterval(this.#timer);
-    if (last) this.say(last);
+    if (last) this.sendMessage(last);
     this.#lines.end();
   }
 
-  /** One call at a time. */
+  /** Wait for the returned promise before calling again. */
   addReject(reject: Reject): Promise<void> | undefined {
     const json = JSON.stringify(reject);
     this.#rejects.push(json);
@@ -82,7 +83,8 @@ export class Answer {
 
   async flushRejects(): Promise<void> {
     const line = this.#rejects.length > 0 && encodeText(`{"type":"rejects","rejects":[${this.#rejects.join()}]}\n`);
-    [this.#rejects, this.#characters] = [[], 0];
+    this.#rejects = [];
+    this.#characters = 0;
     if (!this.#hasBegun) return line ? this.#hold(await gzip(line)) : undefined;
     if (!this.#keepsRejects) await this.sendHeld(this.held.splice(0));
     else if (line) this.#hold(await gzip(line));
@@ -90,7 +92,7 @@ export class Answer {
   }
 
   async sendHeld(held: readonly Uint8Array[]): Promise<void> {
-    for (const packed of held) await this.#send(await gunzip(packed));
+    for (const compressed of held) await this.#send(await gunzip(compressed));
   }
 
   async #send(line: Uint8Array): Promise<void> {
@@ -98,11 +100,11 @@ export class Answer {
     if (room) await this.#call.fromCaller(room);
   }
 
-  #hold(packed: Uint8Array): void {
-    this.held.push(packed);
-    this.#heldBytes += packed.length;
+  #hold(compressed: Uint8Array): void {
+    this.held.push(compressed);
+    this.#heldBytes += compressed.length;
     if (this.#heldBytes <= MAX_HELD_BYTES) return;
-    throw new Refusal(
+    throw new HttpError(
       422,
       `the bad rows compress to more than the ${MAX_HELD_BYTES} bytes that an upload over HTTP may hold`,
       {

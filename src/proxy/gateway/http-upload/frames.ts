@@ -1,16 +1,16 @@
-// The messages in the body of an upload over HTTP. Each follows its length, whose top bit marks JSON.
+// Splits the body of an upload over HTTP into messages. Each is preceded by its length, whose top bit marks JSON.
 import { decodeText, NO_BYTES, viewOf } from '../../../base/bytes.js';
 import { MAX_MESSAGE_BYTES } from '../../../transport/channel.js';
 import { FRAME_HEADER_BYTES, TEXT_FRAME } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
-import { badRequest, stoppedShort } from '../refusal.js';
+import { badRequest, uploadIncomplete } from '../http-error.js';
 
 export interface Body {
   /** Gives chunks that are not empty, and then `null`. */
   read(): Promise<Uint8Array | null>;
 }
 
-/** For binary frames that are all at hand. */
+/** Splits a buffer that holds only whole binary frames. */
 export function* splitFrames(bytes: Uint8Array): Generator<Uint8Array> {
   for (let at = 0; at < bytes.length; ) {
     const start = at + FRAME_HEADER_BYTES;
@@ -35,7 +35,7 @@ export class Frames {
     for (let at = 0; at < length; ) {
       if (this.#rest.length === 0) {
         const more = await this.#body.read();
-        if (!more) throw stoppedShort();
+        if (!more) throw uploadIncomplete();
         this.#rest = more;
         this.#call.touch();
       }
@@ -47,7 +47,7 @@ export class Frames {
     return this.#buffer.subarray(0, length);
   }
 
-  /** A chunk lasts until the next call. */
+  /** The next message. Its bytes are valid until the next call. */
   async next(): Promise<string | Uint8Array> {
     const header = viewOf(await this.#take(FRAME_HEADER_BYTES)).getUint32(0);
     const length = header % TEXT_FRAME;

@@ -1,4 +1,4 @@
-// An upload belongs to whoever began it.
+// Makes sure that only the caller who began an upload can continue it.
 //
 // The gateway knows a caller only by their grant, so the owner is a digest of its `where`, `settings` and `set`. Some of
 // those values differ from one request to the next, such as the time, a batch id or a token's expiry, and are left out.
@@ -6,7 +6,7 @@ import { encodeText, toHex } from '../../../base/bytes.js';
 import { SECRET_HEADER } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
 import type { Grant } from '../grant.js';
-import { refusal } from '../refusal.js';
+import { httpError } from '../http-error.js';
 
 export interface Owner {
   /** The paths of the values that are left out. */
@@ -16,13 +16,14 @@ export interface Owner {
 
 // As in Supabase's setting `request.jwt.claims`.
 const RENEWED_CLAIM = /^\["settings",.*[".](exp|iat|nbf|jti)"\]$/;
-const [MINUTE_MS, TWO_DAYS_MS] = [60_000, 48 * 3_600_000];
+const MINUTE_MS = 60_000;
+const TWO_DAYS_MS = 48 * 3_600_000;
 
 async function sha256(value: unknown): Promise<string> {
   return toHex(new Uint8Array(await crypto.subtle.digest('SHA-256', encodeText(JSON.stringify(value)))));
 }
 
-/** What the gateway calls an upload. Its URL, which logs keep, is not enough to work that out. */
+/** The key under which an upload is kept. It includes a secret header, so the URL in a log does not reveal it. */
 export const uploadKey = ({ table, request }: Call, id: string): Promise<string> =>
   sha256([table, id, request.headers.get(SECRET_HEADER)]);
 
@@ -34,7 +35,7 @@ function parsedIfJson(value: unknown): unknown {
   }
 }
 
-/** Each single value, by its path. */
+/** The grant's `where`, `settings` and `set`, flattened to a map from path to value. */
 function valuesOf({ where, settings, set }: Grant): Map<string, unknown> {
   const values = new Map<string, unknown>();
   function add(path: string[], given: unknown): void {
@@ -51,7 +52,10 @@ function valuesOf({ where, settings, set }: Grant): Map<string, unknown> {
 const textOf = (value: unknown) =>
   `${String(value)} ${JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? String(inner) : inner))}`;
 
-/** A time to the second, or today's date, is the same in two calls that are a moment apart. */
+/**
+ * Whether a value looks like the current time or date. Such a value may be equal in two calls of `authorize` that are
+ * close together, and still differ in a later request.
+ */
 function isNow(value: unknown): boolean {
   const isWithin = (time: number, margin: number) => Math.abs(time - Date.now()) < margin;
   if (value instanceof Date || /^\d{4}-\d\d-\d\d($|[T ])|\d:\d\d:\d\d/.test(String(value)))
@@ -65,7 +69,7 @@ function digestOf(values: Map<string, unknown>, varying: readonly string[]): Pro
   return sha256(paths.map((path) => [path, textOf(values.get(path))]));
 }
 
-/** Asks `authorize` a second time about the same request. What it answers differently cannot say who the caller is. */
+/** Calls `authorize` a second time for the same request. A value that differs cannot identify the caller. */
 export async function ownerOf({ setup, request, table }: Call, grant: Grant): Promise<Owner> {
   const values = valuesOf(grant);
   const askAgain = async () => setup.authorize(request, { action: 'import', table: table.name });
@@ -77,7 +81,7 @@ export async function ownerOf({ setup, request, table }: Call, grant: Grant): Pr
   return { varying, digest: await digestOf(values, varying) };
 }
 
-export const noSuchUpload = () => refusal(404, 'NOT_FOUND', 'you have no such upload');
+export const noSuchUpload = () => httpError(404, 'NOT_FOUND', 'you have no such upload');
 
 export async function checkOwner({ varying, digest }: Owner, grant: Grant): Promise<void> {
   if ((await digestOf(valuesOf(grant), varying)) !== digest) throw noSuchUpload();

@@ -3,7 +3,7 @@ import { temporaryFileIfAllowed } from '#temporary-file';
 import { ignore } from '../../../base/async.js';
 import type { TemporaryFile } from '../../../base/temporary-file.js';
 import { PART_BYTES } from '../../../upload/protocol.js';
-import { stoppedShort } from '../refusal.js';
+import { uploadIncomplete } from '../http-error.js';
 import type { Body } from './frames.js';
 import type { StoredUpload } from './stored-upload.js';
 
@@ -27,7 +27,7 @@ export class PartReader implements Body {
 
   async #fetch(first: number): Promise<Uint8Array[]> {
     const parts = await this.#upload.readParts(first, Math.min(first + PARTS_AT_ONCE, this.#count));
-    if (parts.some((part) => part?.length !== PART_BYTES)) throw stoppedShort();
+    if (parts.some((part) => part?.length !== PART_BYTES)) throw uploadIncomplete();
     return parts as Uint8Array[];
   }
 

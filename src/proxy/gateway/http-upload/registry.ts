@@ -1,8 +1,8 @@
 // The uploads over HTTP that this instance is importing, so that a command in another request can reach them.
 //
-// In a Worker, one request may not touch another's timers or streams. So the two share plain data alone, and poll it.
+// In a Worker, one request may not touch another's timers or streams. So requests share only plain data, and poll it.
 import type { Command, ErrorBody } from '../../../upload/protocol.js';
-import { refusal, stoppedShort } from '../refusal.js';
+import { httpError, uploadIncomplete } from '../http-error.js';
 import type { Owner } from './owner.js';
 
 export const POLL_MS = 25;
@@ -25,15 +25,15 @@ export const newState = (owner: Owner): UploadState => ({ owner, commands: 0, re
 export const sleep = (milliseconds: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** By key: those that are running, and without storage the latest of the rest, oldest first. */
+/** Uploads by key, oldest first. It has the running ones and, without storage, the latest finished ones. */
 export type Registry = Map<string, UploadState>;
 
 /** A browser sends a request again if its connection breaks before the answer, and the rows must not be stored twice. */
 export function register(registry: Registry, key: string, state: UploadState): void {
   const earlier = registry.get(key);
   if (earlier?.reachedCommit)
-    throw refusal(409, '08007', 'this upload came twice, and the outcome of the first is unknown');
-  if (earlier?.command === 'abort') throw stoppedShort();
+    throw httpError(409, '08007', 'this upload came twice, and the outcome of the first is unknown');
+  if (earlier?.command === 'abort') throw uploadIncomplete();
   if (earlier) earlier.command = 'abort';
   registry.set(key, state);
   for (const [oldest, { isOver }] of registry) {
@@ -42,7 +42,7 @@ export function register(registry: Registry, key: string, state: UploadState): v
   }
 }
 
-/** An abort resolves once the import has let go of its locks. */
+/** Passes a command to a running upload. An abort waits, for a limited time, until the import has rolled back. */
 export async function deliver(state: UploadState, command: Command): Promise<void> {
   state.commands++;
   if (command === 'abort' || (command === 'commit' && !state.command)) state.command = command;

@@ -4,8 +4,8 @@ import { ignore } from '../../../base/async.js';
 import { concatBytes } from '../../../base/bytes.js';
 import { type Command, type ErrorBody, type LastMessage, PART_BYTES, PARTS_HEADER } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
+import { badRequest, httpError, uploadIncomplete } from '../http-error.js';
 import { importFrom } from '../import.js';
-import { badRequest, refusal, stoppedShort } from '../refusal.js';
 import { Answer, failure } from './answer.js';
 import { checkOwner, noSuchUpload, ownerOf, uploadKey } from './owner.js';
 import { PartReader } from './part-reader.js';
@@ -24,7 +24,7 @@ async function readPart(call: Call): Promise<Uint8Array> {
     const chunk = await call.fromCaller(call.body.read());
     if (!chunk) return concatBytes(chunks);
     bytes += chunk.length;
-    if (bytes > PART_BYTES) throw refusal(413, 'TOO_LARGE', `a part is larger than ${PART_BYTES} bytes`);
+    if (bytes > PART_BYTES) throw httpError(413, 'TOO_LARGE', `a part is larger than ${PART_BYTES} bytes`);
     chunks.push(new Uint8Array(chunk));
   }
 }
@@ -33,7 +33,7 @@ async function storedUpload(call: Call, uploads: Uploads, id: string, parts: num
   const { storage, maxParts } = uploads;
   if (!storage) throw badRequest('this gateway has no storage, and takes no parts');
   if (parts > maxParts)
-    throw refusal(413, 'TOO_LARGE', `the upload has more than the ${maxParts} parts that maxBytes allows`);
+    throw httpError(413, 'TOO_LARGE', `the upload has more than the ${maxParts} parts that maxBytes allows`);
   return new StoredUpload(call, uploads, await uploadKey(call, id));
 }
 
@@ -41,7 +41,7 @@ export async function partRoute(call: Call, uploads: Uploads, id: string, number
   const { grant } = await call.authorize();
   const upload = await storedUpload(call, uploads, id, number + 1);
   const bytes = await readPart(call);
-  if (bytes.length < PART_BYTES) throw stoppedShort();
+  if (bytes.length < PART_BYTES) throw uploadIncomplete();
   await upload.admit(grant, { number, bytes });
   await call.end();
   return noContent();
@@ -54,18 +54,20 @@ async function importParts(call: Call, uploads: Uploads, id: string, count: stri
   const upload = await storedUpload(call, uploads, id, Number(count));
   const body = new PartReader(upload, Number(count), await readPart(call));
   const state = newState(await upload.admit(authorized.grant));
-  const [found, answer] = [await upload.settle(), new Answer(call, true)];
+  const found = await upload.findOrSetOutcome();
+  const answer = new Answer(call, true);
   // The import goes on if the caller's connection breaks, since they will ask again.
   const response = answer.begin(ignore);
   const importing = importOnce({ call, authorized, registry: uploads.registry, upload, state, answer, body }, found);
-  host.protect(importing.then((last) => answer.end(last)));
+  host.waitUntil(importing.then((last) => answer.end(last)));
   return response;
 }
 
 /** The whole file is in the request's body. */
 async function importBody(call: Call, { registry }: Uploads, id: string): Promise<Response> {
   const authorized = await call.authorize();
-  const [key, state] = [await uploadKey(call, id), newState(await ownerOf(call, authorized.grant))];
+  const key = await uploadKey(call, id);
+  const state = newState(await ownerOf(call, authorized.grant));
   const earlier = registry.get(key);
   if (earlier) await checkOwner(earlier.owner, authorized.grant);
   register(registry, key, state);
@@ -83,14 +85,14 @@ async function importBody(call: Call, { registry }: Uploads, id: string): Promis
     if (JSON.stringify(refused.body).length <= KEPT_ERROR_CHARACTERS) state.error = refused.body;
     // A client may take an answer that comes before it has sent everything for a broken connection. A browser always does.
     const isOverLimit = refused.code === 'TIMEOUT' || refused.code === 'TOO_LARGE';
-    if (sender.opening?.halfDuplex && !isOverLimit) await call.body.discard(call.setup.totalTimeoutMs);
+    if (sender.startMessage?.halfDuplex && !isOverLimit) await call.body.discard(call.setup.totalTimeoutMs);
     throw error;
   }
   const last = importing.then(
     (result): LastMessage => ({ type: 'result', result }),
     (error) => failure(call.refusalFor(error)),
   );
-  host.protect(last.then((message) => answer.end(message)));
+  host.waitUntil(last.then((message) => answer.end(message)));
   return answer.begin(sender.giveUp);
 }
 

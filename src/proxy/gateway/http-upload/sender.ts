@@ -1,4 +1,4 @@
-// The caller's side of an import over HTTP, whether the file is in the request's body or in stored parts.
+// The `Sender` of an upload over HTTP, whether the file is in the request's body or in stored parts.
 import { deferred } from '../../../base/async.js';
 import type { Query } from '../../../drivers/driver.js';
 import type { ImportResult, Reject } from '../../../transfer/import/options.js';
@@ -7,14 +7,14 @@ import {
   type CallerOptions,
   type ClientMessage,
   GRACE_MS,
-  type Opening,
   parseMessage,
+  type StartMessage,
 } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
-import { checkOpening, optionsOfUpload } from '../caller-options.js';
+import { checkStartMessage, optionsOfUpload } from '../caller-options.js';
+import { badRequest, uploadIncomplete } from '../http-error.js';
 import type { Sender } from '../import.js';
 import { IncomingFile } from '../incoming-file.js';
-import { badRequest, stoppedShort } from '../refusal.js';
 import type { Answer } from './answer.js';
 import { type Body, Frames } from './frames.js';
 import { POLL_MS, sleep, type UploadState } from './registry.js';
@@ -22,14 +22,14 @@ import { POLL_MS, sleep, type UploadState } from './registry.js';
 const COMMAND_POLL_MS = 100;
 
 export class HttpSender implements Sender {
-  opening: Opening | undefined;
+  startMessage: StartMessage | undefined;
   readonly bodyEnded = deferred();
   readonly #call: Call;
   readonly #state: UploadState;
   readonly #answer: Answer;
   readonly #frames: Frames;
   readonly #file: IncomingFile;
-  readonly #timer = setInterval(() => this.#state.command === 'abort' && this.giveUp(stoppedShort()), POLL_MS);
+  readonly #timer = setInterval(() => this.#state.command === 'abort' && this.giveUp(uploadIncomplete()), POLL_MS);
   #hasRejects = false;
 
   constructor(call: Call, state: UploadState, body: Body, answer: Answer) {
@@ -41,7 +41,7 @@ export class HttpSender implements Sender {
   }
 
   get totalBytes(): number | undefined {
-    return this.opening?.totalBytes;
+    return this.startMessage?.totalBytes;
   }
 
   get sentBytes(): number {
@@ -53,8 +53,8 @@ export class HttpSender implements Sender {
   };
 
   async readOptions(): Promise<CallerOptions> {
-    this.opening = checkOpening(await this.#call.fromCaller(this.#frames.next()));
-    return optionsOfUpload(this.#call.request, this.opening);
+    this.startMessage = checkStartMessage(await this.#call.fromCaller(this.#frames.next()));
+    return optionsOfUpload(this.#call.request, this.startMessage);
   }
 
   async read(): Promise<Uint8Array | null> {
@@ -73,11 +73,11 @@ export class HttpSender implements Sender {
   }
 
   get wantsSkips(): boolean {
-    return this.opening?.skips === true;
+    return this.startMessage?.skips === true;
   }
 
   onReject(reject: Reject): Promise<void> | undefined {
-    if (this.opening?.rejects === false) return undefined;
+    if (this.startMessage?.rejects === false) return undefined;
     this.#hasRejects = true;
     return this.#answer.addReject(reject);
   }
@@ -89,10 +89,10 @@ export class HttpSender implements Sender {
     const state = this.#state;
     await this.#answer.flushRejects();
     const waits = this.#hasRejects && !dryRun;
-    this.#answer.sayProgress();
-    this.#answer.say({ type: 'prepared', waits });
+    this.#answer.sendProgress();
+    this.#answer.sendMessage({ type: 'prepared', waits });
     await this.collectCommands(query);
-    // The caller's `onReject` may yet fail, so they get a moment to say so, which each `wait` renews.
+    // The caller's `onReject` may still fail, so they get a grace period in which to abort. Each `wait` restarts it.
     for (let quiet = 0; waits && quiet < GRACE_MS && !state.command; quiet += COMMAND_POLL_MS) {
       const { commands } = state;
       await sleep(COMMAND_POLL_MS);
@@ -100,7 +100,7 @@ export class HttpSender implements Sender {
       await this.collectCommands(query);
       if (state.commands > commands) quiet = 0;
     }
-    if (state.command === 'abort') throw stoppedShort();
+    if (state.command === 'abort') throw uploadIncomplete();
     state.reachedCommit = true;
   }
 

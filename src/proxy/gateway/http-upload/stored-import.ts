@@ -5,15 +5,16 @@ import type { Query } from '../../../drivers/driver.js';
 import type { ImportResult } from '../../../transfer/import/options.js';
 import type { Command, LastMessage } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
+import { asHttpError, BUSY, httpError, uploadIncomplete } from '../http-error.js';
 import { type Authorized, importFrom } from '../import.js';
-import { asRefusal, BUSY, refusal, stoppedShort } from '../refusal.js';
 import { type Answer, failure } from './answer.js';
 import type { PartReader } from './part-reader.js';
 import { type Registry, sleep, type UploadState } from './registry.js';
 import { HttpSender } from './sender.js';
 import type { Outcome, StoredUpload } from './stored-upload.js';
 
-const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [50, 1000];
+const FIRST_WAIT_MS = 50;
+const LONGEST_WAIT_MS = 1000;
 const LOCK_TRIES = 12;
 
 // The database was lost, restarted or full, or another request has the lock.
@@ -21,7 +22,7 @@ const TRANSIENT = /^(0800|57P0|53300)/;
 
 const backOff = (tries: number) => sleep(Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS));
 
-const busy = () => refusal(503, BUSY, 'another request is importing this upload');
+const busy = () => httpError(503, BUSY, 'another request is importing this upload');
 
 export interface LastRequest {
   call: Call;
@@ -63,7 +64,7 @@ class StoredSender extends HttpSender {
   }
 }
 
-/** `undefined` if the import failed for a reason that another try may not meet. */
+/** `undefined` if the import failed for a transient reason, so that the client should retry. */
 async function tryImport(request: LastRequest): Promise<LastMessage | undefined> {
   const { call, authorized, registry, upload, state, body } = request;
   const sender = new StoredSender(request);
@@ -82,7 +83,7 @@ async function tryImport(request: LastRequest): Promise<LastMessage | undefined>
   } catch (error) {
     const wasCancelled =
       error instanceof CopyError && error.code === '57014' && (await upload.readCommand())[0] === 'abort';
-    const refused = call.refusalFor(wasCancelled ? stoppedShort() : error);
+    const refused = call.refusalFor(wasCancelled ? uploadIncomplete() : error);
     return TRANSIENT.test(refused.code) ? undefined : failure(refused);
   }
 }
@@ -91,15 +92,15 @@ async function importOrRepeat(request: LastRequest, first: Outcome | 'running' |
   const { call, upload, answer } = request;
   const { connected, maxConcurrent } = call.setup;
   let found = first;
-  // The file is here already, so it waits for a place under maxConcurrent, where other requests are refused.
+  // The file is already stored, so at maxConcurrent this request waits, where others are refused.
   for (let tries = 0; found === 'running' || (!found && connected.size >= maxConcurrent); tries++) {
     if (answer.hasLeft) return undefined;
     await untilAborted(backOff(tries), call.signal);
-    found = await upload.settle();
+    found = await upload.findOrSetOutcome();
   }
   if (found) {
     await answer.sendHeld(found.rejects);
-    if (found.last.type === 'result') answer.say({ type: 'prepared' });
+    if (found.last.type === 'result') answer.sendMessage({ type: 'prepared' });
     return found.last;
   }
 
@@ -107,16 +108,16 @@ async function importOrRepeat(request: LastRequest, first: Outcome | 'running' |
   if (!last) return undefined;
   const ours = { last, rejects: answer.held };
   // A commit has its outcome already. A failure or a dry run gets one now, unless a repeat has taken over meanwhile.
-  if (!(last.type === 'result' && upload.hasRecordedCommit) && (await settleSoon(upload, ours)) !== ours)
+  if (!(last.type === 'result' && upload.hasRecordedCommit) && (await setOutcomeWithRetries(upload, ours)) !== ours)
     return undefined;
   await upload.deleteParts();
   return last;
 }
 
-/** A request that only looks at the outcome holds the lock for a moment too. */
-async function settleSoon(upload: StoredUpload, otherwise: Outcome, meanwhile?: () => Promise<void>) {
+/** Retries `findOrSetOutcome`, since a request that only reads the outcome also holds the lock briefly. */
+async function setOutcomeWithRetries(upload: StoredUpload, otherwise: Outcome, meanwhile?: () => Promise<void>) {
   for (let tries = 0; tries < LOCK_TRIES; tries++) {
-    const found = await upload.settle(otherwise);
+    const found = await upload.findOrSetOutcome(otherwise);
     if (found !== 'running') return found;
     await meanwhile?.();
     await backOff(tries);
@@ -133,7 +134,7 @@ export async function importOnce(
   try {
     return await importOrRepeat(request, found);
   } catch (error) {
-    const { cause } = asRefusal(error);
+    const { cause } = asHttpError(error);
     if (cause) call.setup.report(cause, call.request);
     return undefined;
   } finally {
@@ -143,8 +144,8 @@ export async function importOnce(
 
 /** Resolves once the upload has an outcome, which is its result if the commit came first. */
 export async function abortImport(upload: StoredUpload): Promise<LastMessage> {
-  const aborted = { last: failure(stoppedShort()), rejects: [] };
-  const found = await settleSoon(upload, aborted, () => upload.cancelStatement());
+  const aborted = { last: failure(uploadIncomplete()), rejects: [] };
+  const found = await setOutcomeWithRetries(upload, aborted, () => upload.cancelStatement());
   if (!found) throw busy();
   if (found === aborted) await upload.deleteParts();
   return found.last;

@@ -1,8 +1,8 @@
-// One upload's values in storage, and the lock that lets it be imported only once.
+// Reads and writes what is stored for one upload in parts, and makes sure that it is imported only once.
 //
 // Its import holds an advisory lock for the length of its transaction, and just before COMMIT stores the outcome with the
-// transaction's id. So whoever gets the lock next learns the truth, whichever instance died when: with no outcome, or
-// with one whose transaction did not commit, no row was stored.
+// transaction's id. So the next holder of the lock can tell what happened, even after a crash: if there is no outcome,
+// or its transaction did not commit, no row was stored.
 import { host } from '#host';
 import { ignore, untilAborted } from '../../../base/async.js';
 import { concatBytes, decodeText, encodeText } from '../../../base/bytes.js';
@@ -13,7 +13,7 @@ import { frame } from '../../../upload/http/frame.js';
 import type { Command, LastMessage } from '../../../upload/protocol.js';
 import type { Call } from '../call.js';
 import type { Grant } from '../grant.js';
-import { gatewayFailed, Refusal, refusal } from '../refusal.js';
+import { gatewayFailed, HttpError, httpError } from '../http-error.js';
 import type { Storage, Store, ValueName } from '../storage/store.js';
 import { splitFrames } from './frames.js';
 import { checkOwner, type Owner, ownerOf } from './owner.js';
@@ -53,9 +53,9 @@ const noQuery: Query = () => Promise.reject(new Error('a bucket has no connectio
 
 /** The cause is for the gateway's owner, and the caller may try again. */
 const unavailable = (cause: unknown): never => {
-  throw cause instanceof Refusal
+  throw cause instanceof HttpError
     ? cause
-    : refusal(503, '08001', 'the storage for uploads is not available just now', cause);
+    : httpError(503, '08001', 'the storage for uploads is not available just now', cause);
 };
 
 export class StoredUpload {
@@ -84,11 +84,14 @@ export class StoredUpload {
   }
 
   /**
-   * These connections are brief, and have a count of their own, so that a cancel gets through when imports fill
-   * `maxConcurrent`. They outlive the call's signal, since a call that was stopped must still record so.
+   * Runs `work` on a short-lived connection. These are counted apart from the imports' connections, so that a cancel
+   * gets through when imports fill `maxConcurrent`. They ignore the call's signal, since an aborted call must still
+   * record its outcome.
    */
   async #connected<T>(work: (query: Query, transaction: Transaction) => Promise<T>): Promise<T> {
-    const [{ setup, request }, uploads, stop] = [this.#call, this.#uploads, new AbortController()];
+    const { setup, request } = this.#call;
+    const uploads = this.#uploads;
+    const stop = new AbortController();
     const timer = setTimeout(() => stop.abort(new Error(`no answer in ${CONNECTION_MS} ms`)), CONNECTION_MS);
     let connecting: Promise<Connection> | undefined;
     try {
@@ -121,7 +124,10 @@ export class StoredUpload {
     return this.isInDatabase ? this.#connected(run) : run(noQuery).catch(unavailable);
   }
 
-  /** In the import's own transaction, which needs no second connection. The grant's role has no rights on the table. */
+  /**
+   * Uses the store within the import's transaction, which needs no second connection. It switches to the session's role
+   * meanwhile, since the grant's role has no rights on the storage table.
+   */
   async #duringImport<T>(query: Query, work: (store: Store) => Promise<T>): Promise<T> {
     if (!this.isInDatabase) return this.#withStore(work);
     const granted = await firstValue(query, SET_ROLE_SQL, [this.#role]);
@@ -171,18 +177,18 @@ export class StoredUpload {
     );
   }
 
-  /** What a failure leaves behind will expire. */
+  /** A failure is only reported, since the parts that are left will expire. */
   async deleteParts(): Promise<void> {
     const { setup, request } = this.#call;
     const deleting = this.#withStore((store) => store.deleteParts(this.key)).catch((error) =>
       setup.report(error.cause ?? error, request),
     );
-    host.protect(deleting);
+    host.waitUntil(deleting);
     // A bucket takes two requests for each part, which the caller need not wait for.
     if (this.isInDatabase) await deleting;
   }
 
-  /** The stamp tells one `wait` from the next. */
+  /** Stores the command with a random stamp, which tells one `wait` from the next. */
   putCommand(command: Command): Promise<void> {
     return this.#withStore((store) => this.#put(store, 'command', encodeText(`${command} ${crypto.randomUUID()}`)));
   }
@@ -207,12 +213,16 @@ export class StoredUpload {
     const status = await firstValue(query, 'SELECT pg_catalog.pg_xact_status($1)', [outcome.transaction]);
     if (status === 'aborted') return undefined;
     if (status === 'committed') return outcome;
-    // A prepared transaction of a parallel import is still open, or the server is not the one that it was.
-    throw refusal(502, '08007', 'the database cannot tell whether the import was committed, so the outcome is unknown');
+    // A prepared transaction of a parallel import is still open, or this is no longer the same server.
+    throw httpError(
+      502,
+      '08007',
+      'the database cannot tell whether the import was committed, so the outcome is unknown',
+    );
   }
 
-  /** The upload's outcome. If it has none and nobody is importing it, `otherwise` becomes that. */
-  settle(otherwise?: Outcome): Promise<Outcome | 'running' | undefined> {
+  /** The upload's outcome, or 'running' if another request has the lock. If it has none, `otherwise` is stored. */
+  findOrSetOutcome(otherwise?: Outcome): Promise<Outcome | 'running' | undefined> {
     return this.#connected(async (query, transaction) => {
       // At a stricter level, the snapshot would be older than the lock.
       const lock = () => query(`${LOCK_SQL}, pg_catalog.current_setting('role')`, this.#lock);

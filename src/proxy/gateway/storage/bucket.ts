@@ -1,6 +1,6 @@
 // Keeps uploads in a bucket.
 //
-// Its three functions cannot list keys, so one more key lists the uploads, for their expiry. Two uploads that begin at the
+// `put`, `get` and `delete` cannot list keys, so an index key lists the uploads, for their expiry. Two uploads that begin at the
 // same moment may each overwrite the other's entry, and only a lifecycle rule of the bucket then deletes the one left out.
 import { ignore } from '../../../base/async.js';
 import { decodeText, encodeText } from '../../../base/bytes.js';
@@ -17,7 +17,8 @@ export interface BucketStorage {
 
 const PREFIX = 'pg-copy-uploads';
 const INDEX_KEY = `${PREFIX}/index-1`;
-const [MAX_LISTED, EXPIRED_AT_ONCE] = [10_000, 3];
+const MAX_LISTED = 10_000;
+const EXPIRED_AT_ONCE = 3;
 
 type Found = (Partial<Response> & object) | null | undefined;
 
@@ -29,7 +30,7 @@ async function bytesOf(found: Found): Promise<Uint8Array | undefined> {
   return new Uint8Array(await body.arrayBuffer());
 }
 
-/** A function that is one `fetch` tells of a failure only by its status. */
+/** A bucket function that just calls `fetch` reports a failure only by its status. */
 async function checked(call: unknown, mayBeMissing: boolean): Promise<Found> {
   const answer = (await call) as Found;
   if (answer?.ok === false && !(mayBeMissing && isMissing(answer)))

@@ -1,4 +1,4 @@
-// Keeps uploads in a table of the database that they are bound for.
+// Keeps the parts of uploads in a table of the target database.
 import { checkRecord } from '../../../base/error.js';
 import { checkOptionNames } from '../../../base/option-names.js';
 import type { Query } from '../../../drivers/driver.js';
@@ -73,7 +73,7 @@ function tableStore(table: string, query: Query): Store {
       await query(`DELETE FROM ${table} WHERE upload = $1 AND name ~ '^[0-9]'`, [upload]);
     },
     async expireOthers() {
-      // An upload goes whole, or its outcome would be there for whoever became its next owner.
+      // All of an upload's values are deleted together, or its next owner could read the old outcome.
       await query(`DELETE FROM ${table} WHERE upload IN (SELECT upload FROM ${table}
         WHERE name = 'owner' AND expires < pg_catalog.now() LIMIT ${EXPIRED_AT_ONCE} FOR UPDATE SKIP LOCKED)`);
     },

@@ -1,4 +1,4 @@
-// What an upload in parts needs of the place where it waits between requests.
+// The interface of the storage that keeps an upload in parts between requests: a table or a bucket.
 import type { Query } from '../../../drivers/driver.js';
 
 /** How long anything is kept. */

@@ -1,5 +1,7 @@
-// A few bad rows that come back may spell their numbers or dates otherwise than their source did, because of one typed cell.
-// "4.50" among "1.250" and "2.500" would turn thousands into decimals. Where the source's reading is not in the file, we ask.
+// Asks for the decimal mark or date order of a file of corrected bad rows, where detection could be wrong.
+//
+// Such a file is short, so one cell that a person typed can change what is detected: "4.50" among "1.250" and "2.500"
+// would turn thousands into decimals. So we ask, unless the file's mark records the original's spelling.
 import { DATE } from '../core/spelling.js';
 import type { Question } from '../schema/question.js';
 import { holdsDates, holdsNumbers } from '../schema/spelling.js';
@@ -8,8 +10,8 @@ import { parseTypeName } from '../schema/types.js';
 import type { Column } from './destination.js';
 import type { Cells, Spelling } from './marked-file.js';
 
-/** The last file that had bad rows. They may come back without their mark. */
-export interface Suspect {
+/** The last file that was sent. Its bad rows may come back in a file that lacks the mark of a download. */
+export interface EarlierFile {
   names: readonly string[];
   spelling: Spelling;
   /** The first of its bad rows. */
@@ -21,7 +23,7 @@ interface Seen {
   targets: Cells;
   rows: readonly Cells[];
   dialect: Spelling;
-  told: Spelling;
+  importDialect: Spelling;
   questions: readonly Question[];
 }
 
@@ -34,24 +36,29 @@ const KINDS = {
 } as const;
 
 function readsTwoWays(cell: string | null, option: keyof typeof KINDS): boolean {
-  const survey = new Survey();
-  survey[KINDS[option].add](cell?.trim() ?? '', 0);
-  return !!survey.example && !survey.has(DATE.NOT_DMY | DATE.NOT_MDY);
+  const stats = new Survey();
+  stats[KINDS[option].add](cell?.trim() ?? '', 0);
+  return !!stats.example && !stats.has(DATE.NOT_DMY | DATE.NOT_MDY);
 }
 
-function resembles({ names, rows }: Seen, suspect: Suspect): boolean {
+function resembles({ names, rows }: Seen, earlierFile: EarlierFile): boolean {
   const isAlike = (row: Cells, bad: Cells) =>
     2 * row.filter((cell, at) => cell && cell === bad[at]).length >= row.filter(Boolean).length;
-  const alike = rows.filter((row) => suspect.rows.some((bad) => isAlike(row, bad)));
-  return names.join('\n') === suspect.names.join('\n') && 2 * alike.length >= rows.length;
+  const alike = rows.filter((row) => earlierFile.rows.some((bad) => isAlike(row, bad)));
+  return names.join('\n') === earlierFile.names.join('\n') && 2 * alike.length >= rows.length;
 }
 
-export function doubtsOf(seen: Seen, columns: readonly Column[], isMarked: boolean, suspect?: Suspect): Question[] {
-  const source = isMarked ? {} : suspect && resembles(seen, suspect) && suspect.spelling;
+export function spellingQuestions(
+  seen: Seen,
+  columns: readonly Column[],
+  isMarked: boolean,
+  earlierFile?: EarlierFile,
+): Question[] {
+  const source = isMarked ? {} : earlierFile && resembles(seen, earlierFile) && earlierFile.spelling;
   if (!source) return [];
   return (['dateOrder', 'decimal'] as const).flatMap((option) => {
     const isAsked = seen.questions.some((question) => question.option === option);
-    if (isAsked || seen.told[option] || seen.dialect[option] === (source as Spelling)[option]) return [];
+    if (isAsked || seen.importDialect[option] || seen.dialect[option] === (source as Spelling)[option]) return [];
     const { choices, holds, example: madeUp } = KINDS[option];
     const fits = seen.targets.map((name) =>
       columns.some((column) => column.name === name && holds(parseTypeName(column.baseType ?? column.type))),

@@ -1,9 +1,9 @@
-// Finds, and says in words, what a simple check asks of one column.
+// Parses a simple CHECK constraint on one column, and describes it in English.
 //
 //   ((price > (0)::numeric) AND (price <= (100)::numeric))   must be more than 0, and be at most 100
 //   (size = ANY (ARRAY['S'::text, 'M'::text]))               must be "S" or "M"
 //
-// Anything that is not understood in full gets no words, since half of a rule would mislead.
+// A condition that is not understood in full gets no description, since half of a rule would mislead.
 import { quoted } from '../../base/error.js';
 import { type CheckRule, type CheckTerm, type Comparison, isPlainNumber } from '../../upload/check-rule.js';
 
@@ -75,7 +75,7 @@ export function ruleOfCheck(condition: string, column: string | undefined): Chec
   return terms.every((term) => term !== undefined) ? terms : undefined;
 }
 
-function wordsForTerm({ of, sign, values }: CheckTerm): string {
+function describeTerm({ of, sign, values }: CheckTerm): string {
   const [first] = values;
   if (of === 'empty') return 'not be empty';
   if (of === 'length') return `have ${LENGTHS[sign]} ${first} character${first === '1' ? '' : 's'}`;
@@ -84,4 +84,4 @@ function wordsForTerm({ of, sign, values }: CheckTerm): string {
   return `${NUMBERS[sign]} ${new Intl.ListFormat('en', { type: 'disjunction' }).format(shown)}`;
 }
 
-export const wordsForRule = (rule: CheckRule): string => `must ${rule.map(wordsForTerm).join(', and ')}`;
+export const describeRule = (rule: CheckRule): string => `must ${rule.map(describeTerm).join(', and ')}`;
