@@ -1,3 +1,4 @@
+// The package's public API.
 export { CopyError, type CopyErrorFields } from './base/error.js';
 export type { ByteStream } from './base/stream.js';
 export type { Warning } from './base/warnings.js';

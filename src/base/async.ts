@@ -6,7 +6,7 @@ export interface Deferred<T> {
   reject(reason: unknown): void;
 }
 
-/** Its rejection is never unhandled, since nobody may be waiting yet. */
+/** A promise with its resolvers. A rejection never counts as unhandled, since nobody may be waiting yet. */
 export function deferred<T = void>(): Deferred<T> {
   const result = {} as Deferred<T>;
   result.promise = new Promise<T>((resolve, reject) => Object.assign(result, { resolve, reject }));
@@ -14,7 +14,7 @@ export function deferred<T = void>(): Deferred<T> {
   return result;
 }
 
-/** Calls `listener` on abort, at once if that is past. Returns the way to stop listening. */
+/** Calls `listener` on abort, or at once if the signal is already aborted. Returns a function that stops listening. */
 export function onAbort(signal: AbortSignal | undefined, listener: (reason: unknown) => void): () => void {
   if (!signal) return ignore;
   const handle = () => listener(signal.reason);
@@ -32,7 +32,7 @@ export function untilAborted<T>(work: T | PromiseLike<T>, signal: AbortSignal | 
   });
 }
 
-/** `untilAborted` for a signal of our own that many wait on at once. Node warns of an eleventh listener. */
+/** Like `untilAborted`, but all waits share one listener, since Node warns when a signal has more than ten. */
 export function sharedWait(signal: AbortSignal): <T>(work: T | PromiseLike<T>) => Promise<T> {
   const waiting = new Set<(reason: unknown) => void>();
   onAbort(signal, (reason) => {
@@ -60,32 +60,35 @@ export function settlesWithin(work: Promise<unknown>, milliseconds: number): Pro
   });
 }
 
-const LONGEST_TURN_MS = 25;
-// About as much as takes that long. Even an empty part counts for something.
-const [LONGEST_TURN_BYTES, BYTES_FOR_A_CALL] = [4 * 1024 * 1024, 256];
+const YIELD_AFTER_MS = 25;
+// About as many bytes as are processed in that time. Each call adds some, so that empty chunks count too.
+const YIELD_AFTER_BYTES = 4 * 1024 * 1024;
+const BYTES_FOR_A_CALL = 256;
 const BYTES_FOR_A_BATCH = 256 * 1024;
 
 /**
- * A source that is always ready resolves its promises without the event loop ever turning, and
- * then no timer, abort or socket is heard. Await the returned function in any loop over one.
- * A deployed Worker's clock stands still until the loop turns, so the work is counted too: give it the bytes handled
- * since the last call, or nothing for a batch of rows.
+ * Returns a function to await in a long loop, which yields to the event loop now and then. A source that is always
+ * ready resolves its promises in microtasks, so timers, aborts and sockets would otherwise never run.
+ * In a deployed Worker, the clock stands still until the event loop runs, so the work is counted too: pass the bytes
+ * handled since the last call, or nothing for a batch of rows.
  */
 export function turnTaker(): (bytes?: number) => Promise<void> | undefined {
-  let [since, handled] = [Date.now(), 0];
+  let since = Date.now();
+  let handled = 0;
   return (bytes = BYTES_FOR_A_BATCH) => {
     handled += bytes + BYTES_FOR_A_CALL;
-    if (handled < LONGEST_TURN_BYTES && Date.now() - since < LONGEST_TURN_MS) return undefined;
+    if (handled < YIELD_AFTER_BYTES && Date.now() - since < YIELD_AFTER_MS) return undefined;
     return new Promise((resolve) => {
       inNextTask(() => {
-        [since, handled] = [Date.now(), 0];
+        since = Date.now();
+        handled = 0;
         resolve();
       });
     });
   };
 }
 
-/** Browsers slow their timers in a hidden tab, and Node's shortest takes a millisecond. */
+/** Avoids `setTimeout`: browsers slow their timers in a hidden tab, and Node's shortest takes a millisecond. */
 export function inNextTask(callback: () => void): void {
   if (typeof setImmediate === 'function') setImmediate(callback);
   else if (typeof MessageChannel === 'function') nextMessageTask(callback);

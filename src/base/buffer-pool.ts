@@ -1,30 +1,32 @@
-// V8 counts every fresh buffer towards its next full collection, so those on their way to a socket are used again.
+// Reuses the buffers that are written to a socket, since V8 counts every new buffer towards its next full collection.
 
-const LEAST_BYTES = 16 * 1024;
-const MOST_BYTES = 2 * 1024 * 1024;
+const MIN_BYTES = 16 * 1024;
+const MAX_BYTES = 2 * 1024 * 1024;
 
 export interface PooledBytes {
   bytes: Uint8Array;
-  /** Whoever has the bytes last may call this, once. */
+  /** Returns the buffer to the pool. The last user of the bytes may call it, once. */
   giveBack?: (() => void) | undefined;
 }
 
 export class BufferPool {
   readonly #spare: ArrayBuffer[] = [];
-  /** A WebSocket gives nothing back, and spare room would then be wasted on every buffer. */
-  #getsBack = false;
+  /** Buffers get spare room only once one has been returned. A WebSocket returns none, so the room would be wasted. */
+  #buffersAreReturned = false;
 
   copyOf(source: Uint8Array): PooledBytes {
     const { length } = source;
-    if (length < LEAST_BYTES || length > MOST_BYTES) return { bytes: new Uint8Array(source) };
+    if (length < MIN_BYTES || length > MAX_BYTES) return { bytes: new Uint8Array(source) };
     const spare = this.#spare.pop();
     const fits = spare && spare.byteLength >= length;
     const bytes =
-      fits || this.#getsBack ? new Uint8Array(fits ? spare : new ArrayBuffer(2 * length), 0, length) : undefined;
+      fits || this.#buffersAreReturned
+        ? new Uint8Array(fits ? spare : new ArrayBuffer(2 * length), 0, length)
+        : undefined;
     bytes?.set(source);
     const copy = bytes ?? new Uint8Array(source);
     const giveBack = () => {
-      this.#getsBack = true;
+      this.#buffersAreReturned = true;
       this.#spare.push(copy.buffer);
     };
     return { bytes: copy, giveBack };

@@ -12,7 +12,10 @@ export const encodeTextInto = (text: string, into: Uint8Array): number => encode
 
 export function decodeText(bytes: Uint8Array): string {
   decodedBytes += bytes.length;
-  if (decodedBytes > DECODER_LIFE_BYTES) [decoder, decodedBytes] = [newDecoder(), bytes.length];
+  if (decodedBytes > DECODER_LIFE_BYTES) {
+    decoder = newDecoder();
+    decodedBytes = bytes.length;
+  }
   return decoder.decode(bytes);
 }
 

@@ -4,6 +4,6 @@ interface DenoGlobal {
 
 export const deno = (globalThis as { Deno?: DenoGlobal }).Deno;
 
-/** What another runtime only tries, Deno would prompt for. Without the permission, it counts as absent. */
+/** Whether Deno has already granted a permission, which it would otherwise prompt for. True in other runtimes. */
 export const permitted = (wanted: Record<string, string>): boolean =>
   !deno || deno.permissions.querySync(wanted).state === 'granted';

@@ -42,13 +42,13 @@ export class CopyError extends Error {
   constructor(message: string, { cause, ...fields }: CopyErrorFields) {
     super(message, cause === undefined ? undefined : { cause });
     this.name = 'CopyError';
-    // In Bun and Safari, every error has these two, for its place in the program.
+    // In Bun and Safari, every error has its own `line` and `column`, for its place in the program.
     for (const name of ['line', 'column']) Reflect.deleteProperty(this, name);
     Object.assign(this, withoutUndefined(fields));
   }
 }
 
-// A process may hold the package twice, from `import` and from `require`. Either's errors pass for the other's.
+// A process may load the package twice, by `import` and by `require`. `instanceof` accepts the errors of both copies.
 Object.defineProperty(CopyError.prototype, BRAND, { value: true });
 Object.defineProperty(CopyError, Symbol.hasInstance, {
   value(this: typeof CopyError, error: object) {
@@ -70,7 +70,7 @@ export function messageOf(error: unknown): string {
   return error.message || ((error as AggregateError).errors?.map(messageOf).join('; ') ?? error.name);
 }
 
-/** For what the caller's own code threw: a source, or a callback. */
+/** Wraps an error that the caller's own code threw, in a source or a callback. */
 export function callerFailure(what: string, code: 'SOURCE_FAILED' | 'CALLBACK_FAILED', cause: unknown): CopyError {
   return cause instanceof CopyError ? cause : new CopyError(`${what} failed: ${messageOf(cause)}`, { code, cause });
 }
@@ -86,19 +86,19 @@ export function checkChoice<T extends string>(name: string, value: T | undefined
   throw invalidOption(`${name} must be one of ${list}, not ${quoted(String(value))}`);
 }
 
-/** A Map has no keys of its own, and would pass for an empty object. */
+/** Refuses all but a plain object. A Map has no keys of its own, and would pass for an empty object. */
 export function checkRecord(name: string, value: unknown): void {
   if (value === undefined || Object.prototype.toString.call(value) === '[object Object]') return;
   throw invalidOption(`${name} must be a plain object`);
 }
 
-/** The string 'false' would count as true. */
+/** Refuses options that are not booleans, since the string 'false' would count as true. */
 export function checkSwitches<T extends object>(options: T, names: readonly (keyof T & string)[]): void {
   const wrong = names.find((name) => options[name] !== undefined && typeof options[name] !== 'boolean');
   if (wrong) throw invalidOption(`${wrong} must be true or false`);
 }
 
-/** For options that, ignored, would move other data than the caller meant. */
+/** Refuses options that belong in `home`. To ignore them would transfer other data than the caller meant. */
 export function refuseMisplaced(options: object, names: readonly string[], home: string): void {
   const wrong = names.find((name) => (options as Record<string, unknown>)[name] !== undefined);
   if (wrong) throw invalidOption(`${wrong} belongs in ${home}`);

@@ -2,7 +2,7 @@ import { LONGEST_TIMER_MS } from './watchdog.js';
 
 export interface HeartbeatSetup {
   periodMs: number;
-  /** How many whole periods the peer may say nothing. */
+  /** How many whole periods the peer may stay silent. */
   patience: number;
   onBeat?(): void;
   /** Called once. */
@@ -10,8 +10,8 @@ export interface HeartbeatSetup {
 }
 
 /**
- * Notices a peer that has vanished without closing. It counts the turns of its timer, not the time,
- * so that a process that was itself blocked or asleep does not blame the peer.
+ * Notices a peer that has vanished without closing. It counts timer ticks, not elapsed time,
+ * so that a process that was itself blocked or asleep does not take the peer for dead.
  */
 export class Heartbeat {
   readonly #timer: ReturnType<typeof setInterval>;

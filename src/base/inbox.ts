@@ -1,6 +1,6 @@
 import { type Deferred, deferred } from './async.js';
 
-/** Chunks on their way from a producer that pushes to one consumer that pulls. */
+/** A queue of chunks with backpressure, between a producer that pushes and one consumer that pulls. */
 export class Inbox<Chunk extends { length: number } = Uint8Array> {
   readonly #limit: number;
   #chunks: Chunk[] = [];
@@ -21,7 +21,7 @@ export class Inbox<Chunk extends { length: number } = Uint8Array> {
     return this.#bytes;
   }
 
-  /** When the inbox is full, returns a promise of room, which the producer should wait for. */
+  /** When the queue is full, returns a promise that resolves once it has room. The producer should wait for that. */
   push(chunk: Chunk): Promise<void> | undefined {
     if (this.#outcome || chunk.length === 0) return undefined;
     this.#chunks.push(chunk);

@@ -1,10 +1,10 @@
-/** Spread over other options, a field that is `undefined` would hide theirs. */
+/** A copy without `undefined` fields, which would overwrite other options when spread over them. */
 export const withoutUndefined = <T extends object>(object: T | undefined, except: readonly string[] = []): T =>
   Object.fromEntries(
     Object.entries(object ?? {}).filter(([name, value]) => value !== undefined && !except.includes(name)),
   ) as T;
 
-/** The prototype of a plain object, from any realm, has none. */
+/** Whether it is an instance of a class. A plain object's prototype, in any realm, has no prototype itself. */
 export const isInstance = (row: object): boolean =>
   !!Object.getPrototypeOf(Object.getPrototypeOf(row) ?? Object.prototype);
 

@@ -33,7 +33,7 @@ export const asProblem = ({ code, message: reason, column, hint }: CopyError): P
   hint,
 });
 
-/** Where there are several sources or servers, an error must say whose it is. */
+/** Adds to an error which of several sources or servers it comes from. */
 export function errorIn(place: string, error: unknown, table?: string): unknown {
   if (!(error instanceof CopyError)) return error;
   const { code, file, line, column, value, constraint, detail, hint, question } = error;

@@ -1,4 +1,4 @@
-/** Something that the file leaves open, and that one option settles. */
+/** An ambiguity in a file, which the caller resolves by setting one option. */
 export interface Question {
   option:
     | 'delimiter'
@@ -17,7 +17,7 @@ export interface Question {
   choices: (string | boolean | number)[];
   /** What was seen, where the option and the example do not say it. */
   reason?: string | undefined;
-  /** The text in the file that raises it. Of several sheets, files or arrays, the one that was read meanwhile. */
+  /** The ambiguous text. For a choice of sheets, files or arrays, the name of the one that was read for now. */
   example: string;
   /** Where that text is, if it is in one row. */
   line?: number | undefined;

@@ -1,14 +1,15 @@
-// A process may hold the package twice, once from `import` and once from `require`. What one copy must know of the
-// other's connections and errors is kept here. Node's builds define VERSION. The other builds share nothing.
+// State that two copies of the package share, such as what they know of connections and errors. A process has two
+// copies if it uses both `import` and `require`. Only Node's builds define VERSION. The other builds share nothing.
 declare const VERSION: string | undefined;
 
 type Store = Record<string, unknown>;
 
 function findStore(): Store {
   if (typeof VERSION !== 'string') return {};
-  const [home, key] = [globalThis as unknown as Record<symbol, Store>, Symbol.for(`pg-copy-wasm@${VERSION}`)];
-  home[key] ??= {};
-  return home[key];
+  const globals = globalThis as unknown as Record<symbol, Store>;
+  const key = Symbol.for(`pg-copy-wasm@${VERSION}`);
+  globals[key] ??= {};
+  return globals[key];
 }
 
 const store = findStore();

@@ -1,6 +1,7 @@
 /** How many letters must be added, dropped, changed or swapped with a neighbour to turn one text into the other. */
 export function editDistance(a: string, b: string): number {
-  let [before, row] = [[] as number[], Array.from({ length: b.length + 1 }, (_, j) => j)];
+  let before: number[] = [];
+  let row = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 0; i < a.length; i++) {
     const next = [i + 1];
     for (let j = 0; j < b.length; j++) {
@@ -8,7 +9,8 @@ export function editDistance(a: string, b: string): number {
       const changed = (row[j] as number) + (a[i] === b[j] ? 0 : 1);
       next.push(Math.min(changed, swapped, (row[j + 1] as number) + 1, (next[j] as number) + 1));
     }
-    [before, row] = [row, next];
+    before = row;
+    row = next;
   }
   return row[b.length] as number;
 }

@@ -2,8 +2,8 @@ import { ignore, onAbort } from './async.js';
 import { CopyError } from './error.js';
 
 /**
- * Work that starts when it is first read. Its signal fires on abort, and when the reader leaves.
- * By `stop` it can end itself while nobody is reading.
+ * A generator that starts when it is first read. `signal` fires on abort, and when the consumer stops reading.
+ * The producer can call `stop` to end itself while nobody is reading.
  */
 export type Producer<T> = (signal: AbortSignal, stop: (reason: unknown) => void) => AsyncGenerator<T, void>;
 
@@ -14,7 +14,7 @@ export const consumerStopped = (): CopyError =>
 
 /**
  * Runs a producer. A bare generator cleans up only when it is next resumed, and cannot be resumed
- * while it waits. This one stops at once in both cases, and settles a read only after its clean-up.
+ * while it waits. This class stops it at once in both cases, and settles a read only after the clean-up.
  */
 export class Production<T> {
   readonly #stop = new AbortController();
@@ -62,7 +62,7 @@ async function* iterate(this: ReadableStream<Uint8Array>): AsyncGenerator<Uint8A
   }
 }
 
-/** `onFailure` hears of every end but the good one. */
+/** `onFailure` is called if the stream fails or is cancelled. */
 export function byteStream(
   producer: Producer<Uint8Array>,
   signal: AbortSignal | undefined,
@@ -90,7 +90,7 @@ export function byteStream(
   };
   // With no read-ahead, nothing starts until someone reads.
   const stream = new ReadableStream(source, { highWaterMark: 0 });
-  // Many versions of Safari lack this.
+  // Many versions of Safari cannot iterate over a stream.
   if (!(Symbol.asyncIterator in stream)) Object.assign(stream, { [Symbol.asyncIterator]: iterate });
   return stream as ByteStream;
 }

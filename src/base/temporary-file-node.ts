@@ -4,7 +4,7 @@ import { permitted } from './deno.js';
 import type { TemporaryFile } from './temporary-file.js';
 
 export async function openTemporaryFile(): Promise<TemporaryFile> {
-  // It takes some milliseconds to load, and most programs need no such file.
+  // The module takes some milliseconds to load, and most programs need no temporary file.
   const { open, unlink } = await import('node:fs/promises');
   const path = join(tmpdir(), `pg-copy-wasm-${crypto.randomUUID()}`);
   const file = await open(path, 'wx+', 0o600);

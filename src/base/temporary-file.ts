@@ -1,6 +1,6 @@
 // The `#temporary-file` import picks this file where a runtime has no files, as in a page or a Worker.
 
-/** It has no name, so nothing is left behind however the program ends. */
+/** The file is unlinked once it is open, so nothing is left behind however the program ends. */
 export interface TemporaryFile {
   write(bytes: Uint8Array, at: number): Promise<void>;
   /** Fills `into`. */

@@ -11,7 +11,7 @@ function parseOffset(text: string): number {
   return (sign === '+' ? 1 : -1) * (3600 * Number(hours) + 60 * Number(minutes) + Number(seconds)) || 0;
 }
 
-/** What each abbreviation may mean, in hours. Those with several are also listed in wasm/spelling/moment.c. */
+/** What each abbreviation may mean, in hours. Those with several are also listed in wasm/spelling/datetime.c. */
 // biome-ignore format: a table
 const ABBREVIATIONS = new Map(Object.entries({
   IST: [5.5, 2, 1], CST: [-6, 8, -5], CDT: [-5, -4], BST: [1, 6, 11], AST: [-4, 3], ADT: [-3, 4], AMT: [-4, 4],
@@ -24,9 +24,9 @@ const ABBREVIATIONS = new Map(Object.entries({
 
 export class Zone {
   readonly #format: Intl.DateTimeFormat | number;
-  /** By day: the offset at its start. Intl takes microseconds for each answer. */
+  /** Caches the offset at the start of each day, since each call to Intl takes microseconds. */
   readonly #days = new Map<number, number>();
-  #words: string | undefined;
+  #cachedInitials: string | undefined;
 
   constructor(readonly name: string) {
     // Arrow also has fixed offsets, which older runtimes do not take for zones.
@@ -35,7 +35,7 @@ export class Zone {
       : new Intl.DateTimeFormat('en', { timeZone: name, timeZoneName: 'longOffset' });
   }
 
-  #ask(instant: number): number {
+  #offsetFromIntl(instant: number): number {
     const format = this.#format;
     return typeof format === 'number' ? format : parseOffset(format.format(Math.max(-8e15, Math.min(instant, 8e15))));
   }
@@ -44,7 +44,7 @@ export class Zone {
     let offset = this.#days.get(day);
     if (offset !== undefined) return offset;
     if (this.#days.size >= MAX_KNOWN_DAYS) this.#days.clear();
-    offset = this.#ask(day * DAY_MS);
+    offset = this.#offsetFromIntl(day * DAY_MS);
     this.#days.set(day, offset);
     return offset;
   }
@@ -52,30 +52,39 @@ export class Zone {
   offsetAt(instant: number): number {
     const day = Math.floor(instant / DAY_MS);
     const offset = this.#atStartOf(day);
-    return offset === this.#atStartOf(day + 1) ? offset : this.#ask(instant);
+    return offset === this.#atStartOf(day + 1) ? offset : this.#offsetFromIntl(instant);
   }
 
-  /** As in PostgreSQL, a time that a change skips has the offset from before, and one that it repeats that from after. */
+  /**
+   * The offset of a local time. As in PostgreSQL, a time that a clock change skips gets the offset from before the
+   * change, and a time that it repeats gets the offset from after.
+   */
   offsetOfLocal(local: number): number {
     const after = this.offsetAt(local + DAY_MS);
     return this.offsetAt(local - 1000 * after) === after ? after : this.offsetAt(local - DAY_MS);
   }
 
-  /** Intl has few abbreviations. So a zone uses one if it has its offset, and a word of its English name has its initial. */
+  /**
+   * Which of `offsets` the abbreviation means in this zone. Intl knows few abbreviations, so the zone must have that
+   * offset, and a word of its English name must start with the abbreviation's first letter.
+   */
   meaningOf(abbreviation: string, offsets: readonly number[], near: number): number | undefined {
     if (typeof this.#format === 'number') return offsets.find((offset) => offset === this.#format);
     const seasons = [0, -120, 120].map((days) => this.offsetAt(near + days * DAY_MS));
-    const [winter, summer] = [Math.min(...seasons), Math.max(...seasons)];
+    const winter = Math.min(...seasons);
+    const summer = Math.max(...seasons);
     const found = (abbreviation[1] === 'D' ? [summer] : [winter, summer]).find((offset) => offsets.includes(offset));
     return found !== undefined && this.#initials().includes(abbreviation[0] as string) ? found : undefined;
   }
 
   #initials(): string {
-    if (this.#words !== undefined) return this.#words;
+    if (this.#cachedInitials !== undefined) return this.#cachedInitials;
     const format = new Intl.DateTimeFormat('en', { timeZone: this.name, timeZoneName: 'long' });
     const names = [0, 6].map((month) => format.format(Date.UTC(2020, month, 15))).join();
-    this.#words = names.replace(/Taipei|Taiwan/g, 'China').replace(/Standard|Summer|Daylight|Time|GMT|[^A-Z]/g, '');
-    return this.#words;
+    this.#cachedInitials = names
+      .replace(/Taipei|Taiwan/g, 'China')
+      .replace(/Standard|Summer|Daylight|Time|GMT|[^A-Z]/g, '');
+    return this.#cachedInitials;
   }
 }
 
@@ -102,7 +111,7 @@ export function numberOfZone(name: string | undefined): number {
 
 export const zoneByNumber = (number: number): Zone | undefined => findZone(numbered[number - 1]);
 
-/** What the name or abbreviation after a local time means. Of several meanings, the one that `zone` uses. */
+/** The offset for a zone's name or abbreviation after a local time. Of several meanings, the one that `zone` uses. */
 export function offsetOfName(name: string, local: number, zone: Zone | undefined): number | undefined {
   const abbreviation = name.toUpperCase();
   const offsets = ABBREVIATIONS.get(abbreviation)?.map((hours) => 3600 * hours);

@@ -9,7 +9,9 @@ import { type Output, OutputClosed, openOutput } from './files.js';
 
 const BLOCK_SIZE = 64 * 1024;
 
-/** JSON.stringify refuses a bigint, makes NULL of NaN, and drops the sign of zero. These are the forms of an export. */
+/**
+ * Writes values as an export does. JSON.stringify refuses a bigint, turns NaN into null, and drops the sign of zero.
+ */
 function toJson(value: unknown): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number')
@@ -21,7 +23,7 @@ function toJson(value: unknown): string {
   return `{${entries.map(([name, one]) => `${JSON.stringify(name)}:${toJson(one)}`)}}`;
 }
 
-/** Shows nothing before `finish`, so that the changes of a failed import cannot pass for applied ones. */
+/** Publishes nothing before `finish`, so that the changes of a failed import cannot pass for applied ones. */
 export class ChangesFile {
   readonly #output: Output;
   #pending = '';
@@ -33,7 +35,7 @@ export class ChangesFile {
     this.#output = output;
   }
 
-  /** Once the import has committed, a signal must not report it as stopped. So the output hears none. */
+  /** The output ignores the abort signal, so that a committed import is never reported as stopped. */
   static async open(path: string): Promise<ChangesFile> {
     return new ChangesFile(await openOutput(path, new AbortController().signal));
   }

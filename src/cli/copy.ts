@@ -8,7 +8,7 @@ import { ChangesFile } from './changes.js';
 import { withDatabase } from './database.js';
 import { openOutput } from './files.js';
 import * as flag from './flags.js';
-import { conclude, importOptions, LOADING_FLAGS, sayResult, sayRetry } from './loading.js';
+import { finishCommand, importOptions, LOADING_FLAGS, sayResult, sayRetry } from './loading.js';
 import { ProgressBar } from './progress-bar.js';
 import { RejectsFile, retryCommand } from './rejects.js';
 
@@ -64,7 +64,7 @@ async function copySchema(schema: string, flags: flag.Flags<typeof FLAGS>, signa
       sayResult(result, table, flags, bar.seconds, result.warnings.length > 0 ? `${table}: ` : '');
     await changes?.finish();
     const named = Object.entries(results).map(([table, result]) => ({ table, ...result }));
-    return conclude(named, flags, named);
+    return finishCommand(named, flags, named);
   } finally {
     bar.clear();
     await changes?.discard();
@@ -106,7 +106,7 @@ export async function copyCommand(args: string[], signal: AbortSignal): Promise<
     sayResult(result, table, flags, bar.seconds);
     sayRetry(result, flags, flags.rejects, (bad) => retryCommand(bad, table, retryFlags(flags), {}));
     await changes?.finish();
-    return conclude([result], flags, result);
+    return finishCommand([result], flags, result);
   } finally {
     bar.clear();
     await output?.discard();

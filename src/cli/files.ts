@@ -1,3 +1,4 @@
+// Opens a command's input and output: a file, a URL, or a standard stream.
 import { randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
@@ -19,13 +20,17 @@ function explain(doing: string, path: string) {
   };
 }
 
-/** The chunks close their handle at their end, when a workbook or a Parquet file may still be read. So each part opens its own. */
+/**
+ * Each range opens its own handle. The sequential reader closes its handle at the end of the file, when a workbook or a
+ * Parquet file may still be read by ranges.
+ */
 function fileRanges(path: string, { size, ino, mtimeMs }: Stats): Ranges {
   async function slice(from: number, to: number): Promise<Uint8Array> {
     const file = await open(path);
     try {
       const bytes = new Uint8Array(Math.max(0, Math.min(to, size) - from));
-      const [{ bytesRead }, now] = [await file.read(bytes, 0, bytes.length, from), await file.stat()];
+      const { bytesRead } = await file.read(bytes, 0, bytes.length, from);
+      const now = await file.stat();
       if (now.ino !== ino || now.mtimeMs !== mtimeMs) throw new Error(`${path} has changed while it was read`);
       return bytes.subarray(0, bytesRead);
     } finally {
@@ -66,8 +71,8 @@ export interface Output {
   /** Whether a reader sees each write at once, as with a pipe. A file appears only at `finish`. */
   readonly isLive: boolean;
   write(bytes: Uint8Array | string): Promise<void>;
-  /** Lets go of the file until the next write, for a command that has more than a process may hold open. */
-  rest(): Promise<void>;
+  /** Closes the file until the next write, since a command may have more outputs than a process may hold open. */
+  suspend(): Promise<void>;
   finish(): Promise<void>;
   /** Does nothing after `finish`. */
   discard(): Promise<void>;
@@ -84,7 +89,7 @@ function standardOutput(signal: AbortSignal): Output {
   return {
     isLive: true,
     write: (bytes) => untilAborted(write(bytes), signal),
-    rest: async () => {},
+    suspend: async () => {},
     finish: async () => {},
     discard: async () => {},
   };
@@ -97,7 +102,7 @@ export async function refuseToOverwrite(path: string | undefined, input: Input |
     throw new UsageError(`${path} is the input, and would be overwritten`);
 }
 
-/** Writes beside the file and renames at the end, so that its name never holds a part. */
+/** Writes to a temporary name and renames at the end, so that `path` never holds a partial file. */
 export async function openOutput(path: string | undefined, signal: AbortSignal, input?: Input): Promise<Output> {
   if (path === undefined || path === '-') return standardOutput(signal);
   await refuseToOverwrite(path, input);
@@ -114,7 +119,7 @@ export async function openOutput(path: string | undefined, signal: AbortSignal, 
       file ??= await openAs('a');
       await file.writeFile(bytes).catch(explain('write', path));
     },
-    async rest() {
+    async suspend() {
       if (direct) return;
       await file?.close();
       file = undefined;

@@ -1,3 +1,4 @@
+// The flags that several commands share, and their conversion to options.
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf } from '../base/error.js';
 import { checkFileDialect, type FileDialect, OTHER_FORMATS } from '../formats/file-dialect.js';

@@ -3,7 +3,9 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignore } from '../base/async.js';
 
-/** With the workbooks that cannot be read. To pass over one would leave its table stale, and say nothing. */
+/**
+ * Includes workbook formats that cannot be read, so that they fail. To skip one would silently leave its table stale.
+ */
 export const DATA_ENDING =
   /\.((csv|tsv|txt|json|jsonl|ndjson|xls[xmb]?|ods|parquet|arrows?|feather)(\.(gz|zst|zip))?|gz|zst|zip)$/i;
 /** Hadoop and Hive give their files no ending. And a part that cannot be read, such as ORC, must fail the import too. */
@@ -17,11 +19,12 @@ const TABLE_LOG = /^(_delta_log|\.hoodie)$|\.metadata\.json$/;
 export const isDataFile = (name: string): boolean => DATA_ENDING.test(name) && !NO_DATA.test(name);
 
 /** Such as _temporary and __MACOSX. A partition's key may begin with _. */
-export const isPassedOver = (folder: string): boolean => /^(\.(?!\.?$)|_[^=]*$)/.test(folder);
+export const isSkippedFolder = (folder: string): boolean => /^(\.(?!\.?$)|_[^=]*$)/.test(folder);
 
 /** At any depth, by name. A folder that links lead to is read once. `leftOut` is the folder of the rejects. */
 export async function filesBeneath(top: string, leftOut: string | undefined): Promise<string[]> {
-  const [files, linked] = [[] as string[], [top]];
+  const files: string[] = [];
+  const linked = [top];
   const seen = new Set([leftOut && (await realpath(leftOut).catch(ignore))]);
   seen.delete(await realpath(top));
   async function visit(folder: string): Promise<void> {
@@ -29,13 +32,14 @@ export async function filesBeneath(top: string, leftOut: string | undefined): Pr
     if (seen.has(real)) return;
     seen.add(real);
     for (const entry of await readdir(folder, { withFileTypes: true })) {
-      const [{ name }, path] = [entry, join(folder, entry.name)];
+      const { name } = entry;
+      const path = join(folder, entry.name);
       if (TABLE_LOG.test(name))
         throw new Error(`${path} shows a Delta, Iceberg or Hudi table, whose files also hold deleted rows`);
       const isLinked = entry.isSymbolicLink() && !!(await stat(path).catch(ignore))?.isDirectory();
       if (!isLinked && !entry.isDirectory()) {
         if (isDataFile(name) || (PART.test(name) && !NO_DATA.test(name))) files.push(path);
-      } else if (isPassedOver(name)) continue;
+      } else if (isSkippedFolder(name)) continue;
       // A link to a folder above would bring in all that lies beside this one.
       else if (isLinked && !join(real, '/').startsWith(join(await realpath(path), '/'))) linked.push(path);
       else if (!isLinked) await visit(path);

@@ -17,9 +17,10 @@ export function httpHeaders(lines: readonly string[] = []): HttpHeaders {
   });
 }
 
-/** `fetch` would itself pass all but a few headers on to another origin. */
+/** Follows redirects by hand, since `fetch` would pass most headers on to another origin. */
 async function follow(first: string, given: HttpHeaders, signal: AbortSignal): Promise<Response> {
-  let [url, headers] = [new URL(first), given];
+  let url = new URL(first);
+  let headers = given;
   for (let count = 0; ; count++) {
     const response = await fetch(url, { signal, headers, redirect: 'manual' });
     const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('location');

@@ -1,4 +1,4 @@
-// `pgcopy import --ledger`, which commits as it goes. So it adds to its files of rejects, which earlier runs began.
+// `pgcopy import --ledger`, which commits as it goes. A run may resume an earlier one, so it appends to the rejects files.
 import { appendFile, mkdir, open } from 'node:fs/promises';
 import { dirname, normalize } from 'node:path';
 import { ignore } from '../base/async.js';
@@ -11,11 +11,11 @@ import type { ImportFileOptions } from '../transfer/import/options.js';
 import { type Input, type Output, refuseToOverwrite } from './files.js';
 import { UsageError } from './flags.js';
 import { isUrl } from './http.js';
-import type { Assignment } from './import-sources.js';
+import type { SourceFile } from './import-sources.js';
 import { RejectsFile } from './rejects.js';
 
 /** Holds the rejects until their transaction is about to commit, so that those of a failed part are not written twice. */
-class AddedRejects implements Output {
+class AppendedRejects implements Output {
   readonly isLive = false;
   header = '';
   #held: (Uint8Array | string)[] = [];
@@ -47,19 +47,19 @@ class AddedRejects implements Output {
     await appendFile(this.path, bytes, { flush: true });
   }
 
-  async rest(): Promise<void> {}
+  async suspend(): Promise<void> {}
   async finish(): Promise<void> {}
   async discard(): Promise<void> {}
 }
 
-export interface LedgerFile extends Assignment {
+export interface LedgerFile extends SourceFile {
   open(): Promise<Input>;
   size: number | undefined;
   /** Standard input or a pipe, whose name says nothing of its content. */
   isNameless: boolean;
   rejects: RejectsFile;
-  output: AddedRejects | undefined;
-  habits?: FileDialect;
+  output: AppendedRejects | undefined;
+  dialect?: FileDialect;
 }
 
 export interface LedgerSetup {
@@ -69,7 +69,7 @@ export interface LedgerSetup {
 }
 
 export async function ledgerFiles(
-  all: readonly Assignment[],
+  all: readonly SourceFile[],
   setup: LedgerSetup,
   dryRun: boolean,
 ): Promise<LedgerFile[]> {
@@ -78,11 +78,12 @@ export async function ledgerFiles(
   const files: LedgerFile[] = [];
   for (const [at, file] of all.entries()) {
     const openFile = async () => file.input ?? setup.open(file.path, file.label);
-    const [input, badPath] = [await openFile(), setup.badPaths[at]];
+    const input = await openFile();
+    const badPath = setup.badPaths[at];
     await refuseToOverwrite(badPath, input);
     const isNameless = file.path === '-' || input.stats?.isFile() === false;
     if (isNameless && all.length > 1) throw new UsageError('with --ledger, a pipe must be the only file');
-    const output = badPath === undefined || dryRun ? undefined : new AddedRejects(badPath);
+    const output = badPath === undefined || dryRun ? undefined : new AppendedRejects(badPath);
     const label = isUrl(file.path) ? file.label : normalize(file.label);
     const rejects = new RejectsFile(output, setup.several ? `${label}: ` : '', badPath);
     files.push({ ...file, label, open: openFile, size: input.totalBytes, isNameless, rejects, output });
@@ -95,9 +96,10 @@ export async function loadWithLedger(
   files: readonly LedgerFile[],
   shared: ImportFileOptions,
 ): Promise<ImportFilesResult> {
-  const [first, byName] = [files[0] as LedgerFile, new Map(files.map((file) => [file.label, file]))];
+  const first = files[0] as LedgerFile;
+  const byName = new Map(files.map((file) => [file.label, file]));
   const named = (name = '') => byName.get(name) ?? first;
-  const unwritten = new Set<AddedRejects | undefined>();
+  const unwritten = new Set<AppendedRejects | undefined>();
   const isSized = files.every(({ size }) => size !== undefined);
   const options: ImportFileOptions = {
     ...shared,
@@ -111,7 +113,7 @@ export async function loadWithLedger(
       unwritten.add(named(reject.file).output);
       return named(reject.file).rejects.add(reject);
     },
-    onDialect: (found, name) => (named(name).habits = found),
+    onDialect: (found, name) => (named(name).dialect = found),
     ...first.options,
   };
   const hooks = {

@@ -1,5 +1,5 @@
-// What the arguments of `pgcopy import` mean: files, folders or URLs for one table, or a folder or a zip archive whose
-// files are named after theirs.
+// Turns the arguments of `pgcopy import` into a list of files, each with its table. They are either files, folders or
+// URLs for one table, or one folder or zip archive whose files are named after their tables.
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignore } from '../base/async.js';
@@ -10,7 +10,7 @@ import { UsageError } from './flags.js';
 import { DATA_ENDING, filesBeneath, isDataFile } from './folders.js';
 import { isUrl } from './http.js';
 
-export interface Assignment {
+export interface SourceFile {
   path: string;
   table: string;
   /** For messages. A URL may hold a secret. */
@@ -53,10 +53,11 @@ function tableFor(fileName: string, schema: string | undefined): string {
 }
 
 /** Spark writes a table as a folder with a name such as orders.parquet. */
-async function tablesIn(folder: string, { schema, rejects }: Setup): Promise<Assignment[]> {
-  const all: Assignment[][] = [];
+async function tablesIn(folder: string, { schema, rejects }: Setup): Promise<SourceFile[]> {
+  const all: SourceFile[][] = [];
   for (const name of (await readdir(folder)).filter(isDataFile).sort()) {
-    const [path, table] = [join(folder, name), tableFor(name, schema)];
+    const path = join(folder, name);
+    const table = tableFor(name, schema);
     const hasPartitions = await isFolder(path);
     const paths = hasPartitions ? await filesBeneath(path, rejects) : [path];
     all.push(paths.map((one) => ({ path: one, label: one, table, hasPartitions })));
@@ -65,7 +66,7 @@ async function tablesIn(folder: string, { schema, rejects }: Setup): Promise<Ass
 }
 
 /** An archive often wraps its files in a folder. So a file's own name is its table's, unless it is a part of one. */
-async function tablesInZip(path: string, { schema, signal, open }: Setup): Promise<Assignment[]> {
+async function tablesInZip(path: string, { schema, signal, open }: Setup): Promise<SourceFile[]> {
   const label = labelOf(path);
   const files = await (await import('./zip-folder.js')).filesInZip(await open(path, label), label, signal);
   return files.map(({ name, input }) => {
@@ -83,11 +84,12 @@ function someOf<T>(files: T[], place: string): T[] {
   return files;
 }
 
-export async function assignments(
+export async function listSourceFiles(
   args: readonly string[],
   setup: Setup,
-): Promise<{ all: Assignment[]; several: boolean }> {
-  const [paths, last] = [args.slice(0, -1), args.at(-1) as string];
+): Promise<{ all: SourceFile[]; several: boolean }> {
+  const paths = args.slice(0, -1);
+  const last = args.at(-1) as string;
   if (setup.schema === '') throw new UsageError('--schema needs a name');
   if (paths.length === 0) {
     // A feed's address need not have an ending.
@@ -98,7 +100,8 @@ export async function assignments(
   }
   // A pattern such as *.csv with no table after it would else make its last file one.
   if (DATA_ENDING.test(last) && (await stat(last).catch(ignore))) throw new UsageError('TABLE is missing');
-  const [folders, table] = [await Promise.all(paths.map(isFolder)), inSchema(last, setup.schema)];
+  const folders = await Promise.all(paths.map(isFolder));
+  const table = inSchema(last, setup.schema);
   const listed = paths.map(async (path, at) =>
     folders[at] ? someOf(await filesBeneath(path, setup.rejects), path) : path,
   );

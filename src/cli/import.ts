@@ -8,10 +8,10 @@ import { withDatabase } from './database.js';
 import { openInput, refuseToOverwrite } from './files.js';
 import * as flag from './flags.js';
 import { httpHeaders } from './http.js';
-import { groupJob, type Member, partitionsIn, resultsByFile } from './import-group.js';
+import { type GroupFile, groupJob, partitionsIn, resultsByFile } from './import-group.js';
 import type { LedgerSetup } from './import-ledger.js';
-import { type Assignment, assignments } from './import-sources.js';
-import { conclude, importOptions, LOADING_FLAGS, sayResult, sayRetry } from './loading.js';
+import { listSourceFiles, type SourceFile } from './import-sources.js';
+import { finishCommand, importOptions, LOADING_FLAGS, sayResult, sayRetry } from './loading.js';
 import { plural, say } from './messages.js';
 import { ProgressBar } from './progress-bar.js';
 import { RejectsFile, rejectsPaths, retryCommand } from './rejects.js';
@@ -33,9 +33,9 @@ const FLAGS = {
 type ImportFlags = flag.Flags<typeof FLAGS>;
 
 /** The files of one table are one source. But --json gives each file's own updates, which takes a load for each. */
-function groupsOf(files: readonly Member[], flags: ImportFlags): Member[][] {
+function groupsOf(files: readonly GroupFile[], flags: ImportFlags): GroupFile[][] {
   if (flags.json && flags['on-conflict'] && !flags.create && !flags['add-columns']) return files.map((file) => [file]);
-  const byTable = new Map<string, Member[]>();
+  const byTable = new Map<string, GroupFile[]>();
   for (const file of files) if (!byTable.get(file.table)?.push(file)) byTable.set(file.table, [file]);
   return [...byTable.values()];
 }
@@ -59,8 +59,11 @@ function makingSchema(schema: string, jobs: readonly ImportJob[]): ImportJob[] {
   }));
 }
 
-/** The rejects have another name than their file. In a folder of rejects, they keep its partitions' folders. */
-function retryFlags(file: Assignment, flags: ImportFlags, keepsFolders: boolean): ImportFlags {
+/**
+ * The flags for importing a rejects file. It has another path than its source, so the values that came from that path
+ * are given by --set. A folder of rejects keeps the partitions' folders, so those need no --set.
+ */
+function retryFlags(file: SourceFile, flags: ImportFlags, keepsFolders: boolean): ImportFlags {
   const { 'file-column': column, 'fire-triggers': _, ...rest } = flags;
   const renames = flag.pairs('map', flags.map) ?? {};
   const partitions = keepsFolders ? [] : [...partitionsIn(file)];
@@ -74,8 +77,8 @@ function retryFlags(file: Assignment, flags: ImportFlags, keepsFolders: boolean)
   return { ...rest, set };
 }
 
-async function importNew(
-  all: readonly Assignment[],
+async function importWithLedgerCommand(
+  all: readonly SourceFile[],
   setup: LedgerSetup,
   flags: ImportFlags,
   options: ImportFileOptions,
@@ -86,7 +89,8 @@ async function importNew(
   );
   if (other) throw new flag.UsageError(`--${other} needs one whole run, so it does not go with --ledger`);
   const { ledgerFiles, loadWithLedger } = await import('./import-ledger.js');
-  const [files, bar] = [await ledgerFiles(all, setup, !!flags['dry-run']), new ProgressBar()];
+  const files = await ledgerFiles(all, setup, !!flags['dry-run']);
+  const bar = new ProgressBar();
   const own = {
     ...options,
     fileColumn: flags['file-column'],
@@ -95,29 +99,30 @@ async function importNew(
     onProgress: bar.update,
   };
   const result = await withDatabase(flags, signal, (db) => loadWithLedger(db, files, own)).finally(() => bar.clear());
-  const { table } = all[0] as Assignment;
+  const { table } = all[0] as SourceFile;
   sayResult(result, table, flags, bar.seconds, setup.several ? `${plural(result.files.loaded, 'file')}: ` : '');
   if (result.files.skipped > 0) say(`Skipped ${plural(result.files.skipped, 'file')} that the ledger has.`);
   for (const file of files) {
     await file.rejects.finish();
     sayRetry({ rejected: file.rejects.count }, flags, file.rejects.path, (bad) =>
-      retryCommand(bad, table, retryFlags(file, flags, setup.several), file.habits ?? {}),
+      retryCommand(bad, table, retryFlags(file, flags, setup.several), file.dialect ?? {}),
     );
   }
-  return conclude([result], flags, result);
+  return finishCommand([result], flags, result);
 }
 
 export async function importCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags, positionals } = flag.parseFlags(args, FLAGS, ['FILE…']);
   const dialect = flag.readingDialect(flags, flag.choice('format', flags.format, flag.FORMATS), flags['no-header']);
-  const [options, headers] = [importOptions(flags, signal), httpHeaders(flags['http-header'])];
+  const options = importOptions(flags, signal);
+  const headers = httpHeaders(flags['http-header']);
   if (dialect.format === 'binary' && flags.rejects)
     throw new flag.UsageError('--rejects needs a text, CSV or NDJSON file');
   const open = (path: string, label: string) => openInput(path, signal, label, headers);
   const exported = await exportedSchema(positionals, flags, options);
   const { all, several } =
     exported ??
-    (await assignments(positionals, {
+    (await listSourceFiles(positionals, {
       schema: flags.schema,
       rejects: flags.rejects,
       signal,
@@ -125,21 +130,24 @@ export async function importCommand(args: string[], signal: AbortSignal): Promis
     }));
   const badPaths = several && flags.rejects !== undefined ? rejectsPaths(flags.rejects, all) : [flags.rejects];
   if (flags.ledger !== undefined)
-    return importNew(all, { badPaths, several, open }, flags, { ...options, dialect }, signal);
+    return importWithLedgerCommand(all, { badPaths, several, open }, flags, { ...options, dialect }, signal);
   if (flags['commit-every'] !== undefined) throw new flag.UsageError('--commit-every goes with --ledger');
-  const [bar, files] = [new ProgressBar(), [] as Member[]];
+  const bar = new ProgressBar();
+  const files: GroupFile[] = [];
   const changes = flags.changes === undefined ? undefined : await ChangesFile.open(flags.changes);
   try {
     for (const [at, file] of all.entries()) {
       const openFile = async () => file.input ?? open(file.path, file.label);
-      const [input, badPath] = [await openFile(), badPaths[at]];
+      const input = await openFile();
+      const badPath = badPaths[at];
       await refuseToOverwrite(flags.changes, input);
       const rejects = await RejectsFile.open(badPath, signal, input, several ? `${file.label}: ` : '');
       files.push({ ...file, open: openFile, size: input.totalBytes, rejects });
     }
-    const [groups, jobs] = [groupsOf(files, flags), [] as ImportJob[]];
+    const groups = groupsOf(files, flags);
+    const jobs: ImportJob[] = [];
     for (const group of groups) {
-      const { table } = group[0] as Member;
+      const { table } = group[0] as GroupFile;
       const own: ImportFileOptions = {
         ...options,
         dialect,
@@ -152,17 +160,18 @@ export async function importCommand(args: string[], signal: AbortSignal): Promis
     const ready = flags.schema !== undefined && flags.create ? makingSchema(flags.schema, jobs) : jobs;
     const results = await withDatabase(flags, signal, (db) => runImports(db, ready, options, exported?.procedure));
     for (const [at, group] of groups.entries()) {
-      const [result, { table, rejects }] = [results[at] as ImportResult, group[0] as Member];
+      const result = results[at] as ImportResult;
+      const { table, rejects } = group[0] as GroupFile;
       for (const file of group) await file.rejects.finish();
       sayResult(result, table, flags, bar.seconds, group.length > 1 ? `${group.length} files: ` : rejects.place);
       for (const file of group)
         sayRetry({ rejected: file.rejects.count }, flags, file.rejects.path, (bad) =>
-          retryCommand(bad, table, retryFlags(file, flags, several), file.habits ?? {}),
+          retryCommand(bad, table, retryFlags(file, flags, several), file.dialect ?? {}),
         );
     }
     await changes?.finish();
     const named = () => groups.flatMap((group, at) => resultsByFile(group, results[at] as ImportResult));
-    return conclude(results, flags, several && flags.json ? named() : results[0]);
+    return finishCommand(results, flags, several && flags.json ? named() : results[0]);
   } finally {
     bar.clear();
     for (const { rejects } of files) await rejects.discard();

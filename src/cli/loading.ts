@@ -83,7 +83,8 @@ function deleteLimit(text: string | undefined): DeleteMissing['max'] {
 
 function deleteMissingOf(flags: LoadingFlags): ImportOptions['deleteMissing'] {
   if (!flags['delete-missing']) return void refuseWithout('--delete-missing', flags, ['delete-where', 'delete-max']);
-  const [where, max] = [flag.pairs('delete-where', flags['delete-where']), deleteLimit(flags['delete-max'])];
+  const where = flag.pairs('delete-where', flags['delete-where']);
+  const max = deleteLimit(flags['delete-max']);
   return where || max !== undefined ? { ...(where && { where }), max } : true;
 }
 
@@ -104,7 +105,8 @@ function checkOutputs({ json, rejects, changes }: LoadingFlags): void {
 }
 
 export function importOptions(flags: LoadingFlags & { zone?: string }, signal: AbortSignal): ImportOptions {
-  const [onConflict, deleteMissing] = [onConflictOf(flags), deleteMissingOf(flags)];
+  const onConflict = onConflictOf(flags);
+  const deleteMissing = deleteMissingOf(flags);
   checkRemoval(flags);
   checkOutputs(flags);
   if (flags.columns && flags.map) throw new flag.UsageError('give --columns or --map, not both');
@@ -165,7 +167,7 @@ export function sayRetry(
 }
 
 /** Returns the exit status. `printed` is for --json. */
-export function conclude(results: readonly ImportResult[], flags: LoadingFlags, printed: unknown): number {
+export function finishCommand(results: readonly ImportResult[], flags: LoadingFlags, printed: unknown): number {
   if (flags.json) process.stdout.write(`${JSON.stringify(printed)}\n`);
   return results.some(({ rejected }) => rejected) ? 3 : 0;
 }

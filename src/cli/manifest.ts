@@ -19,12 +19,12 @@ export interface Manifest {
   /** False while one export's files are replacing another's. */
   complete: boolean;
   schema: string;
-  /** Under which the files are read as they were written. */
+  /** The dialect that reads the files back as they were written. */
   dialect: FileDialect;
   tables: ExportedTable[];
 }
 
-/** A manifest may come from anywhere, and its files are read and deleted. */
+/** A manifest is untrusted, and the files that it names are read and deleted. So no name may lead out of the folder. */
 const isInFolder = (file: unknown) => typeof file === 'string' && /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(file);
 
 function parse(text: string): Manifest | undefined {

@@ -1,4 +1,4 @@
-// Everything that pgcopy says goes to standard error, in terms of its flags.
+// Prints pgcopy's messages to standard error, with the library's option names replaced by flags.
 import { CopyError, messageOf } from '../base/error.js';
 import type { Warning } from '../base/warnings.js';
 
@@ -45,7 +45,7 @@ export function inFlags(message: string): string {
   );
 }
 
-/** A file's text must not steer the terminal. */
+/** Escapes control characters, so that a file's text cannot control the terminal. */
 export const printable = (text: string): string =>
   text.replace(/[\0-\t\v-\x1f\x7f-\x9f]/g, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 

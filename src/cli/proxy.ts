@@ -9,7 +9,8 @@ const DEFAULT_PORT = 6544;
 
 export async function proxyCommand(args: string[], signal: AbortSignal): Promise<number> {
   const { flags } = flag.parseFlags(args, FLAGS, []);
-  const [allow, origins] = [flag.list(flags.allow), flag.list(flags.origin)];
+  const allow = flag.list(flags.allow);
+  const origins = flag.list(flags.origin);
   if (!allow) throw new flag.UsageError('--allow HOST:PORT is missing');
   const tunnel = createTunnel({ allow, origins: origins?.includes('*') ? '*' : origins });
   const { url, close } = await tunnel.listen(flag.count('port', flags.port) ?? DEFAULT_PORT, flags.host);

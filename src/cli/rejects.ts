@@ -6,13 +6,13 @@ import type { FileDialect } from '../formats/file-dialect.js';
 import type { Reject } from '../transfer/import/options.js';
 import { type Input, type Output, openOutput } from './files.js';
 import { UsageError } from './flags.js';
-import type { Assignment } from './import-sources.js';
+import type { SourceFile } from './import-sources.js';
 import { flagFor, inFlags, plural, say } from './messages.js';
 
 const SHOWN_REJECTS = 10;
 
-/** The one that was written last. Only it stays open. */
-let latest: Output | undefined;
+/** The rejects file that was written last. The others are closed, to save file handles. */
+let openRejects: Output | undefined;
 
 /** The header and the bad records, as they were and with nothing added, so that they can be imported in turn. */
 export class RejectsFile {
@@ -33,7 +33,7 @@ export class RejectsFile {
   static async open(path: string | undefined, signal: AbortSignal, input: Input, place: string): Promise<RejectsFile> {
     if (path !== undefined && place) await mkdir(dirname(path), { recursive: true });
     const output = path === undefined ? undefined : await openOutput(path, signal, input);
-    await output?.rest();
+    await output?.suspend();
     return new RejectsFile(output, place, path);
   }
 
@@ -42,8 +42,8 @@ export class RejectsFile {
   }
 
   async #write(text: string): Promise<void> {
-    if (latest !== this.#output) await latest?.rest();
-    latest = this.#output;
+    if (openRejects !== this.#output) await openRejects?.suspend();
+    openRejects = this.#output;
     const first = this.#isBegun ? '' : this.#header;
     this.#isBegun = true;
     await this.#output?.write(first + text);
@@ -71,7 +71,7 @@ export class RejectsFile {
  * Several files may have other headers and dialects, so --rejects is then a folder, with a file for each. Of a file's
  * own folders only its partitions' are kept. Those have an = in them, so none leads out of the folder.
  */
-export function rejectsPaths(folder: string, all: readonly Assignment[]): string[] {
+export function rejectsPaths(folder: string, all: readonly SourceFile[]): string[] {
   if (folder === '-') throw new UsageError('with several files, --rejects is a folder');
   const taken = new Set<string>();
   return all.map(({ label, hasPartitions }, at) => {
@@ -99,16 +99,19 @@ function shellWord(word: string): string {
 
 type FlagValue = string | boolean | string[];
 
-/** Without its --set, --map or --on-conflict, the second import would store something else than the first. */
+/**
+ * The command that imports the rejects file. It repeats flags such as --set, --map and --on-conflict, without which it
+ * would store something else than the first import.
+ */
 export function retryCommand(
   path: string,
   table: string,
   flags: Record<string, FlagValue>,
-  habits: FileDialect,
+  dialect: FileDialect,
 ): string {
   // The rejects of a workbook, Parquet, Arrow or a JSON document are CSV or NDJSON.
-  const format = habits.format ?? flags.format;
-  const entries = [...Object.entries(habits), ...Object.entries({ ...flags, format })].filter(
+  const format = dialect.format ?? flags.format;
+  const entries = [...Object.entries(dialect), ...Object.entries({ ...flags, format })].filter(
     ([, value]) => value !== undefined,
   );
   const byFlag = new Map(entries.map(([name, value]) => [flagFor(name), value as FlagValue]));

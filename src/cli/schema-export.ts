@@ -18,7 +18,7 @@ import { say, sayWarning } from './messages.js';
 
 type Options = ExportFileOptions & { signal: AbortSignal };
 
-/** What is printed under these is read alike by any session. */
+/** Values that are printed under these settings are read back alike by any session. */
 const PORTABLE_SETTINGS = { DateStyle: 'ISO', IntervalStyle: 'postgres', extra_float_digits: 1 };
 
 const OID_TYPE = /^_?reg(class|collation|config|dictionary|namespace|oper|operator|proc|procedure|role|type)$/;
@@ -38,7 +38,8 @@ const describe = ({ lease }: Snapshot, from: TableSelection) => select(lease.dri
 
 /** The table, with some of its columns as the text that the server prints for them. */
 async function withText(snapshot: Snapshot, from: TableSelection, printed: readonly string[]): Promise<ExportSource> {
-  const [selection, settings] = [await describe(snapshot, from), await readSettings(snapshot.lease.driver)];
+  const selection = await describe(snapshot, from);
+  const settings = await readSettings(snapshot.lease.driver);
   const names = selection.columns.map(({ name }) => name);
   const sql = selection.sql(
     names.map((name) => printed.includes(name)),
@@ -56,7 +57,10 @@ async function refuseOids(snapshot: Snapshot, from: TableSelection): Promise<voi
   throw new CopyError(message, { code: '0A000', column, hint: 'Choose another --format.' });
 }
 
-/** Where a value does not fit its column's type in the format, as an array of arrays in Parquet, it begins again with that column as text. */
+/**
+ * Exports one table. If a value does not fit its column's type in the format, as an array of arrays in Parquet, the
+ * export starts again with that column as text.
+ */
 async function writeTable(snapshot: Snapshot, table: TableSelection, path: string, options: Options) {
   if (options.format === 'binary') await refuseOids(snapshot, table);
   for (const printed: string[] = []; ; ) {
@@ -118,7 +122,8 @@ export async function exportSchema(
   const { signal } = options;
   const earlier = (await readManifest(folder))?.tables ?? [];
   const snapshot = await takeSnapshot(db, { schema }, { settings: { ...PORTABLE_SETTINGS, ...settings }, signal });
-  let [made, partial]: (string | undefined)[] = [];
+  let made: string | undefined;
+  let partial: string | undefined;
   try {
     made = await mkdir(folder, { recursive: true });
     partial = await mkdtemp(join(folder, '.partial-'));

@@ -5,12 +5,12 @@ import { isOtherFormat } from '../formats/file-dialect.js';
 import type { ImportFileOptions } from '../transfer/import/options.js';
 import type { Procedure } from '../transfer/import/run.js';
 import { UsageError } from './flags.js';
-import { type Assignment, spelled } from './import-sources.js';
+import { type SourceFile, spelled } from './import-sources.js';
 import { MANIFEST, readManifest } from './manifest.js';
 import { say } from './messages.js';
 
 export interface ExportedSchema {
-  all: Assignment[];
+  all: SourceFile[];
   several: true;
   procedure: Procedure;
 }

@@ -15,7 +15,7 @@ const ENDINGS: Record<string, OutputDialect['format']> = {
 
 /** CSV under one of these names would only mislead whoever opens it. */
 const OTHER_TABLES = /^(xls[bm]?|ods|numbers|xml|html?|pdf|ya?ml|avro|orc|dbf|sqlite3?)$/;
-const OTHER_PACKINGS = /^(zip|zst|bz2|xz|lz4|br|7z|tar|tgz)$/;
+const OTHER_COMPRESSIONS = /^(zip|zst|bz2|xz|lz4|br|7z|tar|tgz)$/;
 
 /** `formatFlag` is the command's name for the flag that gave `format`. */
 export function writingDialect(
@@ -23,8 +23,8 @@ export function writingDialect(
   [formatFlag, given]: [string, string | undefined],
   flags: flag.Flags<typeof flag.WRITING_FLAGS>,
 ): OutputDialect {
-  const [, ending = '', packed] = /(?:\.(\w+))??(\.gz)?$/.exec(path?.toLowerCase() ?? '') ?? [];
-  if (OTHER_PACKINGS.test(ending)) throw new flag.UsageError(`pgcopy cannot write a .${ending} file: choose .gz`);
+  const [, ending = '', gzipEnding] = /(?:\.(\w+))??(\.gz)?$/.exec(path?.toLowerCase() ?? '') ?? [];
+  if (OTHER_COMPRESSIONS.test(ending)) throw new flag.UsageError(`pgcopy cannot write a .${ending} file: choose .gz`);
   if (OTHER_TABLES.test(ending) && !given)
     throw new flag.UsageError(
       `pgcopy cannot write a .${ending} file: choose .csv, .xlsx, .parquet, .arrow, .json or .ndjson`,
@@ -34,7 +34,7 @@ export function writingDialect(
   return {
     format,
     ...(format === 'arrow' && { ipc: ending === 'arrow' || ending === 'feather' ? 'file' : 'stream' }),
-    compression: flag.choice('compression', flags.compression, ['gzip']) ?? (packed ? 'gzip' : undefined),
+    compression: flag.choice('compression', flags.compression, ['gzip']) ?? (gzipEnding ? 'gzip' : undefined),
     delimiter: flag.mark(flags.delimiter) ?? (ending === 'tsv' && !given ? '\t' : undefined),
     null: flags.null,
     quote: flags.quote,

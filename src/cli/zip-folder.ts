@@ -6,7 +6,7 @@ import { rangesOf } from '../input/ranges.js';
 import { SourceReader } from '../input/source.js';
 import { listZip, type ZipEntry } from '../input/zip.js';
 import type { Input as OpenInput } from './files.js';
-import { isDataFile, isPassedOver } from './folders.js';
+import { isDataFile, isSkippedFolder } from './folders.js';
 
 async function* chunksOf(entry: ZipEntry): AsyncGenerator<Uint8Array> {
   const chunks = entry.open();
@@ -19,7 +19,7 @@ async function* chunksOf(entry: ZipEntry): AsyncGenerator<Uint8Array> {
 
 function holdsData({ name }: ZipEntry): boolean {
   const parts = name.split('/');
-  return isDataFile(parts.pop() as string) && !parts.some(isPassedOver);
+  return isDataFile(parts.pop() as string) && !parts.some(isSkippedFolder);
 }
 
 export async function filesInZip({ source, stats }: OpenInput, label: string, signal: AbortSignal) {

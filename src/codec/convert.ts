@@ -1,4 +1,4 @@
-// Joins a file's reader to a writer. No value becomes a JavaScript string on the way.
+// `convert`, which joins a file's reader to a writer. No value becomes a JavaScript string on the way.
 
 import { checkSwitches, invalidOption, quoted } from '../base/error.js';
 import { checkOptionNames } from '../base/option-names.js';
@@ -113,8 +113,8 @@ function outputMatcher(
   return matcher;
 }
 
-async function* written(rows: TableReader, output: TableWriter, opens: boolean): AsyncGenerator<Bytes> {
-  if (opens) yield* nonEmpty(output.opening());
+async function* writeRows(rows: TableReader, output: TableWriter, writesOpening: boolean): AsyncGenerator<Bytes> {
+  if (writesOpening) yield* nonEmpty(output.opening());
   for (let next = await rows.next(); next; next = await rows.next()) {
     if (isBad(next)) throw problemError(next.problem);
     yield* output.write(next.batch, next.schema);
@@ -148,7 +148,7 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
     let input: Input | undefined;
     try {
       owner = new Owner();
-      // Under COPY's rules, `convert` takes the bytes for what they are.
+      // Under COPY's rules, `convert` does not decompress its input.
       input = followsCopyRules(given)
         ? new Input(chunks, { budget })
         : await unpack(chunks, { ranges: chunks.ranges, budget });
@@ -177,7 +177,7 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
         warnings,
       });
       // With no input and no names there is not even a header to write.
-      yield* finishFile(options.to, typed, written(rows, output, isTyped || columns.length > 0), { warnings });
+      yield* finishFile(options.to, typed, writeRows(rows, output, isTyped || columns.length > 0), { warnings });
       file.finish();
       for (const warning of warnings.list()) options.onWarning?.(warning);
     } finally {

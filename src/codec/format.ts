@@ -70,7 +70,8 @@ class Formatter {
   *drain(last: boolean): Generator<Uint8Array> {
     const { dialect, known } = this.#setup;
     if (last && !this.#output && (known.names || dialect.format === 'binary')) this.#start(undefined);
-    const [output, batch] = [this.#output, this.#packer?.take()];
+    const output = this.#output;
+    const batch = this.#packer?.take();
     const problem = this.#packer?.lateProblem ?? this.#problem;
     if (!output) return;
     if (!this.#opened) yield* nonEmpty(output.opening());

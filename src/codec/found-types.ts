@@ -1,5 +1,5 @@
-// JSON, a workbook and Parquet have types, so `convert` must find those of its source, as `create` does.
-// But what it has written it cannot take back, so the first megabytes decide.
+// Infers column types for `convert`, as `create` does, when the output format has types: JSON, a workbook, Parquet or
+// Arrow. Output cannot be taken back, so the first 32 MiB decide, and a later value that does not fit is an error.
 import { CopyError, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
 import type { Owner } from '../core/owner.js';
@@ -10,7 +10,7 @@ import { statedColumns, Trial, type TypedColumn, warnOfDoubts } from '../formats
 import type { Column } from '../schema/columns.js';
 import { parseTypeName } from '../schema/types.js';
 
-const DECIDING_BYTES = 32 * 1024 * 1024;
+const INFERENCE_BYTES = 32 * 1024 * 1024;
 
 const parsed = ({ name, type }: TypedColumn): Column => ({ name, type: parseTypeName(type) });
 
@@ -33,14 +33,14 @@ export async function withFoundTypes(
   const stated = statedColumns(file, names);
   if (stated) return { rows: file, columns: stated.map(parsed) };
 
-  const trial = new Trial(file, new Spool(owner, memoryShelf(), false), { names: () => names, maxBadRows: 0 });
-  await trial.survey(DECIDING_BYTES);
-  const chosen = trial.columns();
+  const inference = new Trial(file, new Spool(owner, memoryShelf(), false), { names: () => names, maxBadRows: 0 });
+  await inference.survey(INFERENCE_BYTES);
+  const chosen = inference.columns();
   warnOfDoubts(chosen, warnings);
-  const reader = trial.reader(chosen);
+  const reader = inference.reader(chosen);
   const next = async () => {
     const found = await reader.next();
-    if (!found && !trial.fits(chosen)) throw lateValue(chosen, trial.columns());
+    if (!found && !inference.fits(chosen)) throw lateValue(chosen, inference.columns());
     return found;
   };
   return { rows: { ...reader, next }, columns: chosen.map(parsed) };

@@ -1,7 +1,7 @@
-// Says how a file would be read, and what it leaves open, without reading all of it.
+// `inspect`, which says how a file would be read, and what is ambiguous in it, without reading all of it.
 //
-// It opens the file's start twice, through the same opener as an import. First every cell is wanted as it is
-// written, which gives the names, the preview and the guessed types. Then each goes to a typed column, which
+// It opens the file's start twice, in the same way as an import. The first pass reads every cell as it is written,
+// which gives the names, the preview and the guessed types. The second reads the cells into typed columns, which
 // raises the questions and the problems that an import would meet.
 
 import { type CopyError, checkSwitches, quoted } from '../base/error.js';
@@ -93,13 +93,13 @@ export interface Inspection {
   problems?: InspectionProblem[];
 }
 
-function listed({ code, message, line, column, value }: CopyError): InspectionProblem {
+function toInspectionProblem({ code, message, line, column, value }: CopyError): InspectionProblem {
   return withoutUndefined({ code, message, line, column, value }) as InspectionProblem;
 }
 
-/** A column in doubt gets the type that an answer would give it, so that its question comes up. */
-const hopedType = ({ type, doubt }: Guess) =>
-  parseTypeName(doubt ? { decimal: 'numeric', dateOrder: 'date' }[doubt.option] : type);
+/** An ambiguous column gets the type that an answer would give it, so that the second pass raises its question. */
+const candidateType = ({ type, doubt: ambiguity }: Guess) =>
+  parseTypeName(ambiguity ? { decimal: 'numeric', dateOrder: 'date' }[ambiguity.option] : type);
 
 /** An import stops at a name that has no column. This notes it, leaves it out, and reads on. */
 class LenientMatcher implements Matcher {
@@ -151,13 +151,13 @@ function targetFindings(target: readonly TableColumn[], names: readonly string[]
   return {
     mapping: Object.fromEntries(names.map((name, at) => [name, filled[at] ?? null])),
     problems: [
-      ...match.errors.map(listed),
+      ...match.errors.map(toInspectionProblem),
       ...missing.map(({ name }) => ({
         code: '23502',
         message: `the file has nothing for the required column ${quoted(name)}`,
         column: name,
       })),
-      ...problems.map((problem) => listed(problemError(problem))),
+      ...problems.map((problem) => toInspectionProblem(problemError(problem))),
     ],
   };
 }
@@ -186,24 +186,24 @@ async function examine(start: () => Input, owner: Owner, options: InspectOptions
   const { rows: preview, lines, guesses } = await readAsWritten(asWritten);
   const { names } = asWritten;
 
-  const hoped = guesses.map(hopedType);
-  const { file, hints } = await open(toTarget ?? ownColumns(undefined, hoped), dialect);
+  const candidateTypes = guesses.map(candidateType);
+  const { file, hints } = await open(toTarget ?? ownColumns(undefined, candidateTypes), dialect);
   // The dialect must still be right when it is passed back in.
   await file.lookFurther?.();
   const match = toTarget?.outcome(names);
   const columnOf = ({ name, cell }: SchemaField) => ({
-    type: match ? match.destinations.find((one) => one?.name === name)?.type : hoped[cell],
+    type: match ? match.destinations.find((one) => one?.name === name)?.type : candidateTypes[cell],
     choices: target?.find((column) => column.name === name)?.choices,
   });
   const sessionZone = target?.find((column) => column.sessionZone)?.sessionZone;
   const { rows, fields } = await readAsTyped(file, hints, { columnOf, zone: options.zone, sessionZone });
   file.finish();
 
-  // Rows past the sample may have settled a doubt.
+  // Rows past the sample may have resolved an ambiguity.
   const isSettled = (at: number) => !target && !!fields[at]?.spelling && !isOpen(fields[at].spelling);
-  const columns = guesses.map(({ type, doubt }, at) => ({
+  const columns = guesses.map(({ type, doubt: ambiguity }, at) => ({
     name: names[at] as string,
-    type: doubt && isSettled(at) ? (hoped[at] as ColumnType).name : type,
+    type: ambiguity && isSettled(at) ? (candidateTypes[at] as ColumnType).name : type,
   }));
   const inspection = {
     dialect: withoutUndefined({ ...file.dialect, firstYear: dialect.firstYear }),

@@ -45,17 +45,24 @@ export function ownColumns(heading: Matcher['heading'], types: readonly ColumnTy
   };
 }
 
-/** Gives the first rows: those of the preview, and more while they are short. `shown` is how many are in the preview. */
+/**
+ * Visits the first rows: those of the preview, and more up to the size of the sample. `shown` is how many of the
+ * visited rows are in the preview.
+ */
 export async function readStart(file: OpenFile, visit: (next: Part | BadRow, shown: number) => void): Promise<void> {
   // Totals show only at the end, which a short file reaches within the sample's bytes.
   const mayHaveFooter = ['csv', 'xlsx'].includes(file.dialect.format);
-  for (let [rows, bad, bytes] = [0, 0, 0]; bad < SAMPLE_ROWS && (rows < PREVIEW_ROWS || bytes < SAMPLE_BYTES); ) {
+  let rows = 0;
+  let bad = 0;
+  let bytes = 0;
+  while (bad < SAMPLE_ROWS && (rows < PREVIEW_ROWS || bytes < SAMPLE_BYTES)) {
     const next = await file.next();
     if (!next) return;
     const room = Math.max(0, PREVIEW_ROWS - rows);
     if (isBad(next)) {
       visit(next, Math.min(room, 1));
-      [bad, bytes] = [bad + 1, bytes + next.text.length];
+      bad++;
+      bytes += next.text.length;
       continue;
     }
     // A key may first come in any line of the sample, so all of those count.
@@ -63,7 +70,8 @@ export async function readStart(file: OpenFile, visit: (next: Part | BadRow, sho
     const batch = next.batch.slice(0, Math.min(next.batch.rows, most));
     visit({ ...next, batch }, Math.min(room, batch.rows));
     if (batch.rows === most) return;
-    [rows, bytes] = [rows + batch.rows, bytes + batch.textBytes + 1];
+    rows += batch.rows;
+    bytes += batch.textBytes + 1;
   }
 }
 
@@ -76,7 +84,7 @@ export async function readAsWritten(
   file: OpenFile,
 ): Promise<{ rows: (string | null)[][]; lines: number[]; guesses: Guess[] }> {
   const fields = file.schema?.fields ?? [];
-  const surveys = fields.map(() => new Survey());
+  const allStats = fields.map(() => new Survey());
   const rows: (string | null)[][] = [];
   const lines: number[] = [];
   await readStart(file, (next, shown) => {
@@ -86,9 +94,9 @@ export async function readAsWritten(
       rows.push(batch.cells(row));
       lines.push(batch.line(row));
     }
-    if (!isBad(next) && !next.schema.binary) fields.forEach(({ cell }, at) => void surveys[at]?.add(next.batch, cell));
+    if (!isBad(next) && !next.schema.binary) fields.forEach(({ cell }, at) => void allStats[at]?.add(next.batch, cell));
   });
-  return { rows, lines, guesses: file.chooseTypes(fields, surveys) };
+  return { rows, lines, guesses: file.chooseTypes(fields, allStats) };
 }
 
 /** The problems in the rows that are shown. A time in any of the batch's rows may raise a question. */
@@ -108,7 +116,7 @@ function* badValues(
     if (question && !questions?.some(({ option }) => option === question.option))
       questions?.push({ ...question, line: batch.line(row) });
     if (row >= shown || question?.option === 'firstYear') continue;
-    // What only a server can judge is no problem yet, and a style that is still open is a question.
+    // A value that only a server can check is not a problem yet, and an undecided style is a question instead.
     const excused = fault === 'UNSURE' || (fault?.startsWith('OTHER_') && spelling && isOpen(spelling));
     if (fault && !excused) yield valueProblem(fault, { name, type }, batch.line(row), batch.cell(row, cell), spelling);
   }
@@ -194,15 +202,15 @@ export async function readAsTyped(
   return { rows, fields };
 }
 
-/** Reads to the end, with turns for the event loop, and gives what `convert` makes of the last `count` rows. */
+/** Reads to the end, yielding to the event loop, and gives what `convert` makes of the last `count` rows. */
 export async function readLast<T>(file: OpenFile, count: number, convert: (next: Part | BadRow) => T[]): Promise<T[]> {
   const last: T[] = [];
-  const takeTurn = turnTaker();
+  const maybeYield = turnTaker();
   for (let next = await file.next(); next; next = await file.next()) {
     const end = isBad(next) ? next : { ...next, batch: next.batch.slice(Math.max(0, next.batch.rows - count)) };
     for (const row of convert(end)) last.push(row);
     if (last.length > 2 * count) last.splice(0, last.length - count);
-    await takeTurn(isBad(next) ? next.text.length : next.batch.textBytes);
+    await maybeYield(isBad(next) ? next.text.length : next.batch.textBytes);
   }
   return last.slice(-count);
 }

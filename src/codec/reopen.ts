@@ -1,5 +1,5 @@
-// For a caller that reads one file again and again, under other settings. A workbook's directory, styles and shared
-// strings are read once, and are kept for as long as the Blob is.
+// Opens the same Blob repeatedly with different settings, as the widget does. A workbook's directory, styles and
+// shared strings are read once, and cached for as long as the Blob lives.
 import { ignore } from '../base/async.js';
 import { Warnings } from '../base/warnings.js';
 import { Owner } from '../core/owner.js';
@@ -21,28 +21,28 @@ export interface Opening {
 
 type Use<T> = (file: OpenFile, hints: Hints & { questions: Question[] }) => Promise<T>;
 
-interface Kept {
+interface FileState {
   cache: Cache;
-  /** Openings take turns, since they share the memory of the workbook's module. */
+  /** Openings run one at a time, since they share the memory of the workbook's module. */
   last: Promise<void>;
 }
 
-const keptFiles = new WeakMap<Blob, Kept>();
+const states = new WeakMap<Blob, FileState>();
 
-function keptOf(blob: Blob): Kept {
-  const kept = keptFiles.get(blob) ?? { cache: new Map(), last: Promise.resolve() };
-  keptFiles.set(blob, kept);
-  return kept;
+function stateOf(blob: Blob): FileState {
+  const state = states.get(blob) ?? { cache: new Map(), last: Promise.resolve() };
+  states.set(blob, state);
+  return state;
 }
 
-/** For what else a caller has found out about the file. */
-export const cacheOf = (blob: Blob): Cache => keptOf(blob).cache;
+/** The file's cache, in which a caller may store its own findings too. */
+export const cacheOf = (blob: Blob): Cache => stateOf(blob).cache;
 
 async function openOnce<T>(blob: Blob, { dialect: given, matcher, signal }: Opening, use: Use<T>): Promise<T> {
   signal.throwIfAborted();
   checkFileDialect(given);
   const chunks = new SourceReader(blob, signal);
-  // What is kept reads by these ranges, so they must outlive this opening's signal.
+  // The cached workbook reads by these ranges, so they must outlive this opening's signal.
   const { ranges } = new SourceReader(blob, undefined);
   const owner = new Owner();
   const maxRowBytes = rowLimit(undefined);
@@ -64,10 +64,10 @@ async function openOnce<T>(blob: Blob, { dialect: given, matcher, signal }: Open
   }
 }
 
-/** Opens the file as an import does, except that doubts become questions, and closes it after `use`. */
+/** Opens the file as an import does, except that ambiguities become questions, and closes it after `use`. */
 export function reopen<T>(blob: Blob, opening: Opening, use: Use<T>): Promise<T> {
-  const kept = keptOf(blob);
-  const result = kept.last.then(() => openOnce(blob, opening, use));
-  kept.last = result.then(ignore, ignore);
+  const state = stateOf(blob);
+  const result = state.last.then(() => openOnce(blob, opening, use));
+  state.last = result.then(ignore, ignore);
   return result;
 }

@@ -1,3 +1,4 @@
+// A batch of rows in the core's memory, and the operations on its cells. wasm/batch.h has the layout.
 import { decodeText, NO_BYTES } from '../base/bytes.js';
 import { type Core, checked, type Handle } from './instance.js';
 import type { Spelling } from './spelling.js';
@@ -10,7 +11,7 @@ const RECORD_BYTES = 16;
 /** The length of a cell whose key the row lacks. */
 export const MISSING = -2;
 
-/** Where rows came from: the `record` of wasm/batch.h for each, and the bytes they point into. */
+/** The source line and text of each row: the `record` structs of wasm/batch.h, and the bytes that they point into. */
 export class Records {
   readonly #records: DataView;
   readonly #raw: Uint8Array;
@@ -44,7 +45,7 @@ export class Records {
   }
 }
 
-function cutRows(text: string, origin: number, spans: Int32Array, count: number, width: number): (string | null)[][] {
+function sliceRows(text: string, origin: number, spans: Int32Array, count: number, width: number): (string | null)[][] {
   const rows = new Array<(string | null)[]>(count);
   for (let index = 0, at = 0; index < count; index++) {
     const row = new Array<string | null>(width);
@@ -68,7 +69,7 @@ export interface SharedText {
 }
 
 /** Where a batch lies in the core's memory. */
-interface Place {
+interface Addresses {
   raw: number;
   inputBytes: number;
   records: number;
@@ -76,43 +77,49 @@ interface Place {
   shared: SharedText;
 }
 
-/** Rows of cells inside the core. They last until their source is next called. */
+/** Rows of cells inside the core. They are valid until the next call to the reader or cell source that made them. */
 export class Batch {
   readonly #core: Core;
-  readonly #place: Place;
+  readonly #addresses: Addresses;
   readonly #records: number;
   readonly #cells: number;
 
   /** `start` is the number of its first row among those that the source holds. */
   private constructor(
     core: Core,
-    place: Place,
+    addresses: Addresses,
     readonly source: Handle,
     readonly start: number,
     readonly rows: number,
     readonly width: number,
   ) {
     this.#core = core;
-    this.#place = place;
-    this.#records = place.records + start * RECORD_BYTES;
-    this.#cells = place.cells + 8 * start * width;
+    this.#addresses = addresses;
+    this.#records = addresses.records + start * RECORD_BYTES;
+    this.#cells = addresses.cells + 8 * start * width;
   }
 
-  /** Takes the answers of the call that made the batch. */
+  /** Reads the results of the core's last call, which made the batch. */
   static fromResults(core: Core, source: Handle, shared: SharedText = { start: 0 }): Batch {
-    const [raw, records, cells, inputBytes] = [core.integer(2), core.integer(3), core.integer(4), core.integer(11)];
+    const raw = core.integer(2);
+    const records = core.integer(3);
+    const cells = core.integer(4);
+    const inputBytes = core.integer(11);
     return new Batch(core, { raw, inputBytes, records, cells, shared }, source, 0, core.integer(0), core.integer(1));
   }
 
   /** Some of the rows. Nothing is copied. */
   slice(from: number, to = this.rows): Batch {
     if (from === 0 && to === this.rows) return this;
-    return new Batch(this.#core, this.#place, this.source, this.start + from, to - from, this.width);
+    return new Batch(this.#core, this.#addresses, this.source, this.start + from, to - from, this.width);
   }
 
-  /** Moves these rows, which are in order, to the front, and gives them. The batch is of no more use afterwards. */
+  /**
+   * Keeps only these rows, which must be in order, by moving them to the front. Use only the returned batch afterwards.
+   */
   keep(rows: readonly number[]): Batch {
-    const [spans, step] = [this.#spans(), 2 * this.width];
+    const spans = this.#spans();
+    const step = 2 * this.width;
     const records = this.#core.bytes(this.#records, this.rows * RECORD_BYTES);
     rows.forEach((row, to) => {
       spans.copyWithin(to * step, row * step, (row + 1) * step);
@@ -121,7 +128,7 @@ export class Batch {
     return this.slice(0, rows.length);
   }
 
-  /** Whether each row is on the line after the last. */
+  /** Whether the rows are on consecutive lines. */
   get isConsecutive(): boolean {
     return this.line(this.rows - 1) - this.line(0) === this.rows - 1;
   }
@@ -145,23 +152,23 @@ export class Batch {
     return new DataView(this.#core.buffer).getUint32(this.#records + row * RECORD_BYTES, true);
   }
 
-  /** How much of that input the rows take. */
+  /** How many bytes of input the rows take. */
   get textBytes(): number {
     const end = new DataView(this.#core.buffer).getUint32(this.#records + (this.rows - 1) * RECORD_BYTES + 4, true);
     return end - this.offset(0);
   }
 
-  /** That part of the input. */
+  /** The input from which these rows were read. */
   input(): Stretch {
-    return new Stretch(this.#core, this.#place.raw + this.offset(0), this.textBytes);
+    return new Stretch(this.#core, this.#addresses.raw + this.offset(0), this.textBytes);
   }
 
   /** The input from the first row on, with what the source holds past the last. */
   inputOnward(): Stretch {
-    return new Stretch(this.#core, this.#place.raw + this.offset(0), this.#place.inputBytes - this.offset(0));
+    return new Stretch(this.#core, this.#addresses.raw + this.offset(0), this.#addresses.inputBytes - this.offset(0));
   }
 
-  /** The cells alone, for `CellSource.restore`. They lie in the scratch space. */
+  /** Serializes the cells into the scratch space, for `CellSource.restore`. */
   save(): Stretch {
     const length = checked(this.#core.call.batch_save(this.source, this.start, this.start + this.rows));
     return new Stretch(this.#core, this.#core.result(0), length);
@@ -169,21 +176,25 @@ export class Batch {
 
   /** The OR of the traits of a column's cells, and the first row that has any of `watched`. */
   survey(column: number, watched: number): { traits: number; example: number | undefined } {
-    const [core, { source, start, rows }] = [this.#core, this];
+    const core = this.#core;
+    const { source, start, rows } = this;
     const traits = checked(core.call.batch_survey(source, start, start + rows, column, watched));
     return { traits, example: core.result(0) < start + rows ? core.result(0) - start : undefined };
   }
 
   /** How many rows come before the first whose cell needs a decimal mark or a date order that `spelling` lacks. */
   rowsBeforeUnsettled(column: number, spelling: Spelling): number {
-    const [core, { source, start, rows }] = [this.#core, this];
+    const core = this.#core;
+    const { source, start, rows } = this;
     setSpelling(core, spelling);
     return checked(core.call.batch_find_unsettled(source, start, start + rows, column)) - start;
   }
 
   /** How many rows come before the first whose cell has exactly these bytes. */
   rowsBefore(column: number, bytes: Uint8Array): number {
-    const [spans, memory, { rows, width }] = [this.#spans(), new Uint8Array(this.#core.buffer), this];
+    const spans = this.#spans();
+    const memory = new Uint8Array(this.#core.buffer);
+    const { rows, width } = this;
     for (let row = 0, at = 2 * column; row < rows; row++, at += 2 * width) {
       if (spans[at + 1] !== bytes.length) continue;
       const start = (spans[at] as number) >>> 0;
@@ -195,20 +206,23 @@ export class Batch {
   }
 
   /**
-   * Adds rows to `sums`, which holds the `column_sum` of wasm/survey.h for each column. It stops before the first row
-   * after `from` that has about one of those sums itself, and returns that row, or the number of rows.
+   * Adds rows to `sums`, which holds the `column_sum` of wasm/column_stats.h for each column. It stops before the
+   * first row after `from` that may be a total, since a cell is close to its sum. Returns that row, or the row count.
    */
   addUp(sums: Float64Array, from: number): number {
-    const [core, { source, start, rows }, bytes] = [this.#core, this, new Uint8Array(sums.buffer)];
+    const core = this.#core;
+    const { source, start, rows } = this;
+    const bytes = new Uint8Array(sums.buffer);
     core.setScratch(bytes);
     const end = checked(core.call.batch_add_up(source, start + from, start + rows, sums.length / 4));
     bytes.set(core.bytes(core.result(0), bytes.length));
     return end - start;
   }
 
-  /** How many rows at the start have, and lack, the same of these columns' keys. */
+  /** How many rows at the start agree on which of these columns are missing. */
   rowsAlikeIn(columns: readonly number[]): number {
-    const [spans, { width }] = [this.#spans(), this];
+    const spans = this.#spans();
+    const { width } = this;
     const lacks = (row: number, column: number) => spans[2 * (row * width + column) + 1] === MISSING;
     for (let row = 1; columns.length > 0 && row < this.rows; row++) {
       for (const column of columns) if (lacks(row, column) !== lacks(0, column)) return row;
@@ -227,9 +241,9 @@ export class Batch {
     return Array.from({ length: this.width }, (_, column) => this.cell(row, column));
   }
 
-  /** For a batch straight from a workbook: whether it has the cell as a number or a date, which nobody spelled. */
+  /** For a batch straight from a workbook: whether the cell is stored as a number or a date, rather than as text. */
   isExact(row: number, column: number): boolean {
-    return (this.#spans()[2 * (row * this.width + column)] as number) < this.#place.raw;
+    return (this.#spans()[2 * (row * this.width + column)] as number) < this.#addresses.raw;
   }
 
   /** Each cell's address and length, in a view of the core's memory. */
@@ -237,7 +251,6 @@ export class Batch {
     return this.#spans();
   }
 
-  /** Each cell's address and length. */
   #spans(): Int32Array {
     return new Int32Array(this.#core.buffer, this.#cells, 2 * this.rows * this.width);
   }
@@ -249,13 +262,15 @@ export class Batch {
 
   /** For a batch that `isAscii`: its rows, cut from one string of its input, so that no cell is copied first. */
   strings(): (string | null)[][] {
-    const [core, { raw, inputBytes, shared }, first] = [this.#core, this.#place, this.offset(0)];
+    const core = this.#core;
+    const { raw, inputBytes, shared } = this.#addresses;
+    const first = this.offset(0);
     if (shared.text === undefined && inputBytes - first >= LARGE_STRING_BYTES) {
       shared.text = decodeBytewise(core, raw + first, inputBytes - first);
       shared.start = first;
     }
     const text = shared.text ?? decodeAscii(core, raw + first, this.textBytes);
-    return cutRows(text, raw + (shared.text ? shared.start : first), this.#spans(), this.rows, this.width);
+    return sliceRows(text, raw + (shared.text ? shared.start : first), this.#spans(), this.rows, this.width);
   }
 
   lacks(row: number, column: number): boolean {
@@ -263,14 +278,17 @@ export class Batch {
   }
 
   rowsLacking(column: number): number[] {
-    const [spans, { rows, width }, found] = [this.#spans(), this, [] as number[]];
+    const spans = this.#spans();
+    const { rows, width } = this;
+    const found: number[] = [];
     for (let row = 0; row < rows; row++) if (spans[2 * (row * width + column) + 1] === MISSING) found.push(row);
     return found;
   }
 
   /** Makes each of these columns' empty cells count as a key that its row lacks. */
   dropEmpty(columns: readonly number[], nullsToo: boolean): void {
-    const [spans, { rows, width }] = [this.#spans(), this];
+    const spans = this.#spans();
+    const { rows, width } = this;
     for (let row = 0; row < rows; row++) {
       for (const column of columns) {
         const at = 2 * (row * width + column) + 1;
@@ -279,7 +297,7 @@ export class Batch {
     }
   }
 
-  /** Where a column is NULL or missing, it gets the row's cell in another. */
+  /** Fills the NULL and missing cells of `column` from the column `from`. */
   fillGaps(column: number, from: number): void {
     const spans = this.#spans();
     for (let row = 0; row < spans.length; row += 2 * this.width) {
@@ -288,25 +306,28 @@ export class Batch {
     }
   }
 
-  /** A column's cells become those of a column of `other`, for as long as both last. */
+  /** Points a column's cells at those of a column of `other`. They are valid while both batches are. */
   borrowColumn(column: number, other: Batch, otherColumn: number): void {
-    const [own, lent] = [this.#spans(), other.#spans()];
+    const own = this.#spans();
+    const borrowed = other.#spans();
     for (let row = 0; row < other.rows; row++) {
       const to = 2 * (row * this.width + column);
       const at = 2 * (row * other.width + otherColumn);
-      own[to] = lent[at] as number;
-      own[to + 1] = lent[at + 1] as number;
+      own[to] = borrowed[at] as number;
+      own[to + 1] = borrowed[at + 1] as number;
     }
   }
 
-  /** One cell becomes the first of a row of `other`, for as long as both last. */
+  /** Points one cell at the first cell of a row of `other`. It is valid while both batches are. */
   borrowCell(row: number, column: number, other: Batch, otherRow: number): void {
     const at = 2 * otherRow * other.width;
     this.#spans().set(other.#spans().subarray(at, at + 2), 2 * (row * this.width + column));
   }
 
   cellsStartingWith(byte: number): [row: number, column: number][] {
-    const [spans, memory, { width }] = [this.#spans(), new Uint8Array(this.#core.buffer), this];
+    const spans = this.#spans();
+    const memory = new Uint8Array(this.#core.buffer);
+    const { width } = this;
     const found: [number, number][] = [];
     for (let cell = 0; 2 * cell < spans.length; cell++) {
       if ((spans[2 * cell + 1] as number) > 0 && memory[(spans[2 * cell] as number) >>> 0] === byte)
@@ -316,7 +337,8 @@ export class Batch {
   }
 
   dropFirstByte(row: number, column: number): void {
-    const [spans, at] = [this.#spans(), 2 * (row * this.width + column)];
+    const spans = this.#spans();
+    const at = 2 * (row * this.width + column);
     spans.set([(spans[at] as number) + 1, (spans[at + 1] as number) - 1], at);
   }
 

@@ -4,10 +4,12 @@ import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
 import { encodeAll } from './strings.js';
 
-/** A packed cell's length is listed as this, less its bytes. */
+/** The length of a cell in binary form is listed as this number minus its size in bytes. */
 export const PACKED_LENGTH = -16;
 
-/** Added to the length of a cell that nobody spelled, as SAVED_EXACT is in wasm/batch.h. */
+/**
+ * Added to the length of a cell that was a number or a date in its source, not text. See SAVED_EXACT in wasm/batch.h.
+ */
 export const EXACT_LENGTH = 2 ** 30;
 
 /** The `rows` of wasm/formats/rows.h. The views last until the module that made them is next called. */
@@ -45,7 +47,8 @@ export class CellSource {
     const written = encodeAll(core, texts, core.result(0), 3 * characters);
     if (packed.length) core.bytes(core.result(0) + written, packed.length).set(packed);
     new Int32Array(core.buffer, core.result(1), lengths.length).set(lengths);
-    const [bytes, units] = [written + packed.length, characters + packed.length];
+    const bytes = written + packed.length;
+    const units = characters + packed.length;
     checked(core.call.cells_split(this.#handle, bytes, units, rows, lengths.length / rows, firstRow));
     return Batch.fromResults(core, this.#handle);
   }
@@ -53,7 +56,8 @@ export class CellSource {
   /** `saved` is what `Batch.save` gave. `lines` has each row's line, or only the first if the rest follow on. */
   restore(saved: Uint8Array, rows: number, width: number, lines: readonly number[]): Batch {
     const { core } = this.#owner;
-    const [lengths, text] = [saved.subarray(0, 4 * rows * width), saved.subarray(4 * rows * width)];
+    const lengths = saved.subarray(0, 4 * rows * width);
+    const text = saved.subarray(4 * rows * width);
     checked(core.call.cells_reserve(this.#handle, text.length, rows * width));
     core.bytes(core.result(0), text.length).set(text);
     core.bytes(core.result(1), lengths.length).set(lengths);

@@ -1,11 +1,11 @@
-// The second WebAssembly module, with the loops of workbooks, Parquet, Arrow and JSON documents. Only
+// The second WebAssembly module, with the inner loops for workbooks, Parquet, Arrow and JSON documents. Only
 // code that is loaded on first use may import this file.
 import shipped from '../../wasm/formats.wasm';
 import { decodeText, encodeText } from '../base/bytes.js';
 import { CopyError, messageOf } from '../base/error.js';
 import type { MadeRows } from './cells.js';
 
-/** See wasm/formats/exports.c. An object is its address, and a truth value comes back as 0 or 1. */
+/** See wasm/formats/exports.c. An object is its address, and a boolean comes back as 0 or 1. */
 interface Exports {
   _initialize(): void;
   scratch(length: number): number;
@@ -121,7 +121,7 @@ let compiled: WebAssembly.Module | undefined;
 export class FormatsModule {
   readonly call: Exports;
   readonly #memory: WebAssembly.Memory;
-  /** For a workbook: a number as a style shows it, where that differs. */
+  /** For a workbook: formats a number as its cell style displays it, or gives `undefined` if that changes nothing. */
   showCode: ((style: number, number: string) => string | undefined) | undefined;
 
   constructor() {

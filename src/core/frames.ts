@@ -4,7 +4,7 @@ import { checked, core, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
 import { Stretch } from './stretch.js';
 
-/** Gathers payloads inside the core, for a reader that will use them there. */
+/** A buffer inside the core that collects payloads, so that a reader can use them without another copy. */
 export class Tank {
   readonly owner: Owner;
   readonly handle: Handle;
@@ -14,7 +14,7 @@ export class Tank {
     this.handle = present(owner.core.call.tank_create(owner.handle));
   }
 
-  /** All that has gathered. It lasts until the next call, while more gathers elsewhere. */
+  /** Takes all that is buffered. It is valid until the next `drain`, while later payloads go to other memory. */
   drain(): Stretch {
     const { core } = this.owner;
     const length = checked(core.call.tank_drain(this.handle));
@@ -23,28 +23,28 @@ export class Tank {
 }
 
 export interface StrippedFrames {
-  /** Empty if it went to a tank. */
+  /** Empty if the payload went to a `PayloadBuffer`. */
   payload: Uint8Array;
   payloadBytes: number;
   used: number;
-  /** Payload still to come of a frame that the input cut. */
+  /** How many payload bytes of the last frame are still to come, if the input ends inside it. */
   frameLeft: number;
-  /** Frames begun. */
+  /** How many frames began in this input. */
   frames: number;
   /** The first of those whose payload is past the limit, from 1, or else 0. */
   tooLong: number;
 }
 
-const NO_TANK = 0n;
+const NO_BUFFER = 0n;
 
-/** Joins the payloads of the CopyData messages at the start of `bytes`. What comes for a released tank is dropped. */
-export function stripFrames(bytes: Uint8Array, frameLeft: number, limit: number, tank?: Tank): StrippedFrames {
-  const open = tank?.owner.core.alive ? tank : undefined;
-  const instance = open?.owner.core ?? core();
-  const at = instance.call.strip_frames(open?.handle ?? NO_TANK, instance.setScratch(bytes), frameLeft, limit);
+/** Joins the payloads of the CopyData messages at the start of `bytes`. If `buffer` is released, they are dropped. */
+export function stripFrames(bytes: Uint8Array, frameLeft: number, limit: number, buffer?: Tank): StrippedFrames {
+  const liveBuffer = buffer?.owner.core.alive ? buffer : undefined;
+  const instance = liveBuffer?.owner.core ?? core();
+  const at = instance.call.strip_frames(liveBuffer?.handle ?? NO_BUFFER, instance.setScratch(bytes), frameLeft, limit);
   const payloadBytes = instance.result(1);
   return {
-    payload: tank ? NO_BYTES : new Stretch(instance, at, payloadBytes).copy(),
+    payload: buffer ? NO_BYTES : new Stretch(instance, at, payloadBytes).copy(),
     payloadBytes,
     used: instance.result(0),
     frameLeft: instance.result(2),

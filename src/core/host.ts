@@ -1,4 +1,4 @@
-// Answers what the core asks of Intl. wasm/spelling/host.h explains each function.
+// The functions that the core imports, to look up time zones and month names in Intl. See wasm/spelling/host.h.
 import { offsetOfName, zoneByNumber } from '../base/zones.js';
 
 const UNKNOWN_OFFSET = -(2 ** 31);
@@ -9,7 +9,7 @@ const plainWord = (word: string) => word.toLowerCase().replace(/^de |^d’|\.$/g
 
 let months: Map<string, number> | undefined;
 
-/** A name that two languages give to different months, as Polish and Croatian do `listopada`, has 0. */
+/** Month numbers by name. A name that means different months in two languages, as `listopada` does, maps to 0. */
 function listMonths(): Map<string, number> {
   const found = new Map<string, number>();
   const styles = (['long', 'short'] as const).flatMap((month) => [{ month }, { month, day: 'numeric' as const }]);

@@ -1,3 +1,4 @@
+// Compiles and instantiates the core, the main WebAssembly module, and turns its traps into errors.
 import shipped from '../../wasm/core.wasm';
 import { decodeText } from '../base/bytes.js';
 import { CopyError, messageOf } from '../base/error.js';
@@ -15,9 +16,9 @@ interface Exports {
   line_ends(at: number, length: number, before: number): number;
   traits_of(length: number, expected: number): number;
   utf8_from_table(length: number): number;
-  strip_frames(tank: Handle, length: number, frameLeft: number, limit: number): number;
+  strip_frames(buffer: Handle, length: number, frameLeft: number, limit: number): number;
   tank_create(owner: Handle): Handle;
-  tank_drain(tank: Handle): number;
+  tank_drain(buffer: Handle): number;
   owner_create(): Handle;
   owner_release(owner: Handle): number;
   retain(owner: Handle, handle: Handle): number;
@@ -108,7 +109,7 @@ function instantiate(module: object, grown: () => void, host: object): WebAssemb
 let compiled: WebAssembly.Module | undefined;
 let current: Core | undefined;
 
-/** One instance of the module. A trap leaves its memory in doubt, and so ends it for good. */
+/** One instance of the module. A trap may corrupt its memory, so every later call fails. */
 export class Core {
   readonly call: Exports;
   readonly #memory: WebAssembly.Memory;
@@ -154,7 +155,7 @@ export class Core {
     return !this.#trap;
   }
 
-  /** Growth detaches this, and every view of it: take views after the call that fills them. */
+  /** Memory growth detaches this buffer and its views, so take a view after the call that fills it. */
   get buffer(): ArrayBuffer {
     return this.#buffer;
   }
@@ -218,8 +219,8 @@ function staleHandle(): never {
   throw new CopyError('a handle of the core was used after its release', { code: 'STALE_HANDLE' });
 }
 
-/** For an export that returns a status. */
+/** Throws if the status that an export returned means a stale handle. */
 export const checked = (status: number): number => (status < 0 ? staleHandle() : status);
 
-/** For an export that returns a handle or an address. */
+/** Throws if an export returned 0 for a handle or an address, which means a stale handle. */
 export const present = <T extends number | Handle>(value: T): T => value || staleHandle();

@@ -1,4 +1,7 @@
-/** How a column takes the values of JSON, as in wasm/read/ndjson.h. By default a string is decoded, and all else stays as written. */
+/**
+ * How a column takes JSON values, as in wasm/read/ndjson.h. By default a string is decoded, and all else stays as
+ * written.
+ */
 export interface Intake {
   json?: boolean | undefined;
   array?: boolean | undefined;
@@ -6,11 +9,11 @@ export interface Intake {
   lists?: boolean | undefined;
   semicolons?: boolean | undefined;
   noNullElement?: boolean | undefined;
-  /** MongoDB's, such as { "$date": … }, stay on. */
+  /** Keeps MongoDB's wrappers, such as { "$date": … }, rather than unwrapping their values. */
   wrappers?: boolean | undefined;
 }
 
-const INTAKE_FLAGS = ['json', 'array', 'lists', 'semicolons', 'noNullElement', 'wrappers'] as const;
+const FLAGS = ['json', 'array', 'lists', 'semicolons', 'noNullElement', 'wrappers'] as const;
 
-export const intakeBits = (intake: Intake): number =>
-  INTAKE_FLAGS.reduce((bits, flag, bit) => bits | (intake[flag] ? 1 << bit : 0), 0);
+export const jsonHandlingBits = (handling: Intake): number =>
+  FLAGS.reduce((bits, flag, bit) => bits | (handling[flag] ? 1 << bit : 0), 0);

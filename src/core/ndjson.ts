@@ -3,7 +3,7 @@
 import { decodeText } from '../base/bytes.js';
 import { present } from './instance.js';
 import type { Intake } from './intake.js';
-import { intakeBits } from './intake.js';
+import { jsonHandlingBits } from './intake.js';
 import type { Owner } from './owner.js';
 import { Reader, type ReadResult } from './reader.js';
 
@@ -26,19 +26,23 @@ interface NewKey {
 const DOTTED = [undefined, 'path', 'key'] as const;
 
 const KEY_WORDS = 12;
-const [COLUMN, PARENT, OPENS, FIRST_NULL] = [2, 5, 7, 9];
-const [KEY_LEFT_OUT, KEY_REFUSED] = [-1, -2];
+const COLUMN = 2;
+const PARENT = 5;
+const OPENS = 7;
+const FIRST_NULL = 9;
+const KEY_LEFT_OUT = -1;
+const KEY_REFUSED = -2;
 
 export class NdjsonReader extends Reader {
   constructor(owner: Owner, setup: { maxRowBytes: number; firstLine: number }) {
     super(owner, { ...setup, format: 'ndjson' });
   }
 
-  setIntakes(intakes: readonly Intake[]): void {
-    this.setFlags(intakes.length, 0, Uint8Array.from(intakes, intakeBits));
+  setIntakes(handlings: readonly Intake[]): void {
+    this.setFlags(handlings.length, 0, Uint8Array.from(handlings, jsonHandlingBits));
   }
 
-  /** After `'new keys'`, each of them is left out unless `place` says otherwise. */
+  /** After `'new keys'`, each new key is left out unless `place` gives it a column. */
   read(): ReadResult | 'new keys' {
     const status = this.advance();
     return status === 'new keys' ? status : this.outcome(status);
@@ -50,11 +54,13 @@ export class NdjsonReader extends Reader {
     return new Int32Array(core.buffer, at, KEY_WORDS * core.result(1));
   }
 
-  /** The index of the first, and the keys. The core may forget keys, and use their indexes again. */
+  /** The keys that the last read met, and the index of the first. The core may forget keys, and reuse their indexes. */
   newKeys(): { first: number; keys: NewKey[] } {
     const { core } = this.owner;
     const keys = this.#keys();
-    const [first, count, text] = [core.result(0), core.result(1), core.result(2)];
+    const first = core.result(0);
+    const count = core.result(1);
+    const text = core.result(2);
     const found = Array.from({ length: count - first }, (_, index) => {
       const [start = 0, length = 0] = keys.subarray(KEY_WORDS * (first + index));
       const [parent = -1, sort = 0] = keys.subarray(KEY_WORDS * (first + index) + PARENT);
@@ -71,7 +77,10 @@ export class NdjsonReader extends Reader {
     if (opens || dotted) this.#keys().set([Number(opens), DOTTED.indexOf(dotted)], KEY_WORDS * key + OPENS);
   }
 
-  /** For each key, the columns that its null fills. The first call, before any reading, makes the reader a nested one. */
+  /**
+   * Sets, for each key, the columns that become NULL when it is null. A first call, before any reading, turns on the
+   * reading of nested objects.
+   */
   setNulls(columns: readonly (readonly number[])[]): void {
     const { core } = this.owner;
     const all = columns.flat();

@@ -1,6 +1,6 @@
 import { type Core, checked, core, type Handle } from './instance.js';
 
-// A stream that is dropped half read never reaches its `finally`.
+// Frees the handles of a stream that is dropped half read, and so never reaches its `finally`.
 const abandoned =
   typeof FinalizationRegistry === 'function'
     ? new FinalizationRegistry<[Core, Handle]>(

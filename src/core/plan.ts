@@ -1,3 +1,4 @@
+// Tells the core each output column's source, type and spelling. See wasm/write/plan.h.
 import { encodeText } from '../base/bytes.js';
 import { checked, type Handle, present } from './instance.js';
 import { type CoreType, KINDS } from './kinds.js';
@@ -20,14 +21,14 @@ export interface PlannedColumn {
   asText?: 'whole' | 'elements' | undefined;
 }
 
-/** What the kernels may take for granted of the server. */
+/** What the kernels may assume about the server. */
 export interface ServerTraits {
   version: number;
   connected: boolean;
   utc: boolean;
 }
 
-/** The server that the codec stands in for. */
+/** What the codec assumes, since it has no server. */
 export const DEFAULT_SERVER: ServerTraits = { version: 18, connected: false, utc: true };
 
 const SOURCE_CONSTANT = -1;

@@ -23,7 +23,7 @@ export interface ColumnRules {
 export interface RecordFault {
   fault: Fault;
   line: number;
-  /** An index, where one field is to blame. */
+  /** The field's index, if the fault is in one field. */
   column: number | undefined;
   /** How many fields the record has, for a wrong count. For bad JSON, where in the input it goes wrong. */
   fields: number;
@@ -34,6 +34,7 @@ export interface RecordFault {
   offset: number;
 }
 
+/** How often something occurred, and the first line on which it did. */
 export interface Remark {
   count: number;
   line: number;
@@ -73,7 +74,7 @@ export class Reader {
     checked(core.call.reader_set_columns(this.handle, width, spare, flags.some(Boolean) ? core.setScratch(flags) : 0));
   }
 
-  /** `null` ends the input. Returns where the chunk now lies. */
+  /** Copies a chunk into the core, and returns that copy. `null` ends the input. */
   push(chunk: Bytes | null): Stretch {
     const { core } = this.owner;
     const length = chunk?.length ?? 0;
@@ -103,7 +104,9 @@ export class Reader {
     if (status === 'needs input' || status === 'done') return status;
 
     const fault = FAULTS[core.result(5)] as Fault;
-    const [column, detail, start] = [core.result(6), core.result(7), core.result(8)];
+    const column = core.result(6);
+    const detail = core.result(7);
+    const start = core.result(8);
     const raw = core.bytes(core.result(2) + start, core.result(9) - start).slice();
     const badByte = fault === 'BAD_ENCODING' ? raw[detail - start] : undefined;
     return {
@@ -121,7 +124,7 @@ export class Reader {
     this.owner.release(this.handle);
   }
 
-  /** What spreadsheet rules have let pass so far. */
+  /** The blank rows and stray quotes that spreadsheet rules have tolerated so far. */
   remarks(): { blankRows: Remark; strayQuotes: Remark } {
     const { core } = this.owner;
     const at = present(core.call.reader_remarks(this.handle));

@@ -1,9 +1,10 @@
-// How people spell values. wasm/spelling/spelling.h defines it, and explains each of the names below.
+// Local spellings of values, such as 1.234,5 or 31/12/24. This mirrors wasm/spelling/spelling.h, which explains
+// each name below.
 
 import { decodeText, encodeTextInto } from '../base/bytes.js';
 import { findZone, numberOfZone } from '../base/zones.js';
 import { type Core, core } from './instance.js';
-import { type Intake, intakeBits } from './intake.js';
+import { type Intake, jsonHandlingBits } from './intake.js';
 
 export const SPELLING_KINDS = [
   'as written',
@@ -12,7 +13,7 @@ export const SPELLING_KINDS = [
   'bytes',
   'list',
   'word',
-  'truth',
+  'boolean',
   'number',
   'date',
   'time',
@@ -53,9 +54,11 @@ export interface Spelling {
   readonly times?: TimeRules | undefined;
 }
 
-const [SPELLING_WORDS, MAX_CURRENCY_BYTES, INTAKE_SHIFT] = [5, 12, 8];
+const SPELLING_WORDS = 5;
+const MAX_CURRENCY_BYTES = 12;
+const JSON_HANDLING_SHIFT = 8;
 
-function timeWords(rules: TimeRules): number[] {
+function encodeTimeRules(rules: TimeRules): number[] {
   const { kept, zone, sessionZone, firstYear = 0, lastSureYear = 0, onlyZones, ofClocks } = rules;
   const zones = [findZone(zone) ? numberOfZone(zone) : 0, numberOfZone(sessionZone)];
   return [KEPT.indexOf(kept), ...zones, firstYear, lastSureYear, onlyZones ? 1 : 0, ofClocks ? 1 : 0];
@@ -63,21 +66,30 @@ function timeWords(rules: TimeRules): number[] {
 
 /** Puts a `spelling` where the core's next call will look for it. */
 export function setSpelling(instance: Core, spelling: Spelling): void {
-  const { kind, decimal, dateOrder, currency = '', whole, hasOwnNull, orderGuessed, intake = {} } = spelling;
+  const {
+    kind,
+    decimal,
+    dateOrder,
+    currency = '',
+    whole,
+    hasOwnNull,
+    orderGuessed,
+    intake: jsonHandling = {},
+  } = spelling;
   const flags = [whole, hasOwnNull, orderGuessed].reduce((bits, flag, bit) => bits | (flag ? 1 << bit : 0), 0);
-  const times = timeWords(spelling.times ?? {});
+  const times = encodeTimeRules(spelling.times ?? {});
   const at = instance.call.scratch(4 * (SPELLING_WORDS + times.length) + MAX_CURRENCY_BYTES);
   new Uint32Array(instance.buffer, at + 4 * SPELLING_WORDS + MAX_CURRENCY_BYTES).set(times);
   new Uint32Array(instance.buffer, at, SPELLING_WORDS).set([
     SPELLING_KINDS.indexOf(kind),
     decimal?.charCodeAt(0) ?? 0,
     DATE_ORDERS.indexOf(dateOrder),
-    flags | (intakeBits(intake) << INTAKE_SHIFT),
+    flags | (jsonHandlingBits(jsonHandling) << JSON_HANDLING_SHIFT),
     currency ? encodeTextInto(currency, instance.bytes(at + 4 * SPELLING_WORDS, MAX_CURRENCY_BYTES)) : 0,
   ]);
 }
 
-export const SORT = { NULL: 1, NUMBER: 2, DATE: 4, TIME: 8, UUID: 16, TRUTH: 32, OTHER: 64 } as const;
+export const SORT = { NULL: 1, NUMBER: 2, DATE: 4, TIME: 8, UUID: 16, BOOLEAN: 32, OTHER: 64 } as const;
 export const VALUE_SORTS = 0x7e;
 export const KEEPS_SPELLING = 1 << 7;
 
@@ -120,38 +132,40 @@ export const DATE = {
 const LONGEST_VALUE = 2048;
 
 /** Puts a cell in scratch, and returns its length. */
-function put(instance: Core, text: string): number {
+function setScratchText(instance: Core, text: string): number {
   const start = text.length > LONGEST_VALUE ? text.slice(0, LONGEST_VALUE) : text;
-  const room = instance.bytes(instance.call.scratch(3 * start.length), 3 * start.length);
-  return encodeTextInto(start, room);
+  const scratch = instance.bytes(instance.call.scratch(3 * start.length), 3 * start.length);
+  return encodeTextInto(start, scratch);
 }
 
-const ask = (instance: Core, text: string, expected: number) => instance.call.traits_of(put(instance, text), expected);
+const classify = (instance: Core, text: string, expected: number) =>
+  instance.call.traits_of(setScratchText(instance, text), expected);
 
-/** The `sum` of wasm/survey.h. */
+/** The `sum` of wasm/column_stats.h. */
 export type Sum = [withPoint: number, withComma: number, terms: number];
 
-/** A cell as a sum of one term, or of none. */
+/** A cell's value as a `Sum` of one term, or of no terms if it is not a number. */
 export function amountOf(text: string): Sum {
   const instance = core();
-  const at = instance.call.amount_of(put(instance, text)) >>> 0;
+  const at = instance.call.amount_of(setScratchText(instance, text)) >>> 0;
   return [...new Float64Array(instance.buffer, at, 3)] as Sum;
 }
 
-/** Which readings a cell allows: its sort, and the traits of that sort. */
-export const traitsOf = (text: string, expected = 0): number => ask(core(), text, expected);
+/** How a cell can be read: a bit set of its `SORT`, and of the `NUMBER` or `DATE` traits. */
+export const traitsOf = (text: string, expected = 0): number => classify(core(), text, expected);
 
 /** For a cell whose traits have HAS_CURRENCY. */
 export function currencyOf(text: string): string {
   const instance = core();
-  ask(instance, text.trim(), 0);
-  const [start, length] = [instance.result(0), instance.result(1)];
+  classify(instance, text.trim(), 0);
+  const start = instance.result(0);
+  const length = instance.result(1);
   return decodeText(instance.bytes(instance.call.scratch(0) + start, length));
 }
 
 /** For a cell whose traits have NEEDS_ORDER. */
 export function datePartsOf(text: string): [number, number, number] {
   const instance = core();
-  ask(instance, text, SORT.DATE);
+  classify(instance, text, SORT.DATE);
   return [instance.result(0), instance.result(1), instance.result(2)];
 }

@@ -16,7 +16,9 @@ export function checksum(bytes: Bytes, previous: number): number {
 }
 
 // A checksum is a polynomial with its lowest term in the highest bit.
-const [CRC_POLYNOMIAL, CRC_ONE, X_TO_THE_8] = [0x82f63b78, 1 << 31, 1 << 23];
+const CRC_POLYNOMIAL = 0x82f63b78;
+const CRC_ONE = 1 << 31;
+const X_TO_THE_8 = 1 << 23;
 
 function crcProduct(a: number, b: number): number {
   let product = 0;

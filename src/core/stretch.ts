@@ -1,9 +1,9 @@
 import { type Core, core } from './instance.js';
 
 /**
- * Bytes that lie in the core's memory. They are checksummed, checked and handed on where they are, so that
- * each enters the core once and leaves it once. Unlike a view, a stretch survives the growth of that memory.
- * It lasts until whatever gave it is next called.
+ * An address and a length in the core's memory. The bytes are checksummed, checked and passed on in place, so that they
+ * are copied in once and out once. Unlike a typed array, a slice survives memory growth.
+ * It is valid until the next call to the object that returned it.
  */
 export class Stretch {
   constructor(
@@ -12,20 +12,20 @@ export class Stretch {
     readonly length: number,
   ) {}
 
-  /** Copies `bytes` to the scratch space, where they last until the core's next call that takes any. */
+  /** Copies `bytes` to the core's scratch space, where they are valid until its next use. */
   static of(bytes: Uint8Array): Stretch {
     const instance = core();
-    const stretch = new Stretch(instance, instance.call.scratch(bytes.length), bytes.length);
-    stretch.view().set(bytes);
-    return stretch;
+    const slice = new Stretch(instance, instance.call.scratch(bytes.length), bytes.length);
+    slice.view().set(bytes);
+    return slice;
   }
 
-  /** Use it at once, and give it to nobody who could keep it. */
+  /** Do not keep the view: memory growth detaches it. */
   view(): Uint8Array<ArrayBuffer> {
     return this.core.bytes(this.at, this.length);
   }
 
-  /** Unlike `slice`, the constructor does not first fill the copy with zeros. */
+  /** Unlike `Uint8Array.slice`, the constructor does not first fill the copy with zeros. */
   copy(): Uint8Array<ArrayBuffer> {
     return new Uint8Array(this.view());
   }
@@ -34,7 +34,7 @@ export class Stretch {
     return this.core.call.crc32c(this.at, this.length, previous) >>> 0;
   }
 
-  /** LF, CRLF and CR are one each. `before` is the byte before the first. */
+  /** Counts line ends, of which LF, CRLF and CR are one each. `before` is the byte that precedes this slice. */
   lineEnds(before: number): number {
     return this.core.call.line_ends(this.at, this.length, before);
   }
@@ -45,10 +45,10 @@ export class Stretch {
   }
 }
 
-/** Bytes on either side of the core's boundary. */
+/** Bytes in JavaScript's memory or in the core's. */
 export type Bytes = Uint8Array | Stretch;
 
 export const viewOfBytes = (bytes: Bytes): Uint8Array => (bytes instanceof Stretch ? bytes.view() : bytes);
 
-/** Bytes that a caller may keep. */
+/** Copies the bytes out of the core if they are there, so that the caller may keep them. */
 export const toKeep = (bytes: Bytes): Uint8Array => (bytes instanceof Stretch ? bytes.copy() : bytes);

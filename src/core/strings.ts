@@ -1,4 +1,4 @@
-// Strings into and out of the core's memory. Node's Buffer has shorter ways than the standard's: it
+// Moves strings into and out of the core's memory. Node's Buffer is faster at this than TextDecoder and TextEncoder: it
 // need not check ASCII again, and needs no view and no result object for each string.
 import { decodeText, encodeTextInto } from '../base/bytes.js';
 import type { Core } from './instance.js';
@@ -13,7 +13,7 @@ const host = globalThis as unknown as {
   Buffer?: { from(memory: ArrayBuffer): NativeBuffer; prototype: object };
   Deno?: object;
 };
-// A page's stand-in for Buffer lacks these, and Deno's are slower than its decoder.
+// A browser's Buffer polyfill lacks these methods, and Deno's are slower than its decoder.
 const Native = host.Buffer && !host.Deno && 'latin1Slice' in host.Buffer.prototype ? host.Buffer : undefined;
 const views = new WeakMap<ArrayBuffer, NativeBuffer>();
 
@@ -38,7 +38,7 @@ export function decodeUtf16(core: Core, at: number, length: number): string {
   return utf16.decode(core.bytes(at, length));
 }
 
-/** Writes them end to end as UTF-8, and returns how many bytes that took. */
+/** Writes the texts end to end as UTF-8, and returns how many bytes that took. */
 export function encodeAll(core: Core, texts: readonly string[], at: number, room: number): number {
   const view = nativeView(core);
   let used = 0;

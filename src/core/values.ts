@@ -9,8 +9,8 @@ const TAG_ARRAY = -7;
 const TAG_NUMBERS = -8;
 
 /**
- * Unpacks what wasm/write/values.h describes. The text is decoded once and sliced, which is far
- * cheaper than a decoder call for each cell. Holds views of the core: use it up at once.
+ * Makes JavaScript values from the layout that wasm/write/values.h describes. The text is decoded once and sliced, which
+ * is far cheaper than a decoder call for each cell. It holds views of the core's memory, so read it before the next call.
  */
 export class PackedValues {
   readonly #text: string;
@@ -34,7 +34,10 @@ export class PackedValues {
   }
 
   rows(count: number, width: number): unknown[][] {
-    const [slots, text, numbers, bigints] = [this.#slots, this.#text, this.#numbers, this.#bigints];
+    const slots = this.#slots;
+    const text = this.#text;
+    const numbers = this.#numbers;
+    const bigints = this.#bigints;
     const rows = new Array<unknown[]>(count);
     for (let index = 0, at = 0; index < count; index++) {
       const row = new Array<unknown>(width);
@@ -75,7 +78,7 @@ export class PackedValues {
     return tag === TAG_BIGINT ? this.#bigints[value] : this.#list(tag, value);
   }
 
-  /** Apart from `#list`, so that V8 keeps these arrays as unboxed doubles, and those as they are. */
+  /** Separate from `#list`, so that V8 stores these arrays as unboxed doubles without converting those of `#list`. */
   #numberList(first: number, length: number): number[] {
     const numbers = this.#numbers;
     const list = new Array<number>(length);

@@ -1,5 +1,5 @@
 declare module '*.wasm' {
-  /** Bytes, or in a Worker, which may not compile any, a module. */
+  /** The module's bytes. A Worker may not compile WebAssembly, so there it is the compiled module. */
   const shipped: Uint8Array<ArrayBuffer> | WebAssembly.Module;
   export default shipped;
 }

@@ -41,7 +41,7 @@ export class Writer {
     owner.release(this.#plan);
   }
 
-  /** Pairs of a local time, in seconds since 2000, and the offset from then on. The last marks the end. */
+  /** `periods` holds pairs: a local time in seconds since 2000, and the offset from then on. The last marks the end. */
   setZone(periods: Float64Array): void {
     const { core } = this.#owner;
     checked(core.call.plan_set_zone(this.#plan, core.setScratch(new Uint8Array(periods.buffer))));
@@ -55,7 +55,7 @@ export class Writer {
     return { next: core.integer(0) - batch.start, fault, column: core.integer(1) };
   }
 
-  /** It lasts until the next `write`. */
+  /** The output of the last `write`, valid until the next. */
   output(): Stretch {
     const { core } = this.#owner;
     return new Stretch(core, core.result(2), core.result(3));
@@ -75,7 +75,7 @@ export class Writer {
     return new PackedValues(this.#owner.core);
   }
 
-  /** The readings of the rows so far that a person should hear of. */
+  /** The interpretations so far that deserve a warning, such as zero dates read as NULL. */
   notes(): [Note, Remark][] {
     const { core } = this.#owner;
     const figures = new Float64Array(core.buffer, present(core.call.writer_notes(this.#handle)), 2 * NOTES.length);

@@ -1,8 +1,9 @@
-// What the reading of one file may cost. Whatever unpacks bytes, makes rows or loops over a file's parts counts its
-// work here and awaits the answer, which gives the event loop its turns and heeds the signal. A script has no limit.
+// Counts the work of reading one file, so that the gateway can limit it. Other callers set no limit. Code that
+// decompresses bytes, makes rows or loops over a file's parts counts its work here, and awaits the result. That
+// yields to the event loop, and checks the abort signal.
 //
-// Everything is counted in bytes. The same data is first unpacked, then cut into rows and perhaps rejected, so each of
-// those has a total of its own, and the limit applies to each.
+// All work is counted in bytes. The same data is decompressed, then split into rows and perhaps rejected, so each of
+// those has its own total, and the limit applies to each. 'detours' is other work that gives no good row.
 import { turnTaker } from '../base/async.js';
 
 /** What a server stores for a row that has no values. */
@@ -10,18 +11,21 @@ const ROW_BYTES = 24;
 /** A step, such as a bad row, a page or a message, takes about as long as this many bytes, however small it is. */
 const STEP_BYTES = 1024;
 
-type Total = 'unpacked' | 'rows' | 'rejects' | 'detours';
-type Turn = Promise<void> | undefined;
+type Total = 'decompressed' | 'rows' | 'rejects' | 'detours';
+type Yield = Promise<void> | undefined;
 
 export class Budget {
   readonly #signal: AbortSignal | undefined;
   readonly #limit: ((bytes: number) => void) | undefined;
-  readonly #takeTurn = turnTaker();
-  readonly #totals: Record<Total, number> = { unpacked: 0, rows: 0, rejects: 0, detours: 0 };
-  /** Plain text has its own bytes for every row and step, so only what the rows have beyond their text is counted. */
+  readonly #maybeYield = turnTaker();
+  readonly #totals: Record<Total, number> = { decompressed: 0, rows: 0, rejects: 0, detours: 0 };
+  /**
+   * True until something is decompressed. The size of a plain file already bounds its rows and steps, so only what the
+   * rows have beyond their text is counted.
+   */
   #isPlain = true;
 
-  /** `limit` hears each new total, and throws if it is too much. */
+  /** `limit` is called with each new total, and throws if that is too high. */
   constructor(signal?: AbortSignal, limit?: (bytes: number) => void) {
     this.#signal = signal;
     this.#limit = limit;
@@ -37,35 +41,35 @@ export class Budget {
     this.#limit?.(this.#totals[total]);
   }
 
-  #work(total: Total, bytes: number, plainBytes = 0): Turn {
+  #work(total: Total, bytes: number, plainBytes = 0): Yield {
     this.#add(total, this.#isPlain ? plainBytes : bytes);
-    return this.#takeTurn(bytes);
+    return this.#maybeYield(bytes);
   }
 
-  /** For bytes whose number is known before they are unpacked. */
+  /** For bytes whose number is known before they are decompressed. */
   reserve(bytes: number): void {
     this.#isPlain = false;
-    this.#add('unpacked', bytes);
+    this.#add('decompressed', bytes);
   }
 
-  unpacked(bytes: number, wereReserved = false): Turn {
+  unpacked(bytes: number, wereReserved = false): Yield {
     this.reserve(wereReserved ? 0 : bytes);
-    return this.#takeTurn(bytes);
+    return this.#maybeYield(bytes);
   }
 
   /** A cell takes at least a byte, also where it is NULL or its key is missing. */
-  rows({ rows, width, textBytes }: { rows: number; width: number; textBytes: number }, total: Total = 'rows'): Turn {
+  rows({ rows, width, textBytes }: { rows: number; width: number; textBytes: number }, total: Total = 'rows'): Yield {
     const beyondText = Math.max(0, rows * width - textBytes);
     return this.#work(total, textBytes + beyondText + rows * ROW_BYTES, beyondText);
   }
 
   /** For what `dialect.values` adds to the rows. */
-  grown(bytes: number): Turn {
+  grown(bytes: number): Yield {
     return this.#work('rows', bytes, bytes);
   }
 
   /** For work that gives no good row. */
-  step(bytes = 0, total: Total = 'detours'): Turn {
+  step(bytes = 0, total: Total = 'detours'): Yield {
     return this.#work(total, STEP_BYTES + bytes);
   }
 }

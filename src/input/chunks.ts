@@ -1,23 +1,23 @@
 import type { Reader } from '../core/reader.js';
 import type { Stretch } from '../core/stretch.js';
 
-/** A reader in the core, as its input sees it. */
-export type Inlet = Pick<Reader, 'push' | 'takeBack'>;
+/** The input side of a reader in the core. */
+export type Sink = Pick<Reader, 'push' | 'takeBack'>;
 
 /** Gives chunks, then `null`. A chunk is borrowed until the next call. */
 export interface Chunks {
   read(): Promise<Uint8Array | null>;
   /**
-   * Puts the next chunk, or the end, straight into a reader, and returns where the chunk lies. A stage that
-   * only looks at the bytes has this, so that it can look there, and they enter the core once.
+   * Writes the next chunk, or the end, straight into a reader, and returns the reader's copy. A wrapper that only
+   * inspects the bytes implements this and inspects that copy, so that the bytes are copied into the core only once.
    */
-  pour?(inlet: Inlet): Promise<Stretch | null>;
+  pour?(sink: Sink): Promise<Stretch | null>;
 }
 
-export function pourChunk(chunk: Uint8Array | null, inlet: Inlet): Stretch | null {
-  const placed = inlet.push(chunk);
+export function writeChunk(chunk: Uint8Array | null, sink: Sink): Stretch | null {
+  const placed = sink.push(chunk);
   return chunk && placed;
 }
 
-export const pour = (chunks: Chunks, inlet: Inlet): Promise<Stretch | null> =>
-  chunks.pour?.(inlet) ?? chunks.read().then((chunk) => pourChunk(chunk, inlet));
+export const pour = (chunks: Chunks, sink: Sink): Promise<Stretch | null> =>
+  chunks.pour?.(sink) ?? chunks.read().then((chunk) => writeChunk(chunk, sink));

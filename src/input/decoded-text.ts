@@ -6,8 +6,8 @@ import { CopyError, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
 import { asciiPrefix } from '../core/stateless.js';
 import { type Bytes, Stretch, viewOfBytes } from '../core/stretch.js';
-import type { Chunks, Inlet } from './chunks.js';
-import { pourChunk } from './chunks.js';
+import type { Chunks, Sink } from './chunks.js';
+import { writeChunk } from './chunks.js';
 import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from './encodings.js';
 import { type Lookahead, SAMPLE_BYTES } from './lookahead.js';
 import type { Utf8Finder } from './stray-utf8.js';
@@ -20,12 +20,12 @@ const BYTE_ORDER_MARKS: [string, number[]][] = [
   ['utf-16be', [0xfe, 0xff]],
 ];
 
-function unknownEncoding(reason: string, doubt?: DecodedText['question'], line?: number): CopyError {
-  const names = (doubt?.choices ?? ['utf-8']).slice(0, 3).map((name) => `'${name}'`);
+function unknownEncoding(reason: string, question?: DecodedText['question'], line?: number): CopyError {
+  const names = (question?.choices ?? ['utf-8']).slice(0, 3).map((name) => `'${name}'`);
   return new CopyError(`${line ? `line ${line}: ` : ''}${reason}: set encoding`, {
     code: 'UNKNOWN_ENCODING',
     line,
-    question: doubt && { option: 'encoding', ...doubt },
+    question: question && { option: 'encoding', ...question },
     hint: `encoding takes a name such as ${names.join(' or ')}. Or save the file as UTF-8.`,
   });
 }
@@ -54,35 +54,35 @@ function isUtf8(bytes: Uint8Array): boolean {
 const CONTEXT_BYTES = 16;
 
 export class DecodedText implements Chunks {
-  /** With `asks`: the encoding is in doubt. */
+  /** With `allowsQuestions`: set if the encoding is ambiguous. */
   question: { example: string; choices: string[]; reason?: string } | undefined;
-  readonly #asks: boolean;
+  readonly #allowsQuestions: boolean;
   /** `undefined` while all has been ASCII. */
   #encoding: Encoding | undefined;
   #transcode: Transcoder | undefined;
   /** Set while the code page is a guess. */
   #findUtf8: Utf8Finder | undefined;
-  /** The last bytes that were passed on, and the line that they end in. Both are kept while the encoding is in doubt. */
+  /** The last bytes that were passed on, and the line that they end in. Both are kept while the encoding is uncertain. */
   readonly #context = new Uint8Array(CONTEXT_BYTES).fill(10);
   #line = 1;
   #ended = false;
   readonly #input: Lookahead;
   readonly #warnings: Warnings;
 
-  private constructor(input: Lookahead, warnings: Warnings, asks: boolean) {
-    this.#asks = asks;
+  private constructor(input: Lookahead, warnings: Warnings, allowsQuestions: boolean) {
+    this.#allowsQuestions = allowsQuestions;
     this.#input = input;
     this.#warnings = warnings;
   }
 
-  /** A byte order mark is surer than any name that was given. */
+  /** A byte order mark overrides the encoding that was given. */
   static async open(
     input: Lookahead,
     name: string | undefined,
     warnings: Warnings,
-    asks: boolean,
+    allowsQuestions: boolean,
   ): Promise<DecodedText> {
-    const text = new DecodedText(input, warnings, asks);
+    const text = new DecodedText(input, warnings, allowsQuestions);
     const given = name === undefined ? undefined : findEncoding(name, false);
     const { bytes } = await input.peek(1024);
     const [marked, mark] = BYTE_ORDER_MARKS.find(([, start]) => startsWithBytes(bytes, start)) ?? [];
@@ -116,7 +116,8 @@ export class DecodedText implements Chunks {
     const stray = this.#findUtf8?.(chunk);
     if (this.#findUtf8 && chunk) this.#keepContext(chunk.subarray(0, stray?.at));
     if (stray) {
-      const [{ label }, { example }] = [this.encoding, stray];
+      const { label } = this.encoding;
+      const { example } = stray;
       const reason = `the file is partly ${label} and partly UTF-8, as in ${quoted(example)}`;
       this.#ask({ example, choices: [label, 'utf-8'], reason }, reason);
     }
@@ -124,22 +125,22 @@ export class DecodedText implements Chunks {
   }
 
   #ask(question: NonNullable<DecodedText['question']>, reason: string): void {
-    if (!this.#asks) throw unknownEncoding(reason, question, this.#line);
+    if (!this.#allowsQuestions) throw unknownEncoding(reason, question, this.#line);
     this.question = question;
     this.#findUtf8 = undefined;
   }
 
-  async pour(inlet: Inlet): Promise<Stretch | null> {
-    if (this.#transcode || this.#ended) return pourChunk(await this.read(), inlet);
-    const placed = await this.#input.pour(inlet);
+  async pour(sink: Sink): Promise<Stretch | null> {
+    if (this.#transcode || this.#ended) return writeChunk(await this.read(), sink);
+    const placed = await this.#input.pour(sink);
     if (this.#encoding || !placed) return placed;
     if (placed.asciiLength() === placed.length) {
       this.#keepContext(placed);
       return placed;
     }
     this.#input.unread(placed.view());
-    inlet.takeBack(placed.length);
-    return pourChunk(await this.read(), inlet);
+    sink.takeBack(placed.length);
+    return writeChunk(await this.read(), sink);
   }
 
   #keepContext(passed: Bytes): void {
@@ -150,7 +151,7 @@ export class DecodedText implements Chunks {
 
   async #passAscii(chunk: Uint8Array): Promise<Uint8Array | null> {
     let ascii = asciiPrefix(chunk);
-    // A zero byte is a bad row in any encoding, and no evidence.
+    // A zero byte is a bad row in any encoding, so it says nothing about the encoding.
     while (ascii < chunk.length && (chunk[ascii] as number) < 0x80) ascii++;
     if (ascii < chunk.length) this.#input.unread(chunk.subarray(ascii));
     if (ascii > 0 || chunk.length === 0) {
@@ -164,18 +165,18 @@ export class DecodedText implements Chunks {
   /** The input is at the first byte that is not ASCII. */
   async #guess(): Promise<void> {
     if (isUtf8((await this.#input.peek(SAMPLE_BYTES)).bytes)) return this.#decide(UTF8);
-    const { judgeCodePage } = await import('./code-page.js');
-    const verdict = await judgeCodePage(this.#context, this.#input);
-    if ('label' in verdict) {
-      const name = verdict.label.replace('windows', 'Windows');
+    const { detectCodePage } = await import('./code-page.js');
+    const detection = await detectCodePage(this.#context, this.#input);
+    if ('label' in detection) {
+      const name = detection.label.replace('windows', 'Windows');
       this.#warnings.add('ENCODING_GUESSED', `the file is not UTF-8, and was read as ${name}`);
-      this.#findUtf8 = (await import('./stray-utf8.js')).utf8Finder(verdict.label);
+      this.#findUtf8 = (await import('./stray-utf8.js')).utf8Finder(detection.label);
       this.#findUtf8(this.#context);
-      return this.#decide({ ...verdict, isoControls: false });
+      return this.#decide({ ...detection, isoControls: false });
     }
-    const { example, likeliest: choices } = verdict;
+    const { example, likeliest: choices } = detection;
     this.#ask({ example, choices }, `the file is not UTF-8, and as Windows-1252 it would read ${quoted(example)}`);
-    // Until the answer comes, every byte must be a character.
+    // Until the question is answered, read the file as Latin-1, in which every byte is valid.
     this.#decide(findEncoding('LATIN1', true));
   }
 }

@@ -38,7 +38,10 @@ export interface Encoding {
 
 export const UTF8: Encoding = { label: 'utf-8', isoControls: false };
 
-/** People who say Latin-1 have Windows-1252, so only COPY's rules take that name literally. */
+/**
+ * Looks up an encoding by name. Files that are called Latin-1 are usually Windows-1252, so that name is taken literally
+ * only with `literal`, under COPY's rules.
+ */
 export function findEncoding(name: string | undefined, literal: boolean): Encoding {
   if (name === undefined) return UTF8;
   const bare = String(name)

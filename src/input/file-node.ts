@@ -1,5 +1,5 @@
-// Reads a file into two buffers that take turns. Node's file streams make a new buffer for each chunk, and V8
-// counts those towards its next full collection, which takes a third of an import's processor time.
+// Reads a file quickly, by alternating between two buffers. Node's file streams allocate a buffer for each chunk, and
+// the garbage collections that this causes take a third of an import's processor time.
 import type { ReadStream } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { ignore } from '../base/async.js';
@@ -10,13 +10,13 @@ const READ_BYTES = 512 * 1024;
 /** The next part is read while this one is worked on. Closes the file. */
 export async function* fileChunks(file: FileHandle): AsyncGenerator<Uint8Array> {
   const buffers = [Buffer.allocUnsafeSlow(READ_BYTES), Buffer.allocUnsafeSlow(READ_BYTES)];
-  const readInto = (turn: number) => file.read(buffers[turn % 2] as Buffer, 0, READ_BYTES, null);
+  const readInto = (index: number) => file.read(buffers[index % 2] as Buffer, 0, READ_BYTES, null);
   let reading = readInto(0);
   try {
-    for (let turn = 1; ; turn++) {
+    for (let index = 1; ; index++) {
       const { buffer, bytesRead } = await reading;
       if (bytesRead === 0) return;
-      reading = readInto(turn);
+      reading = readInto(index);
       reading.catch(ignore);
       yield buffer.subarray(0, bytesRead);
     }
@@ -27,7 +27,7 @@ export async function* fileChunks(file: FileHandle): AsyncGenerator<Uint8Array> 
 
 type FileStream = ReadStream & { fd?: number | null; start?: number; end?: number };
 
-/** Nobody else gets its data, and it has been asked for no more and no less than the file's bytes. */
+/** Whether the stream is unread, has no other consumer, and covers the whole file as bytes. */
 const isUntouched = (stream: FileStream) =>
   stream.readableFlowing === null &&
   !stream.readableDidRead &&
@@ -61,7 +61,9 @@ async function bytesOf(stream: FileStream): Promise<AsyncIterable<Uint8Array> | 
   return undefined;
 }
 
-/** The stream counts the bytes, fails and ends as if it had read them. */
+/**
+ * Reads the stream's file directly. The stream still counts the bytes, fails and ends as if it had read them itself.
+ */
 async function* readFor(stream: FileStream): AsyncGenerator<Uint8Array> {
   // Whatever went wrong, the stream's own reading will meet it and report it.
   const chunks = await bytesOf(stream).catch(ignore);

@@ -1,5 +1,5 @@
-// A gzip file is any number of members, as `cat a.gz b.gz` makes it, and tape tools pad them with zeros.
-// The standard DecompressionStream reads only one, so `#zlib` is the runtime's node:zlib, or else pako.
+// Decompresses gzip. A file may have several members, as `cat a.gz b.gz` makes, and tape tools pad them with zeros.
+// The standard DecompressionStream reads only one member, so `#zlib` is the runtime's node:zlib, or else pako.
 import { inflateMembers } from '#zlib';
 import type { Budget } from './budget.js';
 import type { Chunks } from './chunks.js';
@@ -9,7 +9,7 @@ export const GZIP_SIGNATURE = [0x1f, 0x8b];
 /** For the budget: a new inflater takes as long as this many bytes. */
 const RESTART_BYTES = 64 * 1024;
 
-/** Unpacks only a bounded amount ahead of the reads, however far the data expands. Close it when the reading stops. */
+/** Decompresses only a bounded amount ahead of the reads, however far the data expands. Close it when the reading stops. */
 export function gunzipChunks(input: Chunks, budget?: Budget): Chunks & { close(): void } {
   const stop = new AbortController();
   const parts = inflateMembers(input, stop.signal);

@@ -6,16 +6,16 @@ import type { Ranges } from './source.js';
 export interface InputSetup {
   /** The same bytes, where the source can give any part of them. */
   ranges?: Ranges | undefined;
-  /** For these bytes, and all that comes out of them. */
+  /** Counts the work on these bytes, and on all that is decompressed from them. */
   budget?: Budget | undefined;
-  /** Somebody counts the chunks, so they must be read even if only `ranges` is needed. */
+  /** A `Meter` counts the chunks, so they must be read even if only `ranges` is needed. */
   metered?: boolean | undefined;
 }
 
 /** A file's bytes, as a format gets them. */
 export class Input extends Lookahead {
   readonly budget: Budget;
-  readonly #endings: (() => void)[] = [];
+  readonly #cleanUps: (() => void)[] = [];
 
   constructor(
     chunks: Chunks,
@@ -25,12 +25,12 @@ export class Input extends Lookahead {
     this.budget = setup.budget ?? new Budget();
   }
 
-  /** For what is still unpacking when the reading stops. */
-  onClose(end: () => void): void {
-    this.#endings.push(end);
+  /** Registers a clean-up, such as for a decompressor that is still running when the reading stops. */
+  onClose(cleanUp: () => void): void {
+    this.#cleanUps.push(cleanUp);
   }
 
   close(): void {
-    for (const end of this.#endings.splice(0)) end();
+    for (const cleanUp of this.#cleanUps.splice(0)) cleanUp();
   }
 }

@@ -2,7 +2,8 @@
 import { invalidOption } from '../base/error.js';
 import { Lookahead, SAMPLE_BYTES } from './lookahead.js';
 
-const [LF, CR] = [10, 13];
+const LF = 10;
+const CR = 13;
 const MAX_FOOTER_BYTES = 256 * 1024;
 const FILLED = /[^\t ,;|\x1a]/;
 

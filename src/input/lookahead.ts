@@ -1,12 +1,12 @@
 import { concatBytes } from '../base/bytes.js';
 import type { Stretch } from '../core/stretch.js';
-import type { Chunks, Inlet } from './chunks.js';
-import { pour, pourChunk } from './chunks.js';
+import type { Chunks, Sink } from './chunks.js';
+import { pour, writeChunk } from './chunks.js';
 import { CHUNK_BYTES } from './source.js';
 
-/** Detection first looks at this much of a file, */
+/** Detection first looks at this much of a file. */
 export const SAMPLE_BYTES = 64 * 1024;
-/** and at this much before it calls the file ambiguous. */
+/** Detection looks at up to this much before it calls the file ambiguous. */
 export const MAX_LOOKAHEAD_BYTES = 8 * 1024 * 1024;
 
 export interface Glimpse {
@@ -60,9 +60,9 @@ export class Lookahead implements Chunks {
     return chunk;
   }
 
-  async pour(inlet: Inlet): Promise<Stretch | null> {
-    if (this.#held.length > 0 || this.#ended) return pourChunk(await this.read(), inlet);
-    const placed = await pour(this.#input, inlet);
+  async pour(sink: Sink): Promise<Stretch | null> {
+    if (this.#held.length > 0 || this.#ended) return writeChunk(await this.read(), sink);
+    const placed = await pour(this.#input, sink);
     this.#ended = !placed;
     return placed;
   }

@@ -17,7 +17,7 @@ export class Meter {
   around(chunks: Chunks): Chunks {
     return {
       read: async () => this.count(await chunks.read()),
-      pour: async (inlet) => this.count(await pour(chunks, inlet)),
+      pour: async (sink) => this.count(await pour(chunks, sink)),
     };
   }
 }

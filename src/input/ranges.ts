@@ -1,21 +1,22 @@
-// A zip archive, Parquet and Arrow's file form keep their index at the end, so they cannot be read in one pass.
+// Gives random access to an input. Zip, Parquet and Arrow's file form have their index at the end, so they cannot be
+// read in one pass.
 
 import type { Chunks } from './chunks.js';
 import type { Input } from './input.js';
 import { MIB, overLimit } from './refusals.js';
 import type { Ranges } from './source.js';
 
-const MAX_SPOOL_BYTES = 256 * MIB;
+const MAX_BUFFERED_BYTES = 256 * MIB;
 const BLOCK_BYTES = MIB;
 
 /** Keeps a stream in memory, in blocks, so that it is never held twice. */
-async function spool(input: Chunks, what: string): Promise<Ranges> {
+async function bufferInMemory(input: Chunks, what: string): Promise<Ranges> {
   const blocks: Uint8Array[] = [];
   let size = 0;
   for (let chunk = await input.read(); chunk; chunk = await input.read()) {
-    if (size + chunk.length > MAX_SPOOL_BYTES) {
+    if (size + chunk.length > MAX_BUFFERED_BYTES) {
       throw overLimit(
-        `${what} that comes as a stream is held in memory, and this one is over the limit of ${MAX_SPOOL_BYTES / MIB} MiB`,
+        `${what} that comes as a stream is held in memory, and this one is over the limit of ${MAX_BUFFERED_BYTES / MIB} MiB`,
         'Pass the file itself, not packed, as a Blob, which is read by ranges. In Node, that is await fs.openAsBlob(path).',
       );
     }
@@ -30,7 +31,8 @@ async function spool(input: Chunks, what: string): Promise<Ranges> {
   async function slice(from: number, to: number): Promise<Uint8Array> {
     const bytes = new Uint8Array(Math.max(0, Math.min(to, size) - from));
     for (let done = 0; done < bytes.length; ) {
-      const [block, start] = [Math.floor((from + done) / BLOCK_BYTES), (from + done) % BLOCK_BYTES];
+      const block = Math.floor((from + done) / BLOCK_BYTES);
+      const start = (from + done) % BLOCK_BYTES;
       const part = (blocks[block] as Uint8Array).subarray(start, start + bytes.length - done);
       bytes.set(part, done);
       done += part.length;
@@ -40,20 +42,23 @@ async function spool(input: Chunks, what: string): Promise<Ranges> {
   return { size, slice };
 }
 
-/** Reads as many chunks as it has read bytes by ranges, so that progress shows, and the checksum is not left to the end. */
-function keepingPace({ size, slice }: Ranges, input: Chunks): Ranges {
-  let owed = 0;
-  let pacing = Promise.resolve();
+/**
+ * For each range that is read, reads as many bytes of `input` too. So the meter shows progress, and the checksum is not
+ * all left to the end.
+ */
+function withMeteredReads({ size, slice }: Ranges, input: Chunks): Ranges {
+  let bytesBehind = 0;
+  let catchingUp = Promise.resolve();
   async function catchUp(bytes: number): Promise<void> {
-    for (owed += bytes; owed > 0; ) owed -= (await input.read())?.length ?? Infinity;
+    for (bytesBehind += bytes; bytesBehind > 0; ) bytesBehind -= (await input.read())?.length ?? Infinity;
   }
   return {
     size,
     async slice(from, to) {
       const bytes = await slice(from, to);
       // Two parts of a workbook may be read at once.
-      pacing = pacing.then(() => catchUp(bytes.length));
-      await pacing;
+      catchingUp = catchingUp.then(() => catchUp(bytes.length));
+      await catchingUp;
       return bytes;
     },
   };
@@ -62,6 +67,6 @@ function keepingPace({ size, slice }: Ranges, input: Chunks): Ranges {
 /** For an input of which nothing has been read. `what` is such as "a workbook". */
 export async function rangesOf(input: Input, what: string): Promise<Ranges> {
   const { setup } = input;
-  setup.ranges ??= await spool(input, what);
-  return setup.metered ? keepingPace(setup.ranges, input) : setup.ranges;
+  setup.ranges ??= await bufferInMemory(input, what);
+  return setup.metered ? withMeteredReads(setup.ranges, input) : setup.ranges;
 }

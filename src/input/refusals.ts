@@ -1,4 +1,4 @@
-// What the readers of packed and structured files say when they must stop.
+// The errors for a compressed or structured file that is damaged, unsupported or too large.
 import { CopyError } from '../base/error.js';
 
 export const MIB = 2 ** 20;

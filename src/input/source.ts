@@ -13,11 +13,12 @@ export type Source = string | BinarySource;
 
 // What the core takes at once. A larger chunk would only grow its memory.
 export const CHUNK_BYTES = 128 * 1024;
-// Where every row is kept, so are the strings that they were cut from, and V8's collector never moves one this large.
+// For parseSync, whose rows keep alive the strings that they were sliced from. V8's collector never moves a string this
+// large.
 const KEPT_CHUNK_BYTES = 1024 * 1024;
 const BLOB_SLICE_BYTES = 1024 * 1024;
 
-/** An iterator of the caller's: its failures are named, and a wait on it ends with the signal. */
+/** Wraps the caller's iterator, so that its errors become SOURCE_FAILED and an abort ends any wait for it. */
 export class CallerIterator<T> {
   readonly #iterator: Iterator<T> | AsyncIterator<T>;
   readonly #signal: AbortSignal | undefined;
@@ -45,7 +46,7 @@ export class CallerIterator<T> {
     return outcome;
   }
 
-  /** For as long as the iterator answers at once. Gives the first answer that must be waited for. */
+  /** Takes items while the iterator is synchronous. Returns the first promise that it gives, if any. */
   #takeReady(accept: (item: T) => boolean): boolean | Promise<IteratorResult<T>> {
     while (!this.#done) {
       let next: IteratorResult<T> | Promise<IteratorResult<T>>;
@@ -95,7 +96,7 @@ export class CallerIterator<T> {
       },
       return: () => this.close(),
     };
-    // It answers at once where the caller's does, which `take` allows.
+    // It is synchronous where the caller's iterator is, which `take` allows.
     return { [Symbol.asyncIterator]: () => iterator as unknown as AsyncIterator<T> };
   }
 
@@ -138,7 +139,7 @@ interface NodeStream {
 const isNodeStream = (value: unknown): value is NodeStream =>
   typeof (value as NodeStream)?.destroy === 'function' && typeof (value as NodeStream).on === 'function';
 
-/** A Node stream that fails before it is read would end the process. Its first read still throws. */
+/** Keeps a Node stream's early error from ending the process. The first read still throws it. */
 export function ignoreEarlyErrors(source: unknown): void {
   if (isNodeStream(source)) source.on('error', ignore);
 }
@@ -196,7 +197,7 @@ export function* syncChunks(input: string | Uint8Array): Generator<Uint8Array> {
   else for (let at = 0; at < input.length; at += KEPT_CHUNK_BYTES) yield input.subarray(at, at + KEPT_CHUNK_BYTES);
 }
 
-/** Bytes that can be read at any place. */
+/** Random access to bytes. */
 export interface Ranges {
   size: number;
   /** Stops at the end of the file. The caller may keep the bytes, and must not change them. */
@@ -220,7 +221,7 @@ export class SourceReader implements Chunks {
   readonly size: number | undefined;
   readonly #parts: CallerIterator<unknown>;
   readonly #signal: AbortSignal | undefined;
-  readonly #takeTurn = turnTaker();
+  readonly #maybeYield = turnTaker();
   #rest: Uint8Array | undefined;
   #lastLength = 0;
 
@@ -233,7 +234,7 @@ export class SourceReader implements Chunks {
     this.ranges = ranges && {
       size: ranges.size,
       slice: async (from, to) => {
-        await this.#takeTurn();
+        await this.#maybeYield();
         return untilAborted(ranges.slice(from, to).catch(fail), signal);
       },
     };
@@ -241,7 +242,7 @@ export class SourceReader implements Chunks {
 
   async read(): Promise<Uint8Array | null> {
     do {
-      await this.#takeTurn(this.#lastLength);
+      await this.#maybeYield(this.#lastLength);
       if (!this.#rest?.length && !(await this.#parts.take((part) => this.#accept(part)))) return null;
     } while (!this.#rest?.length);
     this.#signal?.throwIfAborted();
@@ -271,7 +272,7 @@ function sizeOf(source: Source): number | undefined {
   if (typeof source === 'string') return undefined;
   if (isBytes(source)) return source.length;
   if (isBlob(source)) return source.size;
-  // The header counts the bytes as they were sent, and a compressed body arrives unpacked. An R2 object has no headers.
+  // The header counts the bytes as they were sent, and a compressed body arrives decompressed. An R2 object has no headers.
   if (!isResponse(source) || !source.headers || source.headers.has('content-encoding')) return undefined;
   return Number(source.headers.get('content-length')) || undefined;
 }

@@ -4,17 +4,18 @@
 // must be valid, and be one that the code page's own text would hardly have.
 import { concatBytes, decodeText, NO_BYTES, viewOf } from '../base/bytes.js';
 
-/** A longer run is judged by its start. */
+/** A longer run is checked by its start only. */
 const RUN_BYTES = 24;
 
-/** Almost any two bytes are letters in these, so chance does much more. */
+/** In these code pages, almost any two bytes are a letter, so valid UTF-8 arises by chance much more often. */
 const DENSE = /^(shift_jis|gbk|big5|euc-kr|windows-874)$/;
 
-/** Each is tried on a run as UTF-8, with the character on either side. */
+/** What real UTF-8 looks like in this code page. It is tested on a decoded run, with one character on either side. */
 function patternFor(label: string): RegExp {
   if (DENSE.test(label)) return /^.[\u0800-\ud7ff]{3,}.$/su;
   const western = label === 'windows-1252' ? '|.[\xa0-\xff]+.' : '';
-  const [latin, sign] = ['[\xa0-\u017f]+', String.raw`[\u2000-\u27ff\u{1f000}-\u{1faff}]`];
+  const latin = '[\xa0-\u017f]+';
+  const sign = String.raw`[\u2000-\u27ff\u{1f000}-\u{1faff}]`;
   return new RegExp(
     `^([a-z]${latin}.|.${latin}[a-z]|.${sign}+.|.[^\ufffd]{3,}.|.[\u0800-\ud7ff]{2}.${western})$`,
     'su',
@@ -22,7 +23,8 @@ function patternFor(label: string): RegExp {
 }
 
 function lineAround(bytes: Uint8Array, at: number): string {
-  const [before, after] = [bytes.subarray(Math.max(0, at - RUN_BYTES), at), bytes.subarray(at, at + RUN_BYTES)];
+  const before = bytes.subarray(Math.max(0, at - RUN_BYTES), at);
+  const after = bytes.subarray(at, at + RUN_BYTES);
   return `${/.*$/.exec(decodeText(before))}${/.*/.exec(decodeText(after))}`;
 }
 
@@ -35,7 +37,8 @@ export function utf8Finder(label: string): Utf8Finder {
   let unfinished: Uint8Array = Uint8Array.of(10);
   return (chunk) => {
     const bytes = concatBytes([unfinished, chunk ?? Uint8Array.of(10)]);
-    const [view, byteAt] = [viewOf(bytes), (at: number) => bytes[at] as number];
+    const view = viewOf(bytes);
+    const byteAt = (at: number) => bytes[at] as number;
     const carried = unfinished.length;
     let at = 1;
     unfinished = NO_BYTES;

@@ -10,16 +10,16 @@ const ZSTD_SKIPPED = [0x50, 0x2a, 0x4d, 0x18];
 export const isPacked = (start: Uint8Array): boolean =>
   [GZIP_SIGNATURE, ZSTD_SIGNATURE, ZSTD_SKIPPED].some((signature) => startsWithBytes(start, signature));
 
-/** Both are unpacked under any rules: no text begins as they do. */
+/** Decompresses gzip and zstd, and passes anything else through. No text file begins with their signatures. */
 export async function unpack(source: Chunks, setup: InputSetup = {}): Promise<Input> {
-  const packed = new Input(source, setup);
-  const { budget } = packed;
-  const { bytes } = await packed.peek(4);
+  const raw = new Input(source, setup);
+  const { budget } = raw;
+  const { bytes } = await raw.peek(4);
   if (startsWithBytes(bytes, ZSTD_SIGNATURE) || startsWithBytes(bytes, ZSTD_SKIPPED))
-    return new Input((await import('./zstd.js')).unpackZstd(packed, budget), { budget });
-  if (!startsWithBytes(bytes, GZIP_SIGNATURE)) return packed;
-  const chunks = gunzipChunks(packed, budget);
-  const unpacked = new Input(chunks, { budget });
-  unpacked.onClose(chunks.close);
-  return unpacked;
+    return new Input((await import('./zstd.js')).unpackZstd(raw, budget), { budget });
+  if (!startsWithBytes(bytes, GZIP_SIGNATURE)) return raw;
+  const chunks = gunzipChunks(raw, budget);
+  const decompressed = new Input(chunks, { budget });
+  decompressed.onClose(chunks.close);
+  return decompressed;
 }

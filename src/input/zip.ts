@@ -1,4 +1,4 @@
-// Reads a zip archive by ranges, on zip.js, which has the runtime's own inflater check each file.
+// Reads a zip archive by byte ranges, with zip.js, which uses the runtime's own inflater and verifies each checksum.
 import { type FileEntry, Reader, ZipReader } from '@zip.js/zip.js/lib/zip-core-custom.js';
 import { deferred, ignore } from '../base/async.js';
 import { NO_BYTES } from '../base/bytes.js';
@@ -9,22 +9,23 @@ import { damaged, overLimit, unsupported } from './refusals.js';
 import type { Ranges } from './source.js';
 
 const MAX_ENTRIES = 10_000;
-const PACKED_CHUNK_BYTES = 32 * 1024;
+const COMPRESSED_CHUNK_BYTES = 32 * 1024;
 const WINDOW_BYTES = 512 * 1024;
 /** What it costs to start an inflater. */
 const OPENING_BYTES = 64 * 1024;
-const [STORED, DEFLATED] = [0, 8];
+const STORED = 0;
+const DEFLATED = 8;
 
 export interface ZipEntry {
   name: string;
-  /** Unpacked. Reading fails if the file turns out to have any other size. */
+  /** The uncompressed size. Reading fails if the file turns out to have any other. */
   size: number;
   open(): Chunks & { close(): void };
 }
 
 class RangeReader extends Reader<Ranges> {
   readonly #ranges: Ranges;
-  /** What the source threw, such as an abort, which is no damage. */
+  /** What the source threw, such as an abort, which must not be reported as a damaged file. */
   failure: { cause: unknown } | undefined;
 
   constructor(ranges: Ranges) {
@@ -33,11 +34,12 @@ class RangeReader extends Reader<Ranges> {
     this.size = ranges.size;
   }
 
-  /** Reads much at once, and hands it on in little: the inflater holds all that one chunk unpacks to. */
+  /** Reads large ranges but passes on small chunks, since the inflater holds all that one chunk decompresses to. */
   override createReadable(range?: { offset?: number; size?: number }): ReadableStream<Uint8Array> {
     const offset = range?.offset ?? 0;
     const size = range?.size ?? this.size - offset;
-    let [next, window] = [offset, NO_BYTES as Uint8Array];
+    let next = offset;
+    let window: Uint8Array = NO_BYTES;
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
       if (window.length === 0) {
         window = await this.readUint8Array(next, Math.min(WINDOW_BYTES, offset + size - next));
@@ -45,15 +47,15 @@ class RangeReader extends Reader<Ranges> {
       }
       if (window.length === 0) return controller.close();
       // Some runtimes take over the buffer of what they are given.
-      controller.enqueue(new Uint8Array(window.subarray(0, PACKED_CHUNK_BYTES)));
-      window = window.subarray(PACKED_CHUNK_BYTES);
+      controller.enqueue(new Uint8Array(window.subarray(0, COMPRESSED_CHUNK_BYTES)));
+      window = window.subarray(COMPRESSED_CHUNK_BYTES);
     };
     return new ReadableStream({ pull });
   }
 
   override async readUint8Array(from: number, length: number): Promise<Uint8Array> {
     try {
-      // zip.js takes a view for its whole buffer.
+      // A copy, since zip.js would use a view's whole buffer.
       return new Uint8Array(await this.#ranges.slice(from, from + length));
     } catch (cause) {
       this.failure = { cause };
@@ -76,7 +78,7 @@ class EntryChunks implements Chunks {
       return this.#taken.promise;
     };
     const options = { checkSignature: true, useWebWorkers: false, signal: this.#stop.signal };
-    // The end is told only once the checksum has been seen to match.
+    // The end is reported only after the checksum has been verified.
     entry.getData(new WritableStream({ write }), options).then(
       () => this.#taken.promise.then(() => this.#offered.resolve(null)),
       (cause) => this.#fail(explain(cause)),

@@ -1,4 +1,4 @@
-// `#zlib` on node:zlib. It inflates on another thread, ahead of the reader, so that unpacking overlaps converting.
+// `#zlib` on node:zlib. It inflates on another thread, ahead of the reader, so that decompressing overlaps converting.
 import { Readable } from 'node:stream';
 import type { Gunzip } from 'node:zlib';
 import { inNextTask, onAbort } from '../base/async.js';
@@ -8,18 +8,18 @@ import type { Chunks } from './chunks.js';
 import { CHUNK_BYTES } from './source.js';
 import { badGzip, type InflateMembers, type LoadGunzipSync, withoutPadding } from './zlib.js';
 
-const PACKED_AHEAD_BYTES = 256 * 1024;
+const COMPRESSED_AHEAD_BYTES = 256 * 1024;
 // Each piece of output is a trip to the other thread, and the default is 16 KiB.
 const STREAM_OPTIONS = { chunkSize: 512 * 1024, readableHighWaterMark: 1024 * 1024 };
 
-/** The packed bytes, read ahead, and handed to one zlib stream after another. */
+/** Reads the compressed bytes ahead, and feeds them to one zlib stream after another. */
 class Feeder {
   readonly #ahead: Readable;
   readonly #chunks: AsyncIterator<Uint8Array>;
   /** The latest chunk, and where in the input it ends. */
   #chunk: Uint8Array = NO_BYTES;
   #end = 0;
-  /** What the source threw, such as an abort, which is no damage. */
+  /** What the source threw, such as an abort, which must not be reported as a damaged file. */
   failure: { cause: unknown } | undefined;
 
   constructor(input: Chunks) {
@@ -32,7 +32,7 @@ class Feeder {
           this.#ahead.push(null);
         },
       );
-    this.#ahead = new Readable({ highWaterMark: PACKED_AHEAD_BYTES, read });
+    this.#ahead = new Readable({ highWaterMark: COMPRESSED_AHEAD_BYTES, read });
     this.#chunks = this.#ahead[Symbol.asyncIterator]();
   }
 
@@ -44,9 +44,9 @@ class Feeder {
     return !done;
   }
 
-  /** The place of the first byte from `place` on that is not padding, if there is one. */
-  async seekMember(place: number): Promise<number | undefined> {
-    this.#chunk = withoutPadding(this.#chunk.subarray(this.#chunk.length - (this.#end - place)));
+  /** The offset of the first byte from `offset` on that is not padding, if there is one. */
+  async seekMember(offset: number): Promise<number | undefined> {
+    this.#chunk = withoutPadding(this.#chunk.subarray(this.#chunk.length - (this.#end - offset)));
     while (this.#chunk.length === 0) {
       if (!(await this.#advance())) return undefined;
       this.#chunk = withoutPadding(this.#chunk);
@@ -106,5 +106,6 @@ export const inflateMembers: InflateMembers = async function* (input, signal) {
 export const loadGunzipSync: LoadGunzipSync = async () => {
   const { constants, gunzipSync } = await import('node:zlib');
   // With room to spare in one piece of output, nothing is copied.
-  return (packed, length) => gunzipSync(packed, { maxOutputLength: length, chunkSize: length + constants.Z_MIN_CHUNK });
+  return (compressed, length) =>
+    gunzipSync(compressed, { maxOutputLength: length, chunkSize: length + constants.Z_MIN_CHUNK });
 };

@@ -22,12 +22,17 @@ class Inflater {
 
   /** Returns the part of `output` that it filled. If that is not all of it, the input is used up. */
   fill(output: Uint8Array<ArrayBuffer>): Uint8Array {
-    const [pako, stream] = [this.#pako, this.#stream];
-    [stream.output, stream.next_out, stream.avail_out] = [output, 0, output.length];
+    const pako = this.#pako;
+    const stream = this.#stream;
+    stream.output = output;
+    stream.next_out = 0;
+    stream.avail_out = output.length;
     do {
       if (this.#betweenMembers) this.input = withoutPadding(this.input);
       if (this.#betweenMembers && this.input.length === 0) break;
-      [stream.input, stream.next_in, stream.avail_in] = [this.input, 0, this.input.length];
+      stream.input = this.input;
+      stream.next_in = 0;
+      stream.avail_in = this.input.length;
       const status = pako.zlibInflate(stream, pako.Z_NO_FLUSH);
       this.input = this.input.subarray(stream.next_in);
       this.#betweenMembers = status === pako.Z_STREAM_END;
@@ -43,7 +48,8 @@ class Inflater {
 }
 
 export const inflateMembers: InflateMembers = async function* (input) {
-  const [inflater, output] = [new Inflater(await import('./pako.js')), new Uint8Array(CHUNK_BYTES)];
+  const inflater = new Inflater(await import('./pako.js'));
+  const output = new Uint8Array(CHUNK_BYTES);
   for (let chunk = await input.read(); chunk; chunk = await input.read()) {
     inflater.input = chunk;
     for (let full = true; full; ) {
@@ -55,9 +61,9 @@ export const inflateMembers: InflateMembers = async function* (input) {
   inflater.end();
 };
 
-function gunzipWith(pako: Pako, packed: Uint8Array, length: number): Uint8Array {
+function gunzipWith(pako: Pako, compressed: Uint8Array, length: number): Uint8Array {
   const inflater = new Inflater(pako);
-  inflater.input = packed;
+  inflater.input = compressed;
   const bytes = inflater.fill(new Uint8Array(length + 1));
   if (bytes.length > length) throw new RangeError(`it holds more than ${length} bytes`);
   inflater.end();

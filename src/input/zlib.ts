@@ -8,8 +8,8 @@ import type { Chunks } from './chunks.js';
  */
 export type InflateMembers = (input: Chunks, signal: AbortSignal) => AsyncGenerator<Uint8Array, void>;
 
-/** Gives a function that unpacks gzip data at once, and throws if it is damaged or holds over `length` bytes. */
-export type LoadGunzipSync = () => Promise<(packed: Uint8Array, length: number) => Uint8Array>;
+/** Gives a function that decompresses gzip data at once, and throws if it is damaged or holds over `length` bytes. */
+export type LoadGunzipSync = () => Promise<(compressed: Uint8Array, length: number) => Uint8Array>;
 
 export const badGzip = (reason: string): CopyError =>
   new CopyError(`the gzip data is damaged or cut short: ${reason}`, { code: 'BAD_GZIP' });

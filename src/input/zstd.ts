@@ -1,6 +1,6 @@
-// Unpacks a zstd stream. fzstd decodes the blocks, but it would take any window that a header asks
-// for, unpack all that it is given at once, and skip the checksum. So the frames are walked here, and
-// it gets one block at a time, of at most 128 KiB unpacked.
+// Decompresses a zstd stream. fzstd decodes the blocks, but it would allocate any window that a header asks for,
+// decompress all that it is given at once, and skip the checksum. So the frames are parsed here, and fzstd gets one
+// block at a time, of at most 128 KiB when decompressed.
 import { Decompress } from 'fzstd';
 import { concatBytes, viewOf } from '../base/bytes.js';
 import { messageOf } from '../base/error.js';
@@ -75,13 +75,14 @@ async function openFrame(input: ExactReader): Promise<Frame | undefined> {
   return { header, size, hasChecksum: !!(flags & 4) };
 }
 
-async function* unpackFrame(input: ExactReader, frame: Frame, module: FormatsModule): AsyncGenerator<Uint8Array> {
+async function* decompressFrame(input: ExactReader, frame: Frame, module: FormatsModule): AsyncGenerator<Uint8Array> {
   const blocks: Uint8Array[] = [];
   const decoder = new Decompress((block) => blocks.push(block));
   let size = 0;
   for (let last = false, before = frame.header; !last; before = new Uint8Array()) {
     const header = await input.take(3);
-    const [bits, length] = [littleEndian(header) & 7, littleEndian(header) >> 3];
+    const bits = littleEndian(header) & 7;
+    const length = littleEndian(header) >> 3;
     if (length > MAX_BLOCK_BYTES) throw broken('a block is too long');
     last = !!(bits & 1);
     const body = await input.take(bits >> 1 === 1 ? 1 : length);
@@ -91,12 +92,12 @@ async function* unpackFrame(input: ExactReader, frame: Frame, module: FormatsMod
     } catch (cause) {
       throw broken(messageOf(cause), cause);
     }
-    const unpacked = blocks.length === 1 ? (blocks.pop() as Uint8Array) : concatBytes(blocks.splice(0));
-    size += unpacked.length;
-    if (frame.hasChecksum) module.call.xxh64_add(module.setScratch(unpacked));
+    const decompressed = blocks.length === 1 ? (blocks.pop() as Uint8Array) : concatBytes(blocks.splice(0));
+    size += decompressed.length;
+    if (frame.hasChecksum) module.call.xxh64_add(module.setScratch(decompressed));
     if (checksum.length && module.call.xxh64_finish() !== viewOf(checksum).getInt32(0, true))
       throw broken('its checksum is wrong');
-    yield unpacked;
+    yield decompressed;
   }
   if (size !== (frame.size ?? size)) throw broken('a frame has not the length that it states');
 }
@@ -107,7 +108,7 @@ export async function* unpackFrames(source: Chunks, module: FormatsModule, budge
   while (!(await input.atEnd())) {
     const frame = await openFrame(input);
     await budget.step();
-    for await (const block of frame ? unpackFrame(input, frame, module) : []) {
+    for await (const block of frame ? decompressFrame(input, frame, module) : []) {
       await budget.step();
       if (block.length) yield block;
     }

@@ -1,10 +1,10 @@
-// Says what a bad value in a person's file looks like, and which option helps. None of these is taken unasked,
-// since each could mean something else: 45366 may be a count of days from any year, and 12% may be 12 or 0.12.
+// Adds a likely cause, and the option that helps, to the message about a bad value. Such a value is never converted
+// automatically, since it is ambiguous: 45366 may be a count of days from any year, and 12% may be 12 or 0.12.
 import type { Spelling } from '../core/spelling.js';
 
 import { isTotalLabel } from './spelling.js';
 
-type Cause = [looks: Pick<RegExp, 'test'>, what: string, help?: string];
+type Cause = [pattern: Pick<RegExp, 'test'>, what: string, help?: string];
 
 const CONVERT = 'convert it with transform';
 
@@ -41,11 +41,11 @@ const CAUSES: Partial<Record<Spelling['kind'], Cause[]>> = {
   ],
 };
 
-/** The reason, and then the likely cause if there is one. With no `spelling`, no person wrote the value. */
+/** The reason, and then the likely cause if there is one. With no `spelling`, the value came from a program, and gets no cause. */
 export function withCause(reason: string, value: string | null | undefined, spelling: Spelling | undefined): string {
   const text = value?.trim() ?? '';
   if (!spelling || spelling.times?.onlyZones || text.length > 100) return reason;
   const causes = [...(CAUSES[spelling.kind] ?? []), NO_VALUE, FORMULA_ERROR, TOTALS];
-  const [, what, help = CONVERT] = causes.find(([looks]) => looks.test(text)) ?? [];
+  const [, what, help = CONVERT] = causes.find(([pattern]) => pattern.test(text)) ?? [];
   return what ? `${reason}. It looks like ${what}: ${help}` : reason;
 }

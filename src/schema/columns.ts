@@ -1,3 +1,4 @@
+// Checks the `columns` and `types` options of the codec, and makes a list of columns from them.
 import { CopyError, invalidOption } from '../base/error.js';
 import { type ColumnType, noBinaryForm, parseTypeName, TEXT_TYPE } from './types.js';
 

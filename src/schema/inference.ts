@@ -1,9 +1,9 @@
-// The rules that give each column its decimal mark, in an existing table and in a new one.
-// A column's own values come first. Where they leave two readings, the result is `undefined`, which is a question.
-// A date order comes from the column's own values alone, as `Survey` finds it: the next may be another program's.
+// Chooses each column's decimal mark, for an existing table and for a new one. The column's own values decide first,
+// then the delimiter and the other columns. If it is still ambiguous, the result is `undefined`, and the user is asked.
+// Date order is not chosen here. `ColumnStats` finds it from one column alone, since columns may differ in origin.
 //
 //   id,qty       "1,274" is 1274, and 1.085 has three decimals
-//   id;qty       both are questions, whatever the other columns show
+//   id;qty       both are ambiguous, whatever the other columns show
 import { DATE, type DateOrder, SORT, type Spelling } from '../core/spelling.js';
 import type { Survey } from './survey.js';
 
@@ -15,7 +15,7 @@ export interface GivenStyle {
 /** What a column's type says of its numbers. */
 export interface NumberLimits {
   whole?: boolean | undefined;
-  /** It would round a third decimal away. */
+  /** The type would round a third decimal away. */
   rounds?: boolean | undefined;
 }
 
@@ -24,35 +24,38 @@ export function unanimous<T>(choices: (T | undefined)[]): T | undefined {
   return distinct.size === 1 ? [...distinct][0] : undefined;
 }
 
-export class Inference {
+export class DecimalInference {
   readonly #delimiter: string;
   readonly #marks: Set<string | undefined>;
   readonly #dottedDates: boolean;
 
-  /** `surveys` are those of a file's numbers and dates. `delimiter` is empty for a format that has none. */
-  constructor(surveys: readonly Survey[], delimiter: string) {
+  /** `allStats` covers the number and date columns. `delimiter` is empty for a format that has none. */
+  constructor(allStats: readonly Survey[], delimiter: string) {
     this.#delimiter = delimiter;
-    this.#marks = new Set(surveys.map(({ decimal }) => decimal));
-    this.#dottedDates = surveys.some((survey) => survey.sort === SORT.DATE && survey.has(DATE.DOTTED));
+    this.#marks = new Set(allStats.map(({ decimal }) => decimal));
+    this.#dottedDates = allStats.some((stats) => stats.sort === SORT.DATE && stats.has(DATE.DOTTED));
   }
 
-  decimal(survey: Survey, { whole, rounds }: NumberLimits = {}): Spelling['decimal'] {
-    if (survey.decimal || !survey.example) return survey.decimal ?? '?';
-    const { text } = survey.example;
+  decimal(stats: Survey, { whole, rounds }: NumberLimits = {}): Spelling['decimal'] {
+    if (stats.decimal || !stats.example) return stats.decimal ?? '?';
+    const { text } = stats.example;
     const mark = /\d,\d/.test(text) ? ',' : '.';
-    const isUsual = mark === ',' ? this.#groupsByComma(text) : this.#hasDecimalPoint(survey, rounds);
+    const isUsual = mark === ',' ? this.#groupsByComma(text) : this.#hasDecimalPoint(stats, rounds);
     if (isUsual && !this.#marks.has(',')) return mark === ',' ? '.' : '?';
     // Among counts such as 950, 1.250 is one more count.
-    if (whole && survey.hasSmallInteger && !this.#marks.has(mark)) return mark === ',' ? '.' : ',';
+    if (whole && stats.hasSmallInteger && !this.#marks.has(mark)) return mark === ',' ? '.' : ',';
     return undefined;
   }
 
-  /** Those who write a decimal comma seldom part their fields with commas. They do write 1,859 € and 31.12.2024. */
+  /**
+   * Whether a comma separates thousands. Files with decimal commas seldom use a comma as the delimiter, and often have
+   * values such as 1,859 € and 31.12.2024.
+   */
   #groupsByComma(example: string): boolean {
     return this.#delimiter === ',' && !this.#dottedDates && !/\d\s/.test(example);
   }
 
-  /** 1.234 is SQL's own spelling, and is doubted only beside the habits that go with decimal commas. */
+  /** 1.234 is SQL's own spelling, so a point is decimal unless the file has the usual signs of decimal commas. */
   #hasDecimalPoint({ currency }: Survey, rounds: boolean | undefined): boolean {
     // Prices seldom have three decimals, and nor do pasted cells that are meant for a column of two.
     if (currency ? rounds || !/^[$£]/.test(currency) : rounds && this.#delimiter === '\t') return false;

@@ -1,5 +1,5 @@
-// Says where each of a source's columns goes. A reader asks one as it meets a header or a key, and so
-// need not know whether its rows are for a table, for a table yet to be made, or for another file.
+// The interface that maps a source's columns to their destinations. A reader calls its `Matcher` for each header or
+// new key, and so need not know whether the rows are for an existing table, a new table or another file.
 
 import type { CopyError } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
@@ -14,7 +14,7 @@ export interface Destination {
   name: string;
   /** Missing where the cells are wanted as they are written: for a transform, or to choose a type by. */
   type?: ColumnType | undefined;
-  /** How people write its values, with nothing yet known of the file. */
+  /** The spelling that its type implies, before anything is detected in the file. */
   spelling?: Spelling | undefined;
   /** The caller's own code reads its cells, and gets exactly what the source has. */
   verbatim?: boolean | undefined;
@@ -73,7 +73,7 @@ export interface HeadingTarget {
   lacksId(header: readonly string[]): boolean;
 }
 
-/** What helps to decide which nested objects are opened. Asking makes no column. */
+/** What helps to decide which nested objects are flattened. These methods create no column. */
 export interface KnownKeys {
   /** Those that exist, and that a source may fill. */
   readonly columns: readonly string[];
@@ -81,7 +81,7 @@ export interface KnownKeys {
   columnOf(key: string): string | null | undefined;
   /** Whether the key's column takes an object as one value. */
   keepsWhole(key: string): boolean;
-  /** For a matcher that makes columns: the name that it would want for a key's. */
+  /** For a matcher that makes columns: the name that it would give the key's column. */
   newName?(key: string): string;
 }
 
@@ -93,16 +93,16 @@ export interface Matcher {
   readonly heading?: HeadingTarget | undefined;
   /** Under COPY's rules: the columns' names, if they are known without looking at the file. `header` is the dialect's. */
   knownNames?(header: boolean | 'match'): readonly string[] | undefined;
-  /** The same, where only their number is known. */
+  /** Under COPY's rules: the number of columns, where their names are not known. */
   readonly knownWidth?: number | undefined;
   byHeader(header: Header): Match;
-  /** For rows with keys. These have not been met before, or have not been met together. */
+  /** For rows with keys. It is called for keys that are new, or that are in a new combination. */
   byKeys(keys: readonly string[]): Placement[];
-  /** The matcher for one of several files, whose name has values for these keys. A row with no header lacks those. */
+  /** The matcher for one of several files, whose path supplies the values of `keys`. Rows with no header omit those. */
   forFile?(keys: readonly string[]): Matcher;
-  /** Where the value of such a key goes. */
+  /** Where the value of a key in the file's path goes, as for region=north. */
   byFolder?(key: string, mapping: Readonly<Record<string, string | null>> | undefined): Placement;
-  /** For a matcher that makes its columns from the keys of so many bytes. `take` returns the keys to begin with. */
+  /** For a matcher that makes its columns from the keys in the first `bytes`. `take` returns the keys to begin with. */
   readonly firstKeys?: { bytes: number; take(keys: string[]): readonly string[] } | undefined;
   /** Set if a row has only these keys, whatever others it may seem to have. */
   readonly onlyKeys?: readonly string[] | undefined;

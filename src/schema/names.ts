@@ -9,7 +9,10 @@ import { createdNames } from './new-names.js';
 
 export type ColumnList = readonly (string | null)[];
 
-/** Target columns in source order, or by the source's names. `null` leaves one out. A name may be a path, such as `'actor.login'`, and `'*': null` leaves out all that has no column. */
+/**
+ * Target columns in source order, or by the source's names. `null` leaves one out. A name may be a path, such as
+ * `'actor.login'`, and `'*': null` leaves out all that has no column.
+ */
 export type ColumnMapping = ColumnList | Readonly<Record<string, string | null>>;
 
 export const isList = (mapping: ColumnMapping | undefined): mapping is ColumnList => Array.isArray(mapping);
@@ -51,7 +54,7 @@ const simplifyUnicode = (name: string) =>
 
 const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i' };
 
-/** The marks of other scripts are often vowels, and stay. */
+/** Strips Latin accents only, since the combining marks of other scripts are often vowels. */
 const withoutAccents = (name: string): string =>
   simplify(name)
     .normalize('NFD')
@@ -61,27 +64,27 @@ const withoutAccents = (name: string): string =>
 /** As German is written without its umlauts. */
 const withUmlautsSpelled = (name: string): string => withoutAccents(simplify(name).replace(/[äöü]/g, '$&e'));
 
-const LOOSENINGS = [simplify, withoutAccents, withUmlautsSpelled];
+const NORMALIZERS = [simplify, withoutAccents, withUmlautsSpelled];
 
 /** Returns a function that says whether `nameFinder` could find a name for anything that begins with `start`. */
 export function beginsLike(start: string): (name: string) => boolean {
-  const starts = LOOSENINGS.map((loosen) => loosen(start));
-  return (name) => LOOSENINGS.some((loosen, at) => loosen(name).startsWith(starts[at] as string));
+  const starts = NORMALIZERS.map((normalize) => normalize(start));
+  return (name) => NORMALIZERS.some((normalize, at) => normalize(name).startsWith(starts[at] as string));
 }
 
 /** Returns a function that finds a name exactly, or else ignoring case, spaces and punctuation, or else accents too. */
 export function nameFinder(names: readonly string[]): (name: string) => string | undefined {
   const exact = new Set(names);
-  const looser = LOOSENINGS.map((loosen) => {
+  const looser = NORMALIZERS.map((normalize) => {
     let loose: Map<string, string | undefined> | undefined;
     return (name: string) => {
       if (!loose) {
         loose = new Map();
         // A loose name that could mean two columns means neither.
-        for (const one of exact) loose.set(loosen(one), loose.has(loosen(one)) ? undefined : one);
+        for (const one of exact) loose.set(normalize(one), loose.has(normalize(one)) ? undefined : one);
         loose.delete('');
       }
-      return loose.get(loosen(name));
+      return loose.get(normalize(name));
     };
   });
   let initials: Set<string | undefined> | undefined;
@@ -95,7 +98,7 @@ export function nameFinder(names: readonly string[]): (name: string) => string |
   };
 }
 
-// A suggestion is worth only so much work, and a source may have thousands of unknown names.
+// Limits the work of suggesting a name, since a source may have thousands of unknown names.
 const MAX_COMPARED = 24;
 
 export function unknownColumn(name: string, candidates: readonly string[], hint?: string, line?: number): CopyError {
@@ -141,7 +144,10 @@ type Mapping = Readonly<Record<string, string | null>>;
 
 const leadingMarks = (name: string) => /^[^\p{L}\p{N}]*/u.exec(name.trim())?.[0];
 
-/** Returns a function that gives the entry of `mapping` that means a name. One that `header` spells means only that. */
+/**
+ * Returns a function that finds a name's entry in `mapping`. An entry that is exactly in `header` matches no other
+ * name.
+ */
 export function entryFinder(mapping: Mapping, header: readonly string[] = []): (name: string) => string | undefined {
   const spelled = new Set(header.flatMap((name) => [name, name.trim()]));
   const findLoosely = nameFinder(Object.keys(mapping).filter((entry) => !spelled.has(entry)));
@@ -154,9 +160,10 @@ export function entryFinder(mapping: Mapping, header: readonly string[] = []): (
   };
 }
 
-/** Returns a function that gives a name's column as `mapping` has it, or else by name. It may not exist. */
+/** Returns a function that gives a name's column, from `mapping` or else by name. The column may not exist. */
 function columnChooser(columns: readonly string[], mapping: Mapping = {}, header?: readonly string[], flatten = false) {
-  const [findEntry, findColumn] = [entryFinder(mapping, header ?? exactEntries(mapping, flatten)), nameFinder(columns)];
+  const findEntry = entryFinder(mapping, header ?? exactEntries(mapping, flatten));
+  const findColumn = nameFinder(columns);
   return (name: string): string | null | undefined => {
     const entry = findEntry(name);
     if (entry === undefined) return findColumn(name);
@@ -178,10 +185,8 @@ export function chooseColumns(
   const chosen = names.map(columnChooser(columns, mapping, isHeader ? names : undefined, flatten));
   const kept = chosen.filter((column) => column !== null);
   if (!kept.includes(undefined) && new Set(kept).size === kept.length) return chosen;
-  const [exists, findEntry] = [
-    new Set(columns),
-    entryFinder(mapping ?? {}, [...names, ...exactEntries(mapping, flatten && !isHeader)]),
-  ];
+  const exists = new Set(columns);
+  const findEntry = entryFinder(mapping ?? {}, [...names, ...exactEntries(mapping, flatten && !isHeader)]);
   const isMapped = names.map((name) => findEntry(name) !== undefined);
   const created = createdNames(names).find((made) => made.every((column, at) => isMapped[at] || exists.has(column)));
   if (created) return created.map((column, at) => (isMapped[at] ? chosen[at] : column));
@@ -202,7 +207,7 @@ export function repeatedName(first: string, second: string, column: string, line
   return new CopyError(message, { code: '42701', column, hint, line });
 }
 
-/** Names that `mapping` leaves out are matched by name. */
+/** Names that have no entry in `mapping` are matched by name. */
 export function matchNames(
   names: readonly string[],
   columns: readonly string[],
@@ -212,7 +217,8 @@ export function matchNames(
   const chosen = chooseColumns(names, columns, mapping);
   const errors: CopyError[] = [];
   const found = chosen.map((column, index) => {
-    const [name, first] = [names[index] as string, chosen.indexOf(column)];
+    const name = names[index] as string;
+    const first = chosen.indexOf(column);
     if (column === null) return null;
     if (column === undefined || !columns.includes(column)) errors.push(unmatched(name, column, chosen, columns, line));
     else if (first < index) errors.push(repeatedName(names[first] as string, name, column, line));

@@ -1,7 +1,7 @@
-// `flatten`, and the paths in `columns`: which objects are opened, and the key by which a matcher knows each nested
-// value. Every format with nested values asks here, and then matches those keys as it would a flat source's.
+// Implements `flatten`, and the paths in `columns`. It decides which nested objects are opened into their members, and
+// gives each nested value a key. Every format with nested values then matches those keys as it would a flat source's.
 //
-//   { actor: { login } }    with flatten: actor_login    where columns has the entry 'actor.login': that
+//   { actor: { login } }    has the key actor_login with flatten, or actor.login if `columns` has that entry
 import { encodeText } from '../base/bytes.js';
 import { CopyError, quoted } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
@@ -26,7 +26,10 @@ const MAX_OPENED_NAME = 1024;
 /** All that a table's columns could need. */
 const MAX_PATHS = MAX_PATH_LENGTH * MAX_COLUMNS;
 
-/** Among several files, by a path's id: what gives the key of a path that has had only null, or `null` for an object. */
+/**
+ * Shared by several files, by path id. For a path that has only been null, a function that makes it a column and
+ * returns its key. `null` for a path that is known to be an object.
+ */
 export type SharedNulls = Map<string, (() => string | undefined) | null>;
 
 export interface NestingOptions {
@@ -35,7 +38,7 @@ export interface NestingOptions {
   sharedNulls?: SharedNulls | undefined;
 }
 
-/** What becomes of a name in an object, when it has one sort of value. With nothing set, it is left out. */
+/** What to do with a member of an object, for one kind of value. With no field set, the member is left out. */
 export interface Member {
   /** For the matcher, if the value is wanted as it is. */
   key?: string | undefined;
@@ -51,7 +54,7 @@ export interface Member {
 
 export class Path {
   readonly length: number;
-  /** Differs between any two paths, as the next two need not. */
+  /** Unique to this path, unlike `dotted` and `flat`. */
   readonly id: string;
   readonly dotted: string;
   readonly flat: string;
@@ -97,9 +100,9 @@ export class Nesting {
   readonly #findEntry: (key: string) => string | undefined;
   readonly #known: KnownKeys | undefined;
   /** For each path that an entry of `columns` passes through, those entries. */
-  readonly #picks = new Map<string, string[]>();
+  readonly #entriesByPrefix = new Map<string, string[]>();
   /** The keys that have a column or will get one, and the path that each stands for. */
-  readonly #claims = new Map<string, Path>();
+  readonly #pathByKey = new Map<string, Path>();
   /** By a path's id: the keys that a null there makes NULL. */
   readonly #below = new Map<string, Set<string>>();
   /** By id: the paths that have had only null, and so may yet prove to be objects. */
@@ -116,8 +119,8 @@ export class Nesting {
       const names = column === null ? [] : entry.split('.', MAX_PATH_LENGTH);
       for (let count = 1; count < names.length; count++) {
         const start = names.slice(0, count).join('.');
-        this.#picks.set(start, this.#picks.get(start) ?? []);
-        this.#picks.get(start)?.push(entry);
+        this.#entriesByPrefix.set(start, this.#entriesByPrefix.get(start) ?? []);
+        this.#entriesByPrefix.get(start)?.push(entry);
       }
     }
   }
@@ -136,9 +139,9 @@ export class Nesting {
   member(parent: Path | undefined, name: string, sort: MemberSort): Member {
     const path = new Path(parent, name, parent?.flattens ?? this.#flatten);
     const key = this.#keyOf(path);
-    const isPicked = this.#picks.has(path.dotted);
+    const leadsToEntry = this.#entriesByPrefix.has(path.dotted);
     const staysWhole = key === undefined || !path.flattens || this.#staysWhole(path, key);
-    if (sort === 'null' && (isPicked || !staysWhole)) return this.#null(path, key, staysWhole);
+    if (sort === 'null' && (leadsToEntry || !staysWhole)) return this.#null(path, key, staysWhole);
     if (sort === 'object' && !staysWhole) {
       if (path.length >= MAX_PATH_LENGTH) return { refusal: tooDeep(path) };
       if (path.flat.length > MAX_OPENED_NAME) return { refusal: tooLong(path) };
@@ -149,12 +152,15 @@ export class Nesting {
       }
       return { opened: path };
     }
-    if (!isPicked || sort === 'value') return this.#value(path, key);
+    if (!leadsToEntry || sort === 'value') return this.#value(path, key);
     const isWanted = key !== undefined && this.#isWantedBesidePaths(key);
     return { ...(isWanted && this.#value(path, key)), opened: new Path(parent, name, false) };
   }
 
-  /** An object that a path leads into needs no column, and has none where that is taken, as by 'repo.name': 'repo'. */
+  /**
+   * Whether an object that a mapped path leads into is also stored whole. It is not if it has no column, or if the
+   * mapping gives its column to another key, as 'repo.name': 'repo' does.
+   */
   #isWantedBesidePaths(key: string): boolean {
     if (Object.hasOwn(this.#mapping, key)) return true;
     const column = this.#known?.columnOf(key);
@@ -166,7 +172,7 @@ export class Nesting {
   #staysWhole(path: Path, key: string): boolean {
     if (this.#known?.keepsWhole(key) || this.#findEntry(key) !== undefined) return true;
     if (!leavesRestOut(this.#mapping) || !this.#known) return false;
-    // Nothing in it is wanted, and its keys may be without number.
+    // None of its members is wanted, and it may have any number of keys.
     const wanted = [...this.#known.columns, ...Object.keys(this.#mapping)];
     return !wanted.some(beginsLike(path.flat));
   }
@@ -178,13 +184,13 @@ export class Nesting {
     this.#undecided.delete(path.id);
     if (column === null || (column === undefined && !this.#makesColumns)) return { key, dotted };
 
-    const earlier = this.#claims.get(key);
+    const earlier = this.#pathByKey.get(key);
     if (earlier && earlier.id !== path.id && !(dotted && earlier.dotted === key))
       return { refusal: sameName(earlier, path, key) };
     const isMade = column === undefined && !!path.parent && this.#findEntry(key) === undefined;
     if (isMade && encodeText(this.#known?.newName?.(key) ?? '').length > MAX_NAME_BYTES)
       return { refusal: tooLong(path) };
-    if (!earlier) this.#claims.set(key, path);
+    if (!earlier) this.#pathByKey.set(key, path);
     for (let above: Path | undefined = path; above; above = above.parent) this.#keysAt(above).add(key);
     return { key, dotted };
   }
@@ -196,11 +202,13 @@ export class Nesting {
     return this.#below.get(id) as Set<string>;
   }
 
-  /** A null does not say which keys its object would have had, so the names of the columns must. */
+  /**
+   * Handles a null that may stand for an object. Its members are unknown, so they are inferred from the column names.
+   */
   #null(path: Path, key: string | undefined, staysWhole: boolean): Member {
-    const hasColumn = key !== undefined && (!!this.#known?.columnOf(key) || this.#claims.get(key)?.id === path.id);
-    const below = [...(this.#picks.get(path.dotted) ?? [])];
-    // But beside a column `status`, `status_changed_at` is no part of it.
+    const hasColumn = key !== undefined && (!!this.#known?.columnOf(key) || this.#pathByKey.get(key)?.id === path.id);
+    const below = [...(this.#entriesByPrefix.get(path.dotted) ?? [])];
+    // If `status` has its own column, `status_changed_at` is not one of its members.
     if (!staysWhole && !hasColumn) {
       const start = `${snakeCase(path.flat)}_`;
       const mapped = new Set(Object.values(this.#mapping));
@@ -222,7 +230,7 @@ export class Nesting {
   keysBelow(path: Path): string[] {
     // `user_agent` may have proved to be a key of its own, and not a part of `user`.
     const isOwn = (key: string) => {
-      const owner = this.#claims.get(key);
+      const owner = this.#pathByKey.get(key);
       return !owner || owner.id.startsWith(path.id) || key.startsWith(`${path.dotted}.`);
     };
     return [...(this.#below.get(path.id) ?? [])].filter(isOwn);
@@ -231,15 +239,16 @@ export class Nesting {
   /** The key of a null's own column, once it has one. */
   keyOfNull(path: Path): string | undefined {
     const key = this.#keyOf(path);
-    return key !== undefined && this.#claims.get(key)?.id === path.id ? key : undefined;
+    return key !== undefined && this.#pathByKey.get(key)?.id === path.id ? key : undefined;
   }
 
-  /** When no more can be learnt: the paths that have had only null become columns. Returns their keys. */
+  /** Call when no more rows will be sampled. The paths that have only been null become columns. Returns their keys. */
   settleNulls(): string[] {
-    const [paths, shared] = [[...this.#undecided.values()], this.#sharedNulls];
+    const paths = [...this.#undecided.values()];
+    const shared = this.#sharedNulls;
     const settle = (path: Path) => this.#value(path, this.#keyOf(path)).key;
     // A file that has nothing but nulls needs them for its columns.
-    if (!shared || this.#claims.size === 0) return paths.flatMap((path) => settle(path) ?? []);
+    if (!shared || this.#pathByKey.size === 0) return paths.flatMap((path) => settle(path) ?? []);
     // Another file may yet show that they are objects.
     for (const path of paths) if (!shared.has(path.id)) shared.set(path.id, () => settle(path));
     return [];

@@ -1,5 +1,5 @@
-// The name that a new column gets for a source's name. Matching knows the same rule, so that a file always
-// loads again into the table that was made from it.
+// Names a new column after a name in the source. Matching uses the same rule, so that a file always loads again
+// into the table that was created from it.
 //
 //   id, id, xmin, "Cost Total $"     as they are:  id, id_2, xmin_2, "Cost Total $"
 //                                    snake_case:   id, id_2, xmin_2, cost_total
@@ -19,20 +19,22 @@ export const snakeCase = (name: string): string =>
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, '_')
     .replace(/^_|_$/g, '');
 
-/** The server would cut a long name unasked. */
+/** Shortens the name so that it fits with its suffix. The server would silently truncate it. */
 function fitName(name: string, suffix: string): string {
   const characters = [...name.slice(0, MAX_NAME_BYTES + 1)];
   while (encodeText(characters.join('') + suffix).length > MAX_NAME_BYTES) characters.pop();
   return characters.join('') + suffix;
 }
 
-/** Returns a function that gives each of `wanted` a name of its own. None takes one that a later name has as it is. */
+/** Returns a function that makes each of `wanted` unique. A changed name never takes one that is itself in `wanted`. */
 export function namer(wanted: readonly (string | null | undefined)[], existing: readonly string[] = []) {
-  const [taken, spelled] = [new Set([...SYSTEM_COLUMNS, ...existing]), new Set(wanted)];
+  const taken = new Set([...SYSTEM_COLUMNS, ...existing]);
+  const spelled = new Set(wanted);
   const lastNumbers = new Map<string, number>();
   return (name: string): string => {
     const stem = fitName(name || 'column', '');
-    let [chosen, number] = [stem, lastNumbers.get(stem) ?? 1];
+    let chosen = stem;
+    let number = lastNumbers.get(stem) ?? 1;
     while (taken.has(chosen) || (chosen !== name && spelled.has(chosen))) chosen = fitName(name, `_${++number}`);
     lastNumbers.set(stem, number);
     taken.add(chosen);

@@ -1,3 +1,4 @@
+// The messages and errors for an ambiguous file.
 import { type CopyError, quoted } from '../base/error.js';
 import { problemError } from '../base/problem.js';
 import type { Question } from '../base/question.js';
@@ -34,14 +35,17 @@ export function wordQuestion({ option, choices, example, reason }: Question, see
   }
 }
 
-/** The error of a caller that cannot be asked. `seenBytes` is how far the reader looked, if not to the end. */
+/** The error for a caller that takes no questions. `seenBytes` is how far the reader looked, if not to the end. */
 export function ambiguous(question: Question, line?: number, column?: string, seenBytes?: number): CopyError {
   const value = column === undefined ? undefined : question.example;
   const reason = wordQuestion(question, seenBytes);
   return problemError({ code: 'AMBIGUOUS_FILE', reason, line, column, value, question });
 }
 
-/** The only choice. Of several, a caller that can ask somebody gets the first meanwhile. */
+/**
+ * Returns the first choice. If there are several, it adds a question to `questions`, or throws if there is no such
+ * list.
+ */
 export function onlyChoice(
   option: Question['option'],
   choices: string[],

@@ -1,4 +1,4 @@
-// What the core's one definition of spelling says of a cell, for finding a file's header and its columns' styles.
+// Classifies single cells by the core's spelling rules, to find a file's header and how its columns are written.
 import { decodeText, encodeText } from '../base/bytes.js';
 import type { Batch } from '../core/batch.js';
 import type { Fault } from '../core/faults.js';
@@ -13,9 +13,12 @@ export const spellsNull = (cell: string): boolean => cell.length < 5 && traitsOf
 
 export const isNumber = (cell: string): boolean => !!(traitsOf(cell) & SORT.NUMBER);
 
-const [EMAIL, URL] = [1 << 30, 1 << 29];
+const EMAIL = 1 << 30;
+const URL = 1 << 29;
 
-/** Which sort of value a cell is, of those that a header's names are not, or else -1. */
+/**
+ * A cell's kind, such as a number, a date or an email address. It is -1 for other text, which could be a header's name.
+ */
 export function sortOf(trimmed: string): number {
   const sort = traitsOf(trimmed) & VALUE_SORTS & ~SORT.OTHER;
   return sort || (/^[\w.+-]+@[\w-]+\.[\w.-]+$/.test(trimmed) ? EMAIL : /^https?:\/\/\S+$/.test(trimmed) ? URL : -1);
@@ -23,7 +26,7 @@ export function sortOf(trimmed: string): number {
 
 export const holdsNumbers = (type: ColumnType): boolean => isNumberKind(type) || type.name === 'money';
 
-/** The decimals that a `numeric` is declared to keep, which may be fewer than none. */
+/** A `numeric`'s declared scale, which may be negative. It is Infinity for any other type. */
 export const scaleOf = ({ kind, modifier }: ColumnType): number =>
   kind === 'numeric' && modifier >= 0 ? ((modifier - 4) << 21) >> 21 : Infinity;
 
@@ -38,7 +41,7 @@ export function spellingKind(type: ColumnType, category?: string): SpellingKind 
   if (holdsNumbers(type)) return 'number';
   if (holdsDates(type)) return 'date';
   if (kind === 'time' || /^time(\(\d\))? with time zone$/.test(type.name)) return 'time';
-  if (kind === 'bool') return 'truth';
+  if (kind === 'bool') return 'boolean';
   if (kind === 'interval') return 'duration';
   if (kind === 'bytea') return 'bytes';
   if (kind === 'oid' || kind === 'uuid' || category === 'N' || category === 'D') return 'word';
@@ -63,17 +66,17 @@ export function convertCell(
   });
 }
 
-/** The core has the words of each language, so it is given this one to convert. */
-const isTruthValue = (word: string, type: ColumnType) =>
-  !convertCell(word, { type, spelling: { kind: 'truth' } }).fault;
+/** Only the core has the words for true and false in each language, so it is asked to convert this one. */
+const isBooleanWord = (word: string, type: ColumnType) =>
+  !convertCell(word, { type, spelling: { kind: 'boolean' } }).fault;
 
-/** `undefined` where the cell says nothing either way. */
+/** Whether the cell looks like a value of this type. `undefined` if that cannot be told. */
 export function looksLike(type: ColumnType, cell: string | null | undefined): boolean | undefined {
   const text = cell?.trim() ?? '';
   if (spellsNull(text)) return undefined;
   if (type.array) return /^[{[]/.test(text);
   if (holdsNumbers(type) || type.kind === 'oid') return isNumber(text) || /^[-+]?(nan|inf|infinity)$/i.test(text);
-  if (type.kind === 'bool') return /^(0|1|[^\s\d]{1,12})$/.test(text) && isTruthValue(text, type);
+  if (type.kind === 'bool') return /^(0|1|[^\s\d]{1,12})$/.test(text) && isBooleanWord(text, type);
   if (type.kind === 'uuid') return /^\{?[\da-f-]{32,}\}?$/i.test(text);
   if (type.kind === 'time') return !!(traitsOf(text) & SORT.TIME);
   if (holdsDates(type)) return !!(traitsOf(text, SORT.DATE) & SORT.DATE) || /^-?infinity$/.test(text);

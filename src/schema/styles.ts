@@ -1,11 +1,11 @@
-// How each column of a file spells its numbers or dates, where the columns have types. inference.ts has the rules.
+// Tracks each typed column's decimal mark, date order and currency while a file is read. inference.ts has the rules.
 //
-//   price    1.234    can be read two ways, so it waits
+//   price    1.234    is ambiguous, so the row waits
 //   price    12,50    shows a decimal comma, so 1.234 is 1234
 import type { Warnings } from '../base/warnings.js';
 import type { Batch } from '../core/batch.js';
 import type { Spelling } from '../core/spelling.js';
-import { type GivenStyle, Inference, type NumberLimits, unanimous } from './inference.js';
+import { DecimalInference, type GivenStyle, type NumberLimits, unanimous } from './inference.js';
 import type { Destination } from './matcher.js';
 import type { Question } from './question.js';
 import { scaleOf } from './spelling.js';
@@ -18,7 +18,7 @@ export interface StyledColumn extends NumberLimits {
   /** Its place in a batch. */
   readonly cell: number;
   readonly name: string;
-  /** A settled part never changes. */
+  /** A decimal mark or a date order never changes once it is set. */
   spelling: Spelling;
   readonly survey: Survey;
   /** It has raised a question that nobody answered. */
@@ -64,12 +64,12 @@ export class Styles {
     return this.columns.filter(({ spelling, asked }) => isOpen(spelling) && !asked);
   }
 
-  /** Takes one row's cells as evidence. */
+  /** Adds one row's cells to the columns' statistics. */
   observe(columns: readonly StyledColumn[], cellAt: (cell: number) => string | null | undefined, line: number): void {
-    for (const { cell, spelling, survey } of columns) {
+    for (const { cell, spelling, survey: stats } of columns) {
       const text = spelling.kind === 'number' || spelling.kind === 'date' ? cellAt(cell)?.trim() : undefined;
-      if (text && spelling.kind === 'number') survey.addNumber(text, line);
-      else if (text) survey.addDate(text, line);
+      if (text && spelling.kind === 'number') stats.addNumber(text, line);
+      else if (text) stats.addDate(text, line);
     }
   }
 
@@ -79,41 +79,44 @@ export class Styles {
     this.#observed = this.columns.length;
     for (let row = 0; fresh.length > 0 && row < Math.min(batch.rows, CURRENCY_ROWS); row++)
       this.observe(fresh, (cell) => batch.cell(row, cell), batch.line(row));
-    const found = fresh.some(({ survey }) => survey.currency);
+    const found = fresh.some(({ survey: stats }) => stats.currency);
     if (found) this.settleByOwnValues();
     return found;
   }
 
   settleByOwnValues(): void {
     for (const column of this.columns) {
-      const { spelling, survey } = column;
-      const { decimal = survey.decimal, dateOrder = survey.dateOrder, currency = survey.currency } = spelling;
+      const { spelling, survey: stats } = column;
+      const { decimal = stats.decimal, dateOrder = stats.dateOrder, currency = stats.currency } = spelling;
       const orderGuessed = !this.#given.dateOrder;
       column.spelling = { ...spelling, decimal, dateOrder, currency, orderGuessed };
     }
   }
 
-  get #inference(): Inference {
-    return new Inference(
-      this.columns.map(({ survey }) => survey),
+  get #inference(): DecimalInference {
+    return new DecimalInference(
+      this.columns.map(({ survey: stats }) => stats),
       this.#delimiter,
     );
   }
 
-  /** What the columns agree on. Not while one is in doubt, since as an option it would then pass for the answer. */
+  /**
+   * The style that all columns agree on. It is left unset while one is ambiguous, since passing it back as an option
+   * would silently decide that column.
+   */
   get shown(): GivenStyle {
     const inference = this.#inference;
     const agreed = <T>(kind: Spelling['kind'], resultOf: (column: StyledColumn) => T | undefined) => {
       const telling = this.columns.filter(
-        ({ spelling, survey }) => spelling.kind === kind && (survey.example || survey.decimal),
+        ({ spelling, survey: stats }) => spelling.kind === kind && (stats.example || stats.decimal),
       );
       const results = telling.map(resultOf);
       return results.includes(undefined) ? undefined : unanimous(results);
     };
     const decimal = agreed('number', (column) => inference.decimal(column.survey, column)?.replace('?', '.'));
     return {
-      decimal: this.columns.some(({ survey }) => survey.decimal) ? (decimal as GivenStyle['decimal']) : undefined,
-      dateOrder: agreed('date', ({ survey }) => survey.dateOrder),
+      decimal: this.columns.some(({ survey: stats }) => stats.decimal) ? (decimal as GivenStyle['decimal']) : undefined,
+      dateOrder: agreed('date', ({ survey: stats }) => stats.dateOrder),
     };
   }
 
@@ -135,16 +138,16 @@ export class Styles {
     }
   }
 
-  /** The last resort, once no more of the file will be seen. */
+  /** Decides from the rest of the file, once no more rows will be seen. Returns a question if that fails. */
   settleByContext(column: StyledColumn): Question | undefined {
-    const { spelling, survey } = column;
+    const { spelling, survey: stats } = column;
     if (!isOpen(spelling)) return undefined;
-    const example = survey.example?.text ?? '';
+    const example = stats.example?.text ?? '';
     if (spelling.kind === 'date') {
-      column.spelling = { ...spelling, dateOrder: survey.dateOrder };
-      return column.spelling.dateOrder ? undefined : { option: 'dateOrder', choices: survey.dateOrders, example };
+      column.spelling = { ...spelling, dateOrder: stats.dateOrder };
+      return column.spelling.dateOrder ? undefined : { option: 'dateOrder', choices: stats.dateOrders, example };
     }
-    column.spelling = { ...spelling, decimal: this.#inference.decimal(survey, column) };
+    column.spelling = { ...spelling, decimal: this.#inference.decimal(stats, column) };
     return column.spelling.decimal ? undefined : { option: 'decimal', choices: ['.', ','], example };
   }
 }

@@ -1,5 +1,6 @@
-// What one column's values have shown. The core gives each cell's traits, and a column's are their OR.
-// So 1, 2.5 and N/A have SORT.NUMBER, SORT.NULL and PAST_INT8_WITH_POINT.
+// Statistics of one column's values, from which its type, decimal mark and date order are inferred.
+// The core gives each cell a bit set of traits, and the column's traits are their OR. So a column of 1, 2.5 and N/A
+// has SORT.NUMBER, SORT.NULL and PAST_INT8_WITH_POINT.
 import type { Batch } from '../core/batch.js';
 import {
   currencyOf,
@@ -12,7 +13,7 @@ import {
   VALUE_SORTS,
 } from '../core/spelling.js';
 
-export const UNFIT = { dmy: DATE.NOT_DMY, mdy: DATE.NOT_MDY, ymd: DATE.NOT_YMD };
+export const RULES_OUT_ORDER = { dmy: DATE.NOT_DMY, mdy: DATE.NOT_MDY, ymd: DATE.NOT_YMD };
 const ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 
 export class Survey {
@@ -64,7 +65,7 @@ export class Survey {
   /** For a column that holds dates, where 150324 is no number. */
   addDate(text: string, line: number): void {
     const traits = traitsOf(text, SORT.DATE);
-    if (!(traits & SORT.DATE) || ORDERS.every((order) => traits & UNFIT[order])) return;
+    if (!(traits & SORT.DATE) || ORDERS.every((order) => traits & RULES_OUT_ORDER[order])) return;
     this.#count(traits);
     if (!(traits & DATE.NEEDS_ORDER)) return;
     this.example ??= { text, line };
@@ -93,7 +94,7 @@ export class Survey {
 
   /** The orders that the values leave to choose from. */
   get dateOrders(): DateOrder[] {
-    const fitting = ORDERS.filter((order) => !this.has(UNFIT[order]));
+    const fitting = ORDERS.filter((order) => !this.has(RULES_OUT_ORDER[order]));
     if (fitting.length === 1 || (fitting.length > 1 && this.hasSixDigitDate)) return fitting;
     if (this.#votes < 0) return ['mdy'];
     if (this.has(DATE.DOTTED)) return ['dmy'];

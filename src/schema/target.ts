@@ -35,7 +35,7 @@ function checkListedColumns(list: readonly (string | null)[], names: readonly st
     throw new CopyError(`the column ${quoted(column)} is listed twice`, { code: '42701', column });
 }
 
-/** The entries of `columns` for a file's folders are no sign that it should have a header. */
+/** The matcher for a file whose path supplies `keys`. Entries in `columns` for those keys do not imply a header. */
 function withoutKeys(target: Target, keys: readonly string[]): Matcher {
   const { columns, positional, mapping } = target;
   const renames = isList(mapping) ? undefined : mapping;
@@ -56,11 +56,13 @@ export function tableMatcher(target: Target): Matcher {
   const { columns, positional, mapping, flatten, takes } = target;
   const byName = new Map(columns.map((column) => [column.name, column]));
   const names = [...byName.keys()];
-  const [list, renames] = isList(mapping) ? [mapping, undefined] : [undefined, mapping];
+  const list = isList(mapping) ? mapping : undefined;
+  const renames = isList(mapping) ? undefined : mapping;
   if (list) checkListedColumns(list, names);
   const byPosition = list ?? positional;
   const destinationOf = (name: string | null) => (name !== null && (takes?.(name) ?? true) && byName.get(name)) || null;
-  const [findColumn, findEntry] = [nameFinder(names), nameFinder(Object.keys(renames ?? {}))];
+  const findColumn = nameFinder(names);
+  const findEntry = nameFinder(Object.keys(renames ?? {}));
 
   function match({ names: header, named, line, spacers = [] }: Header): NameMatch {
     if (named && !list) {

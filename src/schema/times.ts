@@ -30,7 +30,10 @@ function innerKind({ kind, name, sendable }: ColumnType): string {
 const YEARS_AHEAD = 20;
 const lastSureYear = () => new Date().getFullYear() + YEARS_AHEAD;
 
-/** For a column of times whose text is in the server's own forms, as that of JavaScript rows is. */
+/**
+ * A spelling that applies only the time zone rules, for text in the server's own forms, such as that of JavaScript
+ * rows.
+ */
 export function onlyZones(type: ColumnType | undefined): Spelling | undefined {
   if (!type || !KEPT[innerKind(type)]) return undefined;
   const kind = type.array || !KEPT[type.kind] ? 'other' : type.kind === 'time' ? 'time' : 'date';
@@ -49,7 +52,7 @@ export function withTimeRules(
   return { ...spelling, times: { ...spelling.times, ...zones, ...years, sessionZone, ofClocks: kind === 'time' } };
 }
 
-/** What is open about the value, if the fault is one that `zone` or `firstYear` settles. */
+/** The question to ask about the value, if setting `zone` or `firstYear` would resolve the fault. */
 export function timeQuestion(fault: Fault | undefined, example: string): Question | undefined {
   if (fault === 'OPEN_CENTURY') {
     const reason = `${quoted(example)} has a year of two digits, which may be in this century or the last`;

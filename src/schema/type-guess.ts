@@ -1,14 +1,16 @@
-// The narrowest type that holds every value of a column, and loses nothing of any.
+// Chooses the narrowest type that holds every value of a column without loss.
 import { DATE, type DateOrder, KEEPS_SPELLING, NUMBER, SORT } from '../core/spelling.js';
-import { type GivenStyle, Inference } from './inference.js';
-import { type Survey, UNFIT } from './survey.js';
+import { DecimalInference, type GivenStyle } from './inference.js';
+import { RULES_OUT_ORDER, type Survey } from './survey.js';
 
 export interface Guess {
   type: string;
   /** Set where the values are not spelled as the server reads them. */
   decimal?: '.' | ',' | undefined;
   dateOrder?: DateOrder | undefined;
-  /** An option that would have made a number or a date of the text, and the value that needs it. */
+  /**
+   * Set for a column that stays text only because it is ambiguous: the option that would resolve it, and an example.
+   */
   doubt?: { option: 'decimal' | 'dateOrder'; example: string } | undefined;
   /** Its text may be written ="00123". */
   wrapped?: boolean | undefined;
@@ -21,71 +23,73 @@ export const NUMBER_TYPES = ['integer', 'bigint', 'numeric'] as const;
 const TEXT: Guess = { type: 'text' };
 
 /** The narrowest type of number, with this decimal mark. */
-export function numberType(survey: Survey, decimal: '.' | ','): string {
+export function numberType(stats: Survey, decimal: '.' | ','): string {
   const point = decimal === '.';
-  if (survey.has(point ? NUMBER.PAST_INT8_WITH_POINT : NUMBER.PAST_INT8_WITH_COMMA)) return 'numeric';
-  return survey.has(point ? NUMBER.PAST_INT4_WITH_POINT : NUMBER.PAST_INT4_WITH_COMMA) ? 'bigint' : 'integer';
+  if (stats.has(point ? NUMBER.PAST_INT8_WITH_POINT : NUMBER.PAST_INT8_WITH_COMMA)) return 'numeric';
+  return stats.has(point ? NUMBER.PAST_INT4_WITH_POINT : NUMBER.PAST_INT4_WITH_COMMA) ? 'bigint' : 'integer';
 }
 
-function losesSomething(survey: Survey): boolean {
-  const mixesZones = survey.sort === SORT.DATE && survey.has(DATE.ZONED) && survey.has(DATE.UNZONED);
+function losesSomething(stats: Survey): boolean {
+  const mixesZones = stats.sort === SORT.DATE && stats.has(DATE.ZONED) && stats.has(DATE.UNZONED);
   // Excel has cut such a code short, and a number would make up the rest as zeros.
-  const hasCutCodes = survey.sort === SORT.NUMBER && survey.has(NUMBER.SHORTENED) && survey.has(NUMBER.LONG_INTEGER);
+  const hasTruncatedCodes = stats.sort === SORT.NUMBER && stats.has(NUMBER.SHORTENED) && stats.has(NUMBER.LONG_INTEGER);
   // 2.1 and 2.10 are two sections or versions, and would compare equal.
-  const isOutline = survey.has(NUMBER.POINT_ONE) && survey.has(NUMBER.POINT_TEN) && !survey.has(NUMBER.LIKE_CENTS);
-  return survey.has(KEEPS_SPELLING) || mixesZones || hasCutCodes || isOutline;
+  const isSectionNumbers = stats.has(NUMBER.POINT_ONE) && stats.has(NUMBER.POINT_TEN) && !stats.has(NUMBER.LIKE_CENTS);
+  return stats.has(KEEPS_SPELLING) || mixesZones || hasTruncatedCodes || isSectionNumbers;
 }
 
 /** Between commas, "1,2" is as likely a list, though "12,50" is an amount. And 192.168.100.200 is no number. */
-function onlyLooksLikeNumbers(survey: Survey, delimiter: string): boolean {
-  if (survey.sort !== SORT.NUMBER || !survey.has(NUMBER.NOT_WITH_POINT)) return false;
-  if (survey.has(NUMBER.NOT_WITH_COMMA)) return true;
-  if (delimiter === ',' || !delimiter) return !survey.has(NUMBER.HAS_BOTH_MARKS) && survey.has(NUMBER.NOT_AN_AMOUNT);
-  return !survey.has(NUMBER.NOT_AN_ADDRESS) || (!survey.has(NUMBER.HAS_COMMA) && delimiter !== ';');
+function onlyLooksLikeNumbers(stats: Survey, delimiter: string): boolean {
+  if (stats.sort !== SORT.NUMBER || !stats.has(NUMBER.NOT_WITH_POINT)) return false;
+  if (stats.has(NUMBER.NOT_WITH_COMMA)) return true;
+  if (delimiter === ',' || !delimiter) return !stats.has(NUMBER.HAS_BOTH_MARKS) && stats.has(NUMBER.NOT_AN_AMOUNT);
+  return !stats.has(NUMBER.NOT_AN_ADDRESS) || (!stats.has(NUMBER.HAS_COMMA) && delimiter !== ';');
 }
 
-const inDoubt = (option: 'decimal' | 'dateOrder', { example }: Survey): Guess => ({
+const ambiguousText = (option: 'decimal' | 'dateOrder', { example }: Survey): Guess => ({
   ...TEXT,
   doubt: { option, example: example?.text ?? '' },
 });
 
-function guessDate(survey: Survey, dateOrder: DateOrder | undefined): Guess {
-  const clock = survey.has(DATE.HAS_CLOCK) || survey.has(DATE.ZONED);
-  const type = clock ? `timestamp ${survey.has(DATE.ZONED) ? 'with' : 'without'} time zone` : 'date';
+function guessDate(stats: Survey, dateOrder: DateOrder | undefined): Guess {
+  const clock = stats.has(DATE.HAS_CLOCK) || stats.has(DATE.ZONED);
+  const type = clock ? `timestamp ${stats.has(DATE.ZONED) ? 'with' : 'without'} time zone` : 'date';
   // Only a date with its year last has NOT_YMD. If none needs an order, any such date is like 05/05/2024.
-  if (!survey.has(DATE.NEEDS_ORDER | DATE.NOT_YMD)) return { type };
-  const order = survey.has(DATE.NEEDS_ORDER) ? dateOrder : 'dmy';
-  if (order) return survey.has(UNFIT[order]) ? TEXT : { type, dateOrder: order };
-  return survey.has(DATE.NOT_DMY) ? TEXT : inDoubt('dateOrder', survey);
+  if (!stats.has(DATE.NEEDS_ORDER | DATE.NOT_YMD)) return { type };
+  const order = stats.has(DATE.NEEDS_ORDER) ? dateOrder : 'dmy';
+  if (order) return stats.has(RULES_OUT_ORDER[order]) ? TEXT : { type, dateOrder: order };
+  return stats.has(DATE.NOT_DMY) ? TEXT : ambiguousText('dateOrder', stats);
 }
 
-function guessNumber(survey: Survey, found: GivenStyle['decimal'] | '?'): Guess {
-  if (!found) return inDoubt('decimal', survey);
-  const decimal = found === ',' && survey.has(NUMBER.HAS_COMMA | NUMBER.HAS_POINT) ? ',' : '.';
-  if (survey.has(decimal === '.' ? NUMBER.NOT_WITH_POINT : NUMBER.NOT_WITH_COMMA)) return TEXT;
-  const isRespelled = decimal === ',' || survey.has(NUMBER.HAS_COMMA | NUMBER.HAS_GAPS);
-  return { type: numberType(survey, decimal), decimal: isRespelled ? decimal : undefined };
+function guessNumber(stats: Survey, found: GivenStyle['decimal'] | '?'): Guess {
+  if (!found) return ambiguousText('decimal', stats);
+  const decimal = found === ',' && stats.has(NUMBER.HAS_COMMA | NUMBER.HAS_POINT) ? ',' : '.';
+  if (stats.has(decimal === '.' ? NUMBER.NOT_WITH_POINT : NUMBER.NOT_WITH_COMMA)) return TEXT;
+  const isRespelled = decimal === ',' || stats.has(NUMBER.HAS_COMMA | NUMBER.HAS_GAPS);
+  return { type: numberType(stats, decimal), decimal: isRespelled ? decimal : undefined };
 }
 
 const PLAIN_TYPES: Record<number, string> = {
   [SORT.TIME]: 'time without time zone',
   [SORT.UUID]: 'uuid',
-  [SORT.TRUTH]: 'boolean',
+  [SORT.BOOLEAN]: 'boolean',
 };
 
-/** For the columns of a person's file. */
-export function guessTypes(surveys: readonly Survey[], given: GivenStyle = {}, delimiter = ','): Guess[] {
-  const isCredible = (survey: Survey) => !!given.decimal || !onlyLooksLikeNumbers(survey, delimiter);
-  const inference = new Inference(surveys.filter(isCredible), delimiter);
-  return surveys.map((survey) => {
-    if (losesSomething(survey) || !isCredible(survey)) return TEXT;
-    if (survey.sort === SORT.NUMBER) return guessNumber(survey, given.decimal ?? inference.decimal(survey));
-    if (survey.sort === SORT.DATE) return guessDate(survey, given.dateOrder ?? survey.dateOrder);
-    return { type: PLAIN_TYPES[survey.sort] ?? 'text' };
+/** Guesses the types of a file whose values may have local spellings. */
+export function guessTypes(allStats: readonly Survey[], given: GivenStyle = {}, delimiter = ','): Guess[] {
+  const mayBeTyped = (stats: Survey) => !!given.decimal || !onlyLooksLikeNumbers(stats, delimiter);
+  const inference = new DecimalInference(allStats.filter(mayBeTyped), delimiter);
+  return allStats.map((stats) => {
+    if (losesSomething(stats) || !mayBeTyped(stats)) return TEXT;
+    if (stats.sort === SORT.NUMBER) return guessNumber(stats, given.decimal ?? inference.decimal(stats));
+    if (stats.sort === SORT.DATE) return guessDate(stats, given.dateOrder ?? stats.dateOrder);
+    return { type: PLAIN_TYPES[stats.sort] ?? 'text' };
   });
 }
 
-/** For text that nobody may rewrite: it gets a type only if the server would read it as it stands, where NA is no NULL. */
-export function asWritten(guess: Guess, survey: Survey): Guess {
-  return guess.decimal || guess.dateOrder || survey.has(SORT.NULL) ? TEXT : guess;
+/**
+ * For text that must not be respelled. It keeps its type only if the server can read it as written, so NA is not NULL.
+ */
+export function asWritten(guess: Guess, stats: Survey): Guess {
+  return guess.decimal || guess.dateOrder || stats.has(SORT.NULL) ? TEXT : guess;
 }

@@ -1,3 +1,4 @@
+// PostgreSQL's types as the core knows them: their names, OIDs and modifiers.
 import { CopyError, invalidOption, quoted } from '../base/error.js';
 import { type CoreType, FREE_TEXT, type Kind } from '../core/kinds.js';
 

@@ -1,4 +1,4 @@
-// Words what the core finds wrong with a value. The SQLSTATEs are those that the server would give.
+// The messages for the faults that the core finds in a value. The SQLSTATEs are those that the server would give.
 
 import { quoted } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
@@ -12,7 +12,7 @@ import { MAX_ARRAY_DIMENSIONS, MAX_JSON_DEPTH, MAX_VECTOR_LENGTH } from './types
 
 export type Wording = [code: string, reason: string, hint?: string];
 
-function wordValueFault(fault: Fault, type: string, value: string): Wording {
+function describeFault(fault: Fault, type: string, value: string): Wording {
   switch (fault) {
     case 'UNSURE':
     case 'NEEDS_ZONE': {
@@ -95,7 +95,7 @@ export function valueProblem(
   const question = fault === 'OPEN_CENTURY' && timeQuestion(fault, value ?? '');
   const [code, reason, hint]: Wording = question
     ? ['AMBIGUOUS_FILE', wordQuestion(question)]
-    : wordValueFault(fault, column.type.name, value === null ? 'the value' : quoted(value));
+    : describeFault(fault, column.type.name, value === null ? 'the value' : quoted(value));
   return {
     code,
     reason: withCause(reason, value, spelling),
