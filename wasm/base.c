@@ -3,7 +3,7 @@
 #define MAX_BUFFER_BYTES 0x7f000000u
 
 #ifdef __wasm__
-// The wrapper's, and it throws.
+// Imported from JavaScript, where it throws.
 __attribute__((import_module("env"), import_name("out_of_memory"), noreturn)) void out_of_memory(void);
 #else
 #define out_of_memory abort
@@ -25,37 +25,37 @@ COLD void buffer_grow(buffer *b, u64 more) {
   b->capacity = (u32)capacity;
 }
 
-OUTLINE void buffer_free(buffer *b) {
+NOINLINE void buffer_free(buffer *b) {
   free(b->data);
   *b = (buffer){0};
 }
 
-OUTLINE void buffer_append(buffer *b, const void *bytes, u32 len) {
+NOINLINE void buffer_append(buffer *b, const void *bytes, u32 len) {
   u8 *to = buffer_room(b, len);
   if (len) memcpy(to, bytes, len);
   b->len += len;
 }
 
-OUTLINE void buffer_append_text(buffer *b, const char *text) {
+NOINLINE void buffer_append_text(buffer *b, const char *text) {
   while (*text) buffer_append_byte(b, (u8)*text++);
 }
 
-OUTLINE void buffer_append_byte(buffer *b, u8 byte) {
+NOINLINE void buffer_append_byte(buffer *b, u8 byte) {
   *buffer_room(b, 1) = byte;
   b->len++;
 }
 
-OUTLINE void append_be16(buffer *b, u32 v) {
+NOINLINE void append_be16(buffer *b, u32 v) {
   store_be16(buffer_room(b, 2), v);
   b->len += 2;
 }
 
-OUTLINE void append_be32(buffer *b, u32 v) {
+NOINLINE void append_be32(buffer *b, u32 v) {
   store_be32(buffer_room(b, 4), v);
   b->len += 4;
 }
 
-OUTLINE void append_be64(buffer *b, u64 v) {
+NOINLINE void append_be64(buffer *b, u64 v) {
   store_be64(buffer_room(b, 8), v);
   b->len += 8;
 }

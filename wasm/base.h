@@ -15,7 +15,7 @@ typedef int32_t i32;
 typedef int64_t i64;
 
 #define INLINE static inline __attribute__((always_inline))
-#define OUTLINE __attribute__((noinline))
+#define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline, minsize))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
@@ -25,7 +25,7 @@ typedef int64_t i64;
 #define COLD __attribute__((cold, noinline))
 #endif
 
-// Kernels may read, and scribble on, this many bytes past the end of any buffer.
+// Kernels may read and overwrite this many bytes past the end of any buffer.
 #define PADDING 128
 
 // A value's bytes, borrowed from a padded buffer. A negative length is NULL.
@@ -42,14 +42,14 @@ typedef struct {
   u32 capacity;
 #ifdef FUZZING
   u8 *fenced; // What `data` was when the fence was last set,
-  u32 fence;  // and where it stands.
+  u32 fence;  // and the fence's offset in it.
 #endif
 } buffer;
 
 // Lets AddressSanitizer see past the room that was asked for: wasm/test/fence.c.
 void move_fence(buffer *b, u32 to);
 
-// None of these returns when memory runs out: the wrapper fails the open calls and starts a new instance.
+// None of these returns when memory runs out: JavaScript fails the calls in progress and starts a new instance.
 void *allocate_zeroed(size_t size);
 void buffer_grow(buffer *b, u64 more);
 void buffer_free(buffer *b);

@@ -50,8 +50,8 @@ INLINE void sweep(u8 *to, const u8 *from, u32 len, u32 unit) {
   }
 }
 
-// Adds to the bytes that were not cleared what the cleared ones before them owe.
-INLINE void settle(u8 *rest, u32 unit) {
+// XORs the last cleared units into the bytes after them, which the sweep did not reach.
+INLINE void fold_remainder(u8 *rest, u32 unit) {
   for (u32 d = 0; d < 5; d++) {
     u32 distance = distances[d] * unit, i = 0;
     const u8 *source = rest - distance;
@@ -77,11 +77,11 @@ u32 crc32c(const u8 *data, u32 len, u32 previous) {
     data += step, len -= step;
   }
   memcpy(window, data, len);
-  settle(window, 16);
+  fold_remainder(window, 16);
 
   u32 cleared = (len - 209) & ~63u;
   memset(window - 209, 0, 209);
   sweep(window, window, cleared, 1);
-  settle(window + cleared, 1);
+  fold_remainder(window + cleared, 1);
   return ~crc_by_tables(0, window + cleared, len - cleared);
 }

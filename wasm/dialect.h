@@ -1,3 +1,4 @@
+// The format of a file, with its delimiter, quote, escape and NULL string.
 #pragma once
 
 #include "base.h"
@@ -9,7 +10,7 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_BINARY, FORMAT_VALUES, FORMAT_NDJ
 typedef struct {
   format format;
   u8 delimiter, quote, escape;
-  bool spreadsheet;           // A person's CSV: see docs/files.md.
+  bool spreadsheet;           // CSV as spreadsheets write it, and not by COPY's rules: see docs/files.md.
   bool space_after_delimiter; // Only with `spreadsheet`.
   bool backslashed;           // MySQL's: a backslash escapes any byte, in quotes or not. reader_create sets it.
   buffer null;

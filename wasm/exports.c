@@ -1,13 +1,13 @@
-// The module's whole surface, which src/core/instance.ts declares. Arguments that are bytes come
-// through `scratch`, and answers of several numbers go through `results`. A function that is
-// given a stale handle returns STALE, or 0 where it would return a handle or an address.
+// All that JavaScript calls in the core, as src/core/instance.ts declares it. Arguments that are bytes come through
+// `scratch`, and results of several numbers go through `results`. A function that is given a stale handle returns
+// STALE, or 0 where it would return a handle or an address.
 #include "crc32c.h"
 #include "frames.h"
 #include "handles.h"
 #include "read/cells.h"
 #include "read/reader.h"
 #include "simd/simd.h"
-#include "survey.h"
+#include "column_stats.h"
 #include "utf8.h"
 #include "write/writer.h"
 
@@ -33,7 +33,7 @@ u32 EXPORT(crc32c)(const u8 *at, u32 len, u32 previous) { return crc32c(at, len,
 
 u32 EXPORT(ascii_prefix)(const u8 *at, u32 len) { return ascii_prefix(at, len); }
 
-// Counts each CR, and each LF that follows none. `before` is the byte before the first.
+// Counts each CR, and each LF that does not follow a CR. `before` is the byte before the first.
 u32 EXPORT(line_ends)(const u8 *at, u32 len, u32 before) {
   typedef u8 lanes __attribute__((vector_size(16)));
   u32 count = 0;
@@ -63,16 +63,16 @@ u32 EXPORT(traits_of)(u32 len, u32 expected) {
   return traits;
 }
 
-// Scratch holds the table, then the bytes, and has room for three times as many after those.
+// Scratch holds the table, then the input, and then room for three times the input's length.
 u8 *EXPORT(utf8_from_table)(u32 len) {
   u8 *table = scratch_bytes(), *from = table + 128 * 4;
   results[0] = utf8_from_table(from + len, from, len, (const u8(*)[4])table);
   return from + len;
 }
 
-// The frames are in scratch. Their payload goes to the end of the tank or, with no tank, stays there.
+// The frames are in scratch. Their payload is appended to the payload buffer `h` or, with none, stays in scratch.
 u8 *EXPORT(strip_frames)(handle h, u32 len, u32 frame_left, u32 limit) {
-  tank *t = handle_object(h, HANDLE_TANK);
+  payload_buffer *t = handle_object(h, HANDLE_PAYLOAD_BUFFER);
   u8 *payload = t ? buffer_room(&t->filling, len) : scratch.data;
   stripped s = strip_frames(payload, scratch_bytes(), len, frame_left, limit);
   if (t) t->filling.len += s.produced;
@@ -85,13 +85,13 @@ u8 *EXPORT(strip_frames)(handle h, u32 len, u32 frame_left, u32 limit) {
 }
 
 handle EXPORT(tank_create)(handle owner) {
-  return handle_create(owner, HANDLE_TANK, allocate_zeroed(sizeof(tank)), tank_destroy);
+  return handle_create(owner, HANDLE_PAYLOAD_BUFFER, allocate_zeroed(sizeof(payload_buffer)), payload_buffer_destroy);
 }
 
 i32 EXPORT(tank_drain)(handle h) {
-  tank *t = handle_object(h, HANDLE_TANK);
+  payload_buffer *t = handle_object(h, HANDLE_PAYLOAD_BUFFER);
   if (!t) return STALE;
-  *t = (tank){.filling = t->drained, .drained = t->filling};
+  *t = (payload_buffer){.filling = t->drained, .drained = t->filling};
   t->filling.len = 0;
   results[0] = ADDRESS(t->drained.data);
   return (i32)t->drained.len;
@@ -167,7 +167,7 @@ remark *EXPORT(reader_remarks)(handle h) {
   return r ? r->remarks : NULL;
 }
 
-// For an NDJSON reader that has been read from. Returns its keys, for the caller to place.
+// For an NDJSON reader that has been read from. Returns its keys, for the caller to assign to columns.
 u8 *EXPORT(reader_keys)(handle h) {
   reader *r = handle_object(h, HANDLE_READER);
   if (!r || !r->ndjson) return NULL;
@@ -178,7 +178,7 @@ u8 *EXPORT(reader_keys)(handle h) {
   return r->ndjson->keys.data;
 }
 
-// Has an NDJSON reader tell nested keys apart. Returns the room for so many `nulls`, for the caller to fill.
+// Makes an NDJSON reader track nested keys. Returns room for that many entries of `nulls`, for the caller to fill.
 u8 *EXPORT(reader_nest)(handle h, u32 nulls) {
   reader *r = handle_object(h, HANDLE_READER);
   if (!r) return NULL;
@@ -286,7 +286,7 @@ static const batch *batch_of(handle source, u32 rows, u32 width) {
   return b && rows <= b->rows && width <= b->width ? b : NULL;
 }
 
-// The same, for those that take every cell for text.
+// The same, for callers that read every cell as text. It prints the packed cells first.
 static const batch *text_batch_of(handle source, u32 rows, u32 width) {
   cell_source *cells = handle_object(source, HANDLE_CELLS);
   if (cells && cells->batch.rows) cell_source_print(cells);
@@ -301,7 +301,7 @@ i32 EXPORT(batch_is_ascii)(handle source) {
 i32 EXPORT(batch_survey)(handle source, u32 row, u32 end, u32 column, u32 watched) {
   const batch *b = text_batch_of(source, end, column + 1);
   if (!b) return STALE;
-  u32 example, traits = survey_column(b, column, row, end, watched, &example);
+  u32 example, traits = column_traits(b, column, row, end, watched, &example);
   results[0] = example;
   return (i32)traits;
 }
@@ -314,7 +314,7 @@ i32 EXPORT(batch_add_up)(handle source, u32 row, u32 end, u32 count) {
   for (u32 i = 0; i < count; i++)
     if (sums[i].column >= b->width) return STALE;
   results[0] = ADDRESS(sums);
-  return (i32)add_up(b, row, end, sums, count);
+  return (i32)add_to_sums(b, row, end, sums, count);
 }
 
 // The text is in scratch. Returns the address of the sum.
@@ -327,7 +327,7 @@ u32 EXPORT(amount_of)(u32 len) {
 // The spelling is in scratch.
 i32 EXPORT(batch_find_unsettled)(handle source, u32 row, u32 end, u32 column) {
   const batch *b = text_batch_of(source, end, column + 1);
-  return b ? (i32)find_unsettled(b, column, row, end, (const spelling *)(void *)scratch_bytes()) : STALE;
+  return b ? (i32)find_ambiguous(b, column, row, end, (const spelling *)(void *)scratch_bytes()) : STALE;
 }
 
 // Saves to scratch, and returns how many bytes that took.
@@ -352,7 +352,7 @@ i32 EXPORT(writer_write)(handle h, handle source, u32 row, u32 end) {
   cell_source *cells = handle_object(source, HANDLE_CELLS);
   const batch *b = batch_of(source, end, 0);
   if (!w || !b || row >= end || !plan_fits(w->plan, b)) return STALE;
-  if (cells) cell_source_suit(cells, w->plan, w->dialect.format == FORMAT_BINARY || !w->verbatim);
+  if (cells) cell_source_match_plan(cells, w->plan, w->dialect.format == FORMAT_BINARY || !w->verbatim);
   fault f = writer_write(w, b, &row, end);
   results[0] = row;
   results[1] = w->fault_column;

@@ -1,5 +1,5 @@
-// What can be wrong with a record or a value. src/core/faults.ts lists the same names in the
-// same order, and src/schema/value-faults.ts and each format's faults.ts word them.
+// The core's error codes: what can be wrong with a record or a value. src/core/faults.ts lists the same names in the
+// same order. The messages are in src/schema/value-faults.ts and in each format's faults.ts.
 #pragma once
 
 typedef enum {

@@ -19,8 +19,8 @@ stripped strip_frames(u8 *to, const u8 *from, u32 len, u32 frame_left, u32 limit
   }
 }
 
-COLD void tank_destroy(void *object) {
-  tank *t = object;
+COLD void payload_buffer_destroy(void *object) {
+  payload_buffer *t = object;
   buffer_free(&t->filling);
   buffer_free(&t->drained);
   free(t);

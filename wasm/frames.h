@@ -1,3 +1,4 @@
+// Strips the headers from the CopyData messages that a server sends, leaving COPY's own bytes.
 #pragma once
 
 #include "base.h"
@@ -10,12 +11,12 @@ typedef struct {
   u32 too_long;   // The first of those whose payload is past the limit, from 1, or else 0.
 } stripped;
 
-// Where payloads gather while their reader is busy with the last lot. The two buffers take turns.
+// Collects payloads while JavaScript is still reading the previous ones. Each drain swaps the two buffers.
 typedef struct {
   buffer filling, drained;
-} tank;
+} payload_buffer;
 
-void tank_destroy(void *t);
+void payload_buffer_destroy(void *t);
 
 // Joins the payloads of the CopyData messages at the start of `from`. Stops at any other message,
 // at a cut header and at an impossible length. `to` may be `from` less PADDING.

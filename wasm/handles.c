@@ -75,7 +75,7 @@ COLD static void free_entry(u32 index) {
   if (e->destroy) e->destroy(e->object);
   while (e->holds[BY_OWNER]) drop_hold(e->holds[BY_OWNER]);
   live--;
-  // An entry whose generations are used up retires, or an ancient handle would match again.
+  // An entry whose generations are used up is never reused, or an old handle would match again.
   if (++e->generation == INT32_MAX) return;
   e->next_free = first_free;
   first_free = index + 1;
@@ -97,12 +97,12 @@ COLD handle handle_create(handle owner, handle_kind kind, void *object, destruct
   return 0;
 }
 
-OUTLINE void *handle_object(handle h, handle_kind kind) {
+NOINLINE void *handle_object(handle h, handle_kind kind) {
   entry *e = find_entry(h);
   return e && e->kind == kind ? e->object : NULL;
 }
 
-OUTLINE bool handle_retain(handle owner, handle target) {
+NOINLINE bool handle_retain(handle owner, handle target) {
   entry *held = find_entry(target);
   if (!find_entry(owner) || !held || held->kind == HANDLE_OWNER || owner == target) return false;
   hold *h = find_hold((u32)owner, (u32)target);

@@ -1,15 +1,23 @@
 // The table through which JavaScript names everything that can be freed.
 //
-// A handle is an entry's index and generation, so a stale one is refused. An owner keeps one
-// hold, with a count, on each handle that it has retained. An entry is freed with its last hold,
-// and its own holds go with it: any handle can own, as a writer owns its plan.
+// A handle is an entry's index and generation, so a stale one is refused. An owner keeps one hold, with a count, on
+// each handle that it has retained. An entry is freed when the last hold on it is dropped, and then drops its own
+// holds. Any handle can be an owner: a writer owns its plan.
 #pragma once
 
 #include "base.h"
 
 typedef u64 handle; // Never 0.
 
-typedef enum { HANDLE_FREE, HANDLE_OWNER, HANDLE_READER, HANDLE_CELLS, HANDLE_PLAN, HANDLE_WRITER, HANDLE_TANK } handle_kind;
+typedef enum {
+  HANDLE_FREE,
+  HANDLE_OWNER,
+  HANDLE_READER,
+  HANDLE_CELLS,
+  HANDLE_PLAN,
+  HANDLE_WRITER,
+  HANDLE_PAYLOAD_BUFFER
+} handle_kind;
 
 typedef void (*destructor)(void *object);
 

@@ -15,13 +15,13 @@ INLINE u32 character_length(const u8 *p, u32 left) {
   return len;
 }
 
-OUTLINE u32 utf8_valid_prefix(const u8 *p, u32 len) {
+NOINLINE u32 utf8_valid_prefix(const u8 *p, u32 len) {
   u32 i = utf8_sure_prefix(p, len);
   for (u32 step; i < len && (step = character_length(p + i, len - i));) i += step;
   return i;
 }
 
-OUTLINE u32 utf8_skip(const u8 *p, u32 len, u32 count) {
+NOINLINE u32 utf8_skip(const u8 *p, u32 len, u32 count) {
   for (u32 i = 0; i < len; i++)
     if ((p[i] & 0xc0) != 0x80 && count-- == 0) return i;
   return len;
@@ -50,7 +50,7 @@ u32 utf8_from_table(u8 *to, const u8 *from, u32 len, const u8 table[128][4]) {
   return (u32)(to - start);
 }
 
-OUTLINE u32 utf8_to_utf16(u8 *to, const u8 *from, u32 len) {
+NOINLINE u32 utf8_to_utf16(u8 *to, const u8 *from, u32 len) {
   const u8 *start = to;
   for (const u8 *end = from + len; from < end;) {
     u32 run = widen_ascii(to, from, (u32)(end - from));

@@ -1,3 +1,4 @@
+// Checks UTF-8, and converts to and from it.
 #pragma once
 
 #include "base.h"

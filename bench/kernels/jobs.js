@@ -47,7 +47,8 @@ export function textJobs(name) {
   const width = rows[0].length;
   // Text has nothing to undo in a quote, so there the quotes become backslashes.
   const replaced = rows.map((row) => row.map((cell) => cell?.replaceAll('"', '\\')));
-  const [csv, text] = [toCsv(rows), toText(replaced)];
+  const csv = toCsv(rows);
+  const text = toText(replaced);
   const fromCsv = { chunks: wholeRecords(csv, 34), width, from: 'csv' };
   const fromText = { chunks: wholeRecords(text), width, from: 'text' };
   return {
@@ -62,7 +63,8 @@ export function textJobs(name) {
 export function printingJob(name, type) {
   const { path, digests } = input(name, 'binary');
   const bytes = readFileSync(path);
-  const [header, width] = [bytes.subarray(0, BINARY_HEADER_BYTES), WORKLOADS[name].types.length];
+  const header = bytes.subarray(0, BINARY_HEADER_BYTES);
+  const width = WORKLOADS[name].types.length;
   return { header, chunks: wholeBinaryRows(bytes), width, from: 'binary', to: 'text', type, expected: digests.text };
 }
 

@@ -9,12 +9,12 @@
 
 #ifdef __wasm_simd128__
 
-// Bounds the room that the elements take. A larger array goes to the exact parser, which needs none.
+// Limits the memory for the list of elements. A larger array goes to the exact parser, which needs no such list.
 #define MAX_TEXT_BYTES (1u << 20)
 #define NOT_TAKEN (-2)
 #define NOT_SPLIT UINT32_MAX
 
-// Returns false for an empty one.
+// Adds an unquoted element. Returns false if it is empty.
 INLINE bool add_bare_element(span **next, const u8 *start, const u8 *end) {
   u32 word;
   memcpy(&word, start, 4);
@@ -49,7 +49,7 @@ INLINE u32 split_array(span cell, span *elements) {
   }
 }
 
-OUTLINE static u32 split_arrays(span **cells, u32 count, span *elements, u32 *counts) {
+NOINLINE static u32 split_arrays(span **cells, u32 count, span *elements, u32 *counts) {
   u32 total = 0;
   for (u32 i = 0; i < count; i++)
     if (likely((counts[i] = split_array(*cells[i], elements + total)) != NOT_SPLIT)) total += counts[i];
@@ -72,7 +72,7 @@ INLINE u8 *join_array(u8 *to, const span *element, u32 count, u32 element_oid) {
   return least == NOT_TAKEN ? NULL : to;
 }
 
-OUTLINE selection parse_arrays(const type *t, const spelling *style, selection given, buffer *out) {
+NOINLINE selection parse_arrays(const type *t, const spelling *style, selection given, buffer *out) {
   static buffer element_space, list_space, count_space, values;
   if (t->array_delimiter != ',' || !has_column_kernel(t->kind)) return given;
   if (t->kind >= KIND_INT2 && t->kind <= KIND_INT8) given = parse_int_arrays(t, style, given, out);

@@ -5,9 +5,9 @@
 #define BLOCK_CELLS 4096
 #define BLOCK_BYTES (32u << 10)
 
-static const u8 nothing[PADDING];
+static const u8 empty_value[PADDING];
 
-// One call's arguments.
+// The arguments of one call to block_fill.
 typedef struct {
   block *block;
   const plan *plan;
@@ -15,7 +15,7 @@ typedef struct {
   u32 first_row;
   wanted_form form;
   bool verbatim;
-} filling;
+} fill_args;
 
 COLD void block_free(block *k) {
   buffer_free(&k->cell_space);
@@ -31,9 +31,9 @@ INLINE selection present_cells(const block *k, u32 index, span **list) {
   return (selection){list, (u32)(next - list)};
 }
 
-// A MISSING cell becomes its column's default. Where the column is respelled it keeps that length, so that the
-// default is not read as a person's spelling.
-OUTLINE static selection fill_missing(block *k, const column *c, u32 index, span constant, span **list) {
+// A MISSING cell becomes its column's default. In a column that is respelled, the cell keeps MISSING as its length, so
+// that the default is not respelled too.
+NOINLINE static selection fill_missing(block *k, const column *c, u32 index, span constant, span **list) {
   for (span *cell = cells_of_column(k, index), *end = cell + k->rows; cell < end; cell++) {
     k->taken_bytes += (u32)(cell->len == MISSING ? constant.len : cell->len) + 1;
     if (cell->len == MISSING)
@@ -43,10 +43,10 @@ OUTLINE static selection fill_missing(block *k, const column *c, u32 index, span
 }
 
 // Copies a column's cells from the batch, and lists those that are not NULL.
-OUTLINE static selection take_column(const filling *f, u32 index, span **list) {
+NOINLINE static selection take_column(const fill_args *f, u32 index, span **list) {
   block *k = f->block;
   const column *c = &f->plan->columns[index];
-  span constant = {c->constant_len < 0 ? nothing : c->constant.data, c->constant_len}, **next = list;
+  span constant = {c->constant_len < 0 ? empty_value : c->constant.data, c->constant_len}, **next = list;
   bool is_constant = c->source == SOURCE_CONSTANT;
   u32 step = is_constant ? 0 : f->batch->width, all_bits = 0;
   const span *from = is_constant ? &constant : f->batch->cells + f->first_row * step + (u32)c->source;
@@ -56,8 +56,8 @@ OUTLINE static selection take_column(const filling *f, u32 index, span **list) {
     u32 size = (u32)from->len + 1;
     *to = *from;
 #ifndef __wasm__
-    // A writer copies from a NULL's place too, to spare a branch. In wasm, any address that a NULL has can be read.
-    if (!size) to->at = nothing;
+    // A writer copies from a NULL's address too, to save a branch. In wasm, that address can always be read.
+    if (!size) to->at = empty_value;
 #endif
     *next = to;
     next += size != 0;
@@ -72,25 +72,26 @@ COLD void block_stop_at(block *k, u32 index, const span *cell, fault code) {
   u32 rows = (u32)(cell - cells_of_column(k, index)) + (code == OK);
   if (rows >= k->rows) return;
   k->rows = rows;
-  k->pace = rows + 1;
+  k->row_limit = rows + 1;
   k->fault = code;
   k->fault_column = index;
 }
 
-// Points the cell at what a step appended from `start` on. False if the column's work ends here.
-INLINE bool settle(block *k, u32 index, span *cell, const buffer *out, u32 start, fault code) {
+// Points the cell at what a step appended from `start` on. False if the block ends here, by a fault or by its size.
+INLINE bool point_at_output(block *k, u32 index, span *cell, const buffer *out, u32 start, fault code) {
   *cell = (span){out->data + start, (i32)(out->len - start)};
-  if (likely(!code && out->len <= MAX_MADE_BYTES)) return true;
+  if (likely(!code && out->len <= MAX_CONVERTED_BYTES)) return true;
   return block_stop_at(k, index, cell, code), false;
 }
 
-INLINE bool is_exact_cell(const filling *f, u32 index, const span *cell) {
+INLINE bool is_exact_cell(const fill_args *f, u32 index, const span *cell) {
   u32 row = f->first_row + (u32)(cell - cells_of_column(f->block, index));
   return is_exact(f->batch, row, (u32)f->plan->columns[index].source);
 }
 
 // The slow path: respells each cell that a person wrote, and gives it to the exact parser, if there is one.
-OUTLINE static void read_exactly(const filling *f, u32 index, selection given, const spelling *style, kernel *parse) {
+NOINLINE static void read_exactly(const fill_args *f, u32 index, selection given, const spelling *style,
+                                  kernel *parse) {
   block *k = f->block;
   const column *c = &f->plan->columns[index];
   for (u32 i = 0; i < given.count; i++) {
@@ -103,17 +104,17 @@ OUTLINE static void read_exactly(const filling *f, u32 index, selection given, c
     if (unlikely(notes)) k->notes[cell - cells_of_column(k, index)] |= (u8)notes, k->has_notes = true;
 
     if (!code && (text.len < 0 || (!parse && text.at == cell->at))) {
-      *cell = text.len < 0 ? (span){nothing, -1} : text;
+      *cell = text.len < 0 ? (span){empty_value, -1} : text;
       continue;
     }
     if (!code && parse) code = parse(&c->type, text.at, (u32)text.len, &k->binary);
     else if (!code) buffer_append(&k->binary, text.at, (u32)text.len);
-    if (!settle(k, index, cell, &k->binary, start, code)) return;
+    if (!point_at_output(k, index, cell, &k->binary, start, code)) return;
   }
 }
 
-// They are in binary form already.
-OUTLINE static selection take_packed(selection given) {
+// Takes the cells that JavaScript packed, which are in binary form already, and returns the others.
+NOINLINE static selection take_packed(selection given) {
   u32 left = 0;
   for (u32 i = 0; i < given.count; i++) {
     span *cell = given.cells[i];
@@ -123,7 +124,7 @@ OUTLINE static selection take_packed(selection given) {
   return (selection){given.cells, left};
 }
 
-static void read_column(const filling *f, u32 index, selection cells) {
+static void read_column(const fill_args *f, u32 index, selection cells) {
   const column *c = &f->plan->columns[index];
   const spelling *style = c->source == SOURCE_CONSTANT || holds_binary(c, f->batch) ? &AS_WRITTEN : &c->spelling;
   bool is_text = is_free_text(&c->type), parsed = !is_text && (f->form == WANTS_BINARY || !f->verbatim);
@@ -139,7 +140,7 @@ static void read_column(const filling *f, u32 index, selection cells) {
   if (cells.count) read_exactly(f, index, cells, style, parsed ? parser_of(&c->type) : NULL);
 }
 
-OUTLINE static void write_column(block *k, u32 index, const type *t, selection given) {
+NOINLINE static void write_column(block *k, u32 index, const type *t, selection given) {
   given = print_column(t, given, &k->text);
   kernel *print = t->array ? print_array : printers[t->kind];
   u32 size = t->array ? 0 : binary_sizes[t->kind];
@@ -147,11 +148,11 @@ OUTLINE static void write_column(block *k, u32 index, const type *t, selection g
     span *cell = given.cells[i];
     u32 len = (u32)cell->len, start = k->text.len;
     fault code = unlikely(size && len != size) ? check_size(t, len) : print(t, cell->at, len, &k->text);
-    if (!settle(k, index, cell, &k->text, start, code)) return;
+    if (!point_at_output(k, index, cell, &k->text, start, code)) return;
   }
 }
 
-// Those of the cells that are still in the block, and not NULL.
+// The given cells that are still in the block, and not NULL.
 INLINE selection still_present(const block *k, u32 index, selection given) {
   const span *end = cells_of_column(k, index) + k->rows;
   u32 count = 0;
@@ -161,7 +162,7 @@ INLINE selection still_present(const block *k, u32 index, selection given) {
 }
 
 // False if a buffer has grown, and so may have left cells pointing at its old place.
-static bool convert_columns(const filling *f) {
+static bool convert_columns(const fill_args *f) {
   block *k = f->block;
   const u32 binary_room = k->binary.capacity, text_room = k->text.capacity;
   span *list[MAX_BLOCK_ROWS + 1], *spare[MAX_BLOCK_ROWS];
@@ -174,7 +175,7 @@ static bool convert_columns(const filling *f) {
     bool checked = binary && f->form == WANTS_BINARY && !f->verbatim;
     if (!binary && printed && !c->spelling.kind) cells = keep_printed_forms(&c->type, cells);
 
-    // A step reorders its list, so the first of two gets a copy.
+    // A step changes the list that it is given, so the first of two steps gets a copy.
     selection first = cells;
     if (checked || (!binary && printed)) first.cells = memcpy(spare, list, cells.count * sizeof *list);
     if (checked) write_column(k, i, &c->type, first);
@@ -189,15 +190,15 @@ static bool convert_columns(const filling *f) {
 }
 
 INLINE u32 rows_that_fit(const block *k, const plan *p, const batch *b, u32 row, u32 end) {
-  u32 rows = min_u32(min_u32(end - row, k->pace), 8 + BLOCK_CELLS / (p->count + 1));
+  u32 rows = min_u32(min_u32(end - row, k->row_limit), 8 + BLOCK_CELLS / (p->count + 1));
   u32 bytes = b->records[row + rows - 1].end - b->records[row].start;
   return bytes <= BLOCK_BYTES ? rows : 1 + (rows - 1) * BLOCK_BYTES / bytes;
 }
 
 void block_fill(block *k, const plan *p, const batch *b, u32 row, u32 end, wanted_form form, bool verbatim) {
-  if (!k->pace) k->pace = MAX_BLOCK_ROWS;
+  if (!k->row_limit) k->row_limit = MAX_BLOCK_ROWS;
   u32 rows = rows_that_fit(k, p, b, row, end);
-  k->pace = min_u32(2 * k->pace, MAX_BLOCK_ROWS);
+  k->row_limit = min_u32(2 * k->row_limit, MAX_BLOCK_ROWS);
   // Odd, so that a row's cells do not all fall in one set of the cache.
   k->stride = rows | 1;
   k->cells = (span *)(void *)buffer_room(&k->cell_space, k->stride * p->count * sizeof(span));
@@ -209,11 +210,11 @@ void block_fill(block *k, const plan *p, const batch *b, u32 row, u32 end, wante
     if (k->has_notes) memset(k->notes, k->has_notes = false, sizeof k->notes);
     buffer_room(&k->binary, BLOCK_BYTES);
     buffer_room(&k->text, form == WANTS_BINARY ? 0 : BLOCK_BYTES);
-    bool stands = convert_columns(&(filling){k, p, b, row, form, verbatim});
+    bool cells_valid = convert_columns(&(fill_args){k, p, b, row, form, verbatim});
     // The records do not show the size of a constant, or of a cell that is borrowed from another batch.
-    if (unlikely(k->taken_bytes > MAX_MADE_BYTES) && tried > 1)
+    if (unlikely(k->taken_bytes > MAX_CONVERTED_BYTES) && tried > 1)
       k->rows = 1 + (u32)(tried * (u64)BLOCK_BYTES / k->taken_bytes);
-    else if (!stands) k->rows = tried;
+    else if (!cells_valid) k->rows = tried;
     else break;
   }
 }

@@ -1,5 +1,5 @@
-// A block is some rows of a batch, held a column at a time while their values are converted. It is small enough
-// to stay in the processor's cache.
+// A block is where a writer converts values. It has some rows of a batch, held by column, and is small enough to stay
+// in the processor's cache.
 //
 //   a batch's cells ── parse ──▶ binary forms ── print ──▶ text
 //
@@ -12,7 +12,7 @@
 
 #define MAX_BLOCK_ROWS 256
 // A value can grow without limit, as 1e131071 does when it is printed. Past this much, a block takes no more rows.
-#define MAX_MADE_BYTES (1u << 20)
+#define MAX_CONVERTED_BYTES (1u << 20)
 
 // The form in which a writer wants the values.
 typedef enum {
@@ -22,7 +22,7 @@ typedef enum {
 } wanted_form;
 
 typedef struct {
-  span *cells; // A column's rows are together, and the next column's are `stride` further. A NULL can be read from.
+  span *cells; // By column, with each column `stride` after the last. A NULL's address is safe to read.
   u32 rows, stride;
   u64 taken_bytes;  // Of the batch's cells and the constants.
   fault fault;      // What is wrong with the row after the last, if anything,
@@ -30,19 +30,19 @@ typedef struct {
   bool has_notes;
   u8 notes[MAX_BLOCK_ROWS]; // The NOTE_ bits of each row.
 
-  u32 pace; // The most rows to take next. It drops after a bad row, since the work on the rows past one is lost.
+  u32 row_limit; // The most rows for the next block. It drops after a bad row, since work past one is wasted.
   buffer cell_space, binary, text, respelled;
 } block;
 
-// Takes rows from `row` on, and at least one unless that has a fault. With `verbatim`, a value that is already in a
-// wanted form is not checked.
+// Fills the block with rows from `row` on: at least one, unless that row has a fault. With `verbatim`, a value that is
+// already in the wanted form is not checked.
 void block_fill(block *k, const plan *p, const batch *b, u32 row, u32 end, wanted_form form, bool verbatim);
 void block_free(block *k);
 
 INLINE span *cells_of_column(const block *k, u32 index) { return k->cells + index * k->stride; }
 
-// Ends the block before this cell's row, or with OK, after it. Columns must be taken in order, so that the fault which
-// remains is the first of the first bad row.
+// Ends the block before this cell's row, or with OK, after it. Columns must be converted in order, so that the fault
+// which remains is the leftmost one in the first bad row.
 void block_stop_at(block *k, u32 index, const span *cell, fault code);
 
 // No less than the sum of the cells' lengths.
@@ -53,7 +53,7 @@ INLINE bool holds_binary(const column *c, const batch *b) { return b->binary && 
 // Any valid text is a value of this type, and stays as it is.
 INLINE bool is_free_text(const type *t) { return t->kind == KIND_TEXT && !t->array; }
 
-// Whether the column's values are in binary form once they have been read, unless WANTS_BINARY makes them so anyway.
+// Whether the column's values are in binary form once they have been read. With WANTS_BINARY, all columns are.
 INLINE bool is_typed(const column *c, const batch *b, bool verbatim) {
   return holds_binary(c, b) || !(verbatim || is_free_text(&c->type));
 }

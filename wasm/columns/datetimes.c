@@ -13,8 +13,8 @@
 
 #define BYTE_AT(word, index) ((u32)((word) >> 8 * (index)) & 0xff)
 
-// With zeros where the word must have digits, `shape` is its text. `marks` has all the bits of the other bytes.
-// Afterwards each byte has the value of the two digits that start there.
+// Checks eight bytes against a pattern. `shape` is the expected text, with '0' for each digit. `marks` has 0xff in each
+// byte that is no digit. Afterwards each byte of `*word` has the value of the two digits that start there.
 INLINE bool read_pairs(u64 *word, u64 shape, u64 marks) {
   u64 digits = *word ^ shape;
   *word = digits * 10 + (digits >> 8);
@@ -85,7 +85,7 @@ INLINE bool take_clock(const u8 **p, const u8 *end, i64 *micros) {
   return hour < 24 && minute < 60 && second < 60;
 }
 
-// All that is left: Z, +01 or +05:30. The last two may alternate, so they share a path.
+// Reads the rest of the cell as an offset: Z, +01 or +05:30. A column may mix the last two, so they share a path.
 INLINE bool read_offset(const u8 *p, u32 len, i32 *seconds) {
   if (len == 1) return *p == 'Z';
   u64 word = word_at(p + 1);
@@ -121,8 +121,8 @@ INLINE bool read_iso_timestamp(span cell, i64 *micros, i32 *offset, bool *has_of
   return !(*has_offset = p != end) || read_offset(p, (u32)(end - p), offset);
 }
 
-// A column with no zone leaves an offset to the exact path, which refuses it or moves the clock.
-INLINE bool is_offset_open(const time_rules *rules, i32 offset) {
+// In a column with no time zone, an offset is left to the slow path, which refuses the value or converts the time.
+INLINE bool is_offset_unresolved(const time_rules *rules, i32 offset) {
   return rules->kept == KEEPS_CLOCK && (offset || rules->zone);
 }
 
@@ -131,12 +131,12 @@ INLINE u32 convert_iso_timestamp(span cell, i64 offset_unit, bool needs_offset, 
   i32 offset;
   bool has_offset;
   if (!read_iso_timestamp(cell, &micros, &offset, &has_offset)) return 0;
-  if (has_offset ? is_offset_open(rules, offset) : needs_offset) return 0;
+  if (has_offset ? is_offset_unresolved(rules, offset) : needs_offset) return 0;
   store_be64(to, (u64)(micros - offset * offset_unit));
   return 8;
 }
 
-OUTLINE static selection parse_iso_timestamps(const type *t, time_rules rules, selection given, buffer *out) {
+NOINLINE static selection parse_iso_timestamps(const type *t, time_rules rules, selection given, buffer *out) {
   bool zoned = t->kind == KIND_TIMESTAMPTZ, needs_offset = zoned && !t->server->utc;
   return CONVERT_EACH(given, out, 8, convert_iso_timestamp(cell, zoned ? SECOND : 0, needs_offset, &rules, to));
 }
@@ -158,7 +158,7 @@ INLINE u32 convert_datetime(span cell, const type *t, kind k, date_order order, 
   i32 offset = 0;
   if (p != end) {
     if (unlikely(p > end || k == KIND_TIME || !read_offset(p, (u32)(end - p), &offset))) return 0;
-    if (is_offset_open(rules, offset)) return 0;
+    if (is_offset_unresolved(rules, offset)) return 0;
   } else if (k == KIND_TIMESTAMPTZ && !t->server->utc) {
     i32 found;
     if (find_offset(t->server, days * 86400 + micros / SECOND, &found)) return 0;
@@ -169,14 +169,14 @@ INLINE u32 convert_datetime(span cell, const type *t, kind k, date_order order, 
   return 8;
 }
 
-OUTLINE selection parse_datetimes(const type *t, const spelling *style, selection given, buffer *out) {
+NOINLINE selection parse_datetimes(const type *t, const spelling *style, selection given, buffer *out) {
   date_order order = style->kind == SPELLS_DATE && style->order != ORDER_YMD ? style->order : ORDER_UNKNOWN;
   kind k = t->kind;
   if (k >= KIND_TIMESTAMP && (u32)t->modifier >= 6) given = parse_iso_timestamps(t, style->times, given, out);
   return CONVERT_EACH(given, out, 8, convert_datetime(cell, t, k, order, &style->times, to));
 }
 
-// A real day in ISO's form, with a whole clock or none.
+// A valid ISO date, with a full time of day or none, that adds nothing to `traits`.
 INLINE bool is_known_datetime(span cell, u32 traits) {
   civil_date date;
   if (cell.len == 10) return (traits & UNZONED) && take_iso_date(&cell.at, &date) && is_real_date(date);
@@ -187,7 +187,7 @@ INLINE bool is_known_datetime(span cell, u32 traits) {
   return has_offset ? (traits & ZONED) && abs(offset) < 15 * 3600 : traits & UNZONED;
 }
 
-OUTLINE u32 skip_known_datetimes(const span *cell, u32 stride, u32 count, u32 traits) {
+NOINLINE u32 skip_known_datetimes(const span *cell, u32 stride, u32 count, u32 traits) {
   return SKIP_WHILE(is_known_datetime(*cell, traits));
 }
 

@@ -1,4 +1,4 @@
-// The choice of a kernel, and the three that need no arithmetic: text, bool and uuid.
+// Chooses a column's kernel. The three that need no arithmetic are here too: text, bool and uuid.
 #include "kernels.h"
 #include "../simd/simd.h"
 
@@ -14,7 +14,7 @@ INLINE bool is_own_form(span cell, bool spelled, u32 shortest, u32 longest) {
   return len <= longest && len >= shortest;
 }
 
-OUTLINE static selection keep_texts(const type *t, bool spelled, selection given) {
+NOINLINE static selection keep_texts(const type *t, bool spelled, selection given) {
   u32 longest = t->modifier >= 4 ? (u32)t->modifier - 4 : INT32_MAX;
   u32 shortest = t->kind == KIND_BPCHAR && t->modifier >= 4 ? longest : 0;
   return KEEP_EACH(given, is_own_form(cell, spelled, shortest, longest));
@@ -36,48 +36,50 @@ INLINE u32 convert_bool(span cell, u8 *to) {
   return yes | no;
 }
 
-OUTLINE static selection parse_bools(selection given, buffer *out) {
+NOINLINE static selection parse_bools(selection given, buffer *out) {
   return CONVERT_EACH(given, out, 1, convert_bool(cell, to));
 }
 
-OUTLINE static selection parse_uuids(selection given, buffer *out) {
+NOINLINE static selection parse_uuids(selection given, buffer *out) {
   return CONVERT_EACH(given, out, 16, cell.len == 36 && uuid_parse36(to, cell.at) ? 16 : 0);
 }
 
 // Whether the style is the type's own, which its kernel knows, or one that changes none of the usual forms.
-INLINE bool suits(const spelling *style, spelling_kind own) { return style->kind <= SPELLS_WORD || style->kind == own; }
+INLINE bool is_compatible(const spelling *style, spelling_kind own) {
+  return style->kind <= SPELLS_WORD || style->kind == own;
+}
 
 selection parse_column(const type *t, const spelling *style, selection given, buffer *out) {
   if (t->array) return style->kind <= SPELLS_WORD ? parse_arrays(t, style, given, out) : given;
   switch (t->kind) {
   case KIND_TEXT:
   case KIND_VARCHAR:
-  // With rules for times it is a range, whose bounds `respell` must see.
+  // Text with time rules is a range, whose bounds `respell` must see.
   case KIND_BPCHAR: return style->kind <= SPELLS_OTHER && !style->times.kept ? keep_texts(t, style->kind, given) : given;
-  case KIND_BOOL: return suits(style, SPELLS_TRUTH) ? parse_bools(given, out) : given;
-  case KIND_UUID: return suits(style, SPELLS_WORD) ? parse_uuids(given, out) : given;
+  case KIND_BOOL: return is_compatible(style, SPELLS_BOOLEAN) ? parse_bools(given, out) : given;
+  case KIND_UUID: return is_compatible(style, SPELLS_WORD) ? parse_uuids(given, out) : given;
   case KIND_INT2:
   case KIND_INT4:
-  case KIND_INT8: return suits(style, SPELLS_NUMBER) ? parse_ints(t, style, given, out) : given;
+  case KIND_INT8: return is_compatible(style, SPELLS_NUMBER) ? parse_ints(t, style, given, out) : given;
   case KIND_FLOAT4:
-  case KIND_FLOAT8: return suits(style, SPELLS_NUMBER) ? parse_floats(t, style, given, out) : given;
-  case KIND_NUMERIC: return suits(style, SPELLS_NUMBER) ? parse_numerics(t, style, given, out) : given;
-  case KIND_TIME: return suits(style, SPELLS_TIME) ? parse_datetimes(t, style, given, out) : given;
+  case KIND_FLOAT8: return is_compatible(style, SPELLS_NUMBER) ? parse_floats(t, style, given, out) : given;
+  case KIND_NUMERIC: return is_compatible(style, SPELLS_NUMBER) ? parse_numerics(t, style, given, out) : given;
+  case KIND_TIME: return is_compatible(style, SPELLS_TIME) ? parse_datetimes(t, style, given, out) : given;
   case KIND_DATE:
   case KIND_TIMESTAMP:
-  case KIND_TIMESTAMPTZ: return suits(style, SPELLS_DATE) ? parse_datetimes(t, style, given, out) : given;
+  case KIND_TIMESTAMPTZ: return is_compatible(style, SPELLS_DATE) ? parse_datetimes(t, style, given, out) : given;
   default: return given;
   }
 }
 
-// Of its characters, only a capital lacks the bit of 32.
+// Whether a uuid is in lower case, as the server prints it. Of its characters, only a capital lacks the bit 0x20.
 INLINE bool is_printed_uuid(span cell) {
   u8 bytes[16];
   return cell.len == 36 && uuid_parse36(bytes, cell.at) &&
          wasm_i8x16_all_true(load(cell.at) & load(cell.at + 16) & load(cell.at + 20) & ALL(32));
 }
 
-OUTLINE selection keep_printed_forms(const type *t, selection given) {
+NOINLINE selection keep_printed_forms(const type *t, selection given) {
   if (t->array) return given;
   if (t->kind == KIND_NUMERIC) return keep_printed_numerics(t, given);
   return t->kind == KIND_UUID ? KEEP_EACH(given, is_printed_uuid(cell)) : given;
@@ -89,7 +91,7 @@ u32 skip_known_cells(const span *cell, u32 stride, u32 count, u32 traits) {
   case SORT_NUMBER: return skip_known_numbers(cell, stride, count, traits);
   case SORT_DATE: return skip_known_datetimes(cell, stride, count, traits);
   case SORT_UUID: return SKIP_WHILE(cell->len == 36 && uuid_parse36(bytes, cell->at));
-  case SORT_TRUTH: return SKIP_WHILE(cell->len > 1 && convert_bool(*cell, bytes));
+  case SORT_BOOLEAN: return SKIP_WHILE(cell->len > 1 && convert_bool(*cell, bytes));
   default: return 0;
   }
 }

@@ -24,12 +24,13 @@ column_kernel parse_ints, parse_floats, parse_numerics, parse_datetimes, parse_a
 // The reverse: points each cell that it takes at its text.
 selection print_column(const type *t, selection given, buffer *out);
 
-// For text that would be parsed only to be printed again. Takes the cells that would come out as they are.
+// For text that would be parsed only to be printed again. Takes the cells which that would not change, and returns the
+// rest.
 selection keep_printed_forms(const type *t, selection given);
 selection keep_printed_numerics(const type *t, selection given);
 
-// For the survey of a column, whose cells are `stride` apart. Returns how many at the start are sure to have no trait
-// outside `traits`. It may stop short.
+// For collecting the statistics of a column, whose cells are `stride` apart. Returns how many cells at the start are
+// sure to have no trait outside `traits`. It may count too few.
 typedef u32 trait_kernel(const span *cell, u32 stride, u32 count, u32 traits);
 
 trait_kernel skip_known_cells; // Chooses one of the others.

@@ -73,7 +73,7 @@ INLINE number_marks marks_of(const spelling *style) {
   return style->decimal_mark == ',' ? (number_marks){',', '.'} : (number_marks){'.', ','};
 }
 
-// A column of whole numbers respells a fraction, so there the kernels of the other types leave one.
+// With STYLE_WHOLE, a fraction must be respelled, so the kernels of floats and numeric leave it to the slow path.
 INLINE number_marks fraction_marks_of(const spelling *style) {
   number_marks marks = marks_of(style);
   if (style->kind == SPELLS_NUMBER && (style->flags & STYLE_WHOLE)) marks.point = NO_MARK;
@@ -148,7 +148,7 @@ INLINE u32 convert_int_array(span cell, u32 element_oid, u64 limit, v128_t order
   return (u32)(to - header);
 }
 
-OUTLINE selection parse_int_arrays(const type *t, const spelling *style, selection given, buffer *out) {
+NOINLINE selection parse_int_arrays(const type *t, const spelling *style, selection given, buffer *out) {
   (void)style;
   u32 bytes = binary_sizes[t->kind], oid = t->element_oid;
   u64 limit = 1ull << (8 * bytes - 1);
@@ -157,7 +157,7 @@ OUTLINE selection parse_int_arrays(const type *t, const spelling *style, selecti
 }
 
 // Two loops, since the first is a third faster with nothing else to keep in its registers.
-OUTLINE selection parse_ints(const type *t, const spelling *style, selection given, buffer *out) {
+NOINLINE selection parse_ints(const type *t, const spelling *style, selection given, buffer *out) {
   u32 bytes = binary_sizes[t->kind];
   u64 limit = 1ull << (8 * bytes - 1);
   v128_t order = big_endian_order(bytes);
@@ -178,7 +178,7 @@ INLINE bool read_plain_float(span cell, number_marks marks, bool single, u64 *re
   return true;
 }
 
-OUTLINE selection parse_floats(const type *t, const spelling *style, selection given, buffer *out) {
+NOINLINE selection parse_floats(const type *t, const spelling *style, selection given, buffer *out) {
   number_marks marks = fraction_marks_of(style);
   bool single = t->kind == KIND_FLOAT4;
   u32 bytes = single ? 4 : 8;
@@ -210,7 +210,7 @@ INLINE u32 convert_numeric(span cell, number_marks marks, numeric_limits limits,
   return 8 + 2 * count;
 }
 
-OUTLINE selection parse_numerics(const type *t, const spelling *style, selection given, buffer *out) {
+NOINLINE selection parse_numerics(const type *t, const spelling *style, selection given, buffer *out) {
   number_marks marks = fraction_marks_of(style);
   numeric_limits limits = {16, 16, -1};
   if (t->modifier >= 4) {
@@ -242,7 +242,7 @@ INLINE bool is_printed_numeric(span cell, u32 most_digits, i32 scale) {
   return decimals && (scale < 0 || decimals == scale - !scale);
 }
 
-OUTLINE selection keep_printed_numerics(const type *t, selection given) {
+NOINLINE selection keep_printed_numerics(const type *t, selection given) {
   i32 scale = t->modifier >= 4 ? numeric_scale(t) : -1,
       most_digits = t->modifier >= 4 ? numeric_precision(t) - scale : 32;
   if (t->modifier >= 4 && (scale < 0 || most_digits < 1)) return given;
@@ -254,11 +254,11 @@ INLINE bool is_known_number(span cell, u32 most_digits, bool has_fractions, u32 
   i32 decimals;
   if (!measure_plain(cell, &whole, &decimals)) return false;
   if (decimals < 0) return whole <= most_digits && (likely(cell.len != 2) || memcmp(cell.at, "-0", 2));
-  if (unlikely(~traits & OUTLINE_TRAITS & outline_traits(cell.at + cell.len, decimals))) return false;
+  if (unlikely(~traits & SECTION_NUMBER_TRAITS & section_number_traits(cell.at + cell.len, decimals))) return false;
   return has_fractions && decimals && ((traits & THREE_DECIMALS) || decimals != 3 || whole > 3);
 }
 
-OUTLINE u32 skip_known_numbers(const span *cell, u32 stride, u32 count, u32 traits) {
+NOINLINE u32 skip_known_numbers(const span *cell, u32 stride, u32 count, u32 traits) {
   const u32 past_int4 = PAST_INT4_WITH_POINT | PAST_INT4_WITH_COMMA;
   const u32 fraction =
       NOT_AN_ADDRESS | NOT_AN_AMOUNT | HAS_POINT | NOT_WITH_COMMA | PAST_INT4_WITH_POINT | PAST_INT8_WITH_POINT;

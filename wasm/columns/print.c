@@ -1,5 +1,5 @@
-// The kernels that print a column. The floats and numeric have none: their exact printers have short ways of their
-// own, beside which a call costs little.
+// The kernels that print a column. The floats and numeric have none: their exact printers have fast paths of their own,
+// and a call for each value adds little to those.
 #include "kernels.h"
 #include "../simd/simd.h"
 #include "../types/calendar.h"
@@ -13,7 +13,7 @@
 
 #define MAX_SHORT_LIST 8
 
-OUTLINE static selection keep_valid_texts(selection given) {
+NOINLINE static selection keep_valid_texts(selection given) {
   return KEEP_EACH(given,
                    ascii_prefix(cell.at, (u32)cell.len) == (u32)cell.len || utf8_is_valid(cell.at, (u32)cell.len));
 }
@@ -32,11 +32,12 @@ INLINE u8 *print_short_int(u8 *to, const u8 *in, u32 bytes) {
 
 INLINE u32 length_to(const u8 *start, const u8 *end) { return end ? (u32)(end - start) : 0; }
 
-OUTLINE static selection print_ints(u32 bytes, selection given, buffer *out) {
+NOINLINE static selection print_ints(u32 bytes, selection given, buffer *out) {
   return CONVERT_EACH(given, out, 17, (u32)cell.len == bytes ? length_to(to, print_short_int(to, cell.at, bytes)) : 0);
 }
 
-// A short list from 1, with no NULL. Each of its words is compared as it stands, with its bytes swapped.
+// Prints a short array of one dimension, with a lower bound of 1 and no NULL. The header's words are compared without
+// swapping their bytes.
 INLINE u8 *print_int_list(u8 *to, span cell, u32 bytes, u32 swapped_oid) {
   u32 words[5], length = bytes << 24;
   memcpy(words, cell.at, sizeof words);
@@ -52,12 +53,12 @@ INLINE u8 *print_int_list(u8 *to, span cell, u32 bytes, u32 swapped_oid) {
   return to;
 }
 
-OUTLINE static selection print_int_lists(const type *t, selection given, buffer *out) {
+NOINLINE static selection print_int_lists(const type *t, selection given, buffer *out) {
   u32 bytes = binary_sizes[t->kind], oid = __builtin_bswap32(t->element_oid);
   return CONVERT_EACH(given, out, 1 + 18 * MAX_SHORT_LIST, length_to(to, print_int_list(to, cell, bytes, oid)));
 }
 
-INLINE u8 *print_short_moment(u8 *to, span cell, kind k) {
+INLINE u8 *print_short_datetime(u8 *to, span cell, kind k) {
   const bool is_date = k == KIND_DATE;
   i64 value = (i64)load_be64(cell.at);
   u64 since = is_date ? 0 : (u64)value - (u64)(FIRST_SHORT_DAY * DAY);
@@ -71,11 +72,11 @@ INLINE u8 *print_short_moment(u8 *to, span cell, kind k) {
   return k == KIND_TIMESTAMPTZ ? to + 3 : to;
 }
 
-OUTLINE static selection print_moments(kind k, selection given, buffer *out) {
-  return CONVERT_EACH(given, out, 29, length_to(to, print_short_moment(to, cell, k)));
+NOINLINE static selection print_datetimes(kind k, selection given, buffer *out) {
+  return CONVERT_EACH(given, out, 29, length_to(to, print_short_datetime(to, cell, k)));
 }
 
-OUTLINE selection print_column(const type *t, selection given, buffer *out) {
+NOINLINE selection print_column(const type *t, selection given, buffer *out) {
   bool is_int = t->kind >= KIND_INT2 && t->kind <= KIND_INT8;
   if (is_int) return t->array ? print_int_lists(t, given, out) : print_ints(binary_sizes[t->kind], given, out);
   if (t->array) return given;
@@ -85,7 +86,7 @@ OUTLINE selection print_column(const type *t, selection given, buffer *out) {
   case KIND_UUID: return CONVERT_EACH(given, out, 36, (uuid_print36(to, cell.at), cell.len == 16 ? 36 : 0));
   case KIND_DATE:
   case KIND_TIMESTAMP:
-  case KIND_TIMESTAMPTZ: return (u32)t->modifier < 6 ? given : print_moments(t->kind, given, out);
+  case KIND_TIMESTAMPTZ: return (u32)t->modifier < 6 ? given : print_datetimes(t->kind, given, out);
   default: return given;
   }
 }

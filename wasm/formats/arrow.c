@@ -8,7 +8,7 @@ typedef struct {
   u32 start;
 } dictionary_part;
 
-// Those of the call to arrow_rows that is running.
+// The dictionaries of the call to arrow_rows that is running.
 static const arrow_dictionary *dictionaries;
 
 u8 *body_extend(body *b, u32 len) {
@@ -37,7 +37,7 @@ static bool runs_are_in_order(const array *v) {
   return !ends->validity && last >= v->length;
 }
 
-static bool is_whole(const array *v) {
+static bool is_valid_array(const array *v) {
   u64 length = v->length, has = (u32)v->values.len;
   switch (v->layout) {
   case LAYOUT_BITS: return 8 * has >= length;
@@ -53,16 +53,18 @@ static bool is_whole(const array *v) {
   }
 }
 
-bool body_open(body *b, u32 array_count, const u32 *outline, u32 outline_words) {
+bool body_open(body *b, u32 array_count, const u32 *descriptors, u32 descriptor_words) {
   free(b->arrays);
-  b->arrays = allocate_zeroed(array_count * sizeof(array) + outline_words / 2 * sizeof(span));
+  b->arrays = allocate_zeroed(array_count * sizeof(array) + descriptor_words / 2 * sizeof(span));
   buffer_room(&b->bytes, 0);
   span *parts = (span *)(void *)(b->arrays + array_count);
   for (array *v = b->arrays; v < b->arrays + array_count; v++) {
-    *v = (array){outline[0], outline[1], outline[2], .dictionary = outline[4], .next = v + outline[5]};
-    u32 has_nulls = outline[3], count = outline[6];
-    outline += 7;
-    for (u32 i = 0; i < count; i++, outline += 2) parts[i] = (span){b->bytes.data + outline[0], (i32)outline[1]};
+    *v = (array){descriptors[0], descriptors[1], descriptors[2], .dictionary = descriptors[4],
+                 .next = v + descriptors[5]};
+    u32 has_nulls = descriptors[3], count = descriptors[6];
+    descriptors += 7;
+    for (u32 i = 0; i < count; i++, descriptors += 2)
+      parts[i] = (span){b->bytes.data + descriptors[0], (i32)descriptors[1]};
     if (has_nulls && count) {
       if (8 * (u64)parts->len < v->length) return false;
       v->validity = parts->at;
@@ -70,9 +72,9 @@ bool body_open(body *b, u32 array_count, const u32 *outline, u32 outline_words) 
     if (count > 1) v->values = parts[1], v->more = parts + 2, v->more_count = count - 2;
     parts += count;
   }
-  // Children first, since runs are read from theirs.
+  // Children first, since the check of a run-end array reads its child's values.
   for (u32 i = array_count; i--;)
-    if (!is_whole(b->arrays + i)) return false;
+    if (!is_valid_array(b->arrays + i)) return false;
   return true;
 }
 
@@ -153,7 +155,7 @@ INLINE span value_at(assembler *a, place p) {
   if (v->layout == LAYOUT_FIXED) return (span){v->values.at + p.index * v->size, (i32)v->size};
   if (v->layout == LAYOUT_BYTES)
     return part_of(a, *v->more, (u64)number_at(v, v->values, p.index), (u64)number_at(v, v->values, p.index + 1));
-  if (v->layout == LAYOUT_BITS) return (span){truth_values + bit_at(v->values.at, p.index), 1};
+  if (v->layout == LAYOUT_BITS) return (span){boolean_bytes + bit_at(v->values.at, p.index), 1};
 
   // A view has the length, and then either the bytes, or their first four, a buffer's number and an offset.
   const u8 *view = v->values.at + p.index * VIEW_BYTES;
@@ -186,7 +188,7 @@ static void write_entry(assembler *a, const node *map, place p) {
   write_json(a, map + 2, (place){p.array[1].next, p.index}, false);
 }
 
-// The wrapper limits the depth.
+// JavaScript limits the depth of this recursion.
 static void write_json(assembler *a, const node *n, place p, bool as_key) {
   buffer *out = &a->rows.text;
   if (n->shape == NODE_VALUE) return write_json_value(a, n, value_at(a, p), as_key);
@@ -211,7 +213,8 @@ static void write_json(assembler *a, const node *n, place p, bool as_key) {
   buffer_append_byte(out, n->shape == NODE_LIST ? ']' : '}');
 }
 
-// `member` is that of `parent`, which changes only where a dictionary of structs has several parts.
+// One step of a column's path. `member` caches the child of `parent`, which changes only where a dictionary of structs
+// has several parts.
 typedef struct {
   u32 index;
   array *parent, *member;
@@ -225,7 +228,7 @@ INLINE step *steps_of(const node *column) { return (step *)(void *)column->path.
 INLINE u32 step_count(const node *column) { return column->path.len / sizeof(step); }
 
 // A member of a NULL struct is NULL, whatever its own array holds there.
-OUTLINE static place follow_path(assembler *a, node *column, place p) {
+NOINLINE static place follow_path(assembler *a, node *column, place p) {
   for (step *s = steps_of(column), *end = s + step_count(column); s < end; s++) {
     p = resolve(a, p);
     if (!p.array) break;

@@ -1,8 +1,8 @@
 // Finds the values of Arrow's record batches, for the assembler.
 //
-// The wrapper copies a message's buffers into a `body`, unpacked, and outlines its arrays. Their layouts must be
-// those of the assembler's nodes. All else comes from the file and is checked here: a buffer's length when the body
-// is opened, and an offset, a view or an index when it is followed.
+// JavaScript copies a message's buffers into a `body`, decompressed, and describes its arrays. Their layouts must be
+// those of the assembler's nodes. All else comes from the file and is checked here: a buffer's length when the body is
+// opened, and an offset, a view or an index when it is followed.
 #pragma once
 
 #include "assembler.h"
@@ -33,11 +33,11 @@ typedef struct array {
   span *more;         // The buffers after that one.
   u32 more_count;
   u32 dictionary;
-  u32 run;            // The one that was last found.
-  struct array *next; // The first that is not below it.
+  u32 run;            // The run that was last found.
+  struct array *next; // The first array after its descendants.
 } array;
 
-// Its first array is a struct, of the columns or of a dictionary's values.
+// The buffers and arrays of one message. The first array is a struct, of the columns or of a dictionary's values.
 typedef struct {
   buffer bytes;
   array *arrays;
@@ -52,16 +52,17 @@ typedef struct {
 u8 *body_extend(body *b, u32 len);
 void body_destroy(body *b);
 
-// For each array, the outline has its layout, size, length, whether it has NULLs, its dictionary, the count of it and
-// all below it, the count of its buffers, and then the start and length of each. False if one is too short.
-bool body_open(body *b, u32 array_count, const u32 *outline, u32 outline_words);
+// Sets up the body's arrays. Each array's descriptor has its layout, size, length, whether it has NULLs, its
+// dictionary, the count of it and its descendants, the count of its buffers, and then the start and length of each
+// buffer. False if a buffer is too short.
+bool body_open(body *b, u32 array_count, const u32 *descriptors, u32 descriptor_words);
 
 // Takes the open body. False if there would be more values than an index here can count.
 bool arrow_dictionary_add(arrow_dictionary *d, body *b);
 void arrow_dictionary_clear(arrow_dictionary *d);
 
-// The columns are the body's own, in order, unless each has a path: the index of one of those, then of a member of that
-// struct, and so on. This adds an index to a column's path.
+// Adds an index to a column's path. A path selects a nested member: it has the index of one of the body's columns, then
+// of a member of that struct, and so on. Either every column has a path, or they are the body's own, in order.
 void arrow_add_step(node *column, u32 index);
 
 // As assemble_rows, from that row of the open body on.

@@ -27,8 +27,8 @@ COLD void assembler_destroy(assembler *a) {
 COLD bool node_set_value(node *n, value_type type, i32 size) {
   bool fits = value_type_prepare(&type, size);
   n->type = type;
-  n->quick = n->form == FORM_BINARY || (n->form == FORM_TEXT && type.quick == QUICK_TEXT) ? type.quick : QUICK_NONE;
-  if (type.convention) n->quick = QUICK_NONE;
+  n->fast = n->form == FORM_BINARY || (n->form == FORM_TEXT && type.fast == FAST_TEXT) ? type.fast : FAST_NONE;
+  if (type.convention) n->fast = FAST_NONE;
   return fits;
 }
 
@@ -39,16 +39,16 @@ COLD static void note_fault(assembler *a, fault f) {
 }
 
 // Appends the binary form. False if the value is NULL or bad.
-OUTLINE static bool append_value(assembler *a, const node *n, span value, buffer *out) {
+NOINLINE static bool append_value(assembler *a, const node *n, span value, buffer *out) {
   if (value.len < 0) return false;
   if (unlikely(n->type.convention) && has_other_meaning(&n->type, value)) {
     if (n->type.convention == CONVENTION_LEGACY_CALENDAR) note_fault(a, DATETIME_RANGE);
     return false;
   }
   // Refused before it is copied. A number may be stored in more bytes than it comes to.
-  if (unlikely((u32)value.len > a->max_row_bytes) && n->type.quick >= QUICK_TEXT)
+  if (unlikely((u32)value.len > a->max_row_bytes) && n->type.fast >= FAST_TEXT)
     return a->status = ASSEMBLED_ROW_TOO_LARGE, false;
-  i32 len = put_quickly(n->type.quick, &n->type, value, buffer_room(out, (u32)value.len + MAX_QUICK_BYTES), value.len);
+  i32 len = put_fast(n->type.fast, &n->type, value, buffer_room(out, (u32)value.len + MAX_FAST_BYTES), value.len);
   if (likely(len >= 0)) return out->len += (u32)len, true;
   fault f = append_converted(&n->type, value, out, &a->row_rounded);
   if (likely(!f)) return true;
@@ -69,7 +69,7 @@ void write_json_value(assembler *a, const node *n, span value, bool as_key) {
   a->binary.len = text->len = 0;
   if (!append_value(a, n, value, &a->binary)) return buffer_append_text(out, as_key ? "\"null\"" : "null");
   append_text(n->type.kind, a->binary.data, a->binary.len, text);
-  // It could otherwise close what it stands in, and add members of its own.
+  // Unchecked JSON could close the object or array around it, and add members of its own.
   if (n->type.kind == KIND_JSON && !is_one_json_value((cursor){text->data, text->data + text->len}))
     note_fault(a, BAD_SYNTAX);
   if (!as_key) append_json_value(out, n->type.kind, text->data, text->len);
@@ -88,11 +88,11 @@ open_array begin_array(assembler *a) {
   return (open_array){.start = (a->rows.text.len += ARRAY_HEADER_BYTES) - ARRAY_HEADER_BYTES};
 }
 
-INLINE bool is_only_swapped(const node *n) { return n->type.quick == QUICK_SWAP4 || n->type.quick == QUICK_SWAP8; }
+INLINE bool is_only_swapped(const node *n) { return n->type.fast == FAST_SWAP4 || n->type.fast == FAST_SWAP8; }
 
 bool write_numbers(assembler *a, open_array *array, const node *n, const u8 *values, u32 count) {
   buffer *out = &a->rows.text;
-  u32 size = n->type.quick == QUICK_SWAP4 ? 4 : 8;
+  u32 size = n->type.fast == FAST_SWAP4 ? 4 : 8;
   if (!is_only_swapped(n) || (u64)count * size > a->max_row_bytes) return false;
   u8 *to = buffer_room(out, (u64)count * (4 + size));
   for (const u8 *end = values + count * size; values < end; values += size) {

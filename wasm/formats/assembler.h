@@ -19,9 +19,9 @@ typedef struct {
   u32 count;       // Of this node and all below it.
   u32 array_oid;   // Of the elements, for a list that becomes an array. Otherwise 0.
   cell_form form;  // For a column.
-  quick_way quick; // The type's, where that gives the cell its form.
+  fast_path fast;  // The type's fast path, if it gives the cell's `form`.
   value_type type;
-  void *source; // The format's own.
+  void *source; // The Parquet leaf or the Arrow array.
   buffer name;
   buffer path;  // For a column of Arrow that is a struct's member: see arrow_add_step.
 } node;
@@ -61,7 +61,7 @@ INLINE bool row_fits(assembler *a) {
   return !stopped(a);
 }
 
-// These append to the cell at hand. A value may be NULL.
+// These append to the current cell. A value may be NULL.
 void write_json_value(assembler *a, const node *n, span value, bool as_key);
 void write_member_name(assembler *a, const node *member, bool first);
 
@@ -76,24 +76,26 @@ void write_element(assembler *a, open_array *array, const node *n, span value);
 bool write_numbers(assembler *a, open_array *array, const node *n, const u8 *values, u32 count);
 void end_array(assembler *a, const open_array *array, const node *list);
 
-// For assemble_rows. The first is false for a bad value. The second gives the cell from `at` on its form.
+// For assemble_rows. write_value is false for a NULL or a bad value. finish_cell converts the cell, which starts at
+// `at`, to its column's `form`.
 bool write_value(assembler *a, const node *n, span value);
 void finish_cell(assembler *a, const node *column, u32 at);
 
-// A format's two ways to read a column's next cell: a plain value, and anything else, which is false for NULL.
+// A format gives two functions that read a column's next cell. One returns a plain value. The other writes a list, a
+// map or a struct, and is false for NULL.
 typedef span value_taker(assembler *a, node *column, u32 row);
 typedef bool nested_writer(assembler *a, node *column, u32 row);
 
-// Text of up to this many bytes is copied with no further look at the buffer.
-#define QUICK_ROOM 16384
+// Up to this many bytes of a row are copied with no further check of the buffer's capacity.
+#define FAST_ROOM 16384
 
-// Reads up to that many rows, counting from `first`. With ASSEMBLED_BAD_ROW, the last row of the batch is bad. It has
-// NULL for a value that PostgreSQL cannot hold, and the text of one that is not JSON.
+// Reads up to `most` rows, counting from `first`. With ASSEMBLED_BAD_ROW, the last row of the batch is bad. It has NULL
+// in place of a value that PostgreSQL cannot hold, and the text of a JSON value that is not valid.
 INLINE assembly_status assemble_rows(assembler *a, u32 first, u32 most, value_taker *take_value,
                                      nested_writer *write_nested) {
   rows *r = &a->rows;
   buffer *out = &r->text;
-  const u32 width = a->width, framing = a->as_text ? 0 : 4, room = QUICK_ROOM + 2 + width * (4 + MAX_QUICK_BYTES);
+  const u32 width = a->width, framing = a->as_text ? 0 : 4, room = FAST_ROOM + 2 + width * (4 + MAX_FAST_BYTES);
   rows_clear(r, width);
   if (!stopped(a)) a->status = ASSEMBLED_ROWS;
   while (!a->status && r->count < most && !rows_are_full(r)) {
@@ -102,7 +104,7 @@ INLINE assembly_status assemble_rows(assembler *a, u32 first, u32 most, value_ta
     a->row_rounded = false;
     a->row_refused = 0;
     a->report.line++;
-    u8 *to = buffer_room(out, room), *data = out->data, *limit = to + QUICK_ROOM;
+    u8 *to = buffer_room(out, room), *data = out->data, *limit = to + FAST_ROOM;
     // In binary form, the text is the rows as binary COPY has them, which can go to a server as they are.
     store_be16(to, width);
     to += framing / 2;
@@ -110,7 +112,7 @@ INLINE assembly_status assemble_rows(assembler *a, u32 first, u32 most, value_ta
     for (u32 i = 0; i < width; i++, n += n->count, cell++) {
       const bool is_plain = n->shape == NODE_VALUE;
       span value = is_plain ? take_value(a, n, row) : NULL_SPAN;
-      i32 len = value.len >= 0 ? put_quickly(n->quick, &n->type, value, to + framing, (i32)(limit - to)) : -1;
+      i32 len = value.len >= 0 ? put_fast(n->fast, &n->type, value, to + framing, (i32)(limit - to)) : -1;
       if (unlikely(len < 0) && (value.len >= 0 || !is_plain || stopped(a))) {
         u32 at = out->len = (u32)(to - data) + framing;
         assembly_status before = value.len < 0 && is_plain ? ASSEMBLED_ROWS : a->status;
@@ -121,7 +123,7 @@ INLINE assembly_status assemble_rows(assembler *a, u32 first, u32 most, value_ta
         row_fits(a);
         if (a->status != before) a->report.column = i;
         if (stopped(a)) return a->status;
-        limit = buffer_room(out, room) + QUICK_ROOM;
+        limit = buffer_room(out, room) + FAST_ROOM;
         data = out->data;
         to = data + at - framing;
       }

@@ -5,7 +5,7 @@
 #define BLOCK_CELLS 4000
 #define BLOCK_BYTES (128u << 10)
 
-// The values were made by a server or by the core. Moments are printed in UTC.
+// The values were made by a server or by the core. Timestamps are printed in UTC.
 static const server origin = {.version = 18, .connected = true, .utc = true};
 
 COLD blocks *blocks_create(u32 width) {

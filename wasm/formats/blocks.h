@@ -1,12 +1,13 @@
-// Cuts binary COPY, which may arrive in any pieces, into blocks of whole rows. A block is a column of spans for each
-// field, so that a writer can take one column at a time. The writers of all other formats read their rows from here.
+// The input of the writers of JSON, workbooks, Parquet and Arrow. It cuts binary COPY, which may arrive in any pieces,
+// into blocks of whole rows. A block has a list of spans for each column, so that a writer can take one column at a
+// time.
 #pragma once
 
 #include "../types/type.h"
 
 typedef struct {
-  type type;     // That of the values as they arrive, with no modifier: text, or an array of it, if they are `printed`.
-  kind declared; // The column's own.
+  type type;     // Of the values as they arrive, with no modifier: text, or text[], if they are `printed`.
+  kind declared; // The kind of the column's real type.
   bool printed;  // Each value, or each element, is the server's text and not the binary form.
   span *cells;   // One for each row of the block. Nothing has checked their sizes.
 } block_column;

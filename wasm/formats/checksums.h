@@ -3,7 +3,7 @@
 
 #include "../base.h"
 
-// That of zlib, which a Parquet page may carry.
+// zlib's CRC-32, which a Parquet page may carry.
 u32 crc32(const u8 *p, u32 len);
 
 // XXH32 with the seed 0, which an LZ4 frame may carry.
@@ -17,5 +17,5 @@ typedef struct {
 
 void xxh64_add(xxh64 *h, const u8 *p, u32 len);
 
-// Also starts the state anew.
+// Returns the low half, and resets the state.
 u32 xxh64_finish(xxh64 *h);

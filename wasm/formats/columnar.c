@@ -216,7 +216,7 @@ void columnar_measure(columnar *c, const blocks *b, u32 index) {
     }
 }
 
-COLD static columns_status unfit(columnar *c, const type *t, span cell) {
+COLD static columns_status report_unfit(columnar *c, const type *t, span cell) {
   c->failed_value.len = 0;
   return print_value(t, cell.at, (u32)cell.len, &c->failed_value) ? COLUMNS_DAMAGED : COLUMNS_UNFIT;
 }
@@ -237,7 +237,7 @@ static columns_status add_arrays(columnar *c, arrow_column *column, const block_
   u32 total = c->elements.len / sizeof(span), added = add_leaves(column, elements, total, &element);
   if (added == total) return COLUMNS_OK;
   for (c->failed_row = 0; ends[c->failed_row] <= before + added;) c->failed_row++;
-  return unfit(c, &element, elements[added]);
+  return report_unfit(c, &element, elements[added]);
 }
 
 static columns_status add_vectors(columnar *c, arrow_column *column, const block_column *from, u32 count) {
@@ -263,7 +263,7 @@ static columns_status add_vectors(columnar *c, arrow_column *column, const block
 static columns_status add_column(columnar *c, arrow_column *column, const block_column *from, u32 count) {
   if (column->is_list) return (from->type.array ? add_arrays : add_vectors)(c, column, from, count);
   c->failed_row = add_leaves(column, from->cells, count, &from->type);
-  return c->failed_row == count ? COLUMNS_OK : unfit(c, &from->type, from->cells[c->failed_row]);
+  return c->failed_row == count ? COLUMNS_OK : report_unfit(c, &from->type, from->cells[c->failed_row]);
 }
 
 // A bit counts as a byte, since Parquet's levels need that much room for a while.

@@ -72,6 +72,6 @@ void columnar_set_column(columnar *c, u32 index, conversion to, bool is_list, u3
 // Adds the block's numerics in that column, or their arrays' elements, to the column's `digits`.
 void columnar_measure(columnar *c, const blocks *b, u32 index);
 
-// After a failure, the batch is junk.
+// Appends the block's rows. After a failure, the batch must not be used.
 columns_status columnar_add(columnar *c, const blocks *b);
 void columnar_clear(columnar *c);

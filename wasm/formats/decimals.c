@@ -3,7 +3,7 @@
 #define HEADER_BYTES 8
 #define SIGN_MINUS 0x4000
 
-// Groups of four digits, with none of zeros at either end. The first counts 10000 to the power of `weight`.
+// Groups of four digits, with no zero group at either end. The first group's unit is 10000 to the power of `weight`.
 typedef struct {
   const u8 *groups;
   i32 count, weight;

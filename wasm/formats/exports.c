@@ -1,5 +1,5 @@
-// The whole surface of formats.wasm, which src/core/formats-module.ts declares. It holds the loops
-// of the formats that most programs never meet, so that the core can stay small.
+// All that JavaScript calls in formats.wasm, as src/core/formats-module.ts declares it. This module has the loops for
+// workbooks, Parquet, Arrow and JSON documents, which most programs never need, so that the core can stay small.
 //
 // Each open file has an instance of its own, which is dropped whole. So the objects here are plain
 // addresses, and only what a file makes again and again is ever freed.
@@ -25,7 +25,7 @@ static xxh64 hash;
 // Arguments that are bytes come through here.
 u8 *EXPORT(scratch)(u32 len) { return buffer_room(&scratch, len); }
 
-// And answers that are bytes go through here.
+// Results that are bytes go through here.
 buffer *EXPORT(answer)(void) { return &answer; }
 
 u32 EXPORT(crc32)(u32 len) { return crc32(scratch.data, len); }
@@ -41,7 +41,7 @@ split_status EXPORT(split_json)(u32 len) { return split_json(&split, scratch.dat
 
 xml_status EXPORT(xml_outline)(u32 len) {
   answer.len = 0;
-  return xml_outline((cursor){scratch.data, scratch.data + len}, &answer);
+  return xml_list_tags((cursor){scratch.data, scratch.data + len}, &answer);
 }
 
 // The styles are in scratch.
@@ -64,7 +64,7 @@ sheet_status EXPORT(scan_strings)(scanner *s) { return scan_strings(s); }
 void EXPORT(workbook_forget_merges)(void) { book.merges.len = 0, book.has_merges = false; }
 sheet_status EXPORT(scan_merges)(scanner *s) { return scan_merges(s); }
 u8 *EXPORT(scanner_load)(scanner *s) { return s->fills_merges = !book.exported, s->uses; }
-u8 *EXPORT(scanner_flaws)(scanner *s) { return s->flaws; }
+u8 *EXPORT(scanner_flaws)(scanner *s) { return s->cell_errors; }
 sheet_status EXPORT(scan_rows)(scanner *s) { return scan_rows(s); }
 u32 EXPORT(scanner_line)(scanner *s) { return s->line; }
 void *EXPORT(scanner_remarks)(scanner *s) { return &s->remarks; }
@@ -83,8 +83,8 @@ void EXPORT(assembler_set_node)(assembler *a, u32 index, node_shape shape, u32 c
 }
 
 bool EXPORT(assembler_set_value)(assembler *a, u32 index, kind k, storage stored, i32 scale, i32 size,
-                                 convention habit) {
-  value_type type = {.kind = k, .storage = stored, .convention = habit, .scale = scale};
+                                 convention file_convention) {
+  value_type type = {.kind = k, .storage = stored, .convention = file_convention, .scale = scale};
   return node_set_value(a->nodes + index, type, size);
 }
 
@@ -94,14 +94,15 @@ leaf *EXPORT(parquet_set_levels)(assembler *a, u32 index, u32 defined, u32 repet
   return parquet_set_levels(a->nodes + index, defined, repetition, size);
 }
 
-// Scratch holds `plain` bytes that go into the page as they are, and then the packed rest, if that leaves the page
-// short. `codec` counts as in src/formats/parquet/pages.ts. Returns 0 if the rest is damaged.
+// Scratch holds `plain` bytes that go into the page as they are. If the page is longer, the rest follows them,
+// compressed. `codec` is numbered as in src/formats/parquet/pages.ts. Returns 0 if the compressed part is damaged.
 page *EXPORT(page_create)(u32 len, u32 plain, u32 scratch_len, u32 codec) {
-  static bool (*const unpackers[])(const u8 *, u32, u8 *, u32) = {snappy_unpack, lz4_unpack_block, lz4_unpack_hadoop};
+  static bool (*const decompressors[])(const u8 *, u32, u8 *, u32) = {snappy_decompress, lz4_decompress_block,
+                                                                      lz4_decompress_hadoop};
   page *p = page_create(len);
   memcpy(p->data, scratch.data, plain);
   bool whole =
-      plain == len || unpackers[codec](scratch.data + plain, scratch_len - plain, p->data + plain, len - plain);
+      plain == len || decompressors[codec](scratch.data + plain, scratch_len - plain, p->data + plain, len - plain);
   return whole ? p : NULL;
 }
 
@@ -120,12 +121,12 @@ u8 *EXPORT(body_extend)(body *b, u32 len) { return body_extend(b, len); }
 
 // The frames are in scratch.
 bool EXPORT(body_unpack_lz4)(body *b, u32 scratch_len, u32 len) {
-  return lz4_unpack_frames(scratch.data, scratch_len, body_extend(b, len), len);
+  return lz4_decompress_frames(scratch.data, scratch_len, body_extend(b, len), len);
 }
 
-// The outline is in scratch.
-bool EXPORT(body_open)(body *b, u32 array_count, u32 outline_len) {
-  return body_open(b, array_count, (const u32 *)(void *)scratch.data, outline_len / 4);
+// The descriptors are in scratch.
+bool EXPORT(body_open)(body *b, u32 array_count, u32 descriptors_len) {
+  return body_open(b, array_count, (const u32 *)(void *)scratch.data, descriptors_len / 4);
 }
 
 arrow_dictionary *EXPORT(arrow_dictionaries)(u32 count) {

@@ -17,7 +17,7 @@ COLD static void quote_word(buffer *out, u32 start) {
 }
 
 // Any value but an array.
-OUTLINE static fault append_value(const block_column *c, const u8 *in, u32 len, buffer *out) {
+NOINLINE static fault append_value(const block_column *c, const u8 *in, u32 len, buffer *out) {
   kind k = c->declared;
   if (c->printed || k <= KIND_JSON) return append_json_value(out, k, in, len), OK;
   if (k == KIND_JSONB) return len ? (append_json_value(out, k, in + 1, len - 1), OK) : SHORT_BINARY;
@@ -68,7 +68,7 @@ static fault append_level(const block_column *c, cursor *in, const array_shape *
 }
 
 // Bounds such as [0:1]= have no place in JSON.
-OUTLINE static fault append_array(text_rows *w, const block_column *c, span value) {
+NOINLINE static fault append_array(text_rows *w, const block_column *c, span value) {
   cursor in = {value.at, value.at + value.len};
   array_shape shape;
   fault f = take_array_shape(&c->type, &in, &shape);

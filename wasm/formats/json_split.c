@@ -1,12 +1,12 @@
 #include "json_split.h"
 #include "../simd/simd.h"
 
-// Past this many in a row, line numbers fall behind for a while, and memory stays flat.
+// Limits the blank lines before one element, and so the memory. Past it, line numbers are too low for a while.
 #define MAX_BLANK_LINES 65536
 
 INLINE bool is_json_space(u8 c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
 
-static u8 *catch_up(splitter *s, u8 *to, u32 input_left) {
+static u8 *add_blank_lines(splitter *s, u8 *to, u32 input_left) {
   u32 blanks = s->line - s->lines_out < MAX_BLANK_LINES ? (u32)(s->line - s->lines_out) : MAX_BLANK_LINES;
   buffer_end_at(&s->out, to);
   to = buffer_room(&s->out, (u64)blanks + input_left + 1);
@@ -46,7 +46,7 @@ split_status split_json(splitter *s, const u8 *in, u32 len) {
       s->in_element = false;
       s->after_comma = true;
     } else {
-      if (!s->in_element && s->lines_out < s->line) to = catch_up(s, to, (u32)(end - at));
+      if (!s->in_element && s->lines_out < s->line) to = add_blank_lines(s, to, (u32)(end - at));
       s->in_element = true;
       s->in_string = c == '"';
       if (c == '{' || c == '[') s->depth++;

@@ -1,8 +1,8 @@
 // Turns the inside of a JSON array into NDJSON, from input that may be cut anywhere. It finds only
 // where each element ends: the core's reader checks the grammar of each line.
 //
-// An element keeps the line that it starts on, with blank lines for the rest, unless an earlier one
-// has that line. So an error's line is the file's own, and in a file of one line the element's number.
+// Blank lines are added so that each element stays on the line where it starts, unless an earlier element has that
+// line. So an error gives the file's own line or, in a file of one line, the element's number.
 //
 //   {                      { "a": 1 }
 //     "a": 1         ->

@@ -22,7 +22,7 @@ INLINE u64 take_length(cursor *c, u64 len) {
 }
 
 // Copies may reach back to `start`. Returns the end of the output, or NULL.
-static u8 *unpack(cursor c, const u8 *start, u8 *to, const u8 *end) {
+static u8 *decompress(cursor c, const u8 *start, u8 *to, const u8 *end) {
   while (!at_end(&c)) {
     u32 token = *c.at++;
     u64 len = take_length(&c, token >> 4);
@@ -41,19 +41,19 @@ static u8 *unpack(cursor c, const u8 *start, u8 *to, const u8 *end) {
   return NULL;
 }
 
-bool lz4_unpack_block(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
-  return unpack((cursor){in, in + in_len}, out, out, out + out_len) == out + out_len;
+bool lz4_decompress_block(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
+  return decompress((cursor){in, in + in_len}, out, out, out + out_len) == out + out_len;
 }
 
-bool lz4_unpack_hadoop(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
+bool lz4_decompress_hadoop(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
   u32 read = 0, made = 0;
   while (in_len - read >= 8) {
     u32 len = load_be32(in + read), stored = load_be32(in + read + 4);
     if (stored > in_len - read - 8 || len > out_len - made) break;
-    if (!lz4_unpack_block(in + read + 8, stored, out + made, len)) break;
+    if (!lz4_decompress_block(in + read + 8, stored, out + made, len)) break;
     read += 8 + stored, made += len;
   }
-  return (read == in_len && made == out_len) || lz4_unpack_block(in, in_len, out, out_len);
+  return (read == in_len && made == out_len) || lz4_decompress_block(in, in_len, out, out_len);
 }
 
 static bool take_u32(cursor *c, u32 *value) {
@@ -68,7 +68,7 @@ static bool take_checksum(cursor *c, const u8 *of, u32 len) {
   return take_u32(c, &stated) && stated == xxh32(of, len);
 }
 
-static u8 *unpack_frame(cursor *c, u8 *start, const u8 *end) {
+static u8 *decompress_frame(cursor *c, u8 *start, const u8 *end) {
   u32 word, flags;
   if (!take_u32(c, &word) || word != FRAME_MAGIC || (flags = peek(c)) >> 6 != 1 || flags & HAS_DICTIONARY) return NULL;
   u32 header = flags & HAS_SIZE ? 10 : 2;
@@ -82,14 +82,14 @@ static u8 *unpack_frame(cursor *c, u8 *start, const u8 *end) {
     cursor block = {c->at, c->at + len};
     c->at += len;
     if (flags & BLOCKS_HAVE_CHECKSUMS && !take_checksum(c, block.at, len)) return NULL;
-    if (!(word & STORED_BLOCK)) to = unpack(block, flags & BLOCKS_STAND_ALONE ? to : start, to, end);
+    if (!(word & STORED_BLOCK)) to = decompress(block, flags & BLOCKS_STAND_ALONE ? to : start, to, end);
     else to = len > (u32)(end - to) ? NULL : (u8 *)memcpy(to, block.at, len) + len;
   }
   return NULL;
 }
 
-bool lz4_unpack_frames(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
+bool lz4_decompress_frames(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
   u8 *to = out;
-  for (cursor c = {in, in + in_len}; to && !at_end(&c);) to = unpack_frame(&c, to, out + out_len);
+  for (cursor c = {in, in + in_len}; to && !at_end(&c);) to = decompress_frame(&c, to, out + out_len);
   return to == out + out_len;
 }

@@ -26,7 +26,7 @@ INLINE leaf *first_leaf(node *n) {
 }
 
 // Each leaf below a node that is NULL or empty has one entry for it.
-static void pass_entries(assembler *a, node *n) {
+static void skip_entries(assembler *a, node *n) {
   for (node *end = n + n->count; n < end; n++) {
     leaf *l = leaf_of(n);
     if (n->shape != NODE_VALUE || !has_entry(a, l)) continue;
@@ -45,19 +45,19 @@ INLINE span take_value(assembler *a, node *n, u32 row) {
   return likely(value.len >= 0) ? value : damaged_value(a);
 }
 
-INLINE bool list_goes_on(assembler *a, const node *list, leaf *l) {
+INLINE bool list_continues(assembler *a, const node *list, leaf *l) {
   return row_fits(a) && leaf_peek(l) && l->repetition >= leaf_of(list)->max_repetition;
 }
 
 static void write_json_leaf(assembler *a, node *n, bool as_key) { write_json_value(a, n, take_value(a, n, 0), as_key); }
 
-// The wrapper limits the depth.
+// JavaScript limits the depth of this recursion.
 static void write_json(assembler *a, node *n) {
   buffer *out = &a->rows.text;
   if (n->shape == NODE_VALUE) return write_json_leaf(a, n, false);
   leaf *l = first_leaf(n);
   if (!has_entry(a, l)) return;
-  if (l->definition < defined_from(n)) return pass_entries(a, n), buffer_append_text(out, "null");
+  if (l->definition < defined_from(n)) return skip_entries(a, n), buffer_append_text(out, "null");
 
   buffer_append_byte(out, n->shape == NODE_LIST ? '[' : '{');
   if (n->shape == NODE_STRUCT) {
@@ -66,12 +66,12 @@ static void write_json(assembler *a, node *n) {
       write_json(a, child);
     }
   } else if (l->definition == defined_from(n)) {
-    pass_entries(a, n);
+    skip_entries(a, n);
   } else {
     for (;; buffer_append_byte(out, ',')) {
       if (n->shape == NODE_MAP) write_json_leaf(a, n + 1, true), buffer_append_byte(out, ':');
       write_json(a, n + (n->shape == NODE_MAP ? 2 : 1));
-      if (!list_goes_on(a, n, l)) break;
+      if (!list_continues(a, n, l)) break;
     }
   }
   buffer_append_byte(out, n->shape == NODE_LIST ? ']' : '}');
@@ -80,10 +80,10 @@ static void write_json(assembler *a, node *n) {
 static void write_array(assembler *a, node *list) {
   leaf *l = leaf_of(list + 1);
   open_array array = begin_array(a);
-  if (l->definition == defined_from(list)) pass_entries(a, list);
+  if (l->definition == defined_from(list)) skip_entries(a, list);
   else
     do write_element(a, &array, list + 1, take_value(a, list + 1, 0));
-    while (list_goes_on(a, list, l));
+    while (list_continues(a, list, l));
   end_array(a, &array, list);
 }
 
@@ -93,7 +93,7 @@ static bool write_nested(assembler *a, node *n, u32 row) {
     if (below->shape != NODE_VALUE) continue;
     if (!has_entry(a, leaf_of(below)) || leaf_of(below)->repetition) return a->status = ASSEMBLED_DAMAGED, false;
   }
-  if (first_leaf(n)->definition < defined_from(n)) return pass_entries(a, n), false;
+  if (first_leaf(n)->definition < defined_from(n)) return skip_entries(a, n), false;
   (n->array_oid ? write_array : write_json)(a, n);
   return true;
 }

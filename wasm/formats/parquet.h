@@ -10,8 +10,9 @@
 #include "assembler.h"
 #include "parquet_pages.h"
 
-// Gives a node its `source`, which only a value has pages for. From the level `defined` on it is not NULL, and with
-// one more a list or map has an element. `repetition` goes on with a list or map. For a value, it is the greatest.
+// Gives a node its `source`, a leaf that holds its levels. Only a value's leaf gets pages. The node is not NULL from
+// the definition level `defined` on, and at one more, a list or map has an element. `repetition` is the level that
+// continues a list or map. For a value, it is the greatest repetition level.
 leaf *parquet_set_levels(node *n, u32 defined, u32 repetition, i32 size);
 
 // As assemble_rows. All the pages of those rows must be queued.

@@ -19,6 +19,6 @@ typedef struct {
   bound least, greatest;
 } bounds;
 
-// Takes in the array's values from `first` on. It has no NULLs, a truth value is a byte, and a decimal of
-// 16 bytes has its most significant first.
+// Widens the bounds to include the array's values from `first` on. The array has no NULLs, a boolean is a byte, and a
+// decimal of 16 bytes is big-endian.
 void widen_bounds(bounds *b, conversion c, const arrow_array *values, u32 first);

@@ -1,6 +1,6 @@
-// A data page has its repetition levels if it is of a list, its definition levels, and then the values that are not
-// NULL. Every field is optional, so a definition level counts how many of these hold: the list is not NULL, it has
-// an element, and that is not NULL.
+// A data page has its repetition levels if the column is a list, its definition levels, and then the values that are
+// not NULL. Every field is optional, so a list's definition level counts how many of these hold: the list is not NULL,
+// it has an element, and the element is not NULL.
 #include "parquet_chunks.h"
 #include "../simd/simd.h"
 #include "snappy.h"
@@ -22,14 +22,14 @@ COLD void row_group_destroy(row_group *g) {
     dictionary_free(&chunk->dictionary);
   }
   buffer_free(&g->page);
-  buffer_free(&g->packed);
+  buffer_free(&g->compressed);
   buffer_free(&g->numbers);
   free(g);
 }
 
 void row_group_clear(row_group *g) {
   for (column_chunk *chunk = g->chunks; chunk < g->chunks + g->width; chunk++) {
-    chunk->entries = chunk->values = chunk->unpacked_bytes = chunk->dictionary_page.len = chunk->pages.len = 0;
+    chunk->entries = chunk->values = chunk->uncompressed_bytes = chunk->dictionary_page.len = chunk->pages.len = 0;
     chunk->bounds.state = BOUNDS_EMPTY;
     dictionary_clear(&chunk->dictionary);
   }
@@ -58,7 +58,7 @@ static u8 *put_packed(u8 *to, const u16 *numbers, u32 groups, u32 width) {
   return to;
 }
 
-// Runs that each repeat a number or pack several, of 1 to 15 bits. `numbers` must be padded.
+// Parquet's hybrid of run-length encoding and bit-packing, for numbers of 1 to 15 bits. `numbers` must be padded.
 static void append_runs(buffer *out, u16 *numbers, u32 count, u32 width) {
   u8 *to = buffer_room(out, (u64)(count / 8 + 1) * (width + 4));
   memset(numbers + count, 0, 16);
@@ -184,21 +184,21 @@ static u8 *put_next_field(u8 *to, u32 value) {
   return put_varint(to + 1, value << 1);
 }
 
-// Packs the page at hand, and appends it with its header.
+// Compresses the current page, and appends it with its header.
 static void append_page(row_group *g, column_chunk *chunk, u32 page_type, u32 count, u32 encoding) {
   buffer *out = page_type == DATA_PAGE ? &chunk->pages : &chunk->dictionary_page;
-  g->packed.len = 0;
-  snappy_pack(g->page.data, g->page.len, &g->packed);
+  g->compressed.len = 0;
+  snappy_compress(g->page.data, g->page.len, &g->compressed);
   u8 *start = buffer_room(out, 64);
-  u8 *to = put_next_field(put_next_field(put_next_field(start, page_type), g->page.len), g->packed.len);
+  u8 *to = put_next_field(put_next_field(put_next_field(start, page_type), g->page.len), g->compressed.len);
   // The struct in field 5 or 7.
   *to++ = page_type == DATA_PAGE ? 0x2c : 0x4c;
   to = put_next_field(put_next_field(to, count), encoding);
   if (page_type == DATA_PAGE) to = put_next_field(put_next_field(to, RLE), RLE);
   *to++ = 0, *to++ = 0;
-  chunk->unpacked_bytes += (u32)(to - start) + g->page.len;
+  chunk->uncompressed_bytes += (u32)(to - start) + g->page.len;
   buffer_end_at(out, to);
-  buffer_append(out, g->packed.data, g->packed.len);
+  buffer_append(out, g->compressed.data, g->compressed.len);
   g->page.len = 0;
 }
 

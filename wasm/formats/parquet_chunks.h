@@ -1,4 +1,4 @@
-// Writes the column chunks of a Parquet row group. Each batch adds a page to each, packed with Snappy.
+// Writes the column chunks of a Parquet row group. Each batch adds one page to each chunk, compressed with Snappy.
 #pragma once
 
 #include "parquet_bounds.h"
@@ -7,7 +7,7 @@
 // src/formats/parquet/writer.ts reads this layout, up to the bounds.
 typedef struct {
   u32 entries, values; // An entry that is no value is a NULL or an empty list.
-  u32 unpacked_bytes;
+  u32 uncompressed_bytes;
   buffer dictionary_page, pages;
   bounds bounds;
   dictionary dictionary;
@@ -15,14 +15,14 @@ typedef struct {
 
 typedef struct {
   u32 width;
-  buffer page, packed, numbers; // For the page at hand.
+  buffer page, compressed, numbers; // For the current page.
   column_chunk chunks[];
 } row_group;
 
 row_group *row_group_create(u32 width);
 void row_group_destroy(row_group *g);
 
-// It changes the batch, which is then fit only to be cleared. No column may be TO_INT16.
+// Adds a page to each chunk. It changes the batch, which must then be cleared. No column may be TO_INT16.
 void row_group_add(row_group *g, columnar *batch);
 
 // Writes the dictionaries' pages.

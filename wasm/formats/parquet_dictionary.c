@@ -48,7 +48,7 @@ INLINE u16 *find_slot(const dictionary *d, u32 size, span value) {
   return NULL;
 }
 
-OUTLINE static bool resize(dictionary *d, u32 size, u32 slots) {
+NOINLINE static bool resize(dictionary *d, u32 size, u32 slots) {
   d->slots.len = 0;
   memset(buffer_room(&d->slots, 2 * slots), 0, 2 * slots);
   d->slots.len = 2 * slots;
@@ -62,7 +62,7 @@ OUTLINE static bool resize(dictionary *d, u32 size, u32 slots) {
 
 static bool nearly_all_differ(const dictionary *d, u32 seen) { return d->entries.length > seen - seen / 64 - 1; }
 
-OUTLINE static bool add_entry(dictionary *d, u32 size, span value, u16 *slot, u32 seen) {
+NOINLINE static bool add_entry(dictionary *d, u32 size, span value, u16 *slot, u32 seen) {
   arrow_array *entries = &d->entries;
   if (entries->length == MAX_ENTRIES || entries->values.len + (u32)value.len > MAX_BYTES) return false;
   if (seen >= SAMPLE && nearly_all_differ(d, seen)) return false;

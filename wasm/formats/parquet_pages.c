@@ -128,15 +128,15 @@ static bool open_values(leaf *l, encoding e) {
 // `taken` counts the values before this one.
 INLINE span take_plain(cursor *c, i32 size, u32 taken) {
   cursor part;
-  if (size == SIZE_BIT) return taken / 8 < left_in(c) ? (span){truth_values + bits_at(c->at, taken, 1), 1} : NULL_SPAN;
+  if (size == SIZE_BIT) return taken / 8 < left_in(c) ? (span){boolean_bytes + bits_at(c->at, taken, 1), 1} : NULL_SPAN;
   return take_part(c, size, &part) ? (span){part.at, (i32)left_in(&part)} : NULL_SPAN;
 }
 
-static span take_rarer(leaf *l, encoding e, u32 taken) {
+static span take_other_encoding(leaf *l, encoding e, u32 taken) {
   cursor part;
   if (e == ENCODING_RUNS) {
-    u32 truth = next_in_runs(&l->indexes);
-    return truth < 2 ? (span){truth_values + truth, 1} : NULL_SPAN;
+    u32 bit = next_in_runs(&l->indexes);
+    return bit < 2 ? (span){boolean_bytes + bit, 1} : NULL_SPAN;
   }
   if (e == ENCODING_SPLIT) {
     u32 count = left_in(&l->values) / (u32)l->size;
@@ -168,7 +168,7 @@ span leaf_decode_value(leaf *l) {
     l->is_indexed = l->dictionary;
     if (index < l->dictionary_values.len / sizeof(span)) value = ((span *)(void *)l->dictionary_values.data)[index];
   } else {
-    value = e == ENCODING_PLAIN ? take_plain(&l->values, l->size, taken) : take_rarer(l, e, taken);
+    value = e == ENCODING_PLAIN ? take_plain(&l->values, l->size, taken) : take_other_encoding(l, e, taken);
   }
   return value;
 }
@@ -180,7 +180,7 @@ static void drop_page(leaf *l) {
   free(done);
 }
 
-bool leaf_turn_page(leaf *l) {
+bool leaf_next_page(leaf *l) {
   while (!l->entries_left) {
     if (l->open) drop_page(l);
     if (!l->first) return false;

@@ -1,4 +1,4 @@
-// Reads the entries of one Parquet leaf column, from the pages that the wrapper queues for it.
+// Reads the entries of one Parquet leaf column, from the pages that JavaScript queues for it.
 //
 // An entry is a repetition level, a definition level and, if that is the greatest, a value. Nothing
 // is decoded ahead: a page of a few bytes may stand for millions of entries, and takes no more memory.
@@ -18,7 +18,7 @@ typedef enum {
   ENCODING_COUNT,
 } encoding;
 
-// Small numbers, in runs that each repeat one or pack several.
+// Reads Parquet's hybrid of run-length encoding and bit-packing.
 typedef struct {
   cursor c;
   u32 width, left, value;
@@ -26,7 +26,7 @@ typedef struct {
   u64 bit;
 } runs;
 
-// Whole numbers, as packed differences in blocks of miniblocks.
+// Reads DELTA_BINARY_PACKED: integers as bit-packed differences, in blocks of miniblocks.
 typedef struct {
   cursor c;
   u32 miniblocks, miniblock_size, miniblock, in_miniblock;
@@ -49,25 +49,25 @@ typedef struct {
   page *dictionary, *first, *last;
   buffer dictionary_values; // Spans.
 
-  // The entry at hand, if `loaded`.
+  // The current entry, if `loaded`.
   bool loaded, damaged;
   u32 repetition, definition;
 
-  // Where it stands in the first page, if that is `open`.
+  // The position in the first page, if that page is `open`.
   bool open;
-  // Values in the page or in the dictionary, which leaf_take_value finds itself.
+  // The values are plain, or indexes into the dictionary. leaf_take_value reads both kinds without a call.
   bool is_plain, is_indexed;
   u32 entries_left, values_taken;
   runs repetitions, definitions, indexes;
   deltas numbers, prefixes;
   cursor values;
-  buffer value; // For one that lies nowhere whole in the page.
+  buffer value; // For a value that must be put together from parts.
 } leaf;
 
 // A page with room for `len` bytes, which the caller fills, and then gives to a leaf.
 page *page_create(u32 len);
 
-// Both take the page, even if they fail.
+// Both take ownership of the page, even if they fail.
 bool leaf_set_dictionary(leaf *l, page *p, u32 count);
 // The levels lie at the page's start: with the lengths -1, each after its own length. Returns how many
 // rows start in the page, or -1.
@@ -78,7 +78,7 @@ bool leaf_clear(leaf *l);
 
 // For the inline functions below.
 bool open_run(runs *r);
-bool leaf_turn_page(leaf *l);
+bool leaf_next_page(leaf *l);
 span leaf_decode_value(leaf *l);
 
 // Up to 56 bits, from that bit on.
@@ -97,10 +97,10 @@ INLINE u32 next_in_runs(runs *r) {
   return (u32)bits_at(r->packed, r->bit - r->width, r->width);
 }
 
-// Puts the next entry at hand, unless one is. False if the pages have no more.
+// Loads the next entry, unless one is loaded. False if the pages have no more.
 INLINE bool leaf_peek(leaf *l) {
   if (l->loaded) return true;
-  if (unlikely(!l->entries_left) && !leaf_turn_page(l)) return false;
+  if (unlikely(!l->entries_left) && !leaf_next_page(l)) return false;
   l->entries_left--;
   l->repetition = l->max_repetition ? next_in_runs(&l->repetitions) : 0;
   l->definition = l->max_definition ? next_in_runs(&l->definitions) : 0;
@@ -108,11 +108,11 @@ INLINE bool leaf_peek(leaf *l) {
   return l->loaded = !l->damaged;
 }
 
-// The value of the entry at hand, as the plain encoding has it. It lasts until the leaf is next called.
-// If the page is damaged, the length is -1.
+// The value of the current entry, as the plain encoding has it. It is valid until the leaf is next called. If the page
+// is damaged, the length is -1.
 INLINE span leaf_take_value(leaf *l) {
   if (l->is_plain) {
-    // A value whose size varies has it in four bytes before it.
+    // A value whose size varies follows its length, which takes four bytes.
     const u8 *at = l->values.at + (l->size < 0 ? 4 : 0);
     i32 len = l->size < 0 ? int32_at(l->values.at) : l->size;
     if (unlikely(len < 0 || l->values.end - at < len)) return NULL_SPAN;

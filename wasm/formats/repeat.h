@@ -1,9 +1,9 @@
-// The step that Snappy and LZ4 share.
+// The copy from earlier output, which the decompressors of Snappy and LZ4 share.
 #pragma once
 
 #include "../base.h"
 
-// Copies from `back` bytes earlier, which may overlap what it writes. It scribbles on up to 15 bytes more.
+// Copies from `back` bytes earlier, which may overlap what it writes. It may overwrite up to 15 bytes more.
 INLINE void repeat_bytes(u8 *to, u32 back, u32 len) {
   const u8 *from = to - back;
   if (back >= 16)

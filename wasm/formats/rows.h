@@ -1,5 +1,5 @@
-// A batch that is made here, for the wrapper to copy into the core: see cell_source_adopt.
-// The two modules share no memory, so its cells hold offsets and not pointers.
+// The rows that this module reads from a file, for JavaScript to copy into the core: see cell_source_adopt. The two
+// modules share no memory, so the cells hold offsets and not pointers.
 #pragma once
 
 #include "../batch.h"

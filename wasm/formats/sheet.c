@@ -84,8 +84,8 @@ static u32 escaped_unit(const u8 *p, const u8 *end) {
   return unit;
 }
 
-// Excel spells a character that XML cannot hold as _x000D_. One that PostgreSQL cannot hold either,
-// a zero or half a pair, stays so spelled.
+// Excel writes a character that XML cannot hold as _x000D_. The escape stays as it is if PostgreSQL cannot hold the
+// character either: a zero, or half a surrogate pair.
 COLD static void unescape(buffer *out, u32 start) {
   buffer plain = {0};
   for (const u8 *at = out->data + start, *end = out->data + out->len; at < end;) {
@@ -106,7 +106,7 @@ static sheet_status finish_text(buffer *out, u32 start) {
   return SCANNED;
 }
 
-// The inside of an <si> or <is>: every <t>, but for those of a phonetic run, which only help to read it.
+// Reads the inside of an <si> or <is>: every <t>, except those of a phonetic run, which only show the pronunciation.
 static sheet_status take_string(cursor *c, buffer *out) {
   u32 start = out->len;
   bool phonetic = false;
@@ -144,7 +144,7 @@ INLINE column_use use_of(const scanner *s, u32 column) {
   return column - s->first_column < s->width ? s->uses[column - s->first_column] : FOR_UNTYPED;
 }
 
-OUTLINE static void apply_format(buffer *values, u32 style, found_cell *cell) {
+NOINLINE static void apply_format(buffer *values, u32 style, found_cell *cell) {
   buffer_room(values, MAX_CODE_BYTES);
   u32 len = show_code(style, values->data + cell->at, values->len - cell->at, MAX_CODE_BYTES);
   if (len) values->len = cell->at + len, cell->kind = CELL_CODE;
@@ -177,14 +177,14 @@ INLINE sheet_status interpret(scanner *s, const xml_tag *tag, bool formula, foun
     else if (shown >= SHOWN_DECORATED && (use == FOR_TEXT || (use == FOR_UNTYPED && shown == SHOWN_CODE)))
       apply_format(values, style, cell);
   } else if (SAME(tag->t, "b")) {
-    bool truth = SAME(text, "1") || SAME(text, "true");
-    if (!truth && !SAME(text, "0") && !SAME(text, "false")) return SHEET_BAD_CELL;
+    bool is_true = SAME(text, "1") || SAME(text, "true");
+    if (!is_true && !SAME(text, "0") && !SAME(text, "false")) return SHEET_BAD_CELL;
     values->len = cell->at;
-    buffer_append_text(values, truth ? "true" : "false");
+    buffer_append_text(values, is_true ? "true" : "false");
     cell->kind = CELL_BOOLEAN;
   } else {
     status = finish_text(values, cell->at);
-    if (SAME(tag->t, "e")) cell->kind = CELL_ERROR, s->may_be_flawed = true;
+    if (SAME(tag->t, "e")) cell->kind = CELL_ERROR, s->may_have_errors = true;
     else if (SAME(tag->t, "d")) cell->kind = show_iso_date(values, cell->at);
   }
   cell->len = values->len - cell->at;
@@ -241,7 +241,7 @@ COLD static sheet_status add_unsaved(scanner *s, u32 column) {
   // While the table is still being looked for, the cell must pass for a value of any type.
   buffer_append_text(&s->values, s->width ? UNSAVED_TEXT : "#N/A");
   cell.len = s->values.len - cell.at;
-  s->may_be_flawed = true;
+  s->may_have_errors = true;
   return add_cell(s, &cell);
 }
 
@@ -278,10 +278,10 @@ INLINE sheet_status take_cell(scanner *s, cursor *c, const xml_tag *opening, u32
     }
   }
   cell.len = s->values.len - cell.at;
-  // A formula's empty text is a value. Its empty number is none.
-  bool stands_in = s->book->uncalculated && cell.len == 1 && s->values.data[cell.at] == '0' &&
-                   (opening->t.len <= 0 || SAME(opening->t, "n"));
-  if (formula && !inline_string && (cell.len ? stands_in : !(saved && SAME(opening->t, "str")))) {
+  // A formula may have an empty string as its result. An empty number means that it was never calculated.
+  bool is_placeholder = s->book->uncalculated && cell.len == 1 && s->values.data[cell.at] == '0' &&
+                        (opening->t.len <= 0 || SAME(opening->t, "n"));
+  if (formula && !inline_string && (cell.len ? is_placeholder : !(saved && SAME(opening->t, "str")))) {
     s->values.len = cell.at;
     return add_unsaved(s, column);
   }
@@ -290,8 +290,8 @@ INLINE sheet_status take_cell(scanner *s, cursor *c, const xml_tag *opening, u32
   return status || !(cell.len || (inline_string && !formula)) ? status : add_cell(s, &cell);
 }
 
-// Nearly every cell is written just so, <c r="B2" s="1" t="s"><v>7</v></c>, and can be taken without the tokenizer.
-// False for any other. No part of it is longer than a vector or two, so one check of the length serves for all.
+// Nearly every cell has the form <c r="B2" s="1" t="s"><v>7</v></c>, and can be read without the tokenizer. False for
+// any other form. No part of it is longer than a vector or two, so one check of the length serves for all.
 INLINE bool take_usual_cell(cursor *c, xml_tag *tag, span *value) {
   const u8 *at = c->at;
   if (c->end - at < 128 || memcmp(at, "<c", 2)) return false;
@@ -357,7 +357,7 @@ static bool is_blank(const scanner *s, const found_cell *cell) {
   return at_end(&c);
 }
 
-static void add_to(tally *t, u32 line, u32 count) {
+static void add_to(remark *t, u32 line, u32 count) {
   if (!t->count) t->first_line = line;
   t->count += count;
 }
@@ -474,16 +474,16 @@ static void fill_merges(scanner *s, u32 line) {
   }
   while (cell < end) buffer_append(&s->spare, cell++, sizeof *cell);
   swap(&s->found, &s->spare);
-  s->may_be_flawed = true;
+  s->may_have_errors = true;
 }
 
-static bool find_flaws(scanner *s) {
+static bool find_cell_errors(scanner *s) {
   bool any = false;
-  memset(s->flaws, 0, s->width);
+  memset(s->cell_errors, 0, s->width);
   for (const found_cell *cell = first_in(&s->found); cell < end_of(&s->found); cell++) {
     u32 i = cell->column - s->first_column;
     if (i < s->width && s->uses[i] != FOR_NOTHING && (cell->kind == CELL_ERROR || cell->kind == CELL_UNSAVED))
-      s->flaws[i] = (u8)cell->kind, any = true;
+      s->cell_errors[i] = (u8)cell->kind, any = true;
   }
   return any;
 }
@@ -512,7 +512,7 @@ static sheet_status gather_rows(scanner *s) {
     u32 line = tag.r.len > 0 ? read_index(tag.r) : s->line + 1;
     if (line == UINT32_MAX) return SHEET_MALFORMED;
     s->found.len = s->values.len = 0;
-    s->may_be_flawed = false;
+    s->may_have_errors = false;
     s->open_line = line;
     sheet_status outcome = tag.empty ? SCANNED : take_row(s, &c);
     extent filled = outcome ? (extent){0} : extent_of(s);
@@ -525,8 +525,8 @@ static sheet_status gather_rows(scanner *s) {
     }
     if (filled.bytes > s->max_row_bytes) outcome = SHEET_ROW_TOO_LARGE;
     bool alone = wanted && filled.end && (filled.first < s->first_column || filled.end > s->first_column + s->width);
-    bool flawed = s->may_be_flawed && wanted && !outcome && find_flaws(s);
-    if (s->rows.count && (outcome || alone || flawed)) return SHEET_ROWS;
+    bool has_errors = s->may_have_errors && wanted && !outcome && find_cell_errors(s);
+    if (s->rows.count && (outcome || alone || has_errors)) return SHEET_ROWS;
     if (outcome != SHEET_NEEDS_INPUT) s->line = line;
     if (outcome) return outcome;
     if (!wanted || !(filled.end || (s->book->exported && s->width))) continue;
@@ -538,7 +538,7 @@ static sheet_status gather_rows(scanner *s) {
     write_row(s, line, alone ? 0 : s->first_column, !alone);
     if (s->fills_merges) swap(&s->found, &s->found_above), swap(&s->values, &s->values_above), s->line_above = line;
     if (alone) return consume(s, &c), s->width ? SHEET_STRAY_ROW : SHEET_ROWS;
-    if (flawed) return consume(s, &c), SHEET_FLAWED_ROW;
+    if (has_errors) return consume(s, &c), SHEET_ERROR_ROW;
   }
   return SHEET_ROWS;
 }
@@ -567,7 +567,8 @@ static int compare_merges(const void *left, const void *right) {
 static sheet_status gather_merges(scanner *s) {
   buffer *merges = &s->book->merges;
   cursor c = unread(s);
-  // The rows are passed by a search for the rarest letter of <mergeCells>. Text that has the word only ends it early.
+  // Skips the rows by searching for the rarest letter of <mergeCells>. A cell with that word only ends the search
+  // early.
   for (; !s->at_merges; c.at++) {
     c.at += find_stop(c.at, (u32)(c.end - c.at), (stop_bytes){'g', 'g', 'g', 'g'});
     if (c.end - c.at < 7) return consume(s, &c), s->input_ended ? SHEET_DONE : SHEET_NEEDS_INPUT;
@@ -598,7 +599,7 @@ static sheet_status scan(scanner *s, sheet_status gather(scanner *)) {
   s->retry_at = 0;
   // Whatever stopped the batch is met again by the next call.
   if (s->rows.count)
-    return rows_seal(&s->rows), status == SHEET_STRAY_ROW || status == SHEET_FLAWED_ROW ? status : SHEET_ROWS;
+    return rows_seal(&s->rows), status == SHEET_STRAY_ROW || status == SHEET_ERROR_ROW ? status : SHEET_ROWS;
   if (status == SHEET_NEEDS_INPUT) {
     u32 open = s->input.len - s->consumed;
     s->retry_at = 2 * open;

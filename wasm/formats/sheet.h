@@ -5,7 +5,7 @@
 // With "Ada" as the first shared string, and a date's format as style 1, that is line 7, with the
 // cells Ada, NULL and 2023-03-15. The row's record is those cells as CSV, for a reject to show.
 //
-// The unit of work is one <row> or <si>. One that the input ends in is scanned again from its start.
+// The unit of work is one <row> or <si>. If the input ends inside a unit, that unit is scanned again from its start.
 //
 // A merged range has its value in its first cell, and the ranges are listed after the last row. Finding them takes
 // a pass of its own, which is asked for only when a cell is empty below one that is not.
@@ -22,7 +22,7 @@ typedef enum {
   SHEET_NEEDS_INPUT,
   SHEET_DONE,
   SHEET_STRAY_ROW,    // The batch is one row, from column A on, that has a value beside the table.
-  SHEET_FLAWED_ROW,   // The batch is one row, which has an error or an unsaved formula in a column that is read.
+  SHEET_ERROR_ROW,    // The batch is one row, which has an error or an unsaved formula in a column that is read.
   SHEET_NEEDS_MERGES, // The caller runs scan_merges with another scanner, and then calls again.
   // Nothing can be read after any of these.
   SHEET_MALFORMED,
@@ -38,8 +38,8 @@ typedef struct {
   buffer styles; // For each style, one of SHOWN_NUMBER and the rest.
   bool from_1904;
   bool exported;     // This library wrote it, so a blank row is a row of the table.
-  bool uncalculated; // It asks to be calculated when it is opened, so a formula's 0 only stands in for a value.
-  buffer merges;     // Those of the sheet that is read which span several rows, by their first line.
+  bool uncalculated; // It asks to be calculated when it is opened, so a formula's 0 is only a placeholder.
+  buffer merges;     // The current sheet's merged ranges that span several rows, sorted by their first line.
   bool has_merges;   // Whether they have been looked for.
 } workbook;
 
@@ -55,10 +55,6 @@ typedef struct {
 } merged_value;
 
 typedef struct {
-  double count, first_line;
-} tally;
-
-typedef struct {
   rows rows;
   workbook *book;
   u32 max_row_bytes;
@@ -72,26 +68,26 @@ typedef struct {
   u32 line;
 
   buffer found, values; // The open row's cells, and the text of those that are no shared string.
-  bool may_be_flawed;
+  bool may_have_errors;
   u32 open_line;
 
   u32 arrays_until;            // The last line of any array formula that has begun.
   u32 array_ends[MAX_COLUMNS]; // The same for each column.
 
   bool fills_merges, at_merges;
-  buffer found_above, values_above; // The same for the last row that was given, which is on `line_above`.
+  buffer found_above, values_above; // `found` and `values` of the last row that was given, on `line_above`.
   u32 line_above;
   u32 next_merge, merged_until; // The first range not yet begun, and the last line of any that has.
   merged_value *merged;         // For each column.
   buffer spare;
 
   struct {
-    tally hidden_rows, blank_rows;
+    remark hidden_rows, blank_rows;
   } remarks;
-  u32 next_line;         // Of the row that would leave no blank one above it.
+  u32 next_line;         // The line of the next row, if no blank row comes first.
   u16 held[MAX_COLUMNS]; // For each column, a bit for each cell_kind that it has had.
   u8 uses[MAX_COLUMNS];  // For each column, its column_use.
-  u8 flaws[MAX_COLUMNS]; // For each column of a flawed row: CELL_ERROR, CELL_UNSAVED or 0.
+  u8 cell_errors[MAX_COLUMNS]; // After SHEET_ERROR_ROW, for each column: CELL_ERROR, CELL_UNSAVED or 0.
 } scanner;
 
 scanner *scanner_create(workbook *book, u32 max_row_bytes, u32 first_line, u32 end_line, u32 first_column, u32 width);

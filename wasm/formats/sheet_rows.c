@@ -52,8 +52,8 @@ INLINE u8 *put_escaped(u8 *to, cursor *text) {
   return to + 7;
 }
 
-// Like each function below, appends what follows a cell's reference.
-OUTLINE static fault append_string(buffer *out, const u8 *text, u32 len, u32 style) {
+// Appends what follows a cell's reference, as each append_ function below does.
+NOINLINE static fault append_string(buffer *out, const u8 *text, u32 len, u32 style) {
   if (len > MAX_CELL_UNITS && count_characters(text, len, true) > MAX_CELL_UNITS) return TOO_LONG;
   u8 *to = put_style(buffer_room(out, CELL_ROOM + 7 * (u64)len), style);
   to = PUT(to, " t=\"inlineStr\"><is><t");
@@ -70,7 +70,7 @@ OUTLINE static fault append_string(buffer *out, const u8 *text, u32 len, u32 sty
   return OK;
 }
 
-OUTLINE static fault append_as_text(text_rows *w, const type *t, span value) {
+NOINLINE static fault append_as_text(text_rows *w, const type *t, span value) {
   w->text.len = 0;
   fault f = print_value(t, value.at, (u32)value.len, &w->text);
   return f ? f : append_string(&w->out, w->text.data, w->text.len, STYLE_PLAIN);
@@ -133,7 +133,7 @@ static bool keeps_numeric(span value) {
 // Programs disagree on the days before March 1900.
 INLINE bool shows_day(i64 day) { return day >= EPOCH_1900 + FIRST_OF_MARCH_1900 && day < EPOCH_1900 + END_OF_9999; }
 
-// The time on the clock, and its offset as the server prints it.
+// Appends the local time as a string, with its offset as the server prints it.
 COLD static fault append_with_offset(text_rows *w, const type *t, i64 micros, i32 offset) {
   type local = *t;
   local.kind = KIND_TIMESTAMP;
@@ -148,8 +148,8 @@ COLD static fault append_with_offset(text_rows *w, const type *t, i64 micros, i3
   return f ? f : append_string(&w->out, w->text.data, (u32)(to - w->text.data), STYLE_PLAIN);
 }
 
-// A time, a timestamp, or a timestamptz as its time on the clock.
-static fault append_moment(text_rows *w, u32 column, span value) {
+// A time, a timestamp, or a timestamptz as its local time.
+static fault append_datetime(text_rows *w, u32 column, span value) {
   const type *t = &w->blocks->columns[column].type;
   const i64 exact = (i64)load_be64(value.at), first = (EPOCH_1900 + FIRST_OF_MARCH_1900 - 1) * DAY;
   if (exact < first || exact > (EPOCH_1900 + END_OF_9999 + 1) * DAY) return append_as_text(w, t, value);
@@ -213,7 +213,7 @@ INLINE fault append_cell(text_rows *w, u32 column, span value) {
     break;
   case KIND_TIME:
   case KIND_TIMESTAMP:
-  case KIND_TIMESTAMPTZ: return append_moment(w, column, value);
+  case KIND_TIMESTAMPTZ: return append_datetime(w, column, value);
   default: break;
   }
   return append_as_text(w, t, value);

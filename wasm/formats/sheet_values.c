@@ -86,7 +86,7 @@ static cell_kind print_serial(double serial, number_context context, buffer *out
   // The 1900 system has no day 0.
   if (!day && (shown == SHOWN_TIME || !from_1904)) return append_clock(out, millis), CELL_TIME;
 
-  // It also counts a 29 February 1900. That is given as it shows, to be refused as any such date is.
+  // That system also counts a 29 February 1900. It is printed as Excel shows it, and later refused as an invalid date.
   if (!from_1904 && day == FIRST_OF_MARCH_1900 - 1) {
     buffer_append_text(out, "1900-02-29");
   } else {

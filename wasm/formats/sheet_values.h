@@ -1,5 +1,5 @@
-// A sheet keeps every number, date and time as a decimal number. These give it the text that
-// PostgreSQL reads, by the cell's format.
+// Turns a sheet's numbers into text that PostgreSQL reads. A sheet stores every number, date and time as a decimal
+// number, and only the cell's format says which it is.
 #pragma once
 
 #include "../types/type.h"

@@ -9,7 +9,7 @@ INLINE u32 low_bytes(const u8 *p, u32 count) {
   return word & UINT32_MAX >> (32 - 8 * count);
 }
 
-bool snappy_unpack(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
+bool snappy_decompress(const u8 *in, u32 in_len, u8 *out, u32 out_len) {
   const u8 *end = in + in_len;
   while (in < end && *in++ >= 0x80) {
   }

@@ -8,7 +8,7 @@
 // The widest decimal in use has 32 bytes.
 #define MAX_DECIMAL_BYTES 64
 
-const u8 truth_values[2 + PADDING] = {0, 1};
+const u8 boolean_bytes[2 + PADDING] = {0, 1};
 
 static bool value_type_fits(const value_type *t, i32 size) {
   bool wide = size == 4 || size == 8, whole = wide || size == 1 || size == 2;
@@ -32,32 +32,32 @@ static bool value_type_fits(const value_type *t, i32 size) {
   }
 }
 
-static quick_way quick_way_of(const value_type *t, i32 size) {
+static fast_path fast_path_of(const value_type *t, i32 size) {
   bool plain = t->storage == STORED_PLAINLY;
   switch (t->kind) {
-  case KIND_BOOL: return QUICK_BOOL;
-  case KIND_INT2: return plain ? QUICK_INT2 : QUICK_NONE;
+  case KIND_BOOL: return FAST_BOOL;
+  case KIND_INT2: return plain ? FAST_INT2 : FAST_NONE;
   case KIND_INT4:
-  case KIND_FLOAT4: return plain && size == 4 ? QUICK_SWAP4 : QUICK_NONE;
+  case KIND_FLOAT4: return plain && size == 4 ? FAST_SWAP4 : FAST_NONE;
   case KIND_INT8:
-  case KIND_FLOAT8: return !plain || size < 4 ? QUICK_NONE : size == 8 ? QUICK_SWAP8 : QUICK_INT8;
-  case KIND_DATE: return size == 4 ? QUICK_DATE : QUICK_NONE;
+  case KIND_FLOAT8: return !plain || size < 4 ? FAST_NONE : size == 8 ? FAST_SWAP8 : FAST_INT8;
+  case KIND_DATE: return size == 4 ? FAST_DATE : FAST_NONE;
   case KIND_TIMESTAMP:
   case KIND_TIMESTAMPTZ:
-    if (size != 8) return QUICK_NONE;
-    return t->storage == STORED_MICROS ? QUICK_MICROS : t->storage == STORED_NANOS ? QUICK_NANOS : QUICK_NONE;
+    if (size != 8) return FAST_NONE;
+    return t->storage == STORED_MICROS ? FAST_MICROS : t->storage == STORED_NANOS ? FAST_NANOS : FAST_NONE;
   case KIND_NUMERIC:
-    return (plain || t->storage == STORED_BIG_ENDIAN) && size > 0 && size <= 16 ? QUICK_DECIMAL : QUICK_NONE;
+    return (plain || t->storage == STORED_BIG_ENDIAN) && size > 0 && size <= 16 ? FAST_DECIMAL : FAST_NONE;
   case KIND_TEXT:
-  case KIND_JSON: return QUICK_TEXT;
+  case KIND_JSON: return FAST_TEXT;
   case KIND_BYTEA:
-  case KIND_UUID: return QUICK_BYTES;
-  default: return QUICK_NONE;
+  case KIND_UUID: return FAST_BYTES;
+  default: return FAST_NONE;
   }
 }
 
 COLD bool value_type_prepare(value_type *t, i32 size) {
-  t->quick = quick_way_of(t, size);
+  t->fast = fast_path_of(t, size);
   return value_type_fits(t, size);
 }
 
@@ -104,7 +104,7 @@ i32 put_small_decimal(const value_type *t, span value, u8 *to) {
 }
 
 // A decimal is a whole number in two's complement, to be divided by ten to the scale.
-OUTLINE static fault append_numeric(const value_type *t, span value, buffer *out) {
+NOINLINE static fault append_numeric(const value_type *t, span value, buffer *out) {
   if (value.len < 1 || value.len > MAX_DECIMAL_BYTES) return OUT_OF_RANGE;
   u32 len = (u32)value.len, count = (len + 3) / 4, limbs[MAX_DECIMAL_BYTES / 4 + 1];
   bool big_endian = t->storage == STORED_BIG_ENDIAN;
@@ -157,7 +157,7 @@ static bool to_micros(storage unit, i64 *time, bool *rounded) {
   return true;
 }
 
-OUTLINE static fault append_timestamp(const value_type *t, span value, buffer *out, bool *rounded) {
+NOINLINE static fault append_timestamp(const value_type *t, span value, buffer *out, bool *rounded) {
   i64 time = int64_at(value.at);
   if (value.len == 12) {
     // Nanoseconds into a Julian day. Spark lets its sum wrap for the latest years, so this wraps back.
@@ -255,7 +255,7 @@ fault append_converted(const value_type *t, span value, buffer *out, bool *round
   }
 }
 
-// Not by way of kernels_of, which would bring every parser into this module.
+// Has its own table, with only the types that Parquet and Arrow are read as.
 fault append_text(kind k, const u8 *binary, u32 len, buffer *out) {
   static kernel *const printers[KIND_COUNT] = {
       [KIND_BYTEA] = print_bytea,       [KIND_BOOL] = print_bool,

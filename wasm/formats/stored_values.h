@@ -6,11 +6,10 @@
 #include "../types/type.h"
 #include "../utf8.h"
 
-// Sizes of a value that are no count of bytes.
+// Special sizes of a value. Any other size is a count of bytes.
 enum { SIZE_VARIES = -1, SIZE_BIT = 0 };
 
-// How the file means a value's bytes, where the kind alone does not say.
-// src/formats/columnar/nodes.ts has the same order.
+// How the file stores a value, where the kind alone does not say. src/formats/columnar/nodes.ts has the same order.
 typedef enum {
   STORED_PLAINLY,
   STORED_UNSIGNED,
@@ -26,21 +25,21 @@ typedef enum {
 
 // The conversions that fill most files, each of which takes a few instructions.
 typedef enum {
-  QUICK_NONE,
-  QUICK_SWAP4,
-  QUICK_SWAP8,
-  QUICK_INT2,
-  QUICK_INT8,
-  QUICK_BOOL,
-  QUICK_DATE,
-  QUICK_MICROS,
-  QUICK_NANOS,
-  QUICK_DECIMAL,
-  QUICK_TEXT,
-  QUICK_BYTES,
-} quick_way;
+  FAST_NONE,
+  FAST_SWAP4,
+  FAST_SWAP8,
+  FAST_INT2,
+  FAST_INT8,
+  FAST_BOOL,
+  FAST_DATE,
+  FAST_MICROS,
+  FAST_NANOS,
+  FAST_DECIMAL,
+  FAST_TEXT,
+  FAST_BYTES,
+} fast_path;
 
-// A habit of the program that wrote the file. src/formats/columnar/nodes.ts has the same order.
+// A convention of the program that wrote the file. src/formats/columnar/nodes.ts has the same order.
 typedef enum {
   CONVENTION_NONE,
   CONVENTION_NUMPY_MISSING,   // NaN in a float, and the least number in a time, stand for NULL.
@@ -52,19 +51,19 @@ typedef struct {
   storage storage;
   convention convention;
   i32 scale;
-  quick_way quick;
+  fast_path fast;
 } value_type;
 
 #define MAX_DECIMAL_SCALE 1000
 // Days from 1970 to 2000.
 #define UNIX_DAYS 10957
-// The most that put_quickly writes for a value that it does not copy.
-#define MAX_QUICK_BYTES 20
+// The most that put_fast writes for a value that it does not copy.
+#define MAX_FAST_BYTES 20
 
 // The two values that a bit stands for, as bytes.
-extern const u8 truth_values[2 + PADDING];
+extern const u8 boolean_bytes[2 + PADDING];
 
-// Sets `quick`. False if values of that size cannot be of this type, which the functions below rely on.
+// Sets `fast`. False if values of that size cannot be of this type, which the functions below rely on.
 bool value_type_prepare(value_type *t, i32 size);
 
 // Of 1, 2, 4 or 8 bytes, in a padded buffer.
@@ -74,7 +73,7 @@ INLINE i64 integer_at(const u8 *p, u32 size, bool is_unsigned) {
   return is_unsigned ? (i64)(high >> spare) : (i64)high >> spare;
 }
 
-// Stores the low `size` bytes, highest first, and scribbles on the rest of eight.
+// Stores the low `size` bytes, highest first. It always writes eight bytes.
 INLINE i32 put_swapped(u8 *to, u64 value, u32 size) {
   value <<= 64 - 8 * size;
 #ifdef __wasm_simd128__
@@ -94,36 +93,34 @@ i32 put_small_decimal(const value_type *t, span value, u8 *to);
 
 // Writes a usual value's binary form, and returns its length. With -1, the value needs append_converted.
 // It copies no more than `room` bytes.
-INLINE i32 put_quickly(quick_way way, const value_type *t, span value, u8 *to, i32 room) {
+INLINE i32 put_fast(fast_path path, const value_type *t, span value, u8 *to, i32 room) {
   i64 n = int64_at(value.at);
-  switch (way) {
-  case QUICK_SWAP4: return put_swapped(to, (u64)n, 4);
-  case QUICK_SWAP8: return put_swapped(to, (u64)n, 8);
-  case QUICK_INT2:
-    n = integer_at(value.at, (u32)value.len, false);
-    return n == (i16)n ? put_swapped(to, (u64)n, 2) : -1;
-  case QUICK_INT8: return put_swapped(to, (u64)(i32)n, 8);
-  case QUICK_BOOL: return *to = *value.at != 0, 1;
-  case QUICK_DATE:
+  switch (path) {
+  case FAST_SWAP4: return put_swapped(to, (u64)n, 4);
+  case FAST_SWAP8: return put_swapped(to, (u64)n, 8);
+  case FAST_INT2: n = integer_at(value.at, (u32)value.len, false); return n == (i16)n ? put_swapped(to, (u64)n, 2) : -1;
+  case FAST_INT8: return put_swapped(to, (u64)(i32)n, 8);
+  case FAST_BOOL: return *to = *value.at != 0, 1;
+  case FAST_DATE:
     n = (i64)(i32)n - UNIX_DAYS;
     return n >= FIRST_DAY && n < END_OF_DATES ? put_swapped(to, (u64)n, 4) : -1;
-  case QUICK_NANOS:
+  case FAST_NANOS:
     if (n % 1000) return -1;
     n /= 1000;
     __attribute__((fallthrough));
-  case QUICK_MICROS:
+  case FAST_MICROS:
     // Some 4,500 years on either side of 1970.
     return (u64)n + (1ull << 57) < 1ull << 58 ? put_swapped(to, (u64)(n - UNIX_DAYS * DAY), 8) : -1;
-  case QUICK_DECIMAL: return put_small_decimal(t, value, to);
-  case QUICK_TEXT:
+  case FAST_DECIMAL: return put_small_decimal(t, value, to);
+  case FAST_TEXT:
     if (ascii_prefix(value.at, (u32)value.len) < (u32)value.len && !utf8_is_valid(value.at, (u32)value.len)) return -1;
     __attribute__((fallthrough));
-  case QUICK_BYTES: return value.len <= room ? copy_bytes(to, value.at, (u32)value.len), value.len : -1;
+  case FAST_BYTES: return value.len <= room ? copy_bytes(to, value.at, (u32)value.len), value.len : -1;
   default: return -1;
   }
 }
 
-// For a type that has a convention: whether the value is one that it gives another meaning.
+// For a type that has a convention: whether the convention gives this value another meaning.
 bool has_other_meaning(const value_type *t, span value);
 
 // For any value. Sets `*rounded` if it had nanoseconds, which PostgreSQL does not keep.

@@ -27,13 +27,13 @@ typedef struct {
 text_rows *text_rows_create(const blocks *b, text_target target);
 void text_rows_destroy(text_rows *w);
 
-// Replaces `out` with the block's rows from `from` on, until it has `enough` bytes or a row has a fault, and returns
-// how many. In a sheet, the first has that line.
+// Replaces `out` with the block's rows from `from` on, until it has `enough` bytes or a row has a fault. Returns how
+// many rows it printed. In a sheet, the first of them gets the row number `line`.
 u32 text_rows_print(text_rows *w, u32 from, u32 line, u32 enough);
 
 // Replaces `out` with a column's name, as a cell of a sheet's first row.
 fault print_sheet_heading(text_rows *w, u32 column, const u8 *name, u32 len);
 
-// Each of these two appends one row. After a fault, `report.column` is set, and what they appended is junk.
+// Each of these two appends one row. After a fault, `report.column` is set, and what they appended must not be used.
 fault print_json_row(text_rows *w, u32 row);
 fault print_sheet_row(text_rows *w, u32 row, u32 line);

@@ -4,7 +4,7 @@
 
 INLINE u32 left(const cursor *c) { return (u32)(c->end - c->at); }
 
-INLINE bool reach(cursor *c, u8 byte) {
+INLINE bool skip_to(cursor *c, u8 byte) {
   if (peek(c) != byte) c->at += find_stop(c->at, left(c), (stop_bytes){byte, byte, byte, byte});
   return !at_end(c);
 }
@@ -14,20 +14,20 @@ static bool starts_with(const cursor *c, const char *word) {
   return left(c) >= len && !memcmp(c->at, word, len);
 }
 
-static xml_status pass(cursor *c, const char *ending) {
-  for (; reach(c, (u8)*ending); c->at++)
+static xml_status skip_past(cursor *c, const char *ending) {
+  for (; skip_to(c, (u8)*ending); c->at++)
     if (starts_with(c, ending)) return c->at += strlen(ending), XML_OK;
   return XML_SHORT;
 }
 
 // Passes what begins with <! or <?. The content of a CDATA section goes to `out`, if there is one.
 COLD static xml_status take_special(cursor *c, buffer *out) {
-  if (c->at[1] == '?') return pass(c, "?>");
-  if (starts_with(c, "<!--")) return c->at += 4, pass(c, "-->");
+  if (c->at[1] == '?') return skip_past(c, "?>");
+  if (starts_with(c, "<!--")) return c->at += 4, skip_past(c, "-->");
   if (left(c) < 9) return XML_SHORT;
   if (!starts_with(c, "<![CDATA[")) return starts_with(c, "<!DOCTYPE") ? XML_DOCTYPE : XML_MALFORMED;
   const u8 *start = c->at += 9;
-  if (pass(c, "]]>")) return XML_SHORT;
+  if (skip_past(c, "]]>")) return XML_SHORT;
   if (out) buffer_append(out, start, (u32)(c->at - 3 - start));
   return XML_OK;
 }
@@ -51,14 +51,14 @@ INLINE xml_status take_attribute(cursor *c, span *name, span *value) {
   u8 quote = peek(c);
   if (unlikely(quote != '"' && quote != '\'')) return at_end(c) ? XML_SHORT : XML_MALFORMED;
   const u8 *start = ++c->at;
-  if (!reach(c, quote)) return XML_SHORT;
+  if (!skip_to(c, quote)) return XML_SHORT;
   *value = (span){start, (i32)(c->at++ - start)};
   return XML_OK;
 }
 
 xml_status xml_take_tag(cursor *from, xml_tag *tag) {
   for (xml_status status;;) {
-    if (!reach(from, '<') || left(from) < 2) return XML_SHORT;
+    if (!skip_to(from, '<') || left(from) < 2) return XML_SHORT;
     if (likely(from->at[1] != '!' && from->at[1] != '?')) break;
     if ((status = take_special(from, NULL))) return status;
   }
@@ -115,7 +115,7 @@ static xml_status decode(cursor c, buffer *out) {
       continue;
     }
     const u8 *name = c.at;
-    u32 code = reach(&c, ';') ? referred_character((span){name, (i32)(c.at++ - name)}) : 0;
+    u32 code = skip_to(&c, ';') ? referred_character((span){name, (i32)(c.at++ - name)}) : 0;
     if (!code) return XML_MALFORMED;
     utf8_append(out, code);
   }
@@ -124,15 +124,15 @@ static xml_status decode(cursor c, buffer *out) {
 xml_status xml_take_text(cursor *c, buffer *out) {
   for (xml_status status;;) {
     const u8 *start = c->at;
-    if (!reach(c, '<') || left(c) < 2) return XML_SHORT;
+    if (!skip_to(c, '<') || left(c) < 2) return XML_SHORT;
     if ((status = decode((cursor){start, c->at}, out))) return status;
-    if (likely(c->at[1] == '/')) return reach(c, '>') ? c->at++, XML_OK : XML_SHORT;
+    if (likely(c->at[1] == '/')) return skip_to(c, '>') ? c->at++, XML_OK : XML_SHORT;
     if (c->at[1] != '!' && c->at[1] != '?') return XML_MALFORMED;
     if ((status = take_special(c, out))) return status;
   }
 }
 
-COLD static xml_status outline_field(u8 mark, bool closing, span text, buffer *out) {
+COLD static xml_status append_tag_field(u8 mark, bool closing, span text, buffer *out) {
   buffer_append_byte(out, mark);
   if (closing) buffer_append_byte(out, '/');
   u32 start = out->len;
@@ -142,18 +142,18 @@ COLD static xml_status outline_field(u8 mark, bool closing, span text, buffer *o
   return status;
 }
 
-COLD xml_status xml_outline(cursor c, buffer *out) {
+COLD xml_status xml_list_tags(cursor c, buffer *out) {
   i32 depth = 0;
   do {
     xml_tag tag;
     xml_status status = xml_take_tag(&c, &tag);
-    if (status || (status = outline_field(1, tag.closing, tag.name, out))) return status;
+    if (status || (status = append_tag_field(1, tag.closing, tag.name, out))) return status;
     for (span name, value; skip_spaces(&tag.attributes), !at_end(&tag.attributes);) {
-      if (take_attribute(&tag.attributes, &name, &value) || outline_field(2, false, name, out) ||
-          outline_field(2, false, value, out))
+      if (take_attribute(&tag.attributes, &name, &value) || append_tag_field(2, false, name, out) ||
+          append_tag_field(2, false, value, out))
         return XML_MALFORMED;
     }
-    if (tag.empty) outline_field(1, true, tag.name, out);
+    if (tag.empty) append_tag_field(1, true, tag.name, out);
     else depth += tag.closing ? -1 : 1;
   } while (depth > 0);
   return XML_OK;

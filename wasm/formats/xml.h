@@ -1,5 +1,5 @@
-// As much of XML as a workbook uses. Namespace prefixes are dropped, so <x:c> is <c>. A DOCTYPE is
-// refused, which leaves no way to declare an entity: only the five built in and numbers are known.
+// A tokenizer for as much of XML as a workbook uses. Namespace prefixes are dropped, so <x:c> is <c>. A DOCTYPE is
+// refused, so no entity can be declared: only the five built-in ones and numeric references are known.
 #pragma once
 
 #include "../types/type.h"
@@ -16,12 +16,12 @@ typedef struct {
 
 #define SAME(text, word) ((text).len == sizeof(word) - 1 && !memcmp((text).at, word, sizeof(word) - 1))
 
-// Passes any text, comments and instructions, and then one tag.
+// Skips any text, comments and processing instructions, and then reads one tag.
 xml_status xml_take_tag(cursor *c, xml_tag *tag);
 
 // Appends the text up to the next tag, and passes that tag, which must be a closing one.
 xml_status xml_take_text(cursor *c, buffer *out);
 
-// Lists the tags of a whole document, for the wrapper to read a workbook's small parts by. With
-// | for the byte 1 and , for the byte 2, <a b="&lt;"><c/></a> gives |a,b,<|c|/c|/a
-xml_status xml_outline(cursor c, buffer *out);
+// Lists the tags of a whole document, which is how JavaScript reads a workbook's small parts. With | for the byte 1 and
+// , for the byte 2, <a b="&lt;"><c/></a> gives |a,b,<|c|/c|/a
+xml_status xml_list_tags(cursor c, buffer *out);

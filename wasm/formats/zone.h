@@ -1,4 +1,4 @@
-// What a time zone's clock shows at an instant, by the periods that src/transfer/catalog/zone.ts gives.
+// Finds a time zone's offset at an instant, from the periods that src/transfer/catalog/zone.ts gives.
 #pragma once
 
 #include "../types/type.h"

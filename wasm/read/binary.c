@@ -1,11 +1,11 @@
-// The binary format. A length in the stream is only ever compared with the input that has really
-// arrived, and with the row limit: it never sizes an allocation.
+// Reads COPY's binary format. A length in the stream is only ever compared with the input that has really arrived, and
+// with the row limit: it never sizes an allocation.
 #include "reader.h"
 
 #define HEADER_BYTES 19
 #define MAX_BATCH_BYTES 65536
 
-static read_status starved(reader *r) {
+static read_status out_of_input(reader *r) {
   if (!r->input_ended) return READ_NEED_INPUT;
   return stop_reading(r, r->stage == AT_SIGNATURE ? BAD_SIGNATURE : TRUNCATED, 0);
 }
@@ -15,7 +15,7 @@ COLD static read_status read_header(reader *r) {
   if (r->stage == AT_SIGNATURE) {
     const u8 *p = r->input.data;
     if (memcmp(p, "PGCOPY\n\377\r\n", min_u32(r->input.len, 11))) return stop_reading(r, BAD_SIGNATURE, 0);
-    if (r->input.len < HEADER_BYTES) return starved(r);
+    if (r->input.len < HEADER_BYTES) return out_of_input(r);
     r->extension_left = load_be32(p + 15);
     // The high 16 flags are critical: a reader that does not know one must stop.
     if (load_be16(p + 11) || (i32)r->extension_left < 0) return stop_reading(r, BAD_SIGNATURE, 0);
@@ -24,7 +24,7 @@ COLD static read_status read_header(reader *r) {
   }
   u32 skipped = min_u32(r->extension_left, r->input.len - r->consumed);
   r->consumed += skipped;
-  if ((r->extension_left -= skipped)) return starved(r);
+  if ((r->extension_left -= skipped)) return out_of_input(r);
   r->stage = AT_ROWS;
   return READ_BATCH;
 }
@@ -35,7 +35,7 @@ INLINE fault read_row(reader *r, span *cells, const u8 *row, u32 available) {
   u32 at = 2, reach = min_u32(available, r->max_row_bytes);
   for (span *cell = cells, *end = cells + r->width; cell < end; cell++) {
     if ((at += 4) > reach) break;
-    // The next field's place waits on this length, and a short one or a NULL needs no swapping.
+    // The next field's offset depends on this length, so a short length or a NULL is read without swapping bytes.
     u32 word, null_bits;
     memcpy(&word, row + at - 4, 4);
     null_bits = -(u32)(word == UINT32_MAX);
@@ -83,7 +83,7 @@ read_status read_binary(reader *r, u32 max_rows) {
     r->batch.rows++;
   }
   if (r->batch.rows) return READ_BATCH;
-  if (r->stage == AT_ROWS) return starved(r);
+  if (r->stage == AT_ROWS) return out_of_input(r);
   if (r->consumed < r->input.len) return stop_reading(r, DATA_AFTER_END, 0);
   return r->input_ended ? READ_DONE : READ_NEED_INPUT;
 }

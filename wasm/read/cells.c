@@ -24,7 +24,7 @@ static u32 bytes_for_units(const u8 *p, u32 available, u32 units) {
   return len;
 }
 
-OUTLINE static void mark_exact(cell_source *s, u32 index) {
+NOINLINE static void mark_exact(cell_source *s, u32 index) {
   u32 count = s->batch.rows * s->batch.width;
   if (!s->batch.exact) s->batch.exact = memset(buffer_room(&s->exact, count), 0, count);
   s->exact.data[index] = true;
@@ -82,7 +82,7 @@ static void print_date_object(const u8 *in, buffer *out) {
   out->data[start + 10] = 'T';
 }
 
-OUTLINE void cell_source_print(cell_source *s) {
+NOINLINE void cell_source_print(cell_source *s) {
   if (!s->batch.has_packed) return;
   span *first = (span *)(void *)s->cells.data, *end = first + s->batch.rows * s->batch.width;
   // No value prints as more than four times its bytes. The buffer must not move once cells point into it.
@@ -101,8 +101,8 @@ OUTLINE void cell_source_print(cell_source *s) {
   s->batch.has_packed = false;
 }
 
-// All the packed cells of a column are of one type, so the first stands for them.
-void cell_source_suit(cell_source *s, const plan *p, bool parsed) {
+// All the packed cells of a column are of one type, so only the first is checked.
+void cell_source_match_plan(cell_source *s, const plan *p, bool parsed) {
   const batch *b = &s->batch;
   for (const column *c = p->columns; b->has_packed && c < p->columns + p->count; c++) {
     if (c->source == SOURCE_CONSTANT) continue;

@@ -1,5 +1,5 @@
-// Text and CSV: scans the input a window at a time, and turns the marks of whole records into
-// cells. A record with nothing odd about it takes read_plain_records; read_record has every rule.
+// Reads COPY's text format and CSV. It scans the input a window at a time, and turns the marks of whole records into
+// cells. read_record has every rule, and read_plain_records is the fast path for ordinary records.
 #include "../simd/simd.h"
 #include "../utf8.h"
 #include "fields.h"
@@ -153,7 +153,7 @@ INLINE i32 cut_record(const dialect *d, const u8 *raw, u32 at, const u32 *mark, 
 }
 
 // False if a field needs more than the common rules.
-OUTLINE static bool finish_cells(reader *r, u32 at, const u32 *marks, span *cells, u32 width) {
+NOINLINE static bool finish_cells(reader *r, u32 at, const u32 *marks, span *cells, u32 width) {
   for (u32 i = 0, before = r->decoded.len; i < width; at = mark_offset(marks[i++]) + 1) {
     const u8 *p = r->input.data + at;
     u32 len = mark_offset(marks[i]) - at;
@@ -198,7 +198,7 @@ INLINE void read_records_of(reader *r, const dialect *d, u32 marks_end, u32 max_
 }
 
 // The usual CSV gets a copy of the loop that asks nothing about its dialect.
-OUTLINE static void read_plain_records(reader *r, u32 marks_end, u32 max_rows) {
+NOINLINE static void read_plain_records(reader *r, u32 marks_end, u32 max_rows) {
   const dialect d = r->dialect;
   if (d.format != FORMAT_CSV || d.null.len || d.quote != '"' || d.escape != '"')
     return read_records_of(r, &d, marks_end, max_rows);
@@ -275,7 +275,7 @@ COLD static void resume_after_first_line(reader *r, read_fault *problem, u32 quo
 typedef enum { RECORD_READ, RECORD_WAITS, RECORD_BAD } record_outcome;
 
 // A record that cannot join the batch waits, and is the first of the next.
-OUTLINE static record_outcome read_record(reader *r, u32 max_rows, bool skip) {
+NOINLINE static record_outcome read_record(reader *r, u32 max_rows, bool skip) {
   const dialect *d = &r->dialect;
   const u32 *marks = marks_of(r) + r->next_mark;
   u32 count = 1;
@@ -310,7 +310,8 @@ OUTLINE static record_outcome read_record(reader *r, u32 max_rows, bool skip) {
                              .detail = count};
   }
 
-  // A row that is too large may be refused before its end has come, and so it never frees them.
+  // Held blank lines become NULL rows once a value follows. A row that is too large does not release them, since it may
+  // be refused before its end has come.
   if (r->held_blanks && !blank && problem.code != ROW_TOO_LARGE) {
     r->batch.width = 1;
     for (u32 n = min_u32(MAX_HELD_BLANKS_AT_ONCE, max_rows - r->batch.rows); r->held_blanks && n > 0; n--) {

@@ -93,7 +93,7 @@ decoded decode_spreadsheet_field(const dialect *d, u8 *to, const u8 *from, u32 l
   return (decoded){.len = len, .stray_quote = quoted};
 }
 
-OUTLINE decoded decode_backslashed_field(const dialect *d, u8 *to, const u8 *from, u32 len) {
+NOINLINE decoded decode_backslashed_field(const dialect *d, u8 *to, const u8 *from, u32 len) {
   const u8 *p = from, *end = from + len;
   bool quoted = len && *p == d->quote;
   u8 *out = to;
@@ -105,8 +105,8 @@ OUTLINE decoded decode_backslashed_field(const dialect *d, u8 *to, const u8 *fro
     } else if (byte == '\\' && p < end) {
       u8 next = *p;
       if (next == '0') return (decoded){.fault = BAD_ENCODING};
-      bool stands = next == byte || next == d->quote || next == d->delimiter || next == '\n' || next == '\r';
-      if (stands || next == 'n' || next == 'r' || next == 't') byte = stands ? *p++ : read_escape(&p, end);
+      bool is_literal = next == byte || next == d->quote || next == d->delimiter || next == '\n' || next == '\r';
+      if (is_literal || next == 'n' || next == 'r' || next == 't') byte = is_literal ? *p++ : read_escape(&p, end);
     }
     *out++ = byte;
   }

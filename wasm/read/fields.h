@@ -1,5 +1,5 @@
-// The second half of the field kernels: undoes the quotes or the escapes of one field.
-// Decoding never makes a field longer, so `to` needs `len` bytes.
+// Undoes the quotes or the escapes of one field, whose ends scan.h has found. Decoding never makes a field longer, so
+// `to` needs `len` bytes.
 #pragma once
 
 #include "../dialect.h"
@@ -15,5 +15,5 @@ decoded decode_text_field(u8 *to, const u8 *from, u32 len);
 decoded decode_csv_field(const dialect *d, u8 *to, const u8 *from, u32 len);
 decoded decode_spreadsheet_field(const dialect *d, u8 *to, const u8 *from, u32 len);
 
-// As MySQL writes a field. A backslash that escapes nothing of MySQL's stays.
+// For a field as MySQL writes it. A backslash that starts none of MySQL's escapes is kept.
 decoded decode_backslashed_field(const dialect *d, u8 *to, const u8 *from, u32 len);

@@ -3,7 +3,7 @@
 #include "ndjson.h"
 
 // Quotes the text at the end of `out`, from `start` on, where it stands.
-OUTLINE static void quote_in_place(buffer *out, u32 start) {
+NOINLINE static void quote_in_place(buffer *out, u32 start) {
   u8 *text = out->data + start;
   u32 len = out->len - start, grown = len + 2 + count_byte(text, len, '"') + count_byte(text, len, '\\');
   u8 *to = text + grown;

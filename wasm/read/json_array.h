@@ -1,3 +1,4 @@
+// Converts a JSON array to the text of a PostgreSQL array.
 #pragma once
 
 #include "../types/json.h"

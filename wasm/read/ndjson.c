@@ -11,7 +11,8 @@
 #define BATCH_BYTES 65536u
 // Where lines lack most of many columns, the cells outweigh the input.
 #define BATCH_CELLS 65536u
-// Keys that are left out may never repeat. Past this many, all are forgotten and asked anew.
+// A file may have endless distinct keys that are left out. Past this many, all keys are forgotten, and JavaScript is
+// asked about each again.
 #define MAX_KEYS (2 * MAX_COLUMNS)
 
 INLINE json_key *keys_of(ndjson_state *s) { return (json_key *)(void *)s->keys.data; }
@@ -38,7 +39,7 @@ COLD static bool is_wrapper(ndjson_state *s, cursor c) {
   return !take_json_value(&c, 1) && unwrap_mongo_value(&(span){start, (i32)(c.at - start)}, &s->unwrapped);
 }
 
-// Of the value that follows a key. The grammar is checked later.
+// The sort of the value that follows a key. The grammar is checked later.
 INLINE member_sort sort_after(ndjson_state *s, cursor c) {
   skip_json_spaces(&c);
   take(&c, ':');
@@ -54,8 +55,8 @@ INLINE bool same_member(const ndjson_state *s, const json_key *a, const json_key
          same_bytes(s->names.data + a->start, s->names.data + b->start, a->len);
 }
 
-// Takes any key, and sets `*index` to it. The search starts there.
-OUTLINE static fault find_key(ndjson_state *s, cursor *c, i32 parent, u32 *index) {
+// Takes any key, adds it if it is new, and sets `*index` to it. The search starts at `*index`.
+NOINLINE static fault find_key(ndjson_state *s, cursor *c, i32 parent, u32 *index) {
   u32 start = s->names.len, count = key_count(s);
   fault f = take_json_string(c, &s->names);
   json_key key = {start, s->names.len - start, KEY_LEFT_OUT, .parent = parent, .next = count + 1};
@@ -96,9 +97,9 @@ INLINE bool take_plain_string(cursor *c) {
   return true;
 }
 
-// Set in a filler where the cell is a string with no escape.
+// Set in an entry of `fillers` where the cell is a string with no escape.
 #define PLAIN_STRING (1u << 31)
-// Set where it is the null of an object that would have had the value.
+// Set where the cell is NULL because an object that would have held the value is null.
 #define NULL_PARENT (1u << 30)
 
 // What the first pass has found in a line.
@@ -111,8 +112,8 @@ typedef struct {
   u32 members, last_key;
 } line_state;
 
-// For a cell that an earlier member has filled: whether this one takes it.
-INLINE bool takes_over(ndjson_state *s, u32 filler, u32 index, bool *repeated) {
+// For a cell that an earlier member has filled: whether this member overwrites it.
+INLINE bool overwrites(ndjson_state *s, u32 filler, u32 index, bool *repeated) {
   if (filler & NULL_PARENT) return true;
   const json_key *earlier = keys_of(s) + (filler & ~PLAIN_STRING), *key = keys_of(s) + index;
   if ((earlier->dotted ^ key->dotted) == (DOTTED_PATH | DOTTED_KEY)) return key->dotted == DOTTED_KEY;
@@ -129,7 +130,7 @@ INLINE void fill_cell(reader *r, ndjson_state *s, line_state *l, u32 index, span
   }
   if (unlikely(l->cells[column].len != MISSING)) {
     bool repeated = false;
-    if (!takes_over(s, fillers[column], index, &repeated)) return;
+    if (!overwrites(s, fillers[column], index, &repeated)) return;
     if (repeated && !l->key_fault) l->key_fault = REPEATED_COLUMN, l->bad_key = (i32)index;
   }
   l->cells[column] = value;
@@ -151,7 +152,7 @@ INLINE void fill_nulls(reader *r, line_state *l, u32 index, span null) {
   }
 }
 
-OUTLINE static fault read_nested_object(reader *r, cursor *c, line_state *l, i32 parent, u32 depth);
+NOINLINE static fault read_nested_object(reader *r, cursor *c, line_state *l, i32 parent, u32 depth);
 
 // From after the opening brace. `nested` is a constant, so that flat lines pay nothing for it.
 // Calls get `shared`, and never the address of `c` or `index`, which can then stay in registers.

@@ -1,8 +1,9 @@
-// NDJSON: one object on each line. A member's key chooses its cell, and the wrapper decides which
-// that is, once for each key: the reader stops with READ_NEW_KEYS before a line that has new ones.
+// Reads NDJSON: one object on each line. A member's key chooses its cell. JavaScript assigns each key to a column once:
+// the reader stops with READ_NEW_KEYS before a line that has new keys.
 //
-// With `nested`, the wrapper may also have an object opened. Its members are then keys like any other, and the reader
-// stops once more for them. A name is a separate key for each sort of value, since each may go elsewhere.
+// With `nested`, JavaScript may also ask for an object to be opened. Its members are then keys like any other, and the
+// reader stops once more for them. A name is a separate key for each sort of value, since each sort may go to another
+// column.
 #pragma once
 
 #include "../batch.h"
@@ -16,7 +17,7 @@ enum {
   TAKES_LISTS = 4, // An inner array is an element, as a vector is, and not a dimension.
   TAKES_SEMICOLONS = 8,
   TAKES_NO_NULL_ELEMENT = 16,
-  TAKES_WRAPPERS = 32, // Those of mongo.h stay on, as they do with TAKES_JSON.
+  TAKES_WRAPPERS = 32, // The wrappers of mongo.h are kept, as they are with TAKES_JSON.
 };
 
 // What a column has held so far.
@@ -31,7 +32,7 @@ typedef enum { MEMBER_VALUE, MEMBER_NULL, MEMBER_OBJECT, MEMBER_WRAPPER } member
 enum { DOTTED_PATH = 1, DOTTED_KEY = 2 };
 
 #define NO_PARENT (-1)
-// No object is opened below this depth, whatever the wrapper says.
+// No object is opened below this depth, whatever JavaScript says.
 #define MAX_OPEN_DEPTH 64
 
 typedef struct {

@@ -50,7 +50,7 @@ u8 *reader_add_input(reader *r, u32 len) {
 
 void reader_take_back(reader *r, u32 len) { r->input.len -= min_u32(len, r->input.len - r->consumed); }
 
-OUTLINE void add_remark(reader *r, remark_kind kind, double line, u32 count) {
+NOINLINE void add_remark(reader *r, remark_kind kind, double line, u32 count) {
   if (count && !r->remarks[kind].count) r->remarks[kind].first_line = line;
   r->remarks[kind].count += count;
 }

@@ -17,7 +17,7 @@ typedef enum { LINE_END_UNKNOWN, LINE_END_LF, LINE_END_CR, LINE_END_CRLF } line_
 
 enum { FORCE_NULL = 1, FORCE_NOT_NULL = 2 };
 
-// Things in a person's file that are let pass, but that they should hear of.
+// Irregularities in a file that are accepted, with a warning.
 typedef enum { REMARK_BLANK_ROW, REMARK_STRAY_QUOTE, REMARK_KINDS } remark_kind;
 
 // The reader goes on after a bad record, unless it cannot know where the next begins.

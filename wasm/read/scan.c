@@ -38,7 +38,7 @@ static bool starts_field(const dialect *d, const u8 *raw, u32 at) {
 
 // The quotes that open or close, found by visiting each. For an ESCAPE that is not the QUOTE,
 // and for a spreadsheet's block that has a quote in the middle of a field.
-OUTLINE static u64 walk_quotes(const dialect *d, scan_state *state, const u8 *raw, u32 base, u64 quotes, u64 escapes) {
+NOINLINE static u64 walk_quotes(const dialect *d, scan_state *state, const u8 *raw, u32 base, u64 quotes, u64 escapes) {
   if (d->escape == d->quote) escapes = 0;
   u64 counted = 0, reopens = state->after_close;
   u64 left = (quotes | escapes) & ~(u64)state->escaped;
@@ -89,7 +89,7 @@ INLINE u64 quoted_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 
 }
 
 // The bytes that are quoted or escaped.
-OUTLINE static u64 backslashed_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 base, block_masks m) {
+NOINLINE static u64 backslashed_bytes(const dialect *d, scan_state *state, const u8 *raw, u32 base, block_masks m) {
   bool carry = state->escaped;
   u64 escaped = escaped_bytes(m.escapes, &carry);
   m.quotes &= ~escaped;
@@ -140,7 +140,7 @@ INLINE u32 *mark_block(scan_state *state, const block_masks *m, u64 hidden, cons
 
 INLINE bool is_carrying(const scan_state *s) { return s->quoted | s->escaped | s->encoded | s->after_return; }
 
-OUTLINE static u32 *scan_any(const dialect *d, scan_state *state, const u8 *raw, u32 from, u32 to, u32 *marks) {
+NOINLINE static u32 *scan_any(const dialect *d, scan_state *state, const u8 *raw, u32 from, u32 to, u32 *marks) {
   bool csv = d->format == FORMAT_CSV;
   byte_classes classes;
   byte_classes_init(&classes, d->delimiter, csv ? d->quote : '\\', csv ? d->escape : '\\');
@@ -171,19 +171,19 @@ OUTLINE static u32 *scan_any(const dialect *d, scan_state *state, const u8 *raw,
   return marks;
 }
 
-#define CALM_BLOCKS 8
+#define MIN_PLAIN_BLOCKS 8
 
 // Whole blocks of CSV whose quotes are doubled, up to one with a quote in the middle of a field. It calls nothing, so
 // its state stays in registers.
-OUTLINE static u32 *scan_usual(const dialect *d, scan_state *saved, const u8 *raw, u32 *from, u32 to, u32 *marks) {
+NOINLINE static u32 *scan_usual(const dialect *d, scan_state *saved, const u8 *raw, u32 *from, u32 to, u32 *marks) {
   const bool spreadsheet = d->spreadsheet;
   scan_state state = *saved;
   byte_classes classes;
   byte_classes_init(&classes, d->delimiter, d->quote, d->quote);
   u32 base = *from;
-  for (u32 calm = 0; base + 64 <= to; base += 64) {
-    // The short way pays only in a run of blocks that have no quote and no CR.
-    if (calm > CALM_BLOCKS) {
+  for (u32 plain_blocks = 0; base + 64 <= to; base += 64) {
+    // The fast path pays only in a run of blocks that have no quote and no CR.
+    if (plain_blocks > MIN_PLAIN_BLOCKS) {
       block_masks m = classify64(raw + base, &classes, false);
       if (m.plain) {
         marks = write_marks(marks, base, m.separators);
@@ -195,7 +195,7 @@ OUTLINE static u32 *scan_usual(const dialect *d, scan_state *saved, const u8 *ra
     if (spreadsheet && unlikely(odd_quotes(&m, inside))) break;
     carry_quotes(&state, m.quotes, inside);
     marks = mark_block(&state, &m, inside, raw, base, marks);
-    calm = (m.quotes | m.returns | state.quoted | state.encoded) ? 0 : calm + 1;
+    plain_blocks = (m.quotes | m.returns | state.quoted | state.encoded) ? 0 : plain_blocks + 1;
   }
   *saved = state;
   *from = base;

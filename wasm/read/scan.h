@@ -1,5 +1,5 @@
-// The line-end kernel, and the first half of both field kernels: finds every delimiter and line
-// end that is neither quoted nor escaped, 64 bytes at a time.
+// Finds where the fields of text and CSV end: every delimiter and line end that is neither quoted nor escaped, 64 bytes
+// at a time.
 #pragma once
 
 #include "../dialect.h"

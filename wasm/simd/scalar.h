@@ -1,4 +1,4 @@
-// The scalar twin of vector.h.
+// The operations of simd.h as plain byte loops: the scalar twin of vector.h.
 #pragma once
 
 enum { IS_SEPARATOR = 1, IS_RETURN = 2, IS_QUOTE = 4, IS_ESCAPE = 8 };

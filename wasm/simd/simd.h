@@ -1,7 +1,7 @@
-// The vector vocabulary. Kernels speak only in these verbs, and scalar.h defines each as a plain
-// byte loop: that twin is the readable definition, and builds natively under sanitizers.
+// The operations on bytes that the kernels share. vector.h implements them with SIMD128, and scalar.h as plain byte
+// loops. That scalar twin is the readable definition, and builds natively under sanitizers.
 //
-// A verb may read and write up to PADDING bytes past the lengths it is given.
+// An operation may read and write up to PADDING bytes past the lengths it is given.
 #pragma once
 
 #include "../base.h"

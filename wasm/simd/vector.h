@@ -1,4 +1,4 @@
-// The vocabulary on SIMD128. scalar.h says what each verb means.
+// The operations of simd.h, on SIMD128. scalar.h says what each one means.
 #pragma once
 
 #include <wasm_simd128.h>
@@ -105,7 +105,7 @@ INLINE u32 find_json_stop(const u8 *p, u32 len) {
   return len;
 }
 
-// Store first, look second: a short field costs one load, one store and no loop.
+// Stores each vector before it looks for a stop byte: a short field costs one load, one store and no loop.
 INLINE u32 copy_until(u8 *to, const u8 *from, u32 len, stop_bytes stops) {
   for (u32 i = 0;; i += 16) {
     v128_t v = load(from + i);
@@ -141,7 +141,7 @@ INLINE u32 find_control(const u8 *p, u32 len, u8 a, u8 b) {
   }
 }
 
-// memory.copy leaves wasm for the engine's memmove, which only a long copy pays for.
+// memory.copy calls out to the engine's memmove, which is worth it only for a long copy.
 INLINE void copy_bytes(u8 *to, const u8 *from, u32 len) {
   if (unlikely(len > 256)) {
     memmove(to, from, len);

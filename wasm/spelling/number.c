@@ -5,8 +5,8 @@
 #include "../types/digits.h"
 #include "spelling.h"
 
-// A letter after a number may as well be a unit or a factor, as in 5 kg and 1.5M, so currencies are listed.
-// A word stands before any that it begins with.
+// A letter after a number may as well be a unit or a factor, as in 5 kg and 1.5M, so currencies are listed. The first
+// match wins, so a word comes before any prefix of it.
 static const char currency_words[] = "r$|us$|a$|c$|ca$|au$|nz$|hk$|s$|mx$|nt$|cn¥|jp¥|kr.|kr|zł|kč|ft|fr.|tl|lei|лв.|"
                                      "руб.|руб|р.|грн.|грн|円|元|원|rp.|rp|rs.|rs|"
                                      "rm|د.إ|ر.س|د.ك|ر.ق|ج.م|";
@@ -72,7 +72,7 @@ INLINE bool take_groups(cursor *c, u8 mark, u8 **to, number_text *n) {
   return last == 3;
 }
 
-OUTLINE bool read_number(cursor c, u8 mark, u8 *to, number_text *n) {
+NOINLINE bool read_number(cursor c, u8 mark, u8 *to, number_text *n) {
   *n = (number_text){0};
   if (unlikely(!is_digit(peek(&c)) || !is_digit(c.end[-1]))) {
     take_sign(&c, n);
@@ -135,16 +135,16 @@ COLD static bool is_dash_for_zero(const spelling *style, cursor c) {
   return (before || take_currency(&c, &currency)) && at_end(&c) && is_own_currency(style, currency);
 }
 
-// Text that is no number in any style goes on as it is, for its type to judge: NaN, say.
-COLD static fault judge_unread_number(const spelling *style, cursor c) {
+// Text that is no number in any style, such as NaN, goes on as it is, for its type's parser to check.
+COLD static fault check_unparsed_number(const spelling *style, cursor c) {
   bool marked = false, has_word = false, has_sign = false;
   for (; !at_end(&c); c.at++) {
     has_word |= (is_letter(*c.at) && (*c.at | 0x20) != 'e') || *c.at == '%';
     marked |= *c.at == '.' || *c.at == ',';
     has_sign |= *c.at == '$' || *c.at >= 0x80;
   }
-  bool unsettled = style->decimal_mark == MARK_UNKNOWN && (marked || has_sign);
-  return unsettled || (marked && !has_word) ? OTHER_DECIMAL_MARK : OK;
+  bool ambiguous = style->decimal_mark == MARK_UNKNOWN && (marked || has_sign);
+  return ambiguous || (marked && !has_word) ? OTHER_DECIMAL_MARK : OK;
 }
 
 // 5.0 and 2.5e3 are integers, and 4.00638E+11 is one that has lost its last digits. Under a guessed
@@ -172,7 +172,7 @@ INLINE bool is_plain(cursor c, u32 *whole, i32 *decimals) {
   return at_end(&c);
 }
 
-OUTLINE fault respell_number(const spelling *style, span *cell, buffer *space) {
+NOINLINE fault respell_number(const spelling *style, span *cell, buffer *space) {
   cursor c = {cell->at, cell->at + cell->len};
   u32 mark = style->decimal_mark, whole;
   i32 decimals;
@@ -186,7 +186,7 @@ OUTLINE fault respell_number(const spelling *style, span *cell, buffer *space) {
   if (read && n.mark_groups == 1 && !n.has_mark && mark == MARK_GUESSED) read = false;
   if (read && n.currency.len && !is_own_currency(style, n.currency)) return OTHER_CURRENCY;
   if (!read) {
-    if (!is_dash_for_zero(style, c)) return judge_unread_number(style, c);
+    if (!is_dash_for_zero(style, c)) return check_unparsed_number(style, c);
     *to = '0';
     n.end = to + 1;
   } else if (to_whole && (n.has_mark || n.has_exponent)) {
@@ -213,7 +213,7 @@ static u32 width_of(const u8 *plain, const number_text *n) {
   return n->has_mark || n->has_exponent ? FRACTION : integer_width(plain + n->negative, n->whole_digits, n->negative);
 }
 
-// Four groups of which the last three begin with 1 or 2.
+// Whether it may be an IPv4 address: four groups, of which the last three begin with 1 or 2.
 static bool is_like_address(cursor c, const number_text *with_comma) {
   if (with_comma->mark_groups != 3 || with_comma->has_mark || with_comma->negative) return false;
   for (; !at_end(&c); c.at++)
@@ -221,9 +221,9 @@ static bool is_like_address(cursor c, const number_text *with_comma) {
   return true;
 }
 
-OUTLINE static u32 unusual_number_traits(cursor c, buffer *space, trait_detail *detail) {
+NOINLINE static u32 unusual_number_traits(cursor c, buffer *space, trait_detail *detail) {
   u32 len = (u32)(c.end - c.at), traits = SORT_NUMBER;
-  // Spares a long text the two readings.
+  // Saves parsing a long text twice, once with each decimal mark.
   if (!is_digit(*c.at) && len > 64 && *c.at != '-' && *c.at != '+' && *c.at != '.') return 0;
   u8 *plain = buffer_room(space, len + 16);
   number_text point, comma;
@@ -261,7 +261,7 @@ OUTLINE static u32 unusual_number_traits(cursor c, buffer *space, trait_detail *
   return traits;
 }
 
-OUTLINE u32 number_traits(cursor c, buffer *space, trait_detail *detail) {
+NOINLINE u32 number_traits(cursor c, buffer *space, trait_detail *detail) {
   bool negative = *c.at == '-';
   u32 whole;
   i32 decimals;
@@ -271,7 +271,7 @@ OUTLINE u32 number_traits(cursor c, buffer *space, trait_detail *detail) {
     return unusual_number_traits(c, space, detail);
   if (decimals >= 0)
     return SORT_NUMBER | NOT_AN_ADDRESS | NOT_AN_AMOUNT | HAS_POINT | NOT_WITH_COMMA | FRACTION |
-           outline_traits(c.end, decimals);
+           section_number_traits(c.end, decimals);
   u32 width = integer_width(c.at + negative, whole, negative);
   return SORT_NUMBER | width | WITH_COMMA(width) | (whole >= 12 ? LONG_INTEGER : 0);
 }

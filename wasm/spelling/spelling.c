@@ -1,4 +1,5 @@
-// What all of a person's values share: spaces, words for NULL and for truth, and the choice of a grammar.
+// The rules that values of every type share: spaces, the words for NULL and for booleans, and the choice between the
+// grammars of numbers and datetimes.
 #include "spelling.h"
 #include "../read/json_array.h"
 #include "../simd/simd.h"
@@ -14,25 +15,25 @@ static const char *match_entry(cursor *c, const char *entry) {
   return entry;
 }
 
-OUTLINE bool take_listed(cursor *c, const char *list) {
+NOINLINE bool take_listed(cursor *c, const char *list) {
   while (*list)
     if (!(list = match_entry(c, list))) return true;
   return false;
 }
 
-OUTLINE bool is_listed(cursor c, const char *list) { return take_listed(&c, list) && at_end(&c); }
+NOINLINE bool is_listed(cursor c, const char *list) { return take_listed(&c, list) && at_end(&c); }
 
 // A space, a no-break space, a narrow one, or a thin one.
-OUTLINE bool take_gap(cursor *c) {
+NOINLINE bool take_gap(cursor *c) {
   return take(c, ' ') || (peek(c) >= 0x80 && take_listed(c, "\u00a0|\u202f|\u2009|"));
 }
 
-OUTLINE void skip_gaps(cursor *c) {
+NOINLINE void skip_gaps(cursor *c) {
   while (take_gap(c)) {
   }
 }
 
-OUTLINE bool take_any_minus(cursor *c) { return take_minus(c) || (peek(c) == 0xe2 && take_listed(c, "−|")); }
+NOINLINE bool take_any_minus(cursor *c) { return take_minus(c) || (peek(c) == 0xe2 && take_listed(c, "−|")); }
 
 COLD static void trim(cursor *c) {
   while (take_gap(c) || take(c, '\t')) {
@@ -56,8 +57,9 @@ INLINE bool spells_null(cursor c) {
          (!first || is_listed(c, "null|\\n|na|n/a|#n/a|"));
 }
 
-// A spreadsheet saves TRUE and FALSE in its own language. A word stands before any that it begins with.
-COLD static void respell_truth(cursor c, span *cell, buffer *space) {
+// A spreadsheet saves TRUE and FALSE in its own language. The first match wins, so a word comes before any prefix of
+// it.
+COLD static void respell_boolean(cursor c, span *cell, buffer *space) {
   bool yes = is_listed(c, "wahr|vrai|verdadero|verdadeiro|vero|waar|sant|sann|sand|tosi|prawda|pravda|igaz|doğru|doĞru|"
                           "adevărat|adevĂrat|ИСТИНА|истина|ІСТИНА|ΑΛΗΘΕΣ|ja|oui|sim|sí|sÍ|sì|si|tak|Да|да|ДА|");
   if (!yes &&
@@ -100,14 +102,15 @@ COLD static void respell_list(const spelling *style, span *cell, buffer *space) 
   if (take_json_value(&c, 0) || !at_end(&c)) return;
   space->len = 0;
   buffer_room(space, ARRAY_GROWTH * (u64)cell->len);
-  if (!json_to_array(list, style->flags >> STYLE_INTAKE_SHIFT, space)) *cell = (span){space->data, (i32)space->len};
+  if (!json_to_array(list, style->flags >> STYLE_JSON_HANDLING_SHIFT, space))
+    *cell = (span){space->data, (i32)space->len};
 }
 
-INLINE bool parts_elements(u8 c) {
+INLINE bool separates_elements(u8 c) {
   return c == ',' || c == '"' || c == '\\' || c == '(' || c == ')' || (c | 0x20) == '{' || (c | 0x20) == '}';
 }
 
-// Settles the zone of each moment in the text of an array, a range or an array of ranges. All else stays as it is.
+// Resolves the zone of each datetime in the text of an array, a range or an array of ranges. All else stays as it is.
 static fault respell_elements(const spelling *style, span *cell, buffer *space, u32 *notes) {
   static buffer element, whole;
   spelling one = *style;
@@ -116,21 +119,21 @@ static fault respell_elements(const spelling *style, span *cell, buffer *space, 
   const u8 *p = cell->at, *end = p + cell->len, *copied = p;
   whole.len = 0;
   for (bool quoted = false; p < end;) {
-    if (parts_elements(*p) || is_space(*p)) {
+    if (separates_elements(*p) || is_space(*p)) {
       quoted = *p == '"' || (quoted && is_space(*p));
       p++;
       continue;
     }
     const u8 *start = p;
-    while (p < end && (quoted ? *p != '"' && *p != '\\' : !parts_elements(*p))) p++;
+    while (p < end && (quoted ? *p != '"' && *p != '\\' : !separates_elements(*p))) p++;
     cursor c = without_spaces((span){start, (i32)(p - start)});
-    span moment = {c.at, (i32)(c.end - c.at)};
+    span datetime = {c.at, (i32)(c.end - c.at)};
     element.len = 0;
-    fault f = moment.len ? respell_moment(&one, &moment, &element, notes) : OK;
+    fault f = datetime.len ? respell_datetime(&one, &datetime, &element, notes) : OK;
     if (f) return f;
-    if (moment.at == c.at || moment.len < 0) continue;
+    if (datetime.at == c.at || datetime.len < 0) continue;
     buffer_append(&whole, copied, (u32)(start - copied));
-    buffer_append(&whole, moment.at, (u32)moment.len);
+    buffer_append(&whole, datetime.at, (u32)datetime.len);
     copied = p;
   }
   if (!whole.len) return OK;
@@ -149,7 +152,7 @@ COLD static void unwrap_formula(span *cell) {
   if (cell->at[inner + 2] == '"' && !count_byte(cell->at + 2, inner, '"')) *cell = (span){cell->at + 2, (i32)inner};
 }
 
-OUTLINE fault respell(const spelling *style, span *cell, buffer *space, u32 *notes) {
+NOINLINE fault respell(const spelling *style, span *cell, buffer *space, u32 *notes) {
   if (cell->len < 0) return OK;
   bool has_own_null = style->flags & STYLE_HAS_OWN_NULL;
   if (unlikely(*cell->at == '=') && !has_own_null) unwrap_formula(cell);
@@ -170,10 +173,10 @@ OUTLINE fault respell(const spelling *style, span *cell, buffer *space, u32 *not
   }
   space->len = 0;
   if (style->kind == SPELLS_NUMBER) return respell_number(style, cell, space);
-  if (style->kind == SPELLS_DATE || style->kind == SPELLS_TIME) return respell_moment(style, cell, space, notes);
+  if (style->kind == SPELLS_DATE || style->kind == SPELLS_TIME) return respell_datetime(style, cell, space, notes);
   if (style->kind == SPELLS_DURATION) respell_duration(c, cell, space);
-  else if (style->kind == SPELLS_TRUTH && cell->len > 1 && !is_word(c, "true") && !is_word(c, "false"))
-    respell_truth(c, cell, space);
+  else if (style->kind == SPELLS_BOOLEAN && cell->len > 1 && !is_word(c, "true") && !is_word(c, "false"))
+    respell_boolean(c, cell, space);
   return OK;
 }
 
@@ -191,7 +194,7 @@ u32 traits_of(span cell, u32 expected, buffer *space, trait_detail *detail) {
   // No number has a hyphen after four digits, and so most dates are spared that grammar.
   bool is_dated = expected == SORT_DATE || (c.end - c.at >= 8 && c.at[4] == '-' && is_digit(c.at[3]));
   u32 traits = is_dated ? 0 : number_traits(c, space, detail);
-  if (!traits) traits = moment_traits(c, detail);
-  if (!traits) traits = is_word(c, "true") || is_word(c, "false") ? SORT_TRUTH : SORT_OTHER;
+  if (!traits) traits = datetime_traits(c, detail);
+  if (!traits) traits = is_word(c, "true") || is_word(c, "false") ? SORT_BOOLEAN : SORT_OTHER;
   return traits | wrapped;
 }

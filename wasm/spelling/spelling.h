@@ -1,10 +1,10 @@
-// The one definition of how people spell numbers, dates, times and truth values. It answers two questions:
+// The one definition of how people spell numbers, dates, times and booleans. It answers two questions:
 //
 //   Which readings does a cell allow?       traits_of("1.234")        a number, with either decimal mark
 //   What does it mean in a given style?     respell(comma, "1.234")   "1234"
 //
-// src/schema asks the first to find a column's style, or the type of a new column. A writer asks the
-// second of every cell. Both use the same grammars, so a cell that was judged to fit always loads.
+// src/schema asks the first to find a column's style, or the type of a new column. A writer asks the second of every
+// cell. Both use the same grammars, so a cell that detection accepts always loads.
 #pragma once
 
 #include "../types/type.h"
@@ -18,7 +18,7 @@ typedef enum {
   SPELLS_BYTES, // That, and 0x before hex digits.
   SPELLS_LIST,  // That, and an array written as JSON.
   SPELLS_WORD,  // From here on, NULL, N/A and the like are NULL too, and spaces around a value go.
-  SPELLS_TRUTH,
+  SPELLS_BOOLEAN,
   SPELLS_NUMBER,
   SPELLS_DATE,
   SPELLS_TIME,
@@ -35,19 +35,19 @@ enum {
   STYLE_WHOLE = 1,         // The column holds integers, which pandas and spreadsheets may write as 5.0 or 2.1e3.
   STYLE_HAS_OWN_NULL = 2,  // The format has a NULL of its own, as JSON has, so no text means NULL.
   STYLE_ORDER_GUESSED = 4, // Nobody gave the date order, so eight digits that fit ISO's form have that.
-  STYLE_INTAKE_SHIFT =
-      8, // The higher bits say how a JSON list becomes an array: TAKES_JSON and so on, of read/ndjson.h.
+  // The higher bits say how a JSON list becomes an array: TAKES_JSON and so on, of read/ndjson.h.
+  STYLE_JSON_HANDLING_SHIFT = 8,
 };
 
-// What a column keeps of a moment that has a zone. With KEEPS_UNKNOWN the zone is left to the server.
-typedef enum { KEEPS_UNKNOWN, KEEPS_DAY, KEEPS_CLOCK, KEEPS_INSTANT } moment_kept;
+// What a column keeps of a datetime that has a zone. With KEEPS_UNKNOWN the zone is left to the server.
+typedef enum { KEEPS_UNKNOWN, KEEPS_DAY, KEEPS_CLOCK, KEEPS_INSTANT } datetime_kept;
 
 typedef struct {
-  moment_kept kept;
+  datetime_kept kept;
   u32 zone, session_zone; // As host.h numbers them, or 0 for none.
-  u32 first_year;         // Of the hundred that two digits mean. 0 is 1970.
+  u32 first_year;         // The first of the hundred years that two digits can mean. 0 is 1970.
   u32 last_sure_year;     // Two digits that give a later one are refused, unless this is 0.
-  u32 only_zones;         // The text is in the server's own forms, and stays as it is unless its zone must be settled.
+  u32 only_zones;         // The text is in the server's own forms, and changes only if its zone must be resolved.
   u32 of_clocks;          // The elements of an array are times, with no date.
 } time_rules;
 
@@ -63,10 +63,10 @@ typedef struct {
   time_rules times;
 } spelling;
 
-// Readings that a person should hear of.
+// Interpretations that the user is warned of.
 enum { NOTE_ZERO_DATE = 1, NOTE_SHORT_YEAR = 2, NOTE_KINDS = 2 };
 
-// Turns the cell into what the server reads alike under any settings. It may afterwards point into `space`.
+// Rewrites the cell in a form that the server reads alike under any settings. The cell may then point into `space`.
 fault respell(const spelling *style, span *cell, buffer *space, u32 *notes);
 
 // A cell has one sort, and then traits of that sort. Each trait is worded so that a column's are the OR of its cells'.
@@ -76,7 +76,7 @@ enum {
   SORT_DATE = 1 << 2,
   SORT_TIME = 1 << 3,
   SORT_UUID = 1 << 4,
-  SORT_TRUTH = 1 << 5,
+  SORT_BOOLEAN = 1 << 5,
   SORT_OTHER = 1 << 6,
   VALUE_SORTS = 0x7e,
   // A type would lose something of it: a code's leading zero, a currency sign, the century of a short year.
@@ -101,8 +101,8 @@ enum {
   THREE_DECIMALS = 1 << 24, // 1.250 or 1,250, with nothing to show which mark it has.
   POINT_ONE = 1 << 25,      // 2.1
   POINT_TEN = 1 << 26,      // 2.10
-  LIKE_CENTS = 1 << 27,     // 2.05, or from 2.50 to 2.99, which outlines and versions seldom reach.
-  OUTLINE_TRAITS = POINT_ONE | POINT_TEN | LIKE_CENTS,
+  LIKE_CENTS = 1 << 27,     // 2.05, or from 2.50 to 2.99, which section numbers and versions seldom reach.
+  SECTION_NUMBER_TRAITS = POINT_ONE | POINT_TEN | LIKE_CENTS,
 
   NOT_DMY = 1 << 8,
   NOT_MDY = 1 << 9,
@@ -123,8 +123,8 @@ typedef struct {
 // `expected` is SORT_DATE where the column is known to hold dates, and 150324 is then no number.
 u32 traits_of(span cell, u32 expected, buffer *space, trait_detail *detail);
 
-// For a plain number that ends at `end`.
-INLINE u32 outline_traits(const u8 *end, i32 decimals) {
+// Which of SECTION_NUMBER_TRAITS a plain number has. Its text ends at `end`.
+INLINE u32 section_number_traits(const u8 *end, i32 decimals) {
   if (decimals == 1) return end[-1] == '1' ? POINT_ONE : 0;
   if (decimals != 2) return 0;
   return (u8)(end[-2] - '1') > 3 ? LIKE_CENTS : end[-2] == '1' && end[-1] == '0' ? POINT_TEN : 0;
@@ -146,11 +146,11 @@ bool take_currency(cursor *c, span *currency);
 fault respell_number(const spelling *style, span *cell, buffer *space);
 u32 number_traits(cursor c, buffer *space, trait_detail *detail);
 
-fault respell_moment(const spelling *style, span *cell, buffer *space, u32 *notes);
-u32 moment_traits(cursor c, trait_detail *detail);
+fault respell_datetime(const spelling *style, span *cell, buffer *space, u32 *notes);
+u32 datetime_traits(cursor c, trait_detail *detail);
 
-// Takes exactly these bytes, or the first entry that matches in a list such as "kr.|kr|zł|". ASCII letters match in any
-// case.
+// Takes the first entry that matches in a list such as "kr.|kr|zł|". ASCII letters match in any case. is_listed must
+// reach the end.
 bool take_listed(cursor *c, const char *list);
 bool is_listed(cursor c, const char *list);
 bool take_gap(cursor *c);

@@ -11,7 +11,7 @@ value_type value_type_from(cursor *c);
 // Where the type and the size do not go together, the values are bytes.
 void set_value(node *n, value_type t, i32 size);
 
-// Makes an array of a list that the wrapper would make one of.
+// Makes an array of a list that JavaScript would make one of.
 void choose_array(node *column);
 
 // Every cell of the good rows must be a value of its type.

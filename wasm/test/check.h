@@ -1,3 +1,4 @@
+// The assertion of the native tests.
 #pragma once
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
-// A buffer grows by halves and is reused, so an overrun would mostly land in its spare capacity,
-// unseen. Here all that lies past the room last asked for, and its padding, is poisoned.
+// Lets AddressSanitizer catch overruns of a buffer. A buffer has spare capacity and is reused, so most overruns would
+// go unseen. Here all that lies past the room last asked for, and its padding, is poisoned.
 //
 //   | len | room | PADDING | poisoned ... |
 //                        fence

@@ -21,9 +21,12 @@ const sheetOf = (cells) =>
 const ARRAYS = ['[]', '[{"a":1},{"b":"],\\""}]', '[\n  {\n    "a": [1, {}]\n  },\r\n  null\n]', '[1,,2]'];
 
 /** An hour that repeats in the target's zone, and the ends of what a sheet can show. */
-const MOMENTS = ['2000-10-27 21:30:00.0005Z', '1900-02-28 23:00Z', '2400-02-29Z', '9999-12-31 22:59:59.9999Z'];
+const TIMESTAMPS = ['2000-10-27 21:30:00.0005Z', '1900-02-28 23:00Z', '2400-02-29Z', '9999-12-31 22:59:59.9999Z'];
 
-const [OPTIONAL, LIST, MAP, STRUCT] = [4, 1, 2, 3];
+const LIST = 1;
+const MAP = 2;
+const STRUCT = 3;
+const OPTIONAL = 4;
 const [PLAIN, DICTIONARY, RUNS, DELTA, DELTA_LENGTH, DELTA_PREFIX, SPLIT, DICTIONARY_PAGE] = Array(8).keys();
 const value = (kind, size, storage = 0, scale = 0) => [0, KINDS.indexOf(kind), storage, scale, size + 1];
 const page = (count, encoding, bytes) => [count, encoding, bytes.length, ...bytes];
@@ -57,11 +60,11 @@ const COLUMNS = [
 const [FIXED, BYTES, BITS, VIEWS, ARROW_LIST, LIST_VIEWS, FIXED_LIST, ARROW_STRUCT, NULLS, INDEXES, , ARROW_RUNS] =
   Array(12).keys();
 const typed = (kind, storage = 0, scale = 0) => [KINDS.indexOf(kind), storage, scale];
-const words = (...numbers) => [...new Uint8Array(Int32Array.from(numbers).buffer)];
+const int32s = (...numbers) => [...new Uint8Array(Int32Array.from(numbers).buffer)];
 /** The first buffer has the NULLs. */
 const array = (length, ...buffers) => [length, ...buffers.map((bytes) => [bytes.length, ...bytes])];
 const INTEGERS = [FIXED, 4, typed('int4')];
-const THREE = array(3, [5], words(1, 2, 3));
+const THREE = array(3, [5], int32s(1, 2, 3));
 const ARROW_SIZES = { ...SIZES, bool: 1, int4: 2, date: 8, numeric: 32, interval: 16, uuid: 16 };
 const LZ4_FRAME = '04224d186440a70b0000001f610100095061616161610000000000000000';
 
@@ -72,16 +75,16 @@ const ARRAYS_OF_ARROW = [
     typed(kind, i % 9, -i),
     array(2, [], counting(2 * size)),
   ]),
-  [FIXED, 16, typed('numeric', 0, 2), array(2, [], words(1234, 0, 0, 0, -5, -1, -1, -1))],
+  [FIXED, 16, typed('numeric', 0, 2), array(2, [], int32s(1234, 0, 0, 0, -5, -1, -1, -1))],
   [BITS, 0, typed('bool'), array(9, [0xf7, 1], [0x55, 1])],
-  [BYTES, 0, typed('json'), array(2, [], words(0, 1, 3), [...Buffer.from('1{}')])],
-  [VIEWS, 0, typed('text'), array(2, [], words(1, 97, 0, 0, 13, 0, 0, 1), Array(14).fill(98), [])],
-  [ARROW_LIST, 0, INTEGERS, array(2, [], words(0, 3, 3)), THREE],
-  [LIST_VIEWS, 0, INTEGERS, array(2, [], words(1, 0), words(2, 3)), THREE],
+  [BYTES, 0, typed('json'), array(2, [], int32s(0, 1, 3), [...Buffer.from('1{}')])],
+  [VIEWS, 0, typed('text'), array(2, [], int32s(1, 97, 0, 0, 13, 0, 0, 1), Array(14).fill(98), [])],
+  [ARROW_LIST, 0, INTEGERS, array(2, [], int32s(0, 3, 3)), THREE],
+  [LIST_VIEWS, 0, INTEGERS, array(2, [], int32s(1, 0), int32s(2, 3)), THREE],
   [FIXED_LIST, 3, NULLS, 0, typed('text'), array(1, []), array(3)],
-  [ARROW_LIST, 2, ARROW_STRUCT, 0, INTEGERS, INTEGERS, array(1, [], words(0, 3)), array(3, []), THREE, THREE],
+  [ARROW_LIST, 2, ARROW_STRUCT, 0, INTEGERS, INTEGERS, array(1, [], int32s(0, 3)), array(3, []), THREE, THREE],
   [INDEXES, 0, INTEGERS, array(3, [], [0, 5, 2]), THREE, THREE],
-  [ARROW_RUNS, 0, INTEGERS, array(9), array(3, [], words(2, 3, 9)), THREE],
+  [ARROW_RUNS, 0, INTEGERS, array(9), array(3, [], int32s(2, 3, 9)), THREE],
   [...Buffer.from(LZ4_FRAME, 'hex')],
 ];
 
@@ -89,7 +92,7 @@ export const FORMAT_SEEDS = {
   sheet: CELLS.flatMap((cells) => [[], [{ kind: 'text' }]].map((columns) => seed(sheetOf(cells), columns))),
   json: [
     ...ARRAYS.map((array) => seed(array)),
-    seed(MOMENTS.join('\n'), [{ kind: 'timestamptz' }]),
+    seed(TIMESTAMPS.join('\n'), [{ kind: 'timestamptz' }]),
     seed('{{1,"[2]"},{null,"{}"}}', [{ kind: 'jsonb', array: true }]),
     seed('a&b <c> _x0041_ \uffff\x01\r"', [{ kind: 'text' }]),
     ...KINDS.map((kind) => seed(`${VALUES[kind].join('\n')}\n`, [{ kind }])),

@@ -1,7 +1,7 @@
 #include "harness.h"
 
 // Past the scanner's window, and a batch of binary rows.
-#define STRETCHED_BYTES 70000
+#define LENGTHENED_BYTES 70000
 
 // An array of a type that is not built in may name any element type.
 #define USER_OID 16384
@@ -114,13 +114,13 @@ bool same_cell(span a, span b) {
 }
 
 // Repeats a part of the input many times. Only one input in 64 that asks for it gets it, as it is slow.
-static void stretch(buffer *input, const u8 *bytes, u32 len) {
+static void lengthen(buffer *input, const u8 *bytes, u32 len) {
   u32 hash = 0;
   for (u32 i = 0; i < len; i++) hash = (hash ^ bytes[i]) * 16777619u + 1;
   if (!len || hash >> 26) return;
   u32 start = hash % len, part = 1 + (hash >> 12) % min_u32(len - start, hash & 0x800 ? 3 : len);
   input->len = start;
-  while (input->len < STRETCHED_BYTES) buffer_append(input, bytes + start, part);
+  while (input->len < LENGTHENED_BYTES) buffer_append(input, bytes + start, part);
   buffer_append(input, bytes + start, len - start);
 }
 
@@ -130,7 +130,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size) {
   memcpy(&s, data, sizeof s);
   junk = 0;
   buffer input = buffer_of(data + sizeof s, (u32)(size - sizeof s));
-  if (s.reading & READ_STRETCHED) stretch(&input, data + sizeof s, input.len);
+  if (s.reading & READ_LENGTHENED) lengthen(&input, data + sizeof s, input.len);
   fuzz(&s, &input);
   buffer_free(&input);
   return 0;

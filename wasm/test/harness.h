@@ -1,5 +1,5 @@
-// What the fuzz targets share. An input is a `settings`, then the bytes to read. Any settings are
-// made into ones that the wrapper would let through, and all zeros are the defaults.
+// What the fuzz targets share. An input is a `settings`, then the bytes to read. Any settings are mapped to ones that
+// JavaScript would allow, and all zeros are the defaults.
 #pragma once
 
 #include "../read/reader.h"
@@ -19,7 +19,7 @@ enum {
   READ_SPACES = 4,
   READ_HEADER = 8,
   READ_SPARE = 16,
-  READ_STRETCHED = 32,
+  READ_LENGTHENED = 32,
   READ_BINARY_VALUE = 64,
 };
 enum { WRITE_VERBATIM = 4, WRITE_SAME_MARKS = 8, WRITE_CONSTANT = 16 }; // Above the format's two bits.
@@ -39,7 +39,7 @@ void remove_fence(buffer *b);
 // writer_write, to the end of the batch.
 fault write_rows(writer *w, const batch *b, u32 *row);
 
-// What fresh room and padding hold. No result may change with it.
+// The byte that fills fresh room and padding. No result may depend on it.
 extern u8 junk;
 void choose_junk(u8 choice);
 

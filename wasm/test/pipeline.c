@@ -1,5 +1,5 @@
 #include "pipeline.h"
-#include "../survey.h"
+#include "../column_stats.h"
 #include "../utf8.h"
 #include "../write/values.h"
 #include "read_back.h"
@@ -36,7 +36,8 @@ static void note_fault(buffer *log, const reader *r) {
   append_be32(log, f.detail);
 }
 
-// Unpacks as src/core/values.ts does, which trusts every slot. A string is noted as UTF-16, however it was packed.
+// Reads the slots as src/core/values.ts does, which trusts every slot. A string is noted as UTF-16, however it was
+// packed.
 static void note_slots(buffer *log, const writer *w, const slot *next, u32 count) {
   const packed_values *v = &w->values;
   for (const slot *end = next + count; next < end; next++) {
@@ -119,11 +120,11 @@ static void check_ascii_claim(const batch *b) {
 }
 
 // JavaScript calls again from the row that is returned, so each call must get further.
-static void check_adding_up(const batch *b) {
+static void check_sums(const batch *b) {
   if (b->binary || !b->width) return;
   column_sum last = {.column = b->width - 1};
   for (u32 row = 0, next; row < b->rows; row = next) {
-    next = add_up(b, row, b->rows, &last, 1);
+    next = add_to_sums(b, row, b->rows, &last, 1);
     CHECK(next > row && next <= b->rows && last.sum.terms <= next);
   }
 }
@@ -160,7 +161,7 @@ static transcript transcribe(const settings *s, const buffer *input, format_hook
     skip = false;
     if (status == READ_FAULT) note_fault(&t.read, r);
     if (!b->rows) continue;
-    check_adding_up(b);
+    check_sums(b);
 
     for (u32 row = 0; row < b->rows; row++) {
       record place = b->records[row];

@@ -1,4 +1,4 @@
-// Runs a reader into a writer, as the wrapper does, and checks what holds for every format.
+// Runs a reader into a writer, as JavaScript does, and checks what holds for every format.
 #pragma once
 
 #include "harness.h"

@@ -49,7 +49,8 @@ function columnOf(random, seed, source) {
     currency: random.pick(['$', '€', undefined]),
     whole: random.rarely(true),
   };
-  const [forceQuote, escapeFormula] = [random.rarely(true), random.rarely(true)];
+  const forceQuote = random.rarely(true);
+  const escapeFormula = random.rarely(true);
   // A type that the core can parse but not print has no name here, and would be taken as text.
   const type = { ...parseTypeName(name), kind, ...(kind === 'range' && { modifier: KINDS.indexOf('int4') }) };
   return { source, type, spelling, forceQuote, escapeFormula };
@@ -66,7 +67,7 @@ function makeCase(random) {
     input: isValue && seed.format === 'binary' ? asBinaryFile(input) : input,
     asCells: isValue && seed.format !== 'binary',
     width: seed.columns.length,
-    intakes: seed.columns.map(({ array }) => ({ array: random.rarely(true, array), json: random.rarely(true) })),
+    jsonHandlings: seed.columns.map(({ array }) => ({ array: random.rarely(true, array), json: random.rarely(true) })),
     chunkBytes: random.rarely(1 + random.below(input.length > 1000 ? input.length : 100), input.length + 100),
     reading: {
       ...syntaxOf(random, seed.format),
@@ -103,14 +104,14 @@ function write(log, writer, batch, { format, columns }) {
 }
 
 /** Returns the reader, and the way to its next result. */
-function open(owner, { reading, width, intakes }) {
+function open(owner, { reading, width, jsonHandlings }) {
   if (reading.format !== 'ndjson') {
     const reader = new Reader(owner, reading);
     reader.setColumns(width);
     return [reader, () => reader.next()];
   }
   const reader = new NdjsonReader(owner, { ...reading, firstLine: 1 });
-  reader.setIntakes(intakes);
+  reader.setIntakes(jsonHandlings);
   const next = () => {
     const result = reader.read();
     if (result !== 'new keys') return result;

@@ -1,5 +1,4 @@
-// Arrays, in. Each element is parsed where it stands, straight into the output, and its length
-// is filled in afterwards.
+// Parses the text of an array. Each element is parsed straight into the output, and its length is filled in afterwards.
 #include "../simd/simd.h"
 #include "array.h"
 #include "digits.h"

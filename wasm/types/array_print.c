@@ -1,5 +1,5 @@
-// Arrays, out. Each element is printed straight into the output and measured once, there. Only
-// one that turns out to need quotes is moved.
+// Prints an array as text. Each element is printed straight into the output. Only one that turns out to need quotes is
+// moved.
 #include "../simd/simd.h"
 #include "array.h"
 #include "digits.h"
@@ -7,8 +7,8 @@
 #define FIRST_USER_OID 10000
 #define MAX_ELEMENTS 134217727
 
-OUTLINE fault take_array_shape(const type *t, cursor *c, array_shape *shape) {
-  // One short dimension from 1, of the type's own elements. Reading that needs no swapping of bytes.
+NOINLINE fault take_array_shape(const type *t, cursor *c, array_shape *shape) {
+  // The usual header: one short dimension from 1, and the expected element type. It is read without swapping bytes.
   u32 words[5];
   memcpy(words, c->at, sizeof words);
   if (likely(c->end - c->at >= 20 && words[0] == 1 << 24 && !(words[1] & ~(1u << 24)) && words[4] == 1 << 24 &&
@@ -45,7 +45,7 @@ static bool needs_quotes(const u8 *p, u32 len, u8 delimiter) {
          (len == 4 && is_word((cursor){p, p + 4}, "null"));
 }
 
-OUTLINE static void quote_if_needed(buffer *out, u32 start, u8 delimiter) {
+NOINLINE static void quote_if_needed(buffer *out, u32 start, u8 delimiter) {
   static buffer text;
   u32 len = out->len - start;
   if (!needs_quotes(out->data + start, len, delimiter)) return;
@@ -66,7 +66,7 @@ OUTLINE static void quote_if_needed(buffer *out, u32 start, u8 delimiter) {
 }
 
 // Prints whole uuids for as long as they come, each with its comma, and returns how many.
-OUTLINE static u32 print_uuid_run(cursor *c, u32 most, buffer *out) {
+NOINLINE static u32 print_uuid_run(cursor *c, u32 most, buffer *out) {
   most = min_u32(most, (u32)(c->end - c->at) / 20);
   u8 *to = buffer_room(out, 37 * (u64)most);
   const u8 *from = c->at;

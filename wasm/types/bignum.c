@@ -1,6 +1,6 @@
 #include "bignum.h"
 
-OUTLINE void bignum_multiply_add(bignum *n, u32 factor, u32 addend) {
+NOINLINE void bignum_multiply_add(bignum *n, u32 factor, u32 addend) {
   u64 carry = addend;
   for (u32 i = 0; i < n->count; i++, carry >>= 32) n->limbs[i] = (u32)(carry += (u64)n->limbs[i] * factor);
   if (carry) n->limbs[n->count++] = (u32)carry;
@@ -38,7 +38,7 @@ COLD static u128 compute_power(i32 exponent) {
 }
 
 // Computed on first use: as data, the table would be an eighth of the module.
-OUTLINE u128 ten_to(i32 exponent) {
+NOINLINE u128 ten_to(i32 exponent) {
   static u128 powers[GREATEST_POWER - LEAST_POWER + 1];
   u128 *power = &powers[exponent - LEAST_POWER];
   if (unlikely(!power->high)) *power = compute_power(exponent);

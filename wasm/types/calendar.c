@@ -1,14 +1,14 @@
 #include "calendar.h"
 #include "float.h"
 
-OUTLINE i64 round_micros(i64 micros, i32 digits) {
+NOINLINE i64 round_micros(i64 micros, i32 digits) {
   if (likely((u32)digits >= 6)) return micros;
   u64 unit = powers_of_ten[6 - digits];
   u64 size = ((micros < 0 ? -(u64)micros : (u64)micros) + unit / 2) / unit * unit;
   return (i64)(micros < 0 ? -size : size);
 }
 
-OUTLINE i64 take_fraction(cursor *c) {
+NOINLINE i64 take_fraction(cursor *c) {
   const u8 *point = c->at - 1;
   u64 value = 0;
   u32 count = take_digits(c, &value);
@@ -18,7 +18,7 @@ OUTLINE i64 take_fraction(cursor *c) {
   return (i64)__builtin_rint(double_from_bits(value) * SECOND);
 }
 
-OUTLINE u8 *print_clock(u8 *to, u64 micros) {
+NOINLINE u8 *print_clock(u8 *to, u64 micros) {
   if (unlikely(micros >= 100 * HOUR)) to = print_unsigned(to, micros / (100 * HOUR)), micros %= 100 * HOUR;
   return print_short_clock(to, micros);
 }

@@ -1,5 +1,5 @@
-// date, time, timestamp and timestamptz, in. Only forms that begin with an ISO date are read:
-// they mean the same under every DateStyle. The server has dozens more.
+// Parses date, time, timestamp and timestamptz. Only ISO's forms are read, since they mean the same under every
+// DateStyle. The server has dozens more.
 #include "calendar.h"
 
 // The server refuses text that overflows its work buffer, a little past this.
@@ -10,7 +10,7 @@ typedef struct {
   i32 offset; // Seconds east of UTC.
   bool has_offset;
   i32 infinity;
-} moment;
+} datetime;
 
 // One or two digits that no other follows, or -1.
 INLINE i32 take_small(cursor *c) {
@@ -43,7 +43,7 @@ static bool take_clock(cursor *c, i64 *micros, fault *noted) {
   return true;
 }
 
-static bool take_offset(cursor *c, moment *m, fault *noted) {
+static bool take_offset(cursor *c, datetime *m, fault *noted) {
   cursor z = *c;
   take(&z, ' ');
   u8 sign = peek(&z);
@@ -72,8 +72,8 @@ static bool take_offset(cursor *c, moment *m, fault *noted) {
   return true;
 }
 
-// Mere words are a date only if one of them is special to the server.
-COLD static fault judge_unread(cursor c) {
+// Text of only letters and spaces is a date only if it has one of the server's special words.
+COLD static fault check_unparsed_datetime(cursor c) {
   static const char words[][10] = {"now", "today", "tomorrow", "yesterday", "epoch", "allballs", "infinity"};
   for (; !at_end(&c); c.at++) {
     if (!is_letter(*c.at) && *c.at != ' ') return UNSURE;
@@ -83,10 +83,11 @@ COLD static fault judge_unread(cursor c) {
   return BAD_DATETIME;
 }
 
-static fault read_moment(const type *t, const u8 *in, u32 len, moment *m) {
+static fault read_datetime(const type *t, const u8 *in, u32 len, datetime *m) {
   cursor c = trimmed(in, len);
-  *m = (moment){0};
-  if (unlikely(!is_digit(peek(&c)))) return (m->infinity = infinity_sign(c, t->server)) ? OK : judge_unread(c);
+  *m = (datetime){0};
+  if (unlikely(!is_digit(peek(&c))))
+    return (m->infinity = infinity_sign(c, t->server)) ? OK : check_unparsed_datetime(c);
 
   u64 year = 0;
   u32 year_digits = take_digits(&c, &year);
@@ -110,8 +111,8 @@ static fault read_moment(const type *t, const u8 *in, u32 len, moment *m) {
 }
 
 fault parse_date(const type *t, const u8 *in, u32 len, buffer *out) {
-  moment m;
-  fault f = read_moment(t, in, len, &m);
+  datetime m;
+  fault f = read_datetime(t, in, len, &m);
   if (f) return f;
   if (m.days < FIRST_DAY || m.days >= END_OF_DATES) return DATETIME_RANGE;
   append_be32(out, (u32)(m.infinity > 0 ? INT32_MAX : m.infinity < 0 ? INT32_MIN : m.days));
@@ -120,7 +121,7 @@ fault parse_date(const type *t, const u8 *in, u32 len, buffer *out) {
 
 fault parse_time(const type *t, const u8 *in, u32 len, buffer *out) {
   cursor c = trimmed(in, len);
-  if (!is_digit(peek(&c))) return judge_unread(c);
+  if (!is_digit(peek(&c))) return check_unparsed_datetime(c);
   i64 micros;
   fault noted = OK;
   if (!take_clock(&c, &micros, &noted) || !at_end(&c) || len > MAX_LENGTH) return UNSURE;
@@ -128,7 +129,7 @@ fault parse_time(const type *t, const u8 *in, u32 len, buffer *out) {
   return noted;
 }
 
-OUTLINE fault find_offset(const server *s, i64 local_seconds, i32 *offset) {
+NOINLINE fault find_offset(const server *s, i64 local_seconds, i32 *offset) {
   const zone_period *periods = (const zone_period *)(const void *)s->zone.data;
   u32 low = 0, high = s->zone.len / sizeof *periods;
   if (high-- == 0) return NEEDS_ZONE;
@@ -143,8 +144,8 @@ OUTLINE fault find_offset(const server *s, i64 local_seconds, i32 *offset) {
 }
 
 fault parse_timestamp(const type *t, const u8 *in, u32 len, buffer *out) {
-  moment m;
-  fault f = read_moment(t, in, len, &m);
+  datetime m;
+  fault f = read_datetime(t, in, len, &m);
   if (f) return f;
   if (unlikely(m.infinity)) {
     append_be64(out, m.infinity > 0 ? INT64_MAX : (u64)INT64_MIN);

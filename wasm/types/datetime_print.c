@@ -1,4 +1,4 @@
-// date, time, timestamp and timestamptz, out, as DateStyle ISO prints them in UTC.
+// Prints date, time, timestamp and timestamptz, as DateStyle ISO does in UTC.
 #include "calendar.h"
 
 static u8 *print_civil(u8 *to, civil_date date) {

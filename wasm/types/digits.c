@@ -21,7 +21,7 @@ const u64 powers_of_ten[20] = {1ull,
                                1000000000000000000ull,
                                10000000000000000000ull};
 
-OUTLINE u8 *print_unsigned(u8 *to, u64 n) {
+NOINLINE u8 *print_unsigned(u8 *to, u64 n) {
   if (n < 100000000) return print_up_to_eight(to, (u32)n);
   u64 high = n / 100000000;
   if (likely(high < 100000000)) {
@@ -33,7 +33,7 @@ OUTLINE u8 *print_unsigned(u8 *to, u64 n) {
   return print_padded(to, (u32)(n - high * 100000000), 8);
 }
 
-OUTLINE u32 take_digits(cursor *c, u64 *value) {
+NOINLINE u32 take_digits(cursor *c, u64 *value) {
   const u8 *start = c->at, *at = start;
   u64 sum = *value;
   for (u32 count = 8, part; count == 8; at += count) {

@@ -1,12 +1,12 @@
-// Decimal digits, in and out, for every numeric and date kernel.
+// Reads and prints decimal digits, for every numeric and date kernel.
 #pragma once
 
 #include "type.h"
 
 #define ZEROS 0x3030303030303030ull
 
-// n / divisor, for n under 2^27 and a divisor under 2^18. A build for size would leave the division in, and V8 makes a
-// slow instruction of some.
+// n / divisor by multiplication, for n under 2^27 and a divisor under 2^18. A build for size would leave the division
+// in, and V8 compiles some divisions to a slow instruction.
 #define QUOTIENT(n, divisor)                                                                                           \
   ((u32)((u64)(n) * ((1ull << (60 - __builtin_clz(divisor))) / (divisor) + 1) >> (60 - __builtin_clz(divisor))))
 
@@ -23,7 +23,7 @@ INLINE u64 spread_digits(u32 n) {
   return high | (twos - high * 10) << 8;
 }
 
-// Exactly `count` digits, from 1 to 8. Like the rest, returns the end, and scribbles past it.
+// Prints exactly `count` digits, from 1 to 8. Like the other printers, it returns the end, and may write past it.
 INLINE u8 *print_padded(u8 *to, u32 n, u32 count) {
   u64 text = (spread_digits(n) | ZEROS) >> 8 * (8 - count);
   memcpy(to, &text, 8);
@@ -56,14 +56,14 @@ INLINE u8 *print_up_to_eight(u8 *to, u32 n) {
 u8 *print_unsigned(u8 *to, u64 n);
 
 // The same, with no call for the usual number.
-INLINE u8 *print_size(u8 *to, u64 n) {
+INLINE u8 *print_magnitude(u8 *to, u64 n) {
   return likely(n < 100000000) ? print_up_to_eight(to, (u32)n) : print_unsigned(to, n);
 }
 
 // Negates as unsigned, so that the least value survives.
 INLINE u8 *print_signed(u8 *to, i64 n) {
   *to = '-';
-  return print_size(to + (n < 0), n < 0 ? -(u64)n : (u64)n);
+  return print_magnitude(to + (n < 0), n < 0 ? -(u64)n : (u64)n);
 }
 
 // The digits at `p`, up to eight and to `most`, with no branch on how many there are. Returns the count.

@@ -1,3 +1,4 @@
+// What the parsers and printers of float4 and float8 share.
 #pragma once
 
 #include "digits.h"
@@ -34,7 +35,7 @@ INLINE double double_from_bits(u64 bits) {
   return value;
 }
 
-// Up to 10^22, they are exact.
+// The powers of ten up to 10^22, which a double holds exactly.
 extern const double double_powers_of_ten[23];
 
 // False where the value is too near halfway between two floats for a 128-bit product to tell.

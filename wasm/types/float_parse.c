@@ -73,7 +73,7 @@ COLD static i32 leading_digits(cursor text, u64 *digits) {
   return left_out;
 }
 
-static u64 nearest_float(bool single, cursor text, u32 count, u64 digits, i32 exponent, fault *problem) {
+static u64 nearest_float(bool single, cursor text, u32 count, u64 digits, i32 exponent, fault *code) {
   i32 left_out = unlikely(count > 19) ? leading_digits(text, &digits) : 0;
   if (!digits) return 0;
 
@@ -95,7 +95,7 @@ static u64 nearest_float(bool single, cursor text, u32 count, u64 digits, i32 ex
     }
     bits = e.below + (likely(e.sure) ? e.round_up : e.below < f.infinity && rounds_up(f, e.below, text, exponent));
   }
-  if (bits == 0 || bits >= f.infinity) *problem = OUT_OF_RANGE;
+  if (bits == 0 || bits >= f.infinity) *code = OUT_OF_RANGE;
   return bits;
 }
 
@@ -107,7 +107,7 @@ COLD static fault take_special(float_format f, cursor *c, bool has_sign, u64 *bi
   return (*bits & ~f.sign) > f.infinity && (has_sign || peek(c) == '(') ? UNSURE : OK;
 }
 
-OUTLINE fault take_float(bool single, cursor *c, u64 *bits) {
+NOINLINE fault take_float(bool single, cursor *c, u64 *bits) {
   const u8 *start = c->at;
   *bits = take_minus(c) ? (single ? FLOAT4.sign : FLOAT8.sign) : 0;
   cursor text = *c;
@@ -125,9 +125,9 @@ OUTLINE fault take_float(bool single, cursor *c, u64 *bits) {
       exponent = exponent < 100000000 ? exponent * 10 + (*e.at - '0') : 1090000000;
     if (negative) exponent = -exponent;
   }
-  fault problem = (peek(c) | 0x20) == 'x' ? UNSURE : OK;
-  *bits |= nearest_float(single, text, count + decimals, digits, exponent - (i32)decimals, &problem);
-  return problem;
+  fault code = (peek(c) | 0x20) == 'x' ? UNSURE : OK;
+  *bits |= nearest_float(single, text, count + decimals, digits, exponent - (i32)decimals, &code);
+  return code;
 }
 
 fault read_float(bool single, const u8 *in, u32 len, u64 *bits) {

@@ -13,7 +13,7 @@ static u64 scale_to_odd(u128 power, u64 n) {
 // The fewest digits that lie strictly between the halfway points to the float's neighbours.
 // JavaScript also allows those points themselves, and PostgreSQL does not: it prints the float8
 // 1e23 as 9.999999999999999e+22.
-OUTLINE static u64 shortest_digits(float_format f, u64 bits, i32 *exponent) {
+NOINLINE static u64 shortest_digits(float_format f, u64 bits, i32 *exponent) {
   i32 twos;
   u64 significand = split_float(f, bits, &twos);
   bool narrow_below = significand == 1ull << f.fraction_bits && twos > f.least_exponent;

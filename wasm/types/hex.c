@@ -1,4 +1,4 @@
-// uuid and bytea.
+// Parses and prints the two types whose text is hex: uuid and bytea.
 #include "../simd/simd.h"
 #include "type.h"
 

@@ -1,4 +1,4 @@
-// bool, int2, int4, int8 and oid.
+// Parses and prints bool, int2, int4, int8 and oid.
 #include "int.h"
 #include "digits.h"
 

@@ -1,4 +1,4 @@
-// interval, in both directions, as IntervalStyle postgres prints it:
+// Parses and prints interval, in the form that IntervalStyle postgres has:
 //   -1 years -2 mons +3 days -04:05:06.7
 #include "calendar.h"
 

@@ -72,7 +72,7 @@ COLD static void emit_string(buffer *out, const u8 *p, u32 len) {
   buffer_append_byte(out, '"');
 }
 
-OUTLINE static fault decode_string(cursor *c, bool strict, buffer *decoded) {
+NOINLINE static fault decode_string(cursor *c, bool strict, buffer *decoded) {
   if (!take(c, '"')) return BAD_SYNTAX;
   for (;;) {
     u32 run = find_json_stop(c->at, (u32)(c->end - c->at));

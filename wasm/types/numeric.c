@@ -1,4 +1,4 @@
-// numeric. Both directions pass through plain decimal digits, where rounding is simple.
+// Parses and prints numeric. Both directions pass through plain decimal digits, where rounding is simple.
 #include "digits.h"
 
 enum { SIGN_PLUS = 0, SIGN_MINUS = 0x4000, SIGN_NAN = 0xc000, SIGN_INFINITY = 0xd000, SIGN_MINUS_INFINITY = 0xf000 };
@@ -148,7 +148,7 @@ INLINE bool print_short_numeric(const type *t, const u8 *in, u32 len, buffer *ou
   }
   u8 *to = buffer_room(out, 40);
   *to = '-';
-  to = print_size(to + (sign && (whole || fraction >= powers_of_ten[16 - scale])), whole);
+  to = print_magnitude(to + (sign && (whole || fraction >= powers_of_ten[16 - scale])), whole);
   *to = '.';
   u64 high = fraction / 100000000;
   print_padded(to + 1, (u32)high, 8);

@@ -1,4 +1,4 @@
-// text, varchar, char and name. An enum travels as text.
+// Parses and prints text, varchar, char and name. An enum is sent as text.
 #include "../simd/simd.h"
 #include "../utf8.h"
 #include "type.h"

@@ -1,3 +1,4 @@
+// The tables of each kind's parser, printer and binary size.
 #include "type.h"
 
 static fault print_on_server(const type *t, const u8 *in, u32 len, buffer *out) {
@@ -73,7 +74,7 @@ const u8 binary_sizes[KIND_COUNT] = {
     [KIND_TIMESTAMP] = 8, [KIND_TIMESTAMPTZ] = 8, [KIND_INTERVAL] = 16,
 };
 
-OUTLINE bool take_word(cursor *c, const char *word) {
+NOINLINE bool take_word(cursor *c, const char *word) {
   const u8 *p = c->at;
   for (; *word; word++, p++)
     if (p == c->end || (is_letter(*p) ? *p | 0x20 : *p) != *word) return false;
@@ -81,4 +82,4 @@ OUTLINE bool take_word(cursor *c, const char *word) {
   return true;
 }
 
-OUTLINE bool is_word(cursor c, const char *word) { return take_word(&c, word) && at_end(&c); }
+NOINLINE bool is_word(cursor c, const char *word) { return take_word(&c, word) && at_end(&c); }

@@ -1,6 +1,6 @@
-// Value kernels: `parse` turns PostgreSQL's text form into its binary form, and `print` the
-// reverse. Both append to `out`, apply the type modifier, and give OK only when sure that the
-// server would do the same. After any other answer, what they appended is junk.
+// The exact parser and printer of each type. `parse` turns PostgreSQL's text form into its binary form, and `print`
+// does the reverse. Both append to `out`, apply the type modifier, and give OK only when sure that the server would do
+// the same. After any other result, what they appended must not be used.
 #pragma once
 
 #include "../base.h"
@@ -17,7 +17,7 @@ typedef enum {
   KIND_BYTEA,
   KIND_VECTOR,
   KIND_HALFVEC,
-  // These five are only parsed, on their way to a server, which prints them and judges any odd one.
+  // These five are only parsed, on their way to a server. The server prints them, and checks any unusual value.
   KIND_INET,
   KIND_CIDR,
   KIND_MACADDR,
@@ -67,7 +67,7 @@ typedef struct {
 
 typedef fault kernel(const type *t, const u8 *in, u32 len, buffer *out);
 
-// By kind. They are apart so that a module which only prints has no parsers linked in.
+// Indexed by kind. The tables are separate so that a module which only prints has no parsers linked in.
 extern kernel *const parsers[KIND_COUNT], *const printers[KIND_COUNT];
 extern const u8 binary_sizes[KIND_COUNT]; // 0 where it varies. print_element checks it.
 
@@ -139,6 +139,6 @@ INLINE cursor trimmed(const u8 *in, u32 len) {
   return c;
 }
 
-// `word` is in lower case, and matches in any. is_word must reach the end.
+// `word` is in lower case, and matches text in any case. is_word must reach the end.
 bool take_word(cursor *c, const char *word);
 bool is_word(cursor c, const char *word);

@@ -25,7 +25,7 @@ static u32 half_from_float(u32 bits) {
   return (bits >> 16 & 0x8000) | half;
 }
 
-OUTLINE u32 vector_element(const type *t, const u8 *in, u32 index) {
+NOINLINE u32 vector_element(const type *t, const u8 *in, u32 index) {
   if (t->kind == KIND_VECTOR) return load_be32(in + VECTOR_HEADER_BYTES + 4 * index);
   u32 half = load_be16(in + VECTOR_HEADER_BYTES + 2 * index), magnitude = half & 0x7fff;
   if (magnitude >= HALF_INFINITY) return (u32)FLOAT4.infinity;
@@ -40,7 +40,7 @@ static fault check_length(const type *t, i32 count) {
   return count < 1 || (t->modifier >= 0 && t->modifier != count) ? WRONG_LENGTH : OK;
 }
 
-OUTLINE fault check_vector(const type *t, const u8 *in, u32 len) {
+NOINLINE fault check_vector(const type *t, const u8 *in, u32 len) {
   if (len < VECTOR_HEADER_BYTES) return SHORT_BINARY;
   u32 count = load_be16(in), size = t->kind == KIND_VECTOR ? 4 : 2, room = len - VECTOR_HEADER_BYTES;
   fault f = check_length(t, (i16)count);

@@ -22,7 +22,7 @@ INLINE u8 *escape_quotes(u8 *to, const u8 *from, u32 len, u8 quote, u8 escape) {
 }
 
 // Whether a spreadsheet that opened this cell would run it.
-OUTLINE static bool is_formula(const u8 *p, u32 len) {
+NOINLINE static bool is_formula(const u8 *p, u32 len) {
   const u8 *end = p + len;
   // '=1 gets an apostrophe too, or an import could not tell it from an escaped =1.
   while (p < end && *p == '\'') p++;
@@ -35,7 +35,7 @@ OUTLINE static bool is_formula(const u8 *p, u32 len) {
   return false;
 }
 
-// It is then written as any other cell is.
+// Puts an apostrophe before the cell, which is then escaped as any other cell is.
 COLD static void put_behind_apostrophe(span *cell, buffer *space) {
   space->len = 0;
   buffer_append_byte(space, '\'');
@@ -64,7 +64,7 @@ INLINE u8 *escape_cell(const dialect *d, bool csv, escaping rules, span *cell, b
   return end;
 }
 
-OUTLINE static u8 *escape_with_formulas(const dialect *d, escaping rules, span *cell, const span *end, u8 *to) {
+NOINLINE static u8 *escape_with_formulas(const dialect *d, escaping rules, span *cell, const span *end, u8 *to) {
   static buffer space;
   for (; cell < end; cell++) {
     bool runs = cell->len > 0 && is_formula(cell->at, (u32)cell->len);
@@ -74,7 +74,7 @@ OUTLINE static u8 *escape_with_formulas(const dialect *d, escaping rules, span *
   return to;
 }
 
-OUTLINE void escape_column(const dialect *given, escaping rules, span *cell, u32 count, buffer *out) {
+NOINLINE void escape_column(const dialect *given, escaping rules, span *cell, u32 count, buffer *out) {
   const dialect d = *given;
   const span *end = cell + count;
   u8 *to = out->data + out->len;

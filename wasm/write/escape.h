@@ -1,4 +1,4 @@
-// The two output kernels. Each copies clean runs whole, and stops only at a byte that needs work.
+// Escapes cells for COPY's text format, and quotes them for CSV. Runs of bytes that need neither are copied whole.
 #pragma once
 
 #include "../dialect.h"

@@ -1,4 +1,4 @@
-// For each column of the output: where its value comes from, and its type.
+// A writer's plan. For each column of the output, it says where the value comes from, and its type.
 #pragma once
 
 #include "../spelling/spelling.h"

@@ -3,7 +3,7 @@
 #include "escape.h"
 #include "writer.h"
 
-OUTLINE void write_binary_rows(writer *w) {
+NOINLINE void write_binary_rows(writer *w) {
   const block *k = &w->block;
   const u32 width = w->plan->count, stride = k->stride;
   u8 *to = buffer_room(&w->out, block_bytes(k) + k->rows * (2 + 4 * width));
@@ -26,7 +26,7 @@ INLINE bool needs_no_escape(const writer *w, const column *c, const batch *b) {
   return !c->type.array || (d->format == FORMAT_TEXT && d->delimiter == '\t' && c->type.kind <= KIND_UUID);
 }
 
-OUTLINE void write_delimited_rows(writer *w, const batch *b) {
+NOINLINE void write_delimited_rows(writer *w, const batch *b) {
   block *k = &w->block;
   const dialect *d = &w->dialect;
   const u32 width = w->plan->count, stride = k->stride;

@@ -1,3 +1,4 @@
+// Writes a block as JavaScript values, in the layout that values.h describes.
 #include "../simd/simd.h"
 #include "../types/array.h"
 #include "../types/float.h"
@@ -73,8 +74,8 @@ INLINE fault add_element(writer *w, const type *t, kind k, span value, slot *mad
   }
 }
 
-OUTLINE static fault add_level(writer *w, const column *c, cursor *in, const array_shape *shape, u32 level,
-                               slot *made) {
+NOINLINE static fault add_level(writer *w, const column *c, cursor *in, const array_shape *shape, u32 level,
+                                slot *made) {
   u32 count = shape->dimensions ? shape->lengths[level] : 0;
   // Each element takes four bytes at least, so a false count costs no memory: one of these will be found missing.
   count = min_u32(count, (u32)(in->end - in->at) / 4 + 1);
@@ -109,7 +110,7 @@ INLINE fault add_array(writer *w, const column *c, span cell, slot *made) {
   return at_end(&in) ? OK : BAD_BINARY;
 }
 
-OUTLINE static void add_texts(writer *w, const span *cell, slot *made) {
+NOINLINE static void add_texts(writer *w, const span *cell, slot *made) {
   u8 *to = buffer_room(&w->out, block_bytes(&w->block));
   const u8 *text = w->out.data;
   for (const span *end = cell + w->block.rows; cell < end; cell++, made += w->plan->count) {
@@ -120,7 +121,7 @@ OUTLINE static void add_texts(writer *w, const span *cell, slot *made) {
   buffer_end_at(&w->out, to);
 }
 
-OUTLINE static void add_typed(writer *w, u32 index, slot *made) {
+NOINLINE static void add_typed(writer *w, u32 index, slot *made) {
   block *k = &w->block;
   const column *c = &w->plan->columns[index];
   const kind as = kind_in_javascript(c);
@@ -129,7 +130,7 @@ OUTLINE static void add_typed(writer *w, u32 index, slot *made) {
     *made = (slot){0, TAG_NULL};
     if (cell->len < 0) continue;
     fault f = c->type.array ? add_array(w, c, *cell, made) : add_element(w, &c->type, as, *cell, made);
-    if (unlikely(f || w->out.len > MAX_MADE_BYTES)) return block_stop_at(k, index, cell, f);
+    if (unlikely(f || w->out.len > MAX_CONVERTED_BYTES)) return block_stop_at(k, index, cell, f);
   }
 }
 

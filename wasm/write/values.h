@@ -1,7 +1,9 @@
-// JavaScript values, packed so that src/core/values.ts can unpack many rows with one call of a decoder.
+// The output of a writer of JavaScript values. It is laid out so that src/core/values.ts decodes the text of many rows
+// in one call.
 //
-// `slots` has a slot for each cell, row after row. A string's slot is its place in the text and its length. Any other
-// has a tag for its length. The text is ASCII, or else UTF-16, so a place in it is also a place in the decoded string.
+// `slots` has a slot for each cell, row after row. A string's slot has its offset in the text as `value`, and its
+// length as `tag`. Any other slot has a negative tag. The text is ASCII, or else UTF-16, so an offset in it is also an
+// offset in the decoded string.
 #pragma once
 
 #include "../base.h"
@@ -17,9 +19,9 @@ enum {
   TAG_NUMBER = -5, // The value is an index of `numbers`, where it is a double,
   TAG_BIGINT = -6, // or an i64.
   // The value is an index of `items`, where a slot has a count for its value,
-  TAG_ARRAY = -7,   // and so many slots follow;
-  TAG_NUMBERS = -8, // or has the first index of so many `numbers` as its tag;
-  TAG_BYTES = -9,   // or that of so many `bytes`.
+  TAG_ARRAY = -7,   // and that many slots follow;
+  TAG_NUMBERS = -8, // or its tag is the index of the first of that many `numbers`;
+  TAG_BYTES = -9,   // or of that many `bytes`.
 };
 
 typedef struct {

@@ -9,7 +9,7 @@
 #define MAX_TYPES 64
 #define MAX_DEPTH 4
 
-// They stand as arrays do, but indexes have their dictionary's values below them.
+// Types are listed in the order of their arrays, but an index type has its dictionary's type as a child.
 typedef struct {
   layout layout;
   u32 size, count;
@@ -37,7 +37,7 @@ static void add_type(schema *s, cursor *c, u32 depth) {
     if (t->layout < LAYOUT_LIST || t->layout == LAYOUT_NULL) {
       i32 value_size = t->layout == LAYOUT_FIXED ? (i32)t->size : t->layout == LAYOUT_BITS ? SIZE_BIT : SIZE_VARIES;
       value_type type = value_type_from(c);
-      // Arrow has values of no bytes, but they are no bits.
+      // Arrow allows values of zero bytes, which must not be taken for SIZE_BIT.
       set_value(n, t->layout == LAYOUT_FIXED && !t->size ? (value_type){.kind = KIND_BYTEA} : type, value_size);
     } else {
       n->shape = t->layout == LAYOUT_STRUCT ? NODE_STRUCT : NODE_LIST;
@@ -59,31 +59,31 @@ INLINE bool has_dictionary(const array_type *t) {
 }
 
 // A length, and then each buffer after its own length. Returns the count of arrays.
-static u32 add_array(const schema *s, const array_type *t, cursor *c, body *b, buffer *outline) {
+static u32 add_array(const schema *s, const array_type *t, cursor *c, body *b, buffer *descriptors) {
   static const u8 buffers[] = {2, 3, 2, 4, 2, 3, 1, 1, 0, 2, 2, 0};
-  u32 start = outline->len, count = 1, head[] = {t->layout, t->size, next_byte(c), 0, (u32)(t - s->types), 0, 0};
+  u32 start = descriptors->len, count = 1, head[] = {t->layout, t->size, next_byte(c), 0, (u32)(t - s->types), 0, 0};
   head[3] = peek(c) > 0;
   head[6] = buffers[t->layout];
-  buffer_append(outline, head, sizeof head);
+  buffer_append(descriptors, head, sizeof head);
   for (u32 i = 0; i < head[6]; i++) {
     u32 part[] = {b->bytes.len, next_byte(c)};
     part[1] = min_u32(part[1], (u32)(c->end - c->at));
     memcpy(body_extend(b, part[1]), c->at, part[1]);
     c->at += part[1];
-    buffer_append(outline, part, sizeof part);
+    buffer_append(descriptors, part, sizeof part);
   }
   for (const array_type *child = t + 1; child < t + t->count && !has_dictionary(t); child += child->count)
-    count += add_array(s, child, c, b, outline);
-  memcpy(outline->data + start + 5 * 4, &count, 4);
+    count += add_array(s, child, c, b, descriptors);
+  memcpy(descriptors->data + start + 5 * 4, &count, 4);
   return count;
 }
 
 static body *open_body(const schema *s, const array_type *t, cursor *c) {
   body *b = allocate_zeroed(sizeof *b);
-  buffer outline = buffer_of((u32[]){LAYOUT_STRUCT, 0, peek(c), 0, 0, 0, 0}, 7 * 4);
-  u32 count = 1 + add_array(s, t, c, b, &outline);
-  bool whole = body_open(b, count, (const u32 *)(void *)outline.data, outline.len / 4);
-  buffer_free(&outline);
+  buffer descriptors = buffer_of((u32[]){LAYOUT_STRUCT, 0, peek(c), 0, 0, 0, 0}, 7 * 4);
+  u32 count = 1 + add_array(s, t, c, b, &descriptors);
+  bool whole = body_open(b, count, (const u32 *)(void *)descriptors.data, descriptors.len / 4);
+  buffer_free(&descriptors);
   return whole ? b : (body_destroy(b), NULL);
 }
 
@@ -107,18 +107,18 @@ static void check_arrays(cursor c, bool as_text) {
 }
 
 // The input is read as a fixed layout's, but with the last bytes for the value.
-static void check_quick_way(cursor c) {
+static void check_fast_path(cursor c) {
   next_byte(&c);
   i32 size = next_byte(&c) % 40;
   value_type t = value_type_from(&c);
   if (!size || size > c.end - c.at || !value_type_prepare(&t, size)) return;
   span value = {c.end - size, size};
-  buffer quick = {0}, exact = {0};
+  buffer fast = {0}, exact = {0};
   bool rounded = false;
-  i32 len = put_quickly(t.quick, &t, value, buffer_room(&quick, 40), 40);
-  quick.len = len < 0 ? 0 : (u32)len;
-  CHECK(len < 0 || (!append_converted(&t, value, &exact, &rounded) && !rounded && same_bytes(&quick, &exact)));
-  buffer_free(&quick);
+  i32 len = put_fast(t.fast, &t, value, buffer_room(&fast, 40), 40);
+  fast.len = len < 0 ? 0 : (u32)len;
+  CHECK(len < 0 || (!append_converted(&t, value, &exact, &rounded) && !rounded && same_bytes(&fast, &exact)));
+  buffer_free(&fast);
   buffer_free(&exact);
 }
 
@@ -126,11 +126,11 @@ void fuzz(const settings *s, const buffer *input) {
   choose_junk(s->cuts);
   cursor c = {input->data, input->data + input->len};
   check_arrays(c, s->writing & 1);
-  check_quick_way(c);
+  check_fast_path(c);
 
   buffer out = {0};
   u32 len = 34 + s->row_limit;
-  lz4_unpack_frames(input->data, input->len, buffer_room(&out, len), len);
-  lz4_unpack_hadoop(input->data, input->len, out.data, len);
+  lz4_decompress_frames(input->data, input->len, buffer_room(&out, len), len);
+  lz4_decompress_hadoop(input->data, input->len, out.data, len);
   buffer_free(&out);
 }

@@ -71,12 +71,12 @@ static u32 take_field(cursor *c) {
 static void queue_pages(leaf *l, const buffer *pages) {
   if (!pages->len) return;
   for (cursor c = {pages->data, pages->data + pages->len}; !at_end(&c);) {
-    u32 is_dictionary = take_field(&c), len = take_field(&c), packed = take_field(&c), count = take_field(&c);
+    u32 is_dictionary = take_field(&c), len = take_field(&c), compressed = take_field(&c), count = take_field(&c);
     encoding e = take_field(&c) ? ENCODING_DICTIONARY : ENCODING_PLAIN;
     c.at += is_dictionary ? 2 : 6;
     page *p = page_create(len);
-    CHECK(snappy_unpack(c.at, packed, p->data, len));
-    c.at += packed;
+    CHECK(snappy_decompress(c.at, compressed, p->data, len));
+    c.at += compressed;
     CHECK(is_dictionary ? leaf_set_dictionary(l, p, count) : leaf_add_page(l, p, count, e, -1, -1) >= 0);
   }
 }
@@ -162,17 +162,17 @@ static void check_column(const settings *s, const buffer *input) {
 
 // Shifting parts of the input, up to some hundred kilobytes.
 static void check_snappy(const settings *s, const buffer *input) {
-  buffer plain = buffer_of(input->data, input->len), packed = {0}, back = {0};
+  buffer plain = buffer_of(input->data, input->len), compressed = {0}, back = {0};
   for (u32 i = 0; input->len && plain.len < (s->force > 240 ? 300000u : s->force * 40u); i++) {
     buffer_append(&plain, input->data + i % input->len, input->len - i % input->len);
     append_be32(&plain, i * i * s->delimiter);
   }
-  snappy_pack(plain.data, plain.len, &packed);
-  CHECK(snappy_unpack(packed.data, packed.len, buffer_room(&back, plain.len), plain.len));
+  snappy_compress(plain.data, plain.len, &compressed);
+  CHECK(snappy_decompress(compressed.data, compressed.len, buffer_room(&back, plain.len), plain.len));
   back.len = plain.len;
   CHECK(same_bytes(&plain, &back));
   buffer_free(&plain);
-  buffer_free(&packed);
+  buffer_free(&compressed);
   buffer_free(&back);
 }
 

@@ -44,7 +44,7 @@ static void check_splitting(const settings *s, const buffer *input) {
   buffer_free(&cut);
 }
 
-static void check_printing(const type *t, bool printed, const buffer *value, bool is_sound, text_target target) {
+static void check_printing(const type *t, bool printed, const buffer *value, bool is_valid, text_target target) {
   // Two changes of the clock in 2000, between the first period and the mark of the end.
   static const zone_period periods[] = {{-4e9, 3600}, {7e6, 7200}, {26e6, 3600}, {4e9, 0}};
   blocks *b = blocks_create(1);
@@ -55,13 +55,13 @@ static void check_printing(const type *t, bool printed, const buffer *value, boo
   w->labels[0] = target == TO_SHEET ? buffer_of("<c r=\"A", 7) : buffer_of("\"a\":", 4);
   w->zone = buffer_of(periods, sizeof periods);
   bool is_printed = text_rows_print(w, 0, 2, 1);
-  CHECK(is_printed == !w->report.fault && (is_printed || !is_sound || w->report.fault == TOO_LONG));
-  buffer outline = {0};
+  CHECK(is_printed == !w->report.fault && (is_printed || !is_valid || w->report.fault == TOO_LONG));
+  buffer tags = {0};
   // The type json takes escapes that this check, which is jsonb's, refuses.
-  if (is_sound && target == TO_NDJSON && t->kind != KIND_JSON && t->kind != KIND_JSONB) check_lines_are_json(&w->out);
-  if (is_sound && is_printed && target == TO_SHEET)
-    CHECK(!xml_outline((cursor){w->out.data, w->out.data + w->out.len}, &outline));
-  buffer_free(&outline);
+  if (is_valid && target == TO_NDJSON && t->kind != KIND_JSON && t->kind != KIND_JSONB) check_lines_are_json(&w->out);
+  if (is_valid && is_printed && target == TO_SHEET)
+    CHECK(!xml_list_tags((cursor){w->out.data, w->out.data + w->out.len}, &tags));
+  buffer_free(&tags);
   text_rows_destroy(w);
   blocks_destroy(b);
 }
@@ -71,13 +71,13 @@ static void check_value(const settings *s, const u8 *line, u32 len) {
   server origin = server_from(s);
   type t = type_from(s->columns, &origin);
   buffer text = buffer_of(line, len), value = buffer_of("", 0);
-  bool is_sound = utf8_is_valid(text.data, len) && !parse_value(&t, text.data, len, &value) && !is_only_parsed(t.kind);
+  bool is_valid = utf8_is_valid(text.data, len) && !parse_value(&t, text.data, len, &value) && !is_only_parsed(t.kind);
   for (text_target target = TO_NDJSON; target <= TO_SHEET; target++) {
-    if (is_sound) check_printing(&t, false, &value, true, target);
+    if (is_valid) check_printing(&t, false, &value, true, target);
     check_printing(&t, true, &text, false, target);
     check_printing(&t, false, &text, false, target);
   }
-  if (is_sound && value.len) {
+  if (is_valid && value.len) {
     value.data[s->force % value.len] ^= s->null | 1;
     value.len -= s->row_limit % value.len;
     check_printing(&t, false, &value, false, TO_NDJSON);

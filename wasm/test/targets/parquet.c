@@ -57,7 +57,7 @@ void fuzz(const settings *s, const buffer *input) {
   check_pages((cursor){input->data, input->data + input->len}, s->writing & 1);
 
   buffer out = {0};
-  snappy_unpack(input->data, input->len, buffer_room(&out, s->row_limit), s->row_limit);
+  snappy_decompress(input->data, input->len, buffer_room(&out, s->row_limit), s->row_limit);
   buffer_free(&out);
 
   xxh64 whole = {0}, cut = {0};

@@ -61,12 +61,12 @@ static buffer read_book(const settings *s, const buffer *input, u32 cuts) {
 }
 
 void fuzz(const settings *s, const buffer *input) {
-  buffer whole = read_book(s, input, 0), outline = {0};
+  buffer whole = read_book(s, input, 0), tags = {0};
   choose_junk(s->cuts);
   buffer cut = read_book(s, input, s->cuts);
   CHECK(same_bytes(&whole, &cut));
-  xml_outline((cursor){input->data, input->data + input->len}, &outline);
+  xml_list_tags((cursor){input->data, input->data + input->len}, &tags);
   buffer_free(&whole);
   buffer_free(&cut);
-  buffer_free(&outline);
+  buffer_free(&tags);
 }

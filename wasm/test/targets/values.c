@@ -40,7 +40,7 @@ static void check_packed_cells(const settings *s, kind packed, const buffer *val
   if (s->force & 1) p->columns[0].type.kind = s->force & 2 ? KIND_HALFVEC : packed;
   if (is_vector(p->columns[0].type.kind)) p->columns[0].type.modifier = -1;
   writer *w = writer_create(dialect_from(s, s->writing % 3), p, false);
-  cell_source_suit(source, p, true);
+  cell_source_match_plan(source, p, true);
   u32 row = 0, text_row = 1;
   fault f = write_rows(w, &source->batch, &row);
   u32 half = w->out.len / 2;

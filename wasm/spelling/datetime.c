@@ -1,12 +1,13 @@
-// What a date or a time means, once moment_read.c has taken it apart. The server reads nearly any text as
-// some date, 1710510301 as a day in the year 171051. So it gets only ISO's form, and the rest is refused here.
-#include "moment.h"
+// Decides what a date or a time means, once datetime_read.c has split it into parts. The server reads nearly any text
+// as some date: 1710510301 is a day in the year 171051. So the server gets only ISO's form, and text that cannot be
+// rewritten to that form is refused here.
+#include "datetime.h"
 #include "../simd/simd.h"
 #include "../types/calendar.h"
 #include "host.h"
 
 // False if the parts cannot stand in that order. A year of two digits is read as the server reads one.
-static bool arrange(const moment_text *m, date_order order, civil_date *date, bool *short_year) {
+static bool arrange(const datetime_text *m, date_order order, civil_date *date, bool *short_year) {
   date_part a = m->parts[0], b = m->parts[1], z = m->parts[2];
   if (m->run_digits) {
     u32 run = a.value, year_digits = m->run_digits - 4, last = order == ORDER_YMD || year_digits == 2 ? 100 : 10000;
@@ -22,7 +23,7 @@ static bool arrange(const moment_text *m, date_order order, civil_date *date, bo
 }
 
 // The order that the text shows by itself: by a year of four digits in front, or by the name of a month.
-static date_order own_order(const moment_text *m, date_order given) {
+static date_order own_order(const datetime_text *m, date_order given) {
   const date_part *parts = m->parts;
   if (m->run_digits) return ORDER_UNKNOWN;
   if (parts[0].digits == 4 || m->year_first) return ORDER_YMD;
@@ -32,7 +33,7 @@ static date_order own_order(const moment_text *m, date_order given) {
 }
 
 // Eight digits are ISO's basic form, unless the column has an order in which they give a day near our time.
-static date_order order_of_run(const moment_text *m, const spelling *style) {
+static date_order order_of_run(const datetime_text *m, const spelling *style) {
   civil_date date;
   bool short_year, guessed = !style->order || (style->flags & STYLE_ORDER_GUESSED);
   if (m->run_digits == 6) return style->order;
@@ -43,7 +44,7 @@ static date_order order_of_run(const moment_text *m, const spelling *style) {
                                                        : style->order;
 }
 
-static fault find_day(const moment_text *m, const spelling *style, civil_date *day, u32 *notes) {
+static fault find_day(const datetime_text *m, const spelling *style, civil_date *day, u32 *notes) {
   date_order order = m->run_digits ? order_of_run(m, style) : own_order(m, style->order);
   bool by_style = !order;
   if (by_style)
@@ -83,24 +84,24 @@ static u8 *print_three_pairs(u8 *to, u32 first, u32 second, u32 third) {
 // Each of these means one zone in one country, and another elsewhere.
 static const char shared_zone_names[] = "ist|cst|cdt|bst|ast|adt|amt|gst|sst|mst|pst|wst|ect|act|";
 
-static bool is_midnight(const moment_text *m) {
+static bool is_midnight(const datetime_text *m) {
   u32 len = (u32)m->fraction.len;
   return !(m->hour | m->minute | m->second) && (!len || count_byte(m->fraction.at, len, '0') == len);
 }
 
 // Whether the server, left to itself, would drop the zone or guess at it.
-static bool has_open_zone(const moment_text *m, const time_rules *rules) {
+static bool has_unresolved_zone(const datetime_text *m, const time_rules *rules) {
   span name = m->zone_name;
   if (!rules->kept || (!m->has_offset && !name.len)) return false;
   if (rules->kept == KEEPS_INSTANT)
     return name.len && is_listed((cursor){name.at, name.at + name.len}, shared_zone_names);
   if (rules->kept == KEEPS_CLOCK) return rules->zone || m->offset || name.len;
-  // Beside any other offset stands the writer's own day. But programs turn a local midnight into UTC.
+  // With an offset other than zero, the date is the writer's local one. But programs turn a local midnight into UTC.
   return m->has_clock && (rules->zone || (m->has_offset && !m->offset && !is_midnight(m)));
 }
 
-// Gives an instant its offset, and turns any other moment into the day and the clock of the chosen zone.
-static fault settle_zone(moment_text *m, civil_date *date, const time_rules *rules) {
+// Gives a timestamptz its offset. Converts any other datetime to the local date and time of the chosen zone.
+static fault resolve_zone(datetime_text *m, civil_date *date, const time_rules *rules) {
   if (!rules->zone && rules->kept == KEEPS_DAY) return OPEN_DAY;
   if (!rules->zone && rules->kept == KEEPS_CLOCK && m->has_offset) return OFFSET_LOST;
   u32 clock = m->hour * 3600 + m->minute * 60 + m->second;
@@ -130,16 +131,16 @@ static fault settle_zone(moment_text *m, civil_date *date, const time_rules *rul
 }
 
 // A time with no date is the same on any day, unless a zone has summer time. A far year has each zone's present rules.
-static fault settle_zone_of_clock(moment_text *m, const time_rules *rules) {
+static fault resolve_zone_of_clock(datetime_text *m, const time_rules *rules) {
   civil_date day = {2100, 1, 15};
   double january = (double)days_from_civil(day) * 86400, july = january + 181 * 86400;
   // More than an abbreviation: the name of a place.
   if (m->zone_name.len > 4) return rules->zone ? OPEN_SEASON : OFFSET_LOST;
   if (rules->zone && offset_in_zone(rules->zone, january) != offset_in_zone(rules->zone, july)) return OPEN_SEASON;
-  return settle_zone(m, &day, rules);
+  return resolve_zone(m, &day, rules);
 }
 
-static u8 *print_clock_and_zone(const moment_text *m, u8 *to) {
+static u8 *print_clock_and_zone(const datetime_text *m, u8 *to) {
   to = print_three_pairs(to, m->hour, m->minute, m->second);
   if (m->fraction.len) {
     *to++ = '.';
@@ -158,7 +159,7 @@ static u8 *print_clock_and_zone(const moment_text *m, u8 *to) {
   return to;
 }
 
-// Whether the eight bytes are digits, but where `marks` has another byte, and there are that byte.
+// Whether eight bytes match `marks`, in which '0' stands for any digit and every other byte for itself.
 INLINE bool has_shape(const u8 *p, const char marks[8]) {
   u64 word, shape;
   memcpy(&word, p, 8);
@@ -185,9 +186,9 @@ INLINE const u8 *iso_zone_start(cursor c) {
   return has_hours && (left == 3 || (left == 6 && p[3] == ':' && is_digit(p[4]) && is_digit(p[5]))) ? p : NULL;
 }
 
-// The server's own forms, which nobody writes by chance: its words, a Julian day, a day of the year, and a year past
-// 9999.
-COLD static bool is_servers_form(cursor c, bool with_date) {
+// The server's own forms, which nobody writes by chance: its special words, a Julian day, a day of the year, and a year
+// past 9999.
+COLD static bool is_server_syntax(cursor c, bool with_date) {
   if (take_listed(&c, "now|today|tomorrow|yesterday|epoch|allballs|infinity|-infinity|+infinity|")) return true;
   if (!with_date) return false;
   if (take_listed(&c, "j|")) return is_digit(peek(&c));
@@ -197,7 +198,7 @@ COLD static bool is_servers_form(cursor c, bool with_date) {
          !count_byte(c.at, len, 'U');
 }
 
-OUTLINE fault respell_moment(const spelling *style, span *cell, buffer *space, u32 *notes) {
+NOINLINE fault respell_datetime(const spelling *style, span *cell, buffer *space, u32 *notes) {
   cursor c = {cell->at, cell->at + cell->len};
   const time_rules *rules = &style->times;
   const u8 *zone = iso_zone_start(c);
@@ -206,13 +207,13 @@ OUTLINE fault respell_moment(const spelling *style, span *cell, buffer *space, u
     if (*zone == 'Z' && rules->kept == KEEPS_CLOCK && !rules->zone) return OK;
   }
   bool with_date = style->kind == SPELLS_DATE;
-  moment_text m;
-  bool read = read_moment_text(c, with_date, &m) && (with_date ? has_date(&m) : m.has_clock);
+  datetime_text m;
+  bool read = read_datetime_text(c, with_date, &m) && (with_date ? has_date(&m) : m.has_clock);
   // A column of times takes the time of a whole timestamp too, as the server does.
-  if (!read && !with_date) read = read_moment_text(c, true, &m) && has_date(&m) && m.has_clock;
-  bool is_open = read && has_open_zone(&m, rules);
-  if (!is_open && (zone || rules->only_zones)) return OK;
-  if (!read || (!with_date && m.part_count && !has_date(&m))) return is_servers_form(c, with_date) ? OK : BAD_DATETIME;
+  if (!read && !with_date) read = read_datetime_text(c, true, &m) && has_date(&m) && m.has_clock;
+  bool is_unresolved = read && has_unresolved_zone(&m, rules);
+  if (!is_unresolved && (zone || rules->only_zones)) return OK;
+  if (!read || (!with_date && m.part_count && !has_date(&m))) return is_server_syntax(c, with_date) ? OK : BAD_DATETIME;
 
   if (with_date && !(m.parts[0].value | m.parts[1].value | m.parts[2].value | m.hour | m.minute | m.second)) {
     *notes |= NOTE_ZERO_DATE;
@@ -220,16 +221,16 @@ OUTLINE fault respell_moment(const spelling *style, span *cell, buffer *space, u
     return OK;
   }
   u8 *start = buffer_room(space, (u32)cell->len + 48), *to = start;
-  if (with_date || (has_date(&m) && (m.zone_name.len || (is_open && rules->zone)))) {
+  if (with_date || (has_date(&m) && (m.zone_name.len || (is_unresolved && rules->zone)))) {
     civil_date date;
     fault f = find_day(&m, style, &date, notes);
-    if (f || (is_open && (f = settle_zone(&m, &date, rules)))) return f;
+    if (f || (is_unresolved && (f = resolve_zone(&m, &date, rules)))) return f;
     if (with_date || m.zone_name.len) to = print_day(to, date);
-  } else if (is_open) {
-    fault f = settle_zone_of_clock(&m, rules);
+  } else if (is_unresolved) {
+    fault f = resolve_zone_of_clock(&m, rules);
     if (f) return f;
   }
-  if (m.has_clock || m.has_offset || m.zone_name.len || is_open) to = print_clock_and_zone(&m, to + (to > start));
+  if (m.has_clock || m.has_offset || m.zone_name.len || is_unresolved) to = print_clock_and_zone(&m, to + (to > start));
   if (m.before_christ) memcpy(to, " BC", 4), to += 3;
   *cell = (span){start, (i32)(to - start)};
   return OK;
@@ -249,18 +250,18 @@ static u32 iso_traits(cursor c, const u8 *zone) {
   return SORT_DATE | HAS_CLOCK | (zone < c.end ? ZONED : UNZONED) | (fits ? 0 : KEEPS_SPELLING);
 }
 
-static bool clock_fits(const moment_text *m) {
+static bool clock_fits(const datetime_text *m) {
   // A column holds microseconds, so later digits must be zeros.
   for (i32 i = 6; i < m->fraction.len; i++)
     if (m->fraction.at[i] != '0' || i >= 9) return false;
   return m->hour < 24 && m->minute < 60 && m->second < 60;
 }
 
-OUTLINE u32 moment_traits(cursor c, trait_detail *detail) {
+NOINLINE u32 datetime_traits(cursor c, trait_detail *detail) {
   const u8 *zone = iso_zone_start(c);
   if (likely(zone)) return iso_traits(c, zone);
-  moment_text m;
-  bool read = read_moment_text(c, true, &m);
+  datetime_text m;
+  bool read = read_datetime_text(c, true, &m);
   u32 traits = read && !m.irregular && !m.zone_name.len && clock_fits(&m) ? 0 : KEEPS_SPELLING;
   if (!has_date(&m)) {
     if (!m.has_clock || m.part_count) return 0;
@@ -279,11 +280,11 @@ OUTLINE u32 moment_traits(cursor c, trait_detail *detail) {
   u32 unreal = 0, readable = 0;
   for (date_order order = own ? own : ORDER_DMY; order <= (own ? own : ORDER_YMD); order++) {
     civil_date date;
-    bool short_year, stands = arrange(&m, order, &date, &short_year);
-    if (!stands || !is_real_date(date) || (m.run_digits == 8 && date.year < 1300))
+    bool short_year, arranged = arrange(&m, order, &date, &short_year);
+    if (!arranged || !is_real_date(date) || (m.run_digits == 8 && date.year < 1300))
       unreal |= NOT_DMY << (order - ORDER_DMY);
-    if (stands && short_year) traits |= SHORT_YEAR | KEEPS_SPELLING;
-    readable += stands;
+    if (arranged && short_year) traits |= SHORT_YEAR | KEEPS_SPELLING;
+    readable += arranged;
   }
   if (!readable) return 0;
   if (own || (m.run_digits == 8 && !(unreal & NOT_YMD))) return traits | (own && unreal ? KEEPS_SPELLING : 0);

@@ -1,4 +1,5 @@
-// A date, a time or both, taken apart but not yet understood: which part is the day depends on the column's style.
+// A date, a time or both, split into parts but not yet interpreted: which part is the day depends on the column's
+// style.
 #pragma once
 
 #include "spelling.h"
@@ -22,9 +23,9 @@ typedef struct {
   bool has_offset;
   i32 offset; // Seconds east of UTC.
   span zone_name;
-} moment_text;
+} datetime_text;
 
 // False unless all of the text was understood. What came before the first unknown word is still filled in.
-bool read_moment_text(cursor c, bool with_date, moment_text *m);
+bool read_datetime_text(cursor c, bool with_date, datetime_text *m);
 
-INLINE bool has_date(const moment_text *m) { return m->part_count == 3; }
+INLINE bool has_date(const datetime_text *m) { return m->part_count == 3; }

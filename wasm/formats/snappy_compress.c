@@ -1,12 +1,12 @@
-// Finds earlier copies of four bytes by their hash, and takes longer steps for as long as it finds none.
+// Snappy's compressor. It finds earlier copies of four bytes by their hash, and takes longer steps while it finds none.
 #include "../simd/simd.h"
 #include "snappy.h"
 
 #define HASH_BITS 13
 // A copy stays within a fragment, so that a place fits 16 bits.
 #define FRAGMENT_BYTES 65536u
-// The start of each stretch is a sample. If it hardly shrinks, the rest is stored as it is.
-#define STRETCH_BYTES (4 * FRAGMENT_BYTES)
+// The start of each slice is a sample. If the sample hardly shrinks, the rest of the slice is stored as it is.
+#define SLICE_BYTES (4 * FRAGMENT_BYTES)
 #define SAMPLE_BYTES 8192u
 
 u8 *put_varint(u8 *to, u32 value) {
@@ -39,8 +39,8 @@ INLINE u8 *put_copy(u8 *to, u32 back, u32 len) {
   return to + 3 - is_short;
 }
 
-// Packs the bytes from `at` to `end`, which may copy any since `base`.
-static u8 *pack_range(u8 *to, const u8 *base, u32 at, u32 end, u16 *places) {
+// Compresses the bytes from `at` to `end`. A copy may refer to any byte since `base`.
+static u8 *compress_range(u8 *to, const u8 *base, u32 at, u32 end, u16 *places) {
   u32 literal = at;
   for (u32 misses = 16; at + 8 <= end;) {
     u32 word = (u32)int32_at(base + at);
@@ -63,21 +63,21 @@ static u8 *pack_range(u8 *to, const u8 *base, u32 at, u32 end, u16 *places) {
   return put_literal(to, base + literal, end - literal);
 }
 
-static u8 *pack_stretch(u8 *to, const u8 *in, u32 len) {
+static u8 *compress_slice(u8 *to, const u8 *in, u32 len) {
   u16 places[1 << HASH_BITS] = {0};
   u32 sample = min_u32(len, SAMPLE_BYTES);
   u8 *start = to;
-  to = pack_range(to, in, 0, sample, places);
+  to = compress_range(to, in, 0, sample, places);
   if ((u32)(to - start) > sample - sample / 8) return put_literal(to, in + sample, len - sample);
   for (u32 base = 0; base < len; base += FRAGMENT_BYTES) {
     if (base) memset(places, 0, sizeof places);
-    to = pack_range(to, in + base, base ? 0 : sample, min_u32(len - base, FRAGMENT_BYTES), places);
+    to = compress_range(to, in + base, base ? 0 : sample, min_u32(len - base, FRAGMENT_BYTES), places);
   }
   return to;
 }
 
-void snappy_pack(const u8 *in, u32 len, buffer *out) {
+void snappy_compress(const u8 *in, u32 len, buffer *out) {
   u8 *to = put_varint(buffer_room(out, 32 + (u64)len + len / 6), len);
-  for (u32 at = 0; at < len; at += STRETCH_BYTES) to = pack_stretch(to, in + at, min_u32(len - at, STRETCH_BYTES));
+  for (u32 at = 0; at < len; at += SLICE_BYTES) to = compress_slice(to, in + at, min_u32(len - at, SLICE_BYTES));
   buffer_end_at(out, to);
 }

@@ -1,22 +1,22 @@
-#include "survey.h"
+#include "column_stats.h"
 #include "columns/kernels.h"
 #include "simd/simd.h"
 
 static buffer space;
 
-u32 survey_column(const batch *b, u32 column, u32 row, u32 end, u32 watched, u32 *example) {
+u32 column_traits(const batch *b, u32 column, u32 row, u32 end, u32 watched, u32 *example) {
   u32 all = 0;
   trait_detail detail;
   for (*example = end; row < end; row++) {
-    // A workbook's own fractions have other traits than typed ones.
+    // A fraction that a workbook stores as a number has other traits than the same text would.
     u32 known = b->exact && (all & SORT_NUMBER) ? all & ~(u32)HAS_POINT : all;
     row += skip_known_cells(b->cells + row * b->width + column, b->width, end - row, known);
     if (row == end) break;
     space.len = 0;
     u32 traits = traits_of(b->cells[row * b->width + column], 0, &space, &detail);
-    // Its point shows nothing of how the other cells are spelled, and is a decimal mark whichever they have.
+    // The point of an exact cell is always a decimal mark, and shows nothing of how the other cells are spelled.
     if (is_exact(b, row, column) && (traits & SORT_NUMBER) && (traits & HAS_POINT))
-      traits = SORT_NUMBER | PAST_INT8_WITH_POINT | PAST_INT8_WITH_COMMA | (traits & OUTLINE_TRAITS);
+      traits = SORT_NUMBER | PAST_INT8_WITH_POINT | PAST_INT8_WITH_COMMA | (traits & SECTION_NUMBER_TRAITS);
     if (likely((all | traits) == all)) continue;
     if ((traits & watched) && !(all & watched)) *example = row;
     all |= traits;
@@ -26,14 +26,14 @@ u32 survey_column(const batch *b, u32 column, u32 row, u32 end, u32 watched, u32
   return all;
 }
 
-u32 find_unsettled(const batch *b, u32 column, u32 row, u32 end, const spelling *style) {
+u32 find_ambiguous(const batch *b, u32 column, u32 row, u32 end, const spelling *style) {
   // No style changes an integer or an ISO date.
-  const u32 settled = style->kind == SPELLS_NUMBER
-                          ? SORT_NUMBER | PAST_INT4_WITH_POINT | PAST_INT4_WITH_COMMA | LONG_INTEGER
-                      : style->kind == SPELLS_DATE ? SORT_DATE | HAS_CLOCK | ZONED | UNZONED
-                                                   : 0;
+  const u32 unambiguous = style->kind == SPELLS_NUMBER
+                              ? SORT_NUMBER | PAST_INT4_WITH_POINT | PAST_INT4_WITH_COMMA | LONG_INTEGER
+                          : style->kind == SPELLS_DATE ? SORT_DATE | HAS_CLOCK | ZONED | UNZONED
+                                                       : 0;
   for (u32 notes; row < end; row++) {
-    row += skip_known_cells(b->cells + row * b->width + column, b->width, end - row, settled);
+    row += skip_known_cells(b->cells + row * b->width + column, b->width, end - row, unambiguous);
     if (row == end) break;
     span cell = b->cells[row * b->width + column];
     if (cell.len <= 0 || is_exact(b, row, column)) continue;
@@ -91,7 +91,7 @@ static bool is_about(double value, double total) {
   return __builtin_fabs(value - total) <= __builtin_fabs(value) / 5000;
 }
 
-u32 add_up(const batch *b, u32 row, u32 end, column_sum *sums, u32 count) {
+u32 add_to_sums(const batch *b, u32 row, u32 end, column_sum *sums, u32 count) {
   static sum terms[MAX_COLUMNS];
   for (u32 first = row; row < end; row++) {
     for (u32 i = 0; i < count; i++) {

@@ -5,7 +5,7 @@
 //   Fri Mar 15 14:05:09 +0000 2024              15th March 2024 at 2:05 p.m.   20240315T140509Z
 #include "../simd/simd.h"
 #include "host.h"
-#include "moment.h"
+#include "datetime.h"
 
 INLINE u32 take_number(cursor *c, u32 *digits) {
   u32 value = 0;
@@ -25,7 +25,7 @@ static bool take_whole_word(cursor *c, const char *list) {
   return true;
 }
 
-// The place, from 1, of the name that the word begins, with at least three letters. Or else 0.
+// The index, from 1, of the name that starts with the next word, which needs at least three letters. Or else 0.
 static u32 take_name(cursor *c, const char names[][10], u32 count) {
   u32 len = 0;
   while (c->at + len < c->end && is_letter(c->at[len])) len++;
@@ -45,7 +45,7 @@ static const char weekdays[][10] = {"monday", "tuesday",  "wednesday", "thursday
                                     "friday", "saturday", "sunday",    "weds"};
 
 // A month in another language, between a day and a year: 1. März 2025, or 1 de marzo de 2025. Or else 0.
-static u32 take_foreign_month(cursor *c, const moment_text *m) {
+static u32 take_foreign_month(cursor *c, const datetime_text *m) {
   if (m->part_count != 1 || !m->parts[0].digits || m->parts[0].digits > 4) return 0;
   cursor next = *c;
   while (!at_end(&next) && (is_letter(*next.at) || (*next.at >= 0x80 && *next.at != 0xc2 && *next.at != 0xe2)))
@@ -77,7 +77,7 @@ static u32 take_half_day(cursor *c) {
   return letter == 'a' ? 1 : 2;
 }
 
-static bool take_clock(cursor *c, moment_text *m) {
+static bool take_clock(cursor *c, datetime_text *m) {
   u32 digits;
   m->hour = take_number(c, &m->hour_digits);
   u8 mark = peek(c);
@@ -116,7 +116,7 @@ static bool take_clock(cursor *c, moment_text *m) {
 }
 
 // A sign, and then H, HH, HHMM, HH:MM or HH:MM:SS. The sign is ISO's even after GMT, where the server takes POSIX's.
-static bool take_offset(cursor *c, moment_text *m) {
+static bool take_offset(cursor *c, datetime_text *m) {
   const u8 *start = c->at;
   bool west = take_any_minus(c);
   if (c->at == start) return false;
@@ -136,7 +136,7 @@ static bool take_offset(cursor *c, moment_text *m) {
 
 // An abbreviation, or a name such as America/Port-au-Prince, Etc/GMT+2 or EST5EDT, which only the server knows.
 // Any other word with a number, such as CET+1, it would read as a rule of POSIX, with the sign turned round.
-static bool take_zone_name(cursor *c, moment_text *m) {
+static bool take_zone_name(cursor *c, datetime_text *m) {
   const u8 *start = c->at;
   while (is_letter(peek(c))) c->at++;
   if (peek(c) == '/') {
@@ -149,7 +149,7 @@ static bool take_zone_name(cursor *c, moment_text *m) {
   return c->at - start > 1 && (at_end(c) || *c->at == ' ');
 }
 
-static bool take_date_part(cursor *c, moment_text *m) {
+static bool take_date_part(cursor *c, datetime_text *m) {
   date_part *part = &m->parts[m->part_count];
   const u8 *start = c->at;
   part->value = take_number(c, &part->digits);
@@ -171,7 +171,7 @@ static bool take_date_part(cursor *c, moment_text *m) {
 
 // Between the parts stands one of / - . and after the last may stand a dot, or Db2's hyphen or Apache's colon before
 // the clock.
-static void take_date_separator(cursor *c, moment_text *m, u8 *first) {
+static void take_date_separator(cursor *c, datetime_text *m, u8 *first) {
   u8 mark = peek(c);
   if (has_date(m)) {
     bool before_clock = !m->has_clock && (mark == ':' || (mark == '-' && c->end - c->at > 3 && c->at[3] == '.'));
@@ -185,7 +185,7 @@ static void take_date_separator(cursor *c, moment_text *m, u8 *first) {
 }
 
 // In the middle of a date, as asctime has it, only a colon shows a clock.
-INLINE bool starts_clock(cursor c, const moment_text *m, bool with_date) {
+INLINE bool starts_clock(cursor c, const datetime_text *m, bool with_date) {
   if (m->has_clock) return false;
   if (!with_date || has_date(m)) return true;
   u32 digits = digit_prefix(c.at, (u32)(c.end - c.at));
@@ -193,8 +193,8 @@ INLINE bool starts_clock(cursor c, const moment_text *m, bool with_date) {
   return digits <= 2 && peek(&c) == ':';
 }
 
-OUTLINE bool read_moment_text(cursor c, bool with_date, moment_text *m) {
-  *m = (moment_text){0};
+NOINLINE bool read_datetime_text(cursor c, bool with_date, datetime_text *m) {
+  *m = (datetime_text){0};
   u32 half_day = 0, half, month;
   u8 first_separator = 0;
   while (!at_end(&c)) {
