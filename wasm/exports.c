@@ -84,11 +84,11 @@ u8 *EXPORT(strip_frames)(handle h, u32 len, u32 frame_left, u32 limit) {
   return payload;
 }
 
-handle EXPORT(tank_create)(handle owner) {
+handle EXPORT(payload_buffer_create)(handle owner) {
   return handle_create(owner, HANDLE_PAYLOAD_BUFFER, allocate_zeroed(sizeof(payload_buffer)), payload_buffer_destroy);
 }
 
-i32 EXPORT(tank_drain)(handle h) {
+i32 EXPORT(payload_buffer_drain)(handle h) {
   payload_buffer *t = handle_object(h, HANDLE_PAYLOAD_BUFFER);
   if (!t) return STALE;
   *t = (payload_buffer){.filling = t->drained, .drained = t->filling};
@@ -298,7 +298,7 @@ i32 EXPORT(batch_is_ascii)(handle source) {
   return b ? batch_is_ascii(b) : STALE;
 }
 
-i32 EXPORT(batch_survey)(handle source, u32 row, u32 end, u32 column, u32 watched) {
+i32 EXPORT(batch_column_traits)(handle source, u32 row, u32 end, u32 column, u32 watched) {
   const batch *b = text_batch_of(source, end, column + 1);
   if (!b) return STALE;
   u32 example, traits = column_traits(b, column, row, end, watched, &example);
@@ -307,7 +307,7 @@ i32 EXPORT(batch_survey)(handle source, u32 row, u32 end, u32 column, u32 watche
 }
 
 // The sums are in scratch, and are changed there.
-i32 EXPORT(batch_add_up)(handle source, u32 row, u32 end, u32 count) {
+i32 EXPORT(batch_add_to_sums)(handle source, u32 row, u32 end, u32 count) {
   const batch *b = text_batch_of(source, end, 0);
   column_sum *sums = (column_sum *)(void *)scratch_bytes();
   if (!b || count > MAX_COLUMNS) return STALE;
@@ -325,7 +325,7 @@ u32 EXPORT(amount_of)(u32 len) {
 }
 
 // The spelling is in scratch.
-i32 EXPORT(batch_find_unsettled)(handle source, u32 row, u32 end, u32 column) {
+i32 EXPORT(batch_find_ambiguous)(handle source, u32 row, u32 end, u32 column) {
   const batch *b = text_batch_of(source, end, column + 1);
   return b ? (i32)find_ambiguous(b, column, row, end, (const spelling *)(void *)scratch_bytes()) : STALE;
 }

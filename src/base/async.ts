@@ -72,7 +72,7 @@ const BYTES_FOR_A_BATCH = 256 * 1024;
  * In a deployed Worker, the clock stands still until the event loop runs, so the work is counted too: pass the bytes
  * handled since the last call, or nothing for a batch of rows.
  */
-export function turnTaker(): (bytes?: number) => Promise<void> | undefined {
+export function createYielder(): (bytes?: number) => Promise<void> | undefined {
   let since = Date.now();
   let handled = 0;
   return (bytes = BYTES_FOR_A_BATCH) => {

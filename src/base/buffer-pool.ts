@@ -6,7 +6,7 @@ const MAX_BYTES = 2 * 1024 * 1024;
 export interface PooledBytes {
   bytes: Uint8Array;
   /** Returns the buffer to the pool. The last user of the bytes may call it, once. */
-  giveBack?: (() => void) | undefined;
+  recycle?: (() => void) | undefined;
 }
 
 export class BufferPool {
@@ -25,10 +25,10 @@ export class BufferPool {
         : undefined;
     bytes?.set(source);
     const copy = bytes ?? new Uint8Array(source);
-    const giveBack = () => {
+    const recycle = () => {
       this.#buffersAreReturned = true;
       this.#spare.push(copy.buffer);
     };
-    return { bytes: copy, giveBack };
+    return { bytes: copy, recycle };
   }
 }

@@ -3,7 +3,7 @@ import { LONGEST_TIMER_MS } from './watchdog.js';
 export interface HeartbeatSetup {
   periodMs: number;
   /** How many whole periods the peer may stay silent. */
-  patience: number;
+  maxSilentPeriods: number;
   onBeat?(): void;
   /** Called once. */
   onSilence(error: Error): void;
@@ -17,11 +17,11 @@ export class Heartbeat {
   readonly #timer: ReturnType<typeof setInterval>;
   #missed = 0;
 
-  constructor({ periodMs, patience, onBeat, onSilence }: HeartbeatSetup) {
+  constructor({ periodMs, maxSilentPeriods, onBeat, onSilence }: HeartbeatSetup) {
     const beat = () => {
-      if (this.#missed++ < patience) return onBeat?.();
+      if (this.#missed++ < maxSilentPeriods) return onBeat?.();
       this.stop();
-      onSilence(new Error(`the other end said nothing for ${patience * periodMs} ms`));
+      onSilence(new Error(`the other end said nothing for ${maxSilentPeriods * periodMs} ms`));
     };
     this.#timer = setInterval(beat, Math.min(periodMs, LONGEST_TIMER_MS));
   }

@@ -16,7 +16,7 @@ export const consumerStopped = (): CopyError =>
  * Runs a producer. A bare generator cleans up only when it is next resumed, and cannot be resumed
  * while it waits. This class stops it at once in both cases, and settles a read only after the clean-up.
  */
-export class Production<T> {
+export class ProducerRunner<T> {
   readonly #stop = new AbortController();
   readonly #generator: AsyncGenerator<T, void>;
   readonly #signal: AbortSignal | undefined;
@@ -68,7 +68,7 @@ export function byteStream(
   signal: AbortSignal | undefined,
   onFailure: (reason: unknown) => void = ignore,
 ): ByteStream {
-  const production = new Production(producer, signal);
+  const production = new ProducerRunner(producer, signal);
   let cancelled = false;
   const source: UnderlyingDefaultSource<Uint8Array> = {
     async pull(controller) {

@@ -74,7 +74,7 @@ export async function groupJob(
       onFile(index, { header, ...facts }) {
         const file = files[index] as GroupFile;
         file.facts = facts;
-        file.dialect = facts.habits;
+        file.dialect = facts.dialect;
         file.rejects.begin(header);
       },
     },

@@ -2,7 +2,7 @@ import { type Inspection, inspect } from '../codec/inspect.js';
 import { ambiguous } from '../schema/question.js';
 import { openInput, openOutput } from './files.js';
 import * as flag from './flags.js';
-import { inFlags, printable, sayWarning } from './messages.js';
+import { printable, sayWarning, withFlagNames } from './messages.js';
 
 const FLAGS = {
   ...flag.READING_FLAGS,
@@ -26,7 +26,7 @@ function describe({ dialect, columns, preview, questions }: Inspection): string 
     const values = preview.slice(0, SHOWN_VALUES).map((row) => shown(row[index]));
     return `${name.replaceAll('\n', ' ').padEnd(widest('name'))}  ${type.padEnd(widest('type'))}  ${values.join(', ')}`;
   });
-  const open = questions.map((question) => `Open question: ${inFlags(ambiguous(question).message)}`);
+  const open = questions.map((question) => `Open question: ${withFlagNames(ambiguous(question).message)}`);
   return printable(`${[settings.join(', '), '', ...table, ...(open.length ? ['', ...open] : [])].join('\n')}\n`);
 }
 

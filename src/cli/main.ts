@@ -5,7 +5,7 @@ import { CopyError } from '../base/error.js';
 import { OutputClosed } from './files.js';
 import { UsageError } from './flags.js';
 import { HELP, OVERVIEW } from './help.js';
-import { inFlags, say, sayError } from './messages.js';
+import { say, sayError, withFlagNames } from './messages.js';
 
 type Command = (args: string[], signal: AbortSignal) => Promise<number>;
 
@@ -54,7 +54,7 @@ async function main([name = '', ...args]: string[]): Promise<number> {
       return SIGNAL_STATUS[signal.reason as keyof typeof SIGNAL_STATUS];
     }
     if (error instanceof UsageError || (error instanceof CopyError && error.code === 'INVALID_OPTION')) {
-      say(`pgcopy: ${inFlags(error.message)}\nSee: pgcopy ${load ? `${name} ` : ''}--help`);
+      say(`pgcopy: ${withFlagNames(error.message)}\nSee: pgcopy ${load ? `${name} ` : ''}--help`);
       return 2;
     }
     sayError(error, name === 'convert' ? '--from' : '--format');

@@ -8,7 +8,7 @@ export const flagFor = (option: string): string =>
   `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** The library's messages name options. Text in double quotes is the user's own, and stays. */
-export function inFlags(message: string): string {
+export function withFlagNames(message: string): string {
   const reworded = message
     .replace(
       /Map it in columns, or leave it out with columns: \{ (".*"): null \}/,
@@ -58,7 +58,7 @@ export function sayWarning({ message, line, count }: Warning): void {
     count > 1 && `${count} times`,
     line !== undefined && `${count > 1 ? 'first on ' : ''}line ${line}`,
   ].filter(Boolean);
-  say(`warning: ${inFlags(message)}${where.length ? ` (${where.join(', ')})` : ''}`);
+  say(`warning: ${withFlagNames(message)}${where.length ? ` (${where.join(', ')})` : ''}`);
 }
 
 /** `formatFlag` is the command's flag for the format of its input. */
@@ -67,9 +67,9 @@ export function sayError(error: unknown, formatFlag = '--format'): void {
     say(`pgcopy: ${messageOf(error)}`);
     return;
   }
-  say(`pgcopy: ${inFlags(error.message)} [${error.code}]`);
+  say(`pgcopy: ${withFlagNames(error.message)} [${error.code}]`);
   if (error.detail) say(`detail: ${error.detail}`);
-  if (error.hint) say(`hint: ${inFlags(error.hint).replace(/(?<=[Gg]ive )--format/, formatFlag)}`);
+  if (error.hint) say(`hint: ${withFlagNames(error.hint).replace(/(?<=[Gg]ive )--format/, formatFlag)}`);
 }
 
 /** With commas. `toLocaleString` would first load its locale, which is a tenth of a small import's time. */

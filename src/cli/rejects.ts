@@ -7,7 +7,7 @@ import type { Reject } from '../transfer/import/options.js';
 import { type Input, type Output, openOutput } from './files.js';
 import { UsageError } from './flags.js';
 import type { SourceFile } from './import-sources.js';
-import { flagFor, inFlags, plural, say } from './messages.js';
+import { flagFor, plural, say, withFlagNames } from './messages.js';
 
 const SHOWN_REJECTS = 10;
 
@@ -51,7 +51,7 @@ export class RejectsFile {
 
   async add(reject: Reject): Promise<void> {
     if (this.count++ < SHOWN_REJECTS)
-      say(`${this.place}rejected ${describeProblem({ ...reject, reason: inFlags(reject.message) })}`);
+      say(`${this.place}rejected ${describeProblem({ ...reject, reason: withFlagNames(reject.message) })}`);
     await this.#write(reject.text + (/\r\n?$/.exec(this.#header)?.[0] ?? '\n'));
   }
 

@@ -3,7 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isOtherFormat } from '../formats/file-dialect.js';
 import type { ImportFileOptions } from '../transfer/import/options.js';
-import type { Procedure } from '../transfer/import/run.js';
+import type { TransactionHooks } from '../transfer/import/run.js';
 import { UsageError } from './flags.js';
 import { type SourceFile, spelled } from './import-sources.js';
 import { MANIFEST, readManifest } from './manifest.js';
@@ -12,7 +12,7 @@ import { say } from './messages.js';
 export interface ExportedSchema {
   all: SourceFile[];
   several: true;
-  procedure: Procedure;
+  procedure: TransactionHooks;
 }
 
 /** `undefined` unless the command's only argument is such a folder. */
@@ -45,7 +45,7 @@ export async function exportedSchema(
     options: { dialect, allowEmpty, columns: options.columns ?? (isOtherFormat(dialect.format) ? undefined : columns) },
   }));
   const restore = new Restore(flags['fire-triggers']);
-  const procedure: Procedure = {
+  const procedure: TransactionHooks = {
     arrange: (...all) => restore.arrange(...all),
     finish(imports) {
       const changed = tables.find(({ bytes, crc32c }, at) => {

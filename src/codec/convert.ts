@@ -7,7 +7,7 @@ import { type ByteStream, byteStream } from '../base/stream.js';
 import { type Warning, Warnings } from '../base/warnings.js';
 import { checkZone } from '../base/zones.js';
 import { Owner } from '../core/owner.js';
-import type { Bytes } from '../core/stretch.js';
+import type { Bytes } from '../core/slice.js';
 import { rowLimit } from '../formats/copy/dialect.js';
 import { nonEmpty, Output, outputDialect } from '../formats/copy/output.js';
 import {
@@ -23,10 +23,10 @@ import type { TableReader, TableWriter } from '../formats/table.js';
 import { isBad } from '../formats/table.js';
 import { arrivingColumns } from '../formats/written-columns.js';
 import { Budget } from '../input/budget.js';
+import { decompressInput } from '../input/decompress.js';
 import { Input } from '../input/input.js';
 import { MAX_LOOKAHEAD_BYTES } from '../input/lookahead.js';
 import { ignoreEarlyErrors, type Source, SourceReader } from '../input/source.js';
-import { unpack } from '../input/unpack.js';
 import {
   type ColumnOptions,
   checkWidth,
@@ -151,7 +151,7 @@ export function convert(source: Source, options: ConvertOptions): ByteStream {
       // Under COPY's rules, `convert` does not decompress its input.
       input = followsCopyRules(given)
         ? new Input(chunks, { budget })
-        : await unpack(chunks, { ranges: chunks.ranges, budget });
+        : await decompressInput(chunks, { ranges: chunks.ranges, budget });
       const findsTypes = isOtherFormat(options.to.format) && !known.types;
       const matcher = outputMatcher(known, findsTypes);
       const file = await openTable(input, {

@@ -3,10 +3,10 @@
 import { CopyError, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
 import type { Owner } from '../core/owner.js';
-import { memoryShelf } from '../formats/shelves.js';
+import { memorySpillStore } from '../formats/spill-stores.js';
 import { Spool } from '../formats/spool.js';
 import type { TableReader } from '../formats/table.js';
-import { statedColumns, Trial, type TypedColumn, warnOfDoubts } from '../formats/trial.js';
+import { statedColumns, type TypedColumn, TypeInference, warnOfAmbiguities } from '../formats/type-inference.js';
 import type { Column } from '../schema/columns.js';
 import { parseTypeName } from '../schema/types.js';
 
@@ -33,10 +33,13 @@ export async function withFoundTypes(
   const stated = statedColumns(file, names);
   if (stated) return { rows: file, columns: stated.map(parsed) };
 
-  const inference = new Trial(file, new Spool(owner, memoryShelf(), false), { names: () => names, maxBadRows: 0 });
-  await inference.survey(INFERENCE_BYTES);
+  const inference = new TypeInference(file, new Spool(owner, memorySpillStore(), false), {
+    names: () => names,
+    maxBadRows: 0,
+  });
+  await inference.collectStats(INFERENCE_BYTES);
   const chosen = inference.columns();
-  warnOfDoubts(chosen, warnings);
+  warnOfAmbiguities(chosen, warnings);
   const reader = inference.reader(chosen);
   const next = async () => {
     const found = await reader.next();

@@ -17,12 +17,12 @@ import { openTable } from '../formats/open.js';
 import type { ColumnInfo } from '../formats/rows/rows.js';
 import type { SchemaField } from '../formats/table.js';
 import { Budget } from '../input/budget.js';
+import { decompressInput } from '../input/decompress.js';
 import { Input } from '../input/input.js';
 import { rereadable } from '../input/lookahead.js';
 import { type BinarySource, refuseString, SourceReader } from '../input/source.js';
-import { unpack } from '../input/unpack.js';
 import type { Destination, Header, Match, Matcher } from '../schema/matcher.js';
-import { destination, isRefusal } from '../schema/matcher.js';
+import { destination, isProblem } from '../schema/matcher.js';
 import { type ColumnMapping, checkMapping } from '../schema/names.js';
 import type { Question } from '../schema/question.js';
 import { isOpen } from '../schema/styles.js';
@@ -98,7 +98,7 @@ function toInspectionProblem({ code, message, line, column, value }: CopyError):
 }
 
 /** An ambiguous column gets the type that an answer would give it, so that the second pass raises its question. */
-const candidateType = ({ type, doubt: ambiguity }: Guess) =>
+const candidateType = ({ type, ambiguity }: Guess) =>
   parseTypeName(ambiguity ? { decimal: 'numeric', dateOrder: 'date' }[ambiguity.option] : type);
 
 /** An import stops at a name that has no column. This notes it, leaves it out, and reads on. */
@@ -122,12 +122,12 @@ class LenientMatcher implements Matcher {
   }
 
   byKeys(keys: readonly string[]): (Destination | null)[] {
-    return this.#strict.byKeys(keys).map((placement) => (isRefusal(placement) ? null : placement));
+    return this.#strict.byKeys(keys).map((placement) => (isProblem(placement) ? null : placement));
   }
 
   /** For a file with these columns. */
   outcome(names: readonly string[]): Match {
-    const errors = () => this.#strict.byKeys(names).filter(isRefusal).map(problemError);
+    const errors = () => this.#strict.byKeys(names).filter(isProblem).map(problemError);
     return this.#match ?? { destinations: this.byKeys(names), errors: errors() };
   }
 }
@@ -201,7 +201,7 @@ async function examine(start: () => Input, owner: Owner, options: InspectOptions
 
   // Rows past the sample may have resolved an ambiguity.
   const isSettled = (at: number) => !target && !!fields[at]?.spelling && !isOpen(fields[at].spelling);
-  const columns = guesses.map(({ type, doubt: ambiguity }, at) => ({
+  const columns = guesses.map(({ type, ambiguity }, at) => ({
     name: names[at] as string,
     type: ambiguity && isSettled(at) ? (candidateTypes[at] as ColumnType).name : type,
   }));
@@ -237,7 +237,7 @@ export async function inspect(source: BinarySource, options: InspectOptions = {}
   const owner = new Owner();
   const inputs: Input[] = [];
   try {
-    const first = await unpack(chunks, { ranges: chunks.ranges, budget: new Budget(options.signal) });
+    const first = await decompressInput(chunks, { ranges: chunks.ranges, budget: new Budget(options.signal) });
     const again = rereadable(first);
     inputs.push(first);
     const start = () => inputs[inputs.push(new Input(again(), first.setup)) - 1] as Input;

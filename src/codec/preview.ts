@@ -1,6 +1,6 @@
 // Reads a few of an open file's rows for a preview: as they are written, and as they would be stored.
 
-import { turnTaker } from '../base/async.js';
+import { createYielder } from '../base/async.js';
 import { decodeText } from '../base/bytes.js';
 import { quoted } from '../base/error.js';
 import { withoutUndefined } from '../base/objects.js';
@@ -12,11 +12,11 @@ import type { FileDialect } from '../formats/file-dialect.js';
 import type { Hints, OpenFile } from '../formats/format.js';
 import { type BadRow, isBad, type Part, type SchemaField } from '../formats/table.js';
 import { SAMPLE_BYTES } from '../input/lookahead.js';
+import { ColumnStats } from '../schema/column-stats.js';
 import { MAX_COLUMNS } from '../schema/columns.js';
 import { destination, type Matcher } from '../schema/matcher.js';
 import { closeWithNotes } from '../schema/notes.js';
 import { isOpen } from '../schema/styles.js';
-import { Survey } from '../schema/survey.js';
 import { type TimeOptions, timeQuestion, withTimeRules } from '../schema/times.js';
 import type { Guess } from '../schema/type-guess.js';
 import type { ColumnType } from '../schema/types.js';
@@ -84,7 +84,7 @@ export async function readAsWritten(
   file: OpenFile,
 ): Promise<{ rows: (string | null)[][]; lines: number[]; guesses: Guess[] }> {
   const fields = file.schema?.fields ?? [];
-  const allStats = fields.map(() => new Survey());
+  const allStats = fields.map(() => new ColumnStats());
   const rows: (string | null)[][] = [];
   const lines: number[] = [];
   await readStart(file, (next, shown) => {
@@ -205,7 +205,7 @@ export async function readAsTyped(
 /** Reads to the end, yielding to the event loop, and gives what `convert` makes of the last `count` rows. */
 export async function readLast<T>(file: OpenFile, count: number, convert: (next: Part | BadRow) => T[]): Promise<T[]> {
   const last: T[] = [];
-  const maybeYield = turnTaker();
+  const maybeYield = createYielder();
   for (let next = await file.next(); next; next = await file.next()) {
     const end = isBad(next) ? next : { ...next, batch: next.batch.slice(Math.max(0, next.batch.rows - count)) };
     for (const row of convert(end)) last.push(row);

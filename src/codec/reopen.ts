@@ -7,9 +7,9 @@ import { rowLimit } from '../formats/copy/dialect.js';
 import { checkFileDialect, type FileDialect } from '../formats/file-dialect.js';
 import type { Cache, Hints, OpenFile } from '../formats/format.js';
 import { openTable } from '../formats/open.js';
+import { decompressInput } from '../input/decompress.js';
 import type { Input } from '../input/input.js';
 import { SourceReader } from '../input/source.js';
-import { unpack } from '../input/unpack.js';
 import type { Matcher } from '../schema/matcher.js';
 import type { Question } from '../schema/question.js';
 
@@ -49,7 +49,7 @@ async function openOnce<T>(blob: Blob, { dialect: given, matcher, signal }: Open
   const hints = { owner, given, matcher, maxRowBytes, cache: cacheOf(blob), warnings: new Warnings(), questions: [] };
   let input: Input | undefined;
   try {
-    input = await unpack(chunks, { ranges });
+    input = await decompressInput(chunks, { ranges });
     const file = await openTable(input, hints);
     const read = file.next.bind(file);
     file.next = async () => {

@@ -1,9 +1,9 @@
 // A batch of rows in the core's memory, and the operations on its cells. wasm/batch.h has the layout.
 import { decodeText, NO_BYTES } from '../base/bytes.js';
 import { type Core, checked, type Handle } from './instance.js';
+import { Slice } from './slice.js';
 import type { Spelling } from './spelling.js';
 import { setSpelling } from './spelling.js';
-import { Stretch } from './stretch.js';
 import { decodeAscii, decodeBytewise } from './strings.js';
 
 const RECORD_BYTES = 16;
@@ -159,26 +159,26 @@ export class Batch {
   }
 
   /** The input from which these rows were read. */
-  input(): Stretch {
-    return new Stretch(this.#core, this.#addresses.raw + this.offset(0), this.textBytes);
+  input(): Slice {
+    return new Slice(this.#core, this.#addresses.raw + this.offset(0), this.textBytes);
   }
 
   /** The input from the first row on, with what the source holds past the last. */
-  inputOnward(): Stretch {
-    return new Stretch(this.#core, this.#addresses.raw + this.offset(0), this.#addresses.inputBytes - this.offset(0));
+  inputOnward(): Slice {
+    return new Slice(this.#core, this.#addresses.raw + this.offset(0), this.#addresses.inputBytes - this.offset(0));
   }
 
   /** Serializes the cells into the scratch space, for `CellSource.restore`. */
-  save(): Stretch {
+  save(): Slice {
     const length = checked(this.#core.call.batch_save(this.source, this.start, this.start + this.rows));
-    return new Stretch(this.#core, this.#core.result(0), length);
+    return new Slice(this.#core, this.#core.result(0), length);
   }
 
   /** The OR of the traits of a column's cells, and the first row that has any of `watched`. */
-  survey(column: number, watched: number): { traits: number; example: number | undefined } {
+  collectStats(column: number, watched: number): { traits: number; example: number | undefined } {
     const core = this.#core;
     const { source, start, rows } = this;
-    const traits = checked(core.call.batch_survey(source, start, start + rows, column, watched));
+    const traits = checked(core.call.batch_column_traits(source, start, start + rows, column, watched));
     return { traits, example: core.result(0) < start + rows ? core.result(0) - start : undefined };
   }
 
@@ -187,7 +187,7 @@ export class Batch {
     const core = this.#core;
     const { source, start, rows } = this;
     setSpelling(core, spelling);
-    return checked(core.call.batch_find_unsettled(source, start, start + rows, column)) - start;
+    return checked(core.call.batch_find_ambiguous(source, start, start + rows, column)) - start;
   }
 
   /** How many rows come before the first whose cell has exactly these bytes. */
@@ -209,12 +209,12 @@ export class Batch {
    * Adds rows to `sums`, which holds the `column_sum` of wasm/column_stats.h for each column. It stops before the
    * first row after `from` that may be a total, since a cell is close to its sum. Returns that row, or the row count.
    */
-  addUp(sums: Float64Array, from: number): number {
+  addToSums(sums: Float64Array, from: number): number {
     const core = this.#core;
     const { source, start, rows } = this;
     const bytes = new Uint8Array(sums.buffer);
     core.setScratch(bytes);
-    const end = checked(core.call.batch_add_up(source, start + from, start + rows, sums.length / 4));
+    const end = checked(core.call.batch_add_to_sums(source, start + from, start + rows, sums.length / 4));
     bytes.set(core.bytes(core.result(0), bytes.length));
     return end - start;
   }

@@ -15,7 +15,7 @@ interface Exports {
   xxh64_finish(): number;
   split_start(): number;
   split_json(length: number): number;
-  xml_outline(length: number): number;
+  xml_list_tags(length: number): number;
   workbook_set(styleCount: number, from1904: boolean, exported: boolean, uncalculated: boolean): void;
   workbook_bytes(): number;
   workbook_forget_merges(): void;
@@ -25,7 +25,7 @@ interface Exports {
   scan_strings(scanner: number): number;
   scan_merges(scanner: number): number;
   scanner_load(scanner: number): number;
-  scanner_flaws(scanner: number): number;
+  scanner_cell_errors(scanner: number): number;
   scan_rows(scanner: number): number;
   scanner_line(scanner: number): number;
   scanner_remarks(scanner: number): number;
@@ -66,7 +66,7 @@ interface Exports {
   body_create(): number;
   body_clear(body: number): void;
   body_extend(body: number, length: number): number;
-  body_unpack_lz4(body: number, scratchLength: number, length: number): number;
+  body_decompress_lz4(body: number, scratchLength: number, length: number): number;
   body_open(body: number, arrayCount: number, outlineLength: number): number;
   arrow_dictionaries(count: number): number;
   arrow_dictionary_clear(dictionaries: number, index: number): void;

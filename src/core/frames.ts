@@ -2,23 +2,23 @@
 import { NO_BYTES } from '../base/bytes.js';
 import { checked, core, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
-import { Stretch } from './stretch.js';
+import { Slice } from './slice.js';
 
 /** A buffer inside the core that collects payloads, so that a reader can use them without another copy. */
-export class Tank {
+export class PayloadBuffer {
   readonly owner: Owner;
   readonly handle: Handle;
 
   constructor(owner: Owner) {
     this.owner = owner;
-    this.handle = present(owner.core.call.tank_create(owner.handle));
+    this.handle = present(owner.core.call.payload_buffer_create(owner.handle));
   }
 
   /** Takes all that is buffered. It is valid until the next `drain`, while later payloads go to other memory. */
-  drain(): Stretch {
+  drain(): Slice {
     const { core } = this.owner;
-    const length = checked(core.call.tank_drain(this.handle));
-    return new Stretch(core, core.result(0), length);
+    const length = checked(core.call.payload_buffer_drain(this.handle));
+    return new Slice(core, core.result(0), length);
   }
 }
 
@@ -38,13 +38,18 @@ export interface StrippedFrames {
 const NO_BUFFER = 0n;
 
 /** Joins the payloads of the CopyData messages at the start of `bytes`. If `buffer` is released, they are dropped. */
-export function stripFrames(bytes: Uint8Array, frameLeft: number, limit: number, buffer?: Tank): StrippedFrames {
+export function stripFrames(
+  bytes: Uint8Array,
+  frameLeft: number,
+  limit: number,
+  buffer?: PayloadBuffer,
+): StrippedFrames {
   const liveBuffer = buffer?.owner.core.alive ? buffer : undefined;
   const instance = liveBuffer?.owner.core ?? core();
   const at = instance.call.strip_frames(liveBuffer?.handle ?? NO_BUFFER, instance.setScratch(bytes), frameLeft, limit);
   const payloadBytes = instance.result(1);
   return {
-    payload: buffer ? NO_BYTES : new Stretch(instance, at, payloadBytes).copy(),
+    payload: buffer ? NO_BYTES : new Slice(instance, at, payloadBytes).copy(),
     payloadBytes,
     used: instance.result(0),
     frameLeft: instance.result(2),

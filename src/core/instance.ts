@@ -17,8 +17,8 @@ interface Exports {
   traits_of(length: number, expected: number): number;
   utf8_from_table(length: number): number;
   strip_frames(buffer: Handle, length: number, frameLeft: number, limit: number): number;
-  tank_create(owner: Handle): Handle;
-  tank_drain(buffer: Handle): number;
+  payload_buffer_create(owner: Handle): Handle;
+  payload_buffer_drain(buffer: Handle): number;
   owner_create(): Handle;
   owner_release(owner: Handle): number;
   retain(owner: Handle, handle: Handle): number;
@@ -71,9 +71,9 @@ interface Exports {
   writer_notes(writer: Handle): number;
   batch_is_ascii(source: Handle): number;
   amount_of(length: number): number;
-  batch_add_up(source: Handle, row: number, end: number, count: number): number;
-  batch_survey(source: Handle, row: number, end: number, column: number, watched: number): number;
-  batch_find_unsettled(source: Handle, row: number, end: number, column: number): number;
+  batch_add_to_sums(source: Handle, row: number, end: number, count: number): number;
+  batch_column_traits(source: Handle, row: number, end: number, column: number, watched: number): number;
+  batch_find_ambiguous(source: Handle, row: number, end: number, column: number): number;
   batch_save(source: Handle, row: number, end: number): number;
   writer_write(writer: Handle, source: Handle, row: number, end: number): number;
 }

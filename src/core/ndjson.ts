@@ -2,8 +2,8 @@
 
 import { decodeText } from '../base/bytes.js';
 import { present } from './instance.js';
-import type { Intake } from './intake.js';
-import { jsonHandlingBits } from './intake.js';
+import type { JsonHandling } from './json-handling.js';
+import { jsonHandlingBits } from './json-handling.js';
 import type { Owner } from './owner.js';
 import { Reader, type ReadResult } from './reader.js';
 
@@ -38,7 +38,7 @@ export class NdjsonReader extends Reader {
     super(owner, { ...setup, format: 'ndjson' });
   }
 
-  setIntakes(handlings: readonly Intake[]): void {
+  setJsonHandling(handlings: readonly JsonHandling[]): void {
     this.setFlags(handlings.length, 0, Uint8Array.from(handlings, jsonHandlingBits));
   }
 

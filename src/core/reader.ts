@@ -2,8 +2,8 @@ import { Batch, type SharedText } from './batch.js';
 import { FAULTS, type Fault } from './faults.js';
 import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
-import type { Bytes } from './stretch.js';
-import { Stretch, viewOfBytes } from './stretch.js';
+import type { Bytes } from './slice.js';
+import { Slice, viewOfBytes } from './slice.js';
 import { type Syntax, syntaxArguments } from './syntax.js';
 
 export interface ReaderSetup extends Syntax {
@@ -35,7 +35,7 @@ export interface RecordFault {
 }
 
 /** How often something occurred, and the first line on which it did. */
-export interface Remark {
+export interface Occurrences {
   count: number;
   line: number;
 }
@@ -75,11 +75,11 @@ export class Reader {
   }
 
   /** Copies a chunk into the core, and returns that copy. `null` ends the input. */
-  push(chunk: Bytes | null): Stretch {
+  push(chunk: Bytes | null): Slice {
     const { core } = this.owner;
     const length = chunk?.length ?? 0;
     this.#shared.text = undefined;
-    const placed = new Stretch(core, present(core.call.reader_add_input(this.handle, length, !chunk)), length);
+    const placed = new Slice(core, present(core.call.reader_add_input(this.handle, length, !chunk)), length);
     if (chunk) placed.view().set(viewOfBytes(chunk));
     return placed;
   }
@@ -125,7 +125,7 @@ export class Reader {
   }
 
   /** The blank rows and stray quotes that spreadsheet rules have tolerated so far. */
-  remarks(): { blankRows: Remark; strayQuotes: Remark } {
+  remarks(): { blankRows: Occurrences; strayQuotes: Occurrences } {
     const { core } = this.owner;
     const at = present(core.call.reader_remarks(this.handle));
     const [blanks = 0, firstBlank = 0, strays = 0, firstStray = 0] = new Float64Array(core.buffer, at, 4);

@@ -4,7 +4,7 @@
 import { decodeText, encodeTextInto } from '../base/bytes.js';
 import { findZone, numberOfZone } from '../base/zones.js';
 import { type Core, core } from './instance.js';
-import { type Intake, jsonHandlingBits } from './intake.js';
+import { type JsonHandling, jsonHandlingBits } from './json-handling.js';
 
 export const SPELLING_KINDS = [
   'as written',
@@ -49,7 +49,7 @@ export interface Spelling {
   readonly hasOwnNull?: boolean | undefined;
   readonly orderGuessed?: boolean | undefined;
   /** For a list. */
-  readonly intake?: Intake | undefined;
+  readonly jsonHandling?: JsonHandling | undefined;
   /** For a date or a time, and for an array or a range of them. */
   readonly times?: TimeRules | undefined;
 }
@@ -66,16 +66,7 @@ function encodeTimeRules(rules: TimeRules): number[] {
 
 /** Puts a `spelling` where the core's next call will look for it. */
 export function setSpelling(instance: Core, spelling: Spelling): void {
-  const {
-    kind,
-    decimal,
-    dateOrder,
-    currency = '',
-    whole,
-    hasOwnNull,
-    orderGuessed,
-    intake: jsonHandling = {},
-  } = spelling;
+  const { kind, decimal, dateOrder, currency = '', whole, hasOwnNull, orderGuessed, jsonHandling = {} } = spelling;
   const flags = [whole, hasOwnNull, orderGuessed].reduce((bits, flag, bit) => bits | (flag ? 1 << bit : 0), 0);
   const times = encodeTimeRules(spelling.times ?? {});
   const at = instance.call.scratch(4 * (SPELLING_WORDS + times.length) + MAX_CURRENCY_BYTES);

@@ -1,17 +1,17 @@
 // The kernels that keep no state, and so need no handle.
 
 import { core } from './instance.js';
-import type { Bytes } from './stretch.js';
-import { Stretch } from './stretch.js';
+import type { Bytes } from './slice.js';
+import { Slice } from './slice.js';
 
 // Bounds the scratch space, and keeps it in the processor's cache.
 const CRC_STEP = 128 * 1024;
 
 export function checksum(bytes: Bytes, previous: number): number {
-  if (bytes instanceof Stretch) return bytes.checksum(previous);
-  if (bytes.length <= CRC_STEP) return Stretch.of(bytes).checksum(previous);
+  if (bytes instanceof Slice) return bytes.checksum(previous);
+  if (bytes.length <= CRC_STEP) return Slice.of(bytes).checksum(previous);
   let crc = previous;
-  for (let at = 0; at < bytes.length; at += CRC_STEP) crc = Stretch.of(bytes.subarray(at, at + CRC_STEP)).checksum(crc);
+  for (let at = 0; at < bytes.length; at += CRC_STEP) crc = Slice.of(bytes.subarray(at, at + CRC_STEP)).checksum(crc);
   return crc;
 }
 
@@ -39,7 +39,7 @@ export function joinChecksums(first: number, second: number, secondLength: numbe
 }
 
 /** How many bytes at the start are ASCII and not zero. */
-export const asciiPrefix = (bytes: Uint8Array): number => Stretch.of(bytes).asciiLength();
+export const asciiPrefix = (bytes: Uint8Array): number => Slice.of(bytes).asciiLength();
 
 /** `table` is as wasm/utf8.h describes. */
 export function utf8FromTable(bytes: Uint8Array, table: Uint8Array): Uint8Array {

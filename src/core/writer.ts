@@ -3,10 +3,10 @@ import { FAULTS, type Fault } from './faults.js';
 import { checked, type Handle, present } from './instance.js';
 import type { Owner } from './owner.js';
 import { createPlan, DEFAULT_SERVER, type PlannedColumn, type ServerTraits } from './plan.js';
-import type { Remark } from './reader.js';
+import type { Occurrences } from './reader.js';
+import { Slice } from './slice.js';
 import type { Note } from './spelling.js';
 import { NOTES } from './spelling.js';
-import { Stretch } from './stretch.js';
 import { type Syntax, syntaxArguments } from './syntax.js';
 import { PackedValues } from './values.js';
 
@@ -56,9 +56,9 @@ export class Writer {
   }
 
   /** The output of the last `write`, valid until the next. */
-  output(): Stretch {
+  output(): Slice {
     const { core } = this.#owner;
-    return new Stretch(core, core.result(2), core.result(3));
+    return new Slice(core, core.result(2), core.result(3));
   }
 
   bytes(): Uint8Array<ArrayBuffer> {
@@ -76,7 +76,7 @@ export class Writer {
   }
 
   /** The interpretations so far that deserve a warning, such as zero dates read as NULL. */
-  notes(): [Note, Remark][] {
+  notes(): [Note, Occurrences][] {
     const { core } = this.#owner;
     const figures = new Float64Array(core.buffer, present(core.call.writer_notes(this.#handle)), 2 * NOTES.length);
     return NOTES.map((note, at) => [note, { count: figures[2 * at] as number, line: figures[2 * at + 1] as number }]);

@@ -93,7 +93,7 @@ class LeasedConnection implements ConnectionMethods {
       lease = await this.#leases.take(true, signal);
       onAbort(lease.signal, (reason) => stop.abort(reason));
       const channel = lease.driver.copyIn(sql);
-      channel.onRefusal((error) => stop.abort(error));
+      channel.onError((error) => stop.abort(error));
       for (let chunk = await chunks.read(); chunk; chunk = await chunks.read()) {
         // The source may reuse its chunk while the socket still holds it.
         await lease.wait(channel.write(new Uint8Array(chunk)));

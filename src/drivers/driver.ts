@@ -1,8 +1,8 @@
 // The interface through which transfers reach a server. Supporting another library means writing an adapter to it.
 
 import type { CopyError } from '../base/error.js';
-import type { Tank } from '../core/frames.js';
-import type { Stretch } from '../core/stretch.js';
+import type { PayloadBuffer } from '../core/frames.js';
+import type { Slice } from '../core/slice.js';
 import type { Field } from '../wire/messages.js';
 
 export interface QueryResult {
@@ -31,7 +31,7 @@ export interface CopyInChannel {
   /** Resolves to the server's count of rows. After a write, the next request may follow at once. */
   end(): Promise<number>;
   /** Calls the listener when the server refuses the data, even if nobody is writing. */
-  onRefusal(listener: (error: CopyError) => void): void;
+  onError(listener: (error: CopyError) => void): void;
   /** Aborts the COPY. Resolves to the server's own error, if it had already found one. */
   fail(): Promise<CopyError | undefined>;
 }
@@ -62,7 +62,7 @@ export interface Driver {
   copyIn(sql: string, table?: string): CopyInChannel;
   copyOut(sql: string, limit?: number): CopyOutChannel;
   /** As `copyOut`, for a driver that can put the data straight into the core. A chunk is valid until the next read. */
-  copyOutInto?(buffer: Tank, sql: string, limit: number): CopyOutChannel<Stretch>;
+  copyOutInto?(buffer: PayloadBuffer, sql: string, limit: number): CopyOutChannel<Slice>;
   /** Opens another connection with the same settings, if the driver can. */
   openAnother?(signal: AbortSignal): Promise<Driver>;
   /** Ends all that is running, and leaves the connection idle or closed. */

@@ -1,13 +1,13 @@
 // Opens a zip archive, which is either a workbook or holds the one data file to read.
 import { CopyError, invalidOption, quoted } from '../base/error.js';
+import { decompressInput } from '../input/decompress.js';
+import { overLimit } from '../input/file-errors.js';
 import type { Input } from '../input/input.js';
 import { rangesOf } from '../input/ranges.js';
-import { overLimit } from '../input/refusals.js';
-import { unpack } from '../input/unpack.js';
 import { listZip, type ZipEntry } from '../input/zip.js';
 import { onlyChoice } from '../schema/question.js';
-import { refuseContainers } from './foreign.js';
 import { cached, type Format, type Hints, type OpenFile } from './format.js';
+import { refuseContainers } from './signatures.js';
 import { wrapFile } from './wrap-file.js';
 
 /** An archive can be made to hold itself. */
@@ -69,7 +69,7 @@ export async function openArchive(input: Input, hints: Hints, openInner: Format[
   const found = hints.questions?.length === asked ? { entry: entry.name } : {};
   const chunks = entry.open();
   input.onClose(() => chunks.close());
-  const inner = await unpack(chunks, { budget: input.budget });
+  const inner = await decompressInput(chunks, { budget: input.budget });
   input.onClose(() => inner.close());
   const file = await openInner(inner, {
     ...hints,

@@ -3,7 +3,7 @@
 import { CopyError } from '../base/error.js';
 import type { FormatsModule } from '../core/formats-module.js';
 import { KINDS } from '../core/kinds.js';
-import { type Bytes, viewOfBytes } from '../core/stretch.js';
+import { type Bytes, viewOfBytes } from '../core/slice.js';
 import { arrivingType, type WrittenColumn } from './written-columns.js';
 
 const NEED_INPUT = 0;

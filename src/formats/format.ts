@@ -15,7 +15,7 @@ export interface Loading {
   /** Whether a time with no zone is read as UTC. */
   utc: boolean;
   /** Whether the server may refuse a value that the core took. */
-  serverJudges(column: string): boolean;
+  serverChecks(column: string): boolean;
   /** Whether the core reads the column's text as the server would. */
   coreReads(column: string): boolean;
 }
@@ -69,7 +69,7 @@ export interface OpenFile extends TableReader {
   /** The caller's dialect, with all that has been detected so far. */
   readonly dialect: FileDialect & { format: NonNullable<FileDialect['format']> };
   /** The detected settings that are needed to import the rejects file, which may be too short to detect them from. */
-  readonly habits: FileDialect;
+  readonly retryDialect: FileDialect;
   /** For a workbook: the visible sheets that have data. */
   sheets?(): Promise<string[]>;
   /** Reads as far ahead as is allowed, for what a late row could show. */

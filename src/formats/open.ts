@@ -5,11 +5,11 @@ import type { Input } from '../input/input.js';
 import { copyFormat } from './copy/reader.js';
 import { openCsv } from './csv/reader.js';
 import { type FileDialect, followsCopyRules } from './file-dialect.js';
-import { ARROW_START } from './foreign.js';
 import type { Format, Hints, OpenFile } from './format.js';
 import { ndjsonFormat } from './json/reader.js';
 import { mayBeDocument } from './json/recognise.js';
 import { withCellsReplaced } from './replace-cells.js';
+import { ARROW_START } from './signatures.js';
 import { isBad } from './table.js';
 
 const beginsAs = async (input: Input, signature: RegExp) =>

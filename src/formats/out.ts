@@ -5,7 +5,7 @@
 // A server and the core can both give binary COPY, whose values are typed, so that is what every other writer takes.
 import { ignore } from '../base/async.js';
 import { checkChoice, invalidOption } from '../base/error.js';
-import { type Bytes, toKeep } from '../core/stretch.js';
+import { type Bytes, ownedBytes } from '../core/slice.js';
 import { COPY_OPTIONS, type Dialect } from './copy/dialect.js';
 import { checkFormat, type FileDialect, isOtherFormat, type OtherFormat } from './file-dialect.js';
 import type { WriterOptions, WrittenColumn } from './written-columns.js';
@@ -85,7 +85,7 @@ async function* gzip(chunks: Chunks): AsyncGenerator<Uint8Array, void> {
 }
 
 async function* kept(chunks: AsyncIterable<Bytes>): Chunks {
-  for await (const chunk of chunks) yield toKeep(chunk);
+  for await (const chunk of chunks) yield ownedBytes(chunk);
 }
 
 async function* rewritten(format: OtherFormat, ...[columns, rows, options]: Parameters<FormatWriter>): Chunks {

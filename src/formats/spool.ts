@@ -5,12 +5,12 @@ import { concatBytes, decodeText, encodeText, viewOf } from '../base/bytes.js';
 import { MISSING } from '../core/batch.js';
 import { CellSource } from '../core/cells.js';
 import type { Owner } from '../core/owner.js';
-import type { Stretch } from '../core/stretch.js';
+import type { Slice } from '../core/slice.js';
 import { fileOrigins } from './origins.js';
 import { type BadRow, isBad, type Part, type Schema, type SchemaField } from './table.js';
 
 /** Holds a spool's full segments. */
-export interface Shelf {
+export interface SpillStore {
   /** The caller may reuse the bytes once this resolves. */
   put(segment: Uint8Array): Promise<void>;
   /** Each lasts until the next is asked for. */
@@ -81,7 +81,7 @@ function joined(entries: readonly Entry[], width: number): Entry {
 }
 
 export class Spool {
-  readonly #store: Shelf;
+  readonly #store: SpillStore;
   readonly #cells: CellSource;
   readonly #withText: boolean;
   /** Keyed by each schema's JSON, since a source may create equal schemas again and again. */
@@ -94,7 +94,7 @@ export class Spool {
   #spilledBytes = 0;
 
   /** `withText` keeps each record's text too, for rejects. */
-  constructor(owner: Owner, store: Shelf, withText: boolean) {
+  constructor(owner: Owner, store: SpillStore, withText: boolean) {
     this.#store = store;
     this.#cells = new CellSource(owner);
     this.#withText = withText;
@@ -144,7 +144,7 @@ export class Spool {
     return id;
   }
 
-  #append(note: BatchNote | BadRow, cells?: Stretch): void {
+  #append(note: BatchNote | BadRow, cells?: Slice): void {
     const json = encodeText(JSON.stringify(note));
     const start = this.#used;
     const end = this.#used + LENGTHS_BYTES + json.length + (cells?.length ?? 0);

@@ -7,7 +7,7 @@
 import { concatBytes } from '../base/bytes.js';
 import type { Batch } from '../core/batch.js';
 import { Owner } from '../core/owner.js';
-import type { Glimpse, Lookahead } from '../input/lookahead.js';
+import type { Lookahead, Peeked } from '../input/lookahead.js';
 import { MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../input/lookahead.js';
 import { ambiguous } from '../schema/question.js';
 import { isOpen, type StyledColumn, type Styles } from '../schema/styles.js';
@@ -95,7 +95,7 @@ export class StyleResolver {
       if (row === batch.rows) return row;
       const text = batch.cell(row, cell);
       this.#styles.observe([column], () => text, batch.line(row));
-      if (spelling.kind !== 'date' || column.survey.example) return row;
+      if (spelling.kind !== 'date' || column.stats.example) return row;
     }
   }
 
@@ -123,15 +123,15 @@ export class StyleResolver {
     this.refresh();
     if (!question) return;
     const seenBytes = whole ? undefined : MAX_LOOKAHEAD_BYTES;
-    if (!questions) throw ambiguous(question, column.survey.example?.line, column.name, seenBytes);
+    if (!questions) throw ambiguous(question, column.stats.example?.line, column.name, seenBytes);
     if (!questions.some(({ option }) => option === question.option))
-      questions.push({ ...question, line: column.survey.example?.line });
+      questions.push({ ...question, line: column.stats.example?.line });
     column.asked = true;
   }
 }
 
 /** The bytes that a `ScanAhead` must read: those that the reader holds from `rest` on, and then more from its input. */
-export async function peekFrom(rest: Batch, input: Lookahead, length: number): Promise<Glimpse> {
+export async function peekFrom(rest: Batch, input: Lookahead, length: number): Promise<Peeked> {
   const held = rest.inputOnward().copy();
   if (held.length > length) return { bytes: held.subarray(0, length), whole: false };
   const { bytes, whole } = await input.peek(length - held.length);

@@ -11,10 +11,10 @@
 import type { Problem } from '../base/problem.js';
 import type { Batch } from '../core/batch.js';
 import type { CoreType } from '../core/kinds.js';
+import type { Bytes } from '../core/slice.js';
 import type { Spelling } from '../core/spelling.js';
-import type { Bytes } from '../core/stretch.js';
+import type { ColumnStats } from '../schema/column-stats.js';
 import type { Destination } from '../schema/matcher.js';
-import type { Survey } from '../schema/survey.js';
 import type { Guess } from '../schema/type-guess.js';
 import type { RowOrigins } from './origins.js';
 
@@ -75,7 +75,7 @@ export interface TableReader {
   /** `null` at the end. */
   next(): Promise<Part | BadRow | null>;
   /** For a new table: a type for each of these fields, from what the source says of it and what its cells have shown. */
-  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[];
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly ColumnStats[]): Guess[];
 }
 
 export interface TableWriter {

@@ -3,7 +3,7 @@ import { encodeText } from '../base/bytes.js';
 import { problemError } from '../base/problem.js';
 import { FAULTS, type Fault } from '../core/faults.js';
 import { FormatsModule } from '../core/formats-module.js';
-import type { Bytes } from '../core/stretch.js';
+import type { Bytes } from '../core/slice.js';
 import { valueProblem } from '../schema/value-faults.js';
 import { Blocks } from './blocks.js';
 import type { WrittenColumn } from './written-columns.js';

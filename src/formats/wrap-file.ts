@@ -18,8 +18,8 @@ export function wrapFile(file: OpenFile, found: FileDialect, members: Partial<Op
     get dialect() {
       return { ...file.dialect, ...found, format: found.format ?? file.dialect.format };
     },
-    get habits() {
-      return file.habits;
+    get retryDialect() {
+      return file.retryDialect;
     },
     next: () => file.next(),
     chooseTypes: (fields, columnStats) => file.chooseTypes(fields, columnStats),

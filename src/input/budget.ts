@@ -3,22 +3,22 @@
 // yields to the event loop, and checks the abort signal.
 //
 // All work is counted in bytes. The same data is decompressed, then split into rows and perhaps rejected, so each of
-// those has its own total, and the limit applies to each. 'detours' is other work that gives no good row.
-import { turnTaker } from '../base/async.js';
+// those has its own total, and the limit applies to each. 'overhead' is other work that gives no good row.
+import { createYielder } from '../base/async.js';
 
 /** What a server stores for a row that has no values. */
 const ROW_BYTES = 24;
 /** A step, such as a bad row, a page or a message, takes about as long as this many bytes, however small it is. */
 const STEP_BYTES = 1024;
 
-type Total = 'decompressed' | 'rows' | 'rejects' | 'detours';
+type Total = 'decompressed' | 'rows' | 'rejects' | 'overhead';
 type Yield = Promise<void> | undefined;
 
 export class Budget {
   readonly #signal: AbortSignal | undefined;
   readonly #limit: ((bytes: number) => void) | undefined;
-  readonly #maybeYield = turnTaker();
-  readonly #totals: Record<Total, number> = { decompressed: 0, rows: 0, rejects: 0, detours: 0 };
+  readonly #maybeYield = createYielder();
+  readonly #totals: Record<Total, number> = { decompressed: 0, rows: 0, rejects: 0, overhead: 0 };
   /**
    * True until something is decompressed. The size of a plain file already bounds its rows and steps, so only what the
    * rows have beyond their text is counted.
@@ -52,7 +52,7 @@ export class Budget {
     this.#add('decompressed', bytes);
   }
 
-  unpacked(bytes: number, wereReserved = false): Yield {
+  decompressed(bytes: number, wereReserved = false): Yield {
     this.reserve(wereReserved ? 0 : bytes);
     return this.#maybeYield(bytes);
   }
@@ -69,7 +69,7 @@ export class Budget {
   }
 
   /** For work that gives no good row. */
-  step(bytes = 0, total: Total = 'detours'): Yield {
+  step(bytes = 0, total: Total = 'overhead'): Yield {
     return this.#work(total, STEP_BYTES + bytes);
   }
 }

@@ -1,5 +1,5 @@
 import type { Reader } from '../core/reader.js';
-import type { Stretch } from '../core/stretch.js';
+import type { Slice } from '../core/slice.js';
 
 /** The input side of a reader in the core. */
 export type Sink = Pick<Reader, 'push' | 'takeBack'>;
@@ -11,13 +11,13 @@ export interface Chunks {
    * Writes the next chunk, or the end, straight into a reader, and returns the reader's copy. A wrapper that only
    * inspects the bytes implements this and inspects that copy, so that the bytes are copied into the core only once.
    */
-  pour?(sink: Sink): Promise<Stretch | null>;
+  writeTo?(sink: Sink): Promise<Slice | null>;
 }
 
-export function writeChunk(chunk: Uint8Array | null, sink: Sink): Stretch | null {
+export function writeChunk(chunk: Uint8Array | null, sink: Sink): Slice | null {
   const placed = sink.push(chunk);
   return chunk && placed;
 }
 
-export const pour = (chunks: Chunks, sink: Sink): Promise<Stretch | null> =>
-  chunks.pour?.(sink) ?? chunks.read().then((chunk) => writeChunk(chunk, sink));
+export const writeNextChunk = (chunks: Chunks, sink: Sink): Promise<Slice | null> =>
+  chunks.writeTo?.(sink) ?? chunks.read().then((chunk) => writeChunk(chunk, sink));

@@ -4,8 +4,8 @@
 import { startsWithBytes } from '../base/bytes.js';
 import { CopyError, quoted } from '../base/error.js';
 import type { Warnings } from '../base/warnings.js';
+import { type Bytes, Slice, viewOfBytes } from '../core/slice.js';
 import { asciiPrefix } from '../core/stateless.js';
-import { type Bytes, Stretch, viewOfBytes } from '../core/stretch.js';
 import type { Chunks, Sink } from './chunks.js';
 import { writeChunk } from './chunks.js';
 import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from './encodings.js';
@@ -130,9 +130,9 @@ export class DecodedText implements Chunks {
     this.#findUtf8 = undefined;
   }
 
-  async pour(sink: Sink): Promise<Stretch | null> {
+  async writeTo(sink: Sink): Promise<Slice | null> {
     if (this.#transcode || this.#ended) return writeChunk(await this.read(), sink);
-    const placed = await this.#input.pour(sink);
+    const placed = await this.#input.writeTo(sink);
     if (this.#encoding || !placed) return placed;
     if (placed.asciiLength() === placed.length) {
       this.#keepContext(placed);
@@ -144,7 +144,7 @@ export class DecodedText implements Chunks {
   }
 
   #keepContext(passed: Bytes): void {
-    this.#line += (passed instanceof Stretch ? passed : Stretch.of(passed)).lineEnds(this.#context.at(-1) as number);
+    this.#line += (passed instanceof Slice ? passed : Slice.of(passed)).lineEnds(this.#context.at(-1) as number);
     const fresh = viewOfBytes(passed).subarray(-CONTEXT_BYTES);
     this.#context.copyWithin(0, fresh.length).set(fresh, CONTEXT_BYTES - fresh.length);
   }

@@ -18,7 +18,7 @@ export function gunzipChunks(input: Chunks, budget?: Budget): Chunks & { close()
       for (;;) {
         const { done, value } = await parts.next();
         if (done) return null;
-        await (value.length ? budget?.unpacked(value.length) : budget?.step(RESTART_BYTES));
+        await (value.length ? budget?.decompressed(value.length) : budget?.step(RESTART_BYTES));
         if (value.length) return value;
       }
     },

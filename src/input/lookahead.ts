@@ -1,7 +1,7 @@
 import { concatBytes } from '../base/bytes.js';
-import type { Stretch } from '../core/stretch.js';
+import type { Slice } from '../core/slice.js';
 import type { Chunks, Sink } from './chunks.js';
-import { pour, writeChunk } from './chunks.js';
+import { writeChunk, writeNextChunk } from './chunks.js';
 import { CHUNK_BYTES } from './source.js';
 
 /** Detection first looks at this much of a file. */
@@ -9,7 +9,7 @@ export const SAMPLE_BYTES = 64 * 1024;
 /** Detection looks at up to this much before it calls the file ambiguous. */
 export const MAX_LOOKAHEAD_BYTES = 8 * 1024 * 1024;
 
-export interface Glimpse {
+export interface Peeked {
   bytes: Uint8Array;
   /** Whether the bytes reach the end of the input. */
   whole: boolean;
@@ -26,7 +26,7 @@ export class Lookahead implements Chunks {
   }
 
   /** Exactly the next `length` bytes, if there are that many, so that chunking cannot sway a guess. */
-  async peek(length: number): Promise<Glimpse> {
+  async peek(length: number): Promise<Peeked> {
     const parts = [this.#held];
     for (let total = this.#held.length; total <= length && !this.#ended; ) {
       const chunk = await this.#input.read();
@@ -60,9 +60,9 @@ export class Lookahead implements Chunks {
     return chunk;
   }
 
-  async pour(sink: Sink): Promise<Stretch | null> {
+  async writeTo(sink: Sink): Promise<Slice | null> {
     if (this.#held.length > 0 || this.#ended) return writeChunk(await this.read(), sink);
-    const placed = await pour(this.#input, sink);
+    const placed = await writeNextChunk(this.#input, sink);
     this.#ended = !placed;
     return placed;
   }

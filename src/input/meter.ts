@@ -1,6 +1,6 @@
+import type { Bytes } from '../core/slice.js';
 import { checksum } from '../core/stateless.js';
-import type { Bytes } from '../core/stretch.js';
-import { type Chunks, pour } from './chunks.js';
+import { type Chunks, writeNextChunk } from './chunks.js';
 
 /** The size and the checksum of what has passed. */
 export class Meter {
@@ -17,7 +17,7 @@ export class Meter {
   around(chunks: Chunks): Chunks {
     return {
       read: async () => this.count(await chunks.read()),
-      pour: async (sink) => this.count(await pour(chunks, sink)),
+      writeTo: async (sink) => this.count(await writeNextChunk(chunks, sink)),
     };
   }
 }

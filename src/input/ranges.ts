@@ -2,8 +2,8 @@
 // read in one pass.
 
 import type { Chunks } from './chunks.js';
+import { MIB, overLimit } from './file-errors.js';
 import type { Input } from './input.js';
-import { MIB, overLimit } from './refusals.js';
 import type { Ranges } from './source.js';
 
 const MAX_BUFFERED_BYTES = 256 * MIB;

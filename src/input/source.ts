@@ -1,5 +1,5 @@
 import { chunksOfFileStream } from '#file';
-import { ignore, turnTaker, untilAborted } from '../base/async.js';
+import { createYielder, ignore, untilAborted } from '../base/async.js';
 import { encodeText, findLoneSurrogate, isBytes } from '../base/bytes.js';
 import { CopyError, callerFailure, invalidOption } from '../base/error.js';
 import type { Chunks } from './chunks.js';
@@ -221,7 +221,7 @@ export class SourceReader implements Chunks {
   readonly size: number | undefined;
   readonly #parts: CallerIterator<unknown>;
   readonly #signal: AbortSignal | undefined;
-  readonly #maybeYield = turnTaker();
+  readonly #maybeYield = createYielder();
   #rest: Uint8Array | undefined;
   #lastLength = 0;
 

@@ -5,7 +5,7 @@ import { NO_BYTES } from '../base/bytes.js';
 import { CopyError, messageOf, quoted } from '../base/error.js';
 import type { Budget } from './budget.js';
 import type { Chunks } from './chunks.js';
-import { damaged, overLimit, unsupported } from './refusals.js';
+import { damaged, overLimit, unsupported } from './file-errors.js';
 import type { Ranges } from './source.js';
 
 const MAX_ENTRIES = 10_000;
@@ -128,7 +128,7 @@ export async function listZip(ranges: Ranges, what: string, budget: Budget): Pro
     const chunks = new EntryChunks(entry, explain(`${name} cannot be unpacked`));
     async function read() {
       const chunk = await chunks.read();
-      await budget.unpacked(chunk?.length ?? 0, !isAgain);
+      await budget.decompressed(chunk?.length ?? 0, !isAgain);
       return chunk;
     }
     return { read, close: () => chunks.close() };

@@ -7,7 +7,7 @@ import { messageOf } from '../base/error.js';
 import { FormatsModule } from '../core/formats-module.js';
 import type { Budget } from './budget.js';
 import type { Chunks } from './chunks.js';
-import { damaged, MIB, overLimit, unsupported } from './refusals.js';
+import { damaged, MIB, overLimit, unsupported } from './file-errors.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a5;
@@ -103,7 +103,11 @@ async function* decompressFrame(input: ExactReader, frame: Frame, module: Format
 }
 
 /** The caller counts the bytes of the blocks, none of which is empty. */
-export async function* unpackFrames(source: Chunks, module: FormatsModule, budget: Budget): AsyncGenerator<Uint8Array> {
+export async function* decompressFrames(
+  source: Chunks,
+  module: FormatsModule,
+  budget: Budget,
+): AsyncGenerator<Uint8Array> {
   const input = new ExactReader(source);
   while (!(await input.atEnd())) {
     const frame = await openFrame(input);
@@ -115,13 +119,13 @@ export async function* unpackFrames(source: Chunks, module: FormatsModule, budge
   }
 }
 
-export function unpackZstd(source: Chunks, budget: Budget): Chunks {
-  const blocks = unpackFrames(source, new FormatsModule(), budget);
+export function decompressZstd(source: Chunks, budget: Budget): Chunks {
+  const blocks = decompressFrames(source, new FormatsModule(), budget);
   budget.reserve(0);
   return {
     async read() {
       const { value = null } = await blocks.next();
-      await budget.unpacked(value?.length ?? 0);
+      await budget.decompressed(value?.length ?? 0);
       return value;
     },
   };

@@ -1,7 +1,7 @@
 // Copies bytes in both directions between one client of the tunnel and the database, until either side closes.
 import { ignore, settlesWithin } from '../base/async.js';
 import { Watchdog } from '../base/watchdog.js';
-import { type Channel, REFUSAL_CODES } from '../transport/channel.js';
+import { type Channel, STATUS_CLOSE_CODE_BASE } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
 import { WebSocketTransport } from '../transport/websocket-transport.js';
 import { closeGracefully } from './host/host.js';
@@ -20,7 +20,11 @@ export async function relay(channel: Channel, database: Transport, setup: RelayS
   const client = new WebSocketTransport(channel, setup.credits ? 'agreed' : 'none', setup.heartbeatMs);
   const quiet = new Watchdog(setup.keepAliveMs, () => channel.keepAlive());
   const idle = new Watchdog(setup.idleTimeoutMs, () => {
-    closeGracefully(channel, REFUSAL_CODES + 408, `nothing passed through the tunnel for ${setup.idleTimeoutMs} ms`);
+    closeGracefully(
+      channel,
+      STATUS_CLOSE_CODE_BASE + 408,
+      `nothing passed through the tunnel for ${setup.idleTimeoutMs} ms`,
+    );
     database.destroy();
   });
 

@@ -3,7 +3,7 @@ import { host } from '#host';
 import { platform } from '#platform';
 import { untilAborted } from '../base/async.js';
 import { invalidOption } from '../base/error.js';
-import { type Channel, REFUSAL_CODES } from '../transport/channel.js';
+import { type Channel, STATUS_CLOSE_CODE_BASE } from '../transport/channel.js';
 import type { Transport } from '../transport/transport.js';
 import { CREDITS } from '../transport/websocket-transport.js';
 import { passCancelRequest, readCancelRequest } from './cancel-request.js';
@@ -51,7 +51,7 @@ interface Refusal {
 }
 
 const refuse = (channel: Channel, { status, reason }: Refusal) =>
-  closeGracefully(channel, REFUSAL_CODES + status, reason);
+  closeGracefully(channel, STATUS_CLOSE_CODE_BASE + status, reason);
 
 const asResponse = ({ status, reason }: Refusal) =>
   new Response(reason, { status, headers: { 'content-type': 'text/plain; charset=utf-8' } });

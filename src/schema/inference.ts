@@ -5,7 +5,7 @@
 //   id,qty       "1,274" is 1274, and 1.085 has three decimals
 //   id;qty       both are ambiguous, whatever the other columns show
 import { DATE, type DateOrder, SORT, type Spelling } from '../core/spelling.js';
-import type { Survey } from './survey.js';
+import type { ColumnStats } from './column-stats.js';
 
 export interface GivenStyle {
   decimal?: '.' | ',' | undefined;
@@ -30,13 +30,13 @@ export class DecimalInference {
   readonly #dottedDates: boolean;
 
   /** `allStats` covers the number and date columns. `delimiter` is empty for a format that has none. */
-  constructor(allStats: readonly Survey[], delimiter: string) {
+  constructor(allStats: readonly ColumnStats[], delimiter: string) {
     this.#delimiter = delimiter;
     this.#marks = new Set(allStats.map(({ decimal }) => decimal));
     this.#dottedDates = allStats.some((stats) => stats.sort === SORT.DATE && stats.has(DATE.DOTTED));
   }
 
-  decimal(stats: Survey, { whole, rounds }: NumberLimits = {}): Spelling['decimal'] {
+  decimal(stats: ColumnStats, { whole, rounds }: NumberLimits = {}): Spelling['decimal'] {
     if (stats.decimal || !stats.example) return stats.decimal ?? '?';
     const { text } = stats.example;
     const mark = /\d,\d/.test(text) ? ',' : '.';
@@ -56,7 +56,7 @@ export class DecimalInference {
   }
 
   /** 1.234 is SQL's own spelling, so a point is decimal unless the file has the usual signs of decimal commas. */
-  #hasDecimalPoint({ currency }: Survey, rounds: boolean | undefined): boolean {
+  #hasDecimalPoint({ currency }: ColumnStats, rounds: boolean | undefined): boolean {
     // Prices seldom have three decimals, and nor do pasted cells that are meant for a column of two.
     if (currency ? rounds || !/^[$£]/.test(currency) : rounds && this.#delimiter === '\t') return false;
     return this.#delimiter === ',' || (this.#delimiter !== ';' && !this.#dottedDates);

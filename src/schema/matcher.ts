@@ -3,7 +3,7 @@
 
 import type { CopyError } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
-import type { Intake } from '../core/intake.js';
+import type { JsonHandling } from '../core/json-handling.js';
 import type { Spelling } from '../core/spelling.js';
 import { holdsIntegers, spellingKind } from './spelling.js';
 import type { ColumnType } from './types.js';
@@ -24,11 +24,11 @@ export interface Destination {
 export function destination(name: string, type: ColumnType | undefined, category?: string): Destination {
   const kind = type && spellingKind(type, category);
   if (!type || !kind || kind === 'as written') return { name, type };
-  return { name, type, spelling: { kind, whole: holdsIntegers(type), intake: intakeOf(type) } };
+  return { name, type, spelling: { kind, whole: holdsIntegers(type), jsonHandling: jsonHandlingOf(type) } };
 }
 
 /** How the column takes the values of JSON. */
-export function intakeOf(type: ColumnType): Intake {
+export function jsonHandlingOf(type: ColumnType): JsonHandling {
   const { kind, array, noNullElements } = type;
   const json = kind === 'json' || kind === 'jsonb';
   return {
@@ -60,7 +60,7 @@ export interface Match {
 /** A column, `null` to leave the key out, or why a row with it is bad. */
 export type Placement = Destination | null | Problem;
 
-export const isRefusal = (placement: Placement | undefined): placement is Problem => !!placement && 'code' in placement;
+export const isProblem = (placement: Placement | undefined): placement is Problem => !!placement && 'code' in placement;
 
 /** What helps to find a file's header. */
 export interface HeadingTarget {

@@ -43,7 +43,7 @@ export interface Member {
   /** For the matcher, if the value is wanted as it is. */
   key?: string | undefined;
   /** Why a row with it is bad. */
-  refusal?: Problem | undefined;
+  problem?: Problem | undefined;
   /** Set for an object whose members are to be asked about. */
   opened?: Path | undefined;
   /** Set for a null that may stand for an object. `keysBelow` says what it makes NULL. */
@@ -143,8 +143,8 @@ export class Nesting {
     const staysWhole = key === undefined || !path.flattens || this.#staysWhole(path, key);
     if (sort === 'null' && (leadsToEntry || !staysWhole)) return this.#null(path, key, staysWhole);
     if (sort === 'object' && !staysWhole) {
-      if (path.length >= MAX_PATH_LENGTH) return { refusal: tooDeep(path) };
-      if (path.flat.length > MAX_OPENED_NAME) return { refusal: tooLong(path) };
+      if (path.length >= MAX_PATH_LENGTH) return { problem: tooDeep(path) };
+      if (path.flat.length > MAX_OPENED_NAME) return { problem: tooLong(path) };
       this.#undecided.delete(path.id);
       if (this.#makesColumns) {
         this.#keysAt(path);
@@ -186,10 +186,10 @@ export class Nesting {
 
     const earlier = this.#pathByKey.get(key);
     if (earlier && earlier.id !== path.id && !(dotted && earlier.dotted === key))
-      return { refusal: sameName(earlier, path, key) };
+      return { problem: sameName(earlier, path, key) };
     const isMade = column === undefined && !!path.parent && this.#findEntry(key) === undefined;
     if (isMade && encodeText(this.#known?.newName?.(key) ?? '').length > MAX_NAME_BYTES)
-      return { refusal: tooLong(path) };
+      return { problem: tooLong(path) };
     if (!earlier) this.#pathByKey.set(key, path);
     for (let above: Path | undefined = path; above; above = above.parent) this.#keysAt(above).add(key);
     return { key, dotted };

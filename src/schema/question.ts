@@ -7,7 +7,7 @@ export type { Question };
 
 const SHOWN_CHOICES = 10;
 
-export function wordQuestion({ option, choices, example, reason }: Question, seenBytes?: number): string {
+export function describeQuestion({ option, choices, example, reason }: Question, seenBytes?: number): string {
   const shown = choices.slice(0, SHOWN_CHOICES).map((choice) => JSON.stringify(choice).replaceAll('"', "'"));
   const set = `set ${option} to ${shown.join(' or ')}${choices.length > shown.length ? ', or another' : ''}`;
   const seen = seenBytes ? `the next ${seenBytes / 2 ** 20} MiB of the file` : 'the file';
@@ -38,7 +38,7 @@ export function wordQuestion({ option, choices, example, reason }: Question, see
 /** The error for a caller that takes no questions. `seenBytes` is how far the reader looked, if not to the end. */
 export function ambiguous(question: Question, line?: number, column?: string, seenBytes?: number): CopyError {
   const value = column === undefined ? undefined : question.example;
-  const reason = wordQuestion(question, seenBytes);
+  const reason = describeQuestion(question, seenBytes);
   return problemError({ code: 'AMBIGUOUS_FILE', reason, line, column, value, question });
 }
 

@@ -5,11 +5,11 @@
 import type { Warnings } from '../base/warnings.js';
 import type { Batch } from '../core/batch.js';
 import type { Spelling } from '../core/spelling.js';
+import { ColumnStats } from './column-stats.js';
 import { DecimalInference, type GivenStyle, type NumberLimits, unanimous } from './inference.js';
 import type { Destination } from './matcher.js';
 import type { Question } from './question.js';
 import { scaleOf } from './spelling.js';
-import { Survey } from './survey.js';
 import type { ColumnType } from './types.js';
 
 const CURRENCY_ROWS = 20;
@@ -20,7 +20,7 @@ export interface StyledColumn extends NumberLimits {
   readonly name: string;
   /** A decimal mark or a date order never changes once it is set. */
   spelling: Spelling;
-  readonly survey: Survey;
+  readonly stats: ColumnStats;
   /** It has raised a question that nobody answered. */
   asked?: boolean;
 }
@@ -50,7 +50,7 @@ export class Styles {
       cell,
       name,
       spelling: { ...spelling, decimal, dateOrder, ...more },
-      survey: new Survey(),
+      stats: new ColumnStats(),
       whole: spelling.whole,
       rounds: keepsUnderThreeDecimals(type),
     });
@@ -66,7 +66,7 @@ export class Styles {
 
   /** Adds one row's cells to the columns' statistics. */
   observe(columns: readonly StyledColumn[], cellAt: (cell: number) => string | null | undefined, line: number): void {
-    for (const { cell, spelling, survey: stats } of columns) {
+    for (const { cell, spelling, stats } of columns) {
       const text = spelling.kind === 'number' || spelling.kind === 'date' ? cellAt(cell)?.trim() : undefined;
       if (text && spelling.kind === 'number') stats.addNumber(text, line);
       else if (text) stats.addDate(text, line);
@@ -79,14 +79,14 @@ export class Styles {
     this.#observed = this.columns.length;
     for (let row = 0; fresh.length > 0 && row < Math.min(batch.rows, CURRENCY_ROWS); row++)
       this.observe(fresh, (cell) => batch.cell(row, cell), batch.line(row));
-    const found = fresh.some(({ survey: stats }) => stats.currency);
+    const found = fresh.some(({ stats }) => stats.currency);
     if (found) this.settleByOwnValues();
     return found;
   }
 
   settleByOwnValues(): void {
     for (const column of this.columns) {
-      const { spelling, survey: stats } = column;
+      const { spelling, stats } = column;
       const { decimal = stats.decimal, dateOrder = stats.dateOrder, currency = stats.currency } = spelling;
       const orderGuessed = !this.#given.dateOrder;
       column.spelling = { ...spelling, decimal, dateOrder, currency, orderGuessed };
@@ -95,7 +95,7 @@ export class Styles {
 
   get #inference(): DecimalInference {
     return new DecimalInference(
-      this.columns.map(({ survey: stats }) => stats),
+      this.columns.map(({ stats }) => stats),
       this.#delimiter,
     );
   }
@@ -108,15 +108,15 @@ export class Styles {
     const inference = this.#inference;
     const agreed = <T>(kind: Spelling['kind'], resultOf: (column: StyledColumn) => T | undefined) => {
       const telling = this.columns.filter(
-        ({ spelling, survey: stats }) => spelling.kind === kind && (stats.example || stats.decimal),
+        ({ spelling, stats }) => spelling.kind === kind && (stats.example || stats.decimal),
       );
       const results = telling.map(resultOf);
       return results.includes(undefined) ? undefined : unanimous(results);
     };
-    const decimal = agreed('number', (column) => inference.decimal(column.survey, column)?.replace('?', '.'));
+    const decimal = agreed('number', (column) => inference.decimal(column.stats, column)?.replace('?', '.'));
     return {
-      decimal: this.columns.some(({ survey: stats }) => stats.decimal) ? (decimal as GivenStyle['decimal']) : undefined,
-      dateOrder: agreed('date', ({ survey: stats }) => stats.dateOrder),
+      decimal: this.columns.some(({ stats }) => stats.decimal) ? (decimal as GivenStyle['decimal']) : undefined,
+      dateOrder: agreed('date', ({ stats }) => stats.dateOrder),
     };
   }
 
@@ -140,7 +140,7 @@ export class Styles {
 
   /** Decides from the rest of the file, once no more rows will be seen. Returns a question if that fails. */
   settleByContext(column: StyledColumn): Question | undefined {
-    const { spelling, survey: stats } = column;
+    const { spelling, stats } = column;
     if (!isOpen(spelling)) return undefined;
     const example = stats.example?.text ?? '';
     if (spelling.kind === 'date') {

@@ -58,14 +58,14 @@ export function timeQuestion(fault: Fault | undefined, example: string): Questio
     const reason = `${quoted(example)} has a year of two digits, which may be in this century or the last`;
     return { option: 'firstYear', choices: [new Date().getFullYear() - 99, 1970], example, reason };
   }
-  const what = fault && ZONE_DOUBTS[fault];
+  const what = fault && ZONE_AMBIGUITIES[fault];
   if (!what) return undefined;
   const local = fault === 'OPEN_SEASON' ? [] : [new Intl.DateTimeFormat().resolvedOptions().timeZone];
   const own = fault === 'OPEN_ZONE_NAME' ? [] : [...local, 'UTC'];
   return { option: 'zone', choices: [...new Set(own), 'as-written'], example, reason: `${quoted(example)} ${what}` };
 }
 
-export const ZONE_DOUBTS: Partial<Record<Fault, string>> = {
+export const ZONE_AMBIGUITIES: Partial<Record<Fault, string>> = {
   OFFSET_LOST: 'has an offset from UTC, which the column cannot keep',
   OPEN_DAY: 'is an instant in UTC that is not midnight, so its day depends on the zone',
   OPEN_ZONE_NAME: "has a zone's abbreviation with several meanings, or none that is known",

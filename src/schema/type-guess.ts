@@ -1,7 +1,7 @@
 // Chooses the narrowest type that holds every value of a column without loss.
 import { DATE, type DateOrder, KEEPS_SPELLING, NUMBER, SORT } from '../core/spelling.js';
+import { type ColumnStats, RULES_OUT_ORDER } from './column-stats.js';
 import { DecimalInference, type GivenStyle } from './inference.js';
-import { RULES_OUT_ORDER, type Survey } from './survey.js';
 
 export interface Guess {
   type: string;
@@ -11,7 +11,7 @@ export interface Guess {
   /**
    * Set for a column that stays text only because it is ambiguous: the option that would resolve it, and an example.
    */
-  doubt?: { option: 'decimal' | 'dateOrder'; example: string } | undefined;
+  ambiguity?: { option: 'decimal' | 'dateOrder'; example: string } | undefined;
   /** Its text may be written ="00123". */
   wrapped?: boolean | undefined;
   /** Where the source is several files: how the values are spelled from each of these lines on. */
@@ -23,13 +23,13 @@ export const NUMBER_TYPES = ['integer', 'bigint', 'numeric'] as const;
 const TEXT: Guess = { type: 'text' };
 
 /** The narrowest type of number, with this decimal mark. */
-export function numberType(stats: Survey, decimal: '.' | ','): string {
+export function numberType(stats: ColumnStats, decimal: '.' | ','): string {
   const point = decimal === '.';
   if (stats.has(point ? NUMBER.PAST_INT8_WITH_POINT : NUMBER.PAST_INT8_WITH_COMMA)) return 'numeric';
   return stats.has(point ? NUMBER.PAST_INT4_WITH_POINT : NUMBER.PAST_INT4_WITH_COMMA) ? 'bigint' : 'integer';
 }
 
-function losesSomething(stats: Survey): boolean {
+function losesSomething(stats: ColumnStats): boolean {
   const mixesZones = stats.sort === SORT.DATE && stats.has(DATE.ZONED) && stats.has(DATE.UNZONED);
   // Excel has cut such a code short, and a number would make up the rest as zeros.
   const hasTruncatedCodes = stats.sort === SORT.NUMBER && stats.has(NUMBER.SHORTENED) && stats.has(NUMBER.LONG_INTEGER);
@@ -39,19 +39,19 @@ function losesSomething(stats: Survey): boolean {
 }
 
 /** Between commas, "1,2" is as likely a list, though "12,50" is an amount. And 192.168.100.200 is no number. */
-function onlyLooksLikeNumbers(stats: Survey, delimiter: string): boolean {
+function onlyLooksLikeNumbers(stats: ColumnStats, delimiter: string): boolean {
   if (stats.sort !== SORT.NUMBER || !stats.has(NUMBER.NOT_WITH_POINT)) return false;
   if (stats.has(NUMBER.NOT_WITH_COMMA)) return true;
   if (delimiter === ',' || !delimiter) return !stats.has(NUMBER.HAS_BOTH_MARKS) && stats.has(NUMBER.NOT_AN_AMOUNT);
   return !stats.has(NUMBER.NOT_AN_ADDRESS) || (!stats.has(NUMBER.HAS_COMMA) && delimiter !== ';');
 }
 
-const ambiguousText = (option: 'decimal' | 'dateOrder', { example }: Survey): Guess => ({
+const ambiguousText = (option: 'decimal' | 'dateOrder', { example }: ColumnStats): Guess => ({
   ...TEXT,
-  doubt: { option, example: example?.text ?? '' },
+  ambiguity: { option, example: example?.text ?? '' },
 });
 
-function guessDate(stats: Survey, dateOrder: DateOrder | undefined): Guess {
+function guessDate(stats: ColumnStats, dateOrder: DateOrder | undefined): Guess {
   const clock = stats.has(DATE.HAS_CLOCK) || stats.has(DATE.ZONED);
   const type = clock ? `timestamp ${stats.has(DATE.ZONED) ? 'with' : 'without'} time zone` : 'date';
   // Only a date with its year last has NOT_YMD. If none needs an order, any such date is like 05/05/2024.
@@ -61,7 +61,7 @@ function guessDate(stats: Survey, dateOrder: DateOrder | undefined): Guess {
   return stats.has(DATE.NOT_DMY) ? TEXT : ambiguousText('dateOrder', stats);
 }
 
-function guessNumber(stats: Survey, found: GivenStyle['decimal'] | '?'): Guess {
+function guessNumber(stats: ColumnStats, found: GivenStyle['decimal'] | '?'): Guess {
   if (!found) return ambiguousText('decimal', stats);
   const decimal = found === ',' && stats.has(NUMBER.HAS_COMMA | NUMBER.HAS_POINT) ? ',' : '.';
   if (stats.has(decimal === '.' ? NUMBER.NOT_WITH_POINT : NUMBER.NOT_WITH_COMMA)) return TEXT;
@@ -76,8 +76,8 @@ const PLAIN_TYPES: Record<number, string> = {
 };
 
 /** Guesses the types of a file whose values may have local spellings. */
-export function guessTypes(allStats: readonly Survey[], given: GivenStyle = {}, delimiter = ','): Guess[] {
-  const mayBeTyped = (stats: Survey) => !!given.decimal || !onlyLooksLikeNumbers(stats, delimiter);
+export function guessTypes(allStats: readonly ColumnStats[], given: GivenStyle = {}, delimiter = ','): Guess[] {
+  const mayBeTyped = (stats: ColumnStats) => !!given.decimal || !onlyLooksLikeNumbers(stats, delimiter);
   const inference = new DecimalInference(allStats.filter(mayBeTyped), delimiter);
   return allStats.map((stats) => {
     if (losesSomething(stats) || !mayBeTyped(stats)) return TEXT;
@@ -90,6 +90,6 @@ export function guessTypes(allStats: readonly Survey[], given: GivenStyle = {}, 
 /**
  * For text that must not be respelled. It keeps its type only if the server can read it as written, so NA is not NULL.
  */
-export function asWritten(guess: Guess, stats: Survey): Guess {
+export function asWritten(guess: Guess, stats: ColumnStats): Guess {
   return guess.decimal || guess.dateOrder || stats.has(SORT.NULL) ? TEXT : guess;
 }

@@ -6,8 +6,8 @@ import type { Fault } from '../core/faults.js';
 import type { Spelling } from '../core/spelling.js';
 import { withCause } from './causes.js';
 import type { Column } from './columns.js';
-import { wordQuestion } from './question.js';
-import { SET_ZONE, timeQuestion, ZONE_DOUBTS } from './times.js';
+import { describeQuestion } from './question.js';
+import { SET_ZONE, timeQuestion, ZONE_AMBIGUITIES } from './times.js';
 import { MAX_ARRAY_DIMENSIONS, MAX_JSON_DEPTH, MAX_VECTOR_LENGTH } from './types.js';
 
 export type Wording = [code: string, reason: string, hint?: string];
@@ -73,9 +73,9 @@ function describeFault(fault: Fault, type: string, value: string): Wording {
     case 'OFFSET_LOST':
     case 'OPEN_DAY':
     case 'OPEN_ZONE_NAME':
-      return ['22007', `${value} ${ZONE_DOUBTS[fault]}: ${SET_ZONE}`];
+      return ['22007', `${value} ${ZONE_AMBIGUITIES[fault]}: ${SET_ZONE}`];
     case 'OPEN_SEASON':
-      return ['22007', `${value} ${ZONE_DOUBTS[fault]}: set zone to one with no summer time, or to 'as-written'`];
+      return ['22007', `${value} ${ZONE_AMBIGUITIES[fault]}: set zone to one with no summer time, or to 'as-written'`];
     case 'WRONG_LENGTH':
       return ['22000', `${value} has the wrong number of dimensions for type ${type}`];
     case 'NOT_FINITE':
@@ -94,7 +94,7 @@ export function valueProblem(
 ): Problem {
   const question = fault === 'OPEN_CENTURY' && timeQuestion(fault, value ?? '');
   const [code, reason, hint]: Wording = question
-    ? ['AMBIGUOUS_FILE', wordQuestion(question)]
+    ? ['AMBIGUOUS_FILE', describeQuestion(question)]
     : describeFault(fault, column.type.name, value === null ? 'the value' : quoted(value));
   return {
     code,

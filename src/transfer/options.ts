@@ -85,7 +85,7 @@ export function progressReporter({ onProgress, totalBytes: given }: TransferOpti
 }
 
 /** Runs one of the caller's callbacks, and waits for it no longer than the transfer lasts. */
-export async function callBack(name: string, lease: Lease, call: () => unknown): Promise<void> {
+export async function runCallback(name: string, lease: Lease, call: () => unknown): Promise<void> {
   try {
     const returned = call();
     if (returned) await lease.wait(returned);

@@ -7,7 +7,7 @@ export const MAX_MESSAGE_BYTES = 256 * 1024;
  * A page cannot see the HTTP status of a refused WebSocket. So our servers may accept it, and close it with this number
  * plus the status.
  */
-export const REFUSAL_CODES = 4000;
+export const STATUS_CLOSE_CODE_BASE = 4000;
 
 export interface ChannelListener {
   message(data: string | Uint8Array): void;
@@ -74,7 +74,7 @@ export abstract class Channel {
 
   protected endedWith(code: number, reason: string): void {
     if (!this.#ended) this.#closeCode = code;
-    const status = code > REFUSAL_CODES ? ` with status ${code - REFUSAL_CODES}` : '';
+    const status = code > STATUS_CLOSE_CODE_BASE ? ` with status ${code - STATUS_CLOSE_CODE_BASE}` : '';
     this.ended(reason && code !== 1000 ? new Error(`the WebSocket was closed${status}: ${reason}`) : undefined);
   }
 }

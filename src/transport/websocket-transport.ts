@@ -94,14 +94,19 @@ export class WebSocketTransport implements Transport {
     const periodMs = this.#heartbeatMs;
     if (this.#heartbeat || periodMs === Infinity) return;
     const onBeat = () => this.#grant({ credit: 0, heartbeatMs: periodMs });
-    this.#heartbeat = new Heartbeat({ periodMs, patience: CLIENT_MISSED_BEATS, onBeat, onSilence: this.#giveUp });
+    this.#heartbeat = new Heartbeat({
+      periodMs,
+      maxSilentPeriods: CLIENT_MISSED_BEATS,
+      onBeat,
+      onSilence: this.#giveUp,
+    });
     onBeat();
   }
 
   /** A client only answers heartbeats and starts none, because a hidden tab's timers are slowed. */
   #answerHeartbeat({ heartbeatMs: periodMs }: CreditMessage): void {
     if (typeof periodMs !== 'number' || periodMs < 1) return;
-    this.#heartbeat ??= new Heartbeat({ periodMs, patience: TUNNEL_MISSED_BEATS, onSilence: this.#giveUp });
+    this.#heartbeat ??= new Heartbeat({ periodMs, maxSilentPeriods: TUNNEL_MISSED_BEATS, onSilence: this.#giveUp });
     this.#grant({ credit: 0 });
   }
 

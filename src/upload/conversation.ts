@@ -46,7 +46,7 @@ export class UploadConversation {
     this.#report = progressReporter(options, stop);
     this.#silence = new Heartbeat({
       periodMs: HEARTBEAT_MS,
-      patience: link.patience,
+      maxSilentPeriods: link.patience,
       onSilence: (error) => this.#connectionLost(error),
     });
     this.#outcome.promise.catch((error) => stop.abort(error));

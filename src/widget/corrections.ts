@@ -61,8 +61,8 @@ function edited(entry: Row | BadRecord, edit: Edit, reading: Reading): Row | Bad
   const cells = [...own, ...edit.cells].map((cell, at) =>
     isKept(at) && (entry.type === 'row' || entry.exact) ? (before[at] ?? null) : typed(cell),
   );
-  const flawed = entry.type === 'row' ? entry.flawed.filter(isKept) : [];
-  return { type: 'row', line: entry.line, cells, exact: entry.exact?.filter(isKept) ?? [], flawed, text };
+  const errorCells = entry.type === 'row' ? entry.errorCells.filter(isKept) : [];
+  return { type: 'row', line: entry.line, cells, exact: entry.exact?.filter(isKept) ?? [], errorCells, text };
 }
 
 export async function* corrected(entries: Entries, { lines }: Corrections, reading: Reading): AsyncGenerator<Entry[]> {

@@ -5,8 +5,8 @@ import { textOf } from '../formats/csv/joined-rows.js';
 import type { FileDialect } from '../formats/file-dialect.js';
 import { cached } from '../formats/format.js';
 import { type BadRow, isBad, type Part } from '../formats/table.js';
+import { isCompressed } from '../input/decompress.js';
 import { countFooterLines } from '../input/lines.js';
-import { isPacked } from '../input/unpack.js';
 
 /** More than `skipFooter` can leave out, even in UTF-16. */
 const TAIL_BYTES = 640 * 1024;
@@ -29,7 +29,8 @@ function firstRecordIn(text: string, quote: string): number {
 /** A file that ends as this one does, and how to read it. */
 export async function endOf(file: File, dialect: FileDialect): Promise<{ blob: Blob; dialect: FileDialect }> {
   const isShort = file.size <= 2 * TAIL_BYTES;
-  if (isShort || dialect.format !== 'csv' || isPacked(await bytesOf(file.slice(0, 4)))) return { blob: file, dialect };
+  if (isShort || dialect.format !== 'csv' || isCompressed(await bytesOf(file.slice(0, 4))))
+    return { blob: file, dialect };
   const { encoding = '', quote = '"' } = dialect;
   const unit = encoding.startsWith('utf-16') ? 2 : 1;
   const tail = file.slice(file.size - TAIL_BYTES - (file.size % unit));

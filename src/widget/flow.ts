@@ -6,7 +6,7 @@ import type { Completion, UploadSettings } from './api.js';
 import { type Corrections, NO_CORRECTIONS, withRound } from './corrections.js';
 import { type Column, type Destination, describe, labelled, NO_TERMS, templateOf } from './destination.js';
 import { isOfRow } from './explain.js';
-import { Memory } from './memory.js';
+import { MatchMemory } from './memory.js';
 import type { Choices } from './reading.js';
 import { Review } from './review.js';
 import { type Done, hasUnstoredWork, needsWholeFile, run, type Sending, sendingStep } from './run.js';
@@ -41,7 +41,7 @@ export class Flow {
   /** An import of this file ended without word of its outcome. No later failure shows that nothing was stored. */
   mayBeStored = false;
   readonly #host: FlowHost;
-  readonly #memory = new Memory();
+  readonly #memory = new MatchMemory();
   #destination: Destination = { columns: [], terms: NO_TERMS };
   #work = new AbortController();
   #earlierFile: EarlierFile | undefined;

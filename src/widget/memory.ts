@@ -38,7 +38,7 @@ function isFor(place: Place): (entry: Entry) => boolean {
 
 const hasColumns = (entry: Entry) => Array.isArray(entry?.columns);
 
-export class Memory {
+export class MatchMemory {
   /** Used once storage has failed, as it does in a sandboxed frame, or has turned out to be a later version's. */
   #own: Entry[] | undefined;
 

@@ -22,7 +22,7 @@ function stillBad(row: Row, { names, targets, mark, importDialect }: Reading): R
   const errors = row.cells.flatMap((one, at) => (SHEET_ERROR.test(one ?? '') ? at : []));
   // The destination takes the apostrophes off only where it is told to.
   const cells = mark?.version === 1 && !importDialect.formulasEscaped ? row.cells.map(unescapeFormula) : row.cells;
-  return { ...row, cells, flawed: [...row.flawed, ...errors] };
+  return { ...row, cells, errorCells: [...row.errorCells, ...errors] };
 }
 
 /** For a file that has the mark. */

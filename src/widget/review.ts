@@ -3,7 +3,7 @@ import type { CopyError } from '../base/error.js';
 import type { Question } from '../schema/question.js';
 import type { Destination } from './destination.js';
 import { type FileEnd, readEnd } from './file-end.js';
-import type { Memory, Place, Targets } from './memory.js';
+import type { MatchMemory, Place, Targets } from './memory.js';
 import { type Choices, footerInRows, type Reading, readFile } from './reading.js';
 import { readTop, type TopRow } from './shape.js';
 import type { EarlierFile } from './spelling-questions.js';
@@ -19,7 +19,7 @@ export type Answer = string | number | boolean | typeof SECOND_TABLE;
 
 export interface ReviewContext {
   destination: Destination;
-  memory: Memory;
+  memory: MatchMemory;
   place: Omit<Place, 'headings'>;
   earlierFile: EarlierFile | undefined;
 }

@@ -6,11 +6,11 @@ import { describedMatcher } from '../codec/inspect.js';
 import { asWrittenUnder, ownColumns, readStart } from '../codec/preview.js';
 import { cacheOf, reopen } from '../codec/reopen.js';
 import type { FileDialect } from '../formats/file-dialect.js';
-import { refuseContainers } from '../formats/foreign.js';
 import { cached } from '../formats/format.js';
+import { refuseContainers } from '../formats/signatures.js';
 import { isBad } from '../formats/table.js';
+import { decompressInput } from '../input/decompress.js';
 import { SourceReader } from '../input/source.js';
-import { unpack } from '../input/unpack.js';
 import { defaultName } from '../schema/columns.js';
 import type { Question } from '../schema/question.js';
 import type { Column } from './destination.js';
@@ -55,7 +55,7 @@ function isBinary(bytes: Uint8Array): boolean {
 async function formatOf(file: File, signal: AbortSignal): Promise<'xlsx' | 'csv'> {
   if ((await file.slice(0, 4).text().catch(ignore)) === 'PK\x03\x04') return 'xlsx';
   const chunks = new SourceReader(file, signal);
-  const input = await unpack(chunks);
+  const input = await decompressInput(chunks);
   try {
     await refuseContainers(input, 'CSV');
     if (!isBinary((await input.peek(SNIFFED_BYTES)).bytes)) return 'csv';

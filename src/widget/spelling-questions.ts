@@ -3,9 +3,9 @@
 // Such a file is short, so one cell that a person typed can change what is detected: "4.50" among "1.250" and "2.500"
 // would turn thousands into decimals. So we ask, unless the file's mark records the original's spelling.
 import { DATE } from '../core/spelling.js';
+import { ColumnStats } from '../schema/column-stats.js';
 import type { Question } from '../schema/question.js';
 import { holdsDates, holdsNumbers } from '../schema/spelling.js';
-import { Survey } from '../schema/survey.js';
 import { parseTypeName } from '../schema/types.js';
 import type { Column } from './destination.js';
 import type { Cells, Spelling } from './marked-file.js';
@@ -36,7 +36,7 @@ const KINDS = {
 } as const;
 
 function readsTwoWays(cell: string | null, option: keyof typeof KINDS): boolean {
-  const stats = new Survey();
+  const stats = new ColumnStats();
   stats[KINDS[option].add](cell?.trim() ?? '', 0);
   return !!stats.example && !stats.has(DATE.NOT_DMY | DATE.NOT_MDY);
 }

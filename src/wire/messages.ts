@@ -4,7 +4,7 @@
 import { Parser } from 'pg-protocol/dist/parser.js';
 import { concatBytes, NO_BYTES, viewOf } from '../base/bytes.js';
 import { CopyError, messageOf } from '../base/error.js';
-import type { Tank } from '../core/frames.js';
+import type { PayloadBuffer } from '../core/frames.js';
 import { type StrippedFrames, stripFrames } from '../core/frames.js';
 import type { ServerReport } from './server-error.js';
 
@@ -49,7 +49,7 @@ export class MessageReader {
   /** A longer CopyData message is reported in `tooLong`. */
   copyDataLimit = MAX_MESSAGE_BYTES;
   /** Where the payloads of CopyData go, if not with their messages. */
-  buffer: Tank | undefined;
+  buffer: PayloadBuffer | undefined;
   readonly #parser = new Parser();
   #cutHeader: Uint8Array = NO_BYTES;
   #copyDataLeft = 0;

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { ChangesFile } from '../../src/cli/changes.ts';
-import { inFlags } from '../../src/cli/messages.ts';
+import { withFlagNames } from '../../src/cli/messages.ts';
 import { useDatabase } from '../support/database.js';
 import { usePgcopy } from '../support/pgcopy.js';
 
@@ -48,9 +48,9 @@ test.each([
 });
 
 test('hints name the flags', () => {
-  expect(inFlags('If it is, raise deleteMissing.max.')).toBe('If it is, raise --delete-max.');
-  expect(inFlags('If that is meant, set allowEmpty.')).toBe('If that is meant, give --allow-empty.');
-  expect(inFlags('onConflict.ifNewer names "deleteMissing"')).toBe('--if-newer names "deleteMissing"');
+  expect(withFlagNames('If it is, raise deleteMissing.max.')).toBe('If it is, raise --delete-max.');
+  expect(withFlagNames('If that is meant, set allowEmpty.')).toBe('If that is meant, give --allow-empty.');
+  expect(withFlagNames('onConflict.ifNewer names "deleteMissing"')).toBe('--if-newer names "deleteMissing"');
 });
 
 test.each([

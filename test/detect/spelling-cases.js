@@ -78,7 +78,7 @@ export const SPELLING_CASES = [
     '1,234.50 د.إ',
   ].map((text) => means(`the amount ${text}`, 'numeric', '1234.50', [text])),
   means('whole numbers', 'int', '1200', ['1.2e3', '1.2E+03', '1200.0', '120000e-2']),
-  means('truth', 'bool', 't', ['Ja', 'VRAI', 'VERDADERO', 'PRAWDA', 'DOĞRU', 'Oui', 'Sí']),
+  means('boolean', 'bool', 't', ['Ja', 'VRAI', 'VERDADERO', 'PRAWDA', 'DOĞRU', 'Oui', 'Sí']),
   means('lists', 'int[]', '{1,NULL,3}', ['[1, null, 3]', '{1,NULL,3}']),
 
   refuses('epoch times', 'timestamptz', 'epoch.*transform', [

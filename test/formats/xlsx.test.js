@@ -86,7 +86,7 @@ describe('cells', () => {
     expect(await asCsv(workbook({ A: xml }))).toBe('a,b\nrich,2\n"x\r\n&<",3\n');
   });
 
-  const flawed = sheet(
+  const errorCells = sheet(
     ['id', 'n'],
     [1, raw(' t="e"><v>#DIV/0!</v>')],
     [2, 'fine'],
@@ -97,7 +97,10 @@ describe('cells', () => {
 
   test('an error and a formula with no saved value are bad cells', async () => {
     const rejects = [];
-    const result = await load('id int, n text', flawed, { onError: 'reject', onReject: (one) => rejects.push(one) });
+    const result = await load('id int, n text', errorCells, {
+      onError: 'reject',
+      onReject: (one) => rejects.push(one),
+    });
     expect(await stored()).toEqual([
       ['2', 'fine'],
       ['5', '0'],
@@ -143,14 +146,14 @@ describe('cells', () => {
       { name: 'id', type: 'integer' },
       { name: 'n', type: 'text' },
     ];
-    const { preview, problems } = await inspect(flawed, { target });
+    const { preview, problems } = await inspect(errorCells, { target });
     expect([preview.length, problems.map(({ line }) => line)]).toEqual([5, [2, 4, 5]]);
-    expect((await inspect(flawed, { target, columns: ['id', null] })).problems).toEqual([]);
+    expect((await inspect(errorCells, { target, columns: ['id', null] })).problems).toEqual([]);
   });
 
   test('under create too', async () => {
     const rejects = [];
-    await load(undefined, flawed, { onError: 'reject', onReject: ({ line }) => rejects.push(line) });
+    await load(undefined, errorCells, { onError: 'reject', onReject: ({ line }) => rejects.push(line) });
     expect([rejects, (await stored()).length]).toEqual([[2, 4, 5], 2]);
   });
 
@@ -161,7 +164,7 @@ describe('cells', () => {
       ['x', 'fine', null, null, '0'],
     ],
   ])('but not with %j', async (options, cells) => {
-    await load('id int, n text', flawed, options);
+    await load('id int, n text', errorCells, options);
     expect((await stored()).map(([, n]) => n)).toEqual(cells);
   });
 

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connect, convert, crc32c, importFile, importRows } from '../../src/index.ts';
-import { LeastRate } from '../../src/proxy/gateway/least-rate.ts';
+import { MinimumRate } from '../../src/proxy/gateway/minimum-rate.ts';
 import { createGateway } from '../../src/proxy/index.ts';
 import { zip } from '../support/archives.js';
 import { failure } from '../support/bytes.js';
@@ -129,7 +129,7 @@ describe('the least rate', () => {
     vi.useFakeTimers();
     onTestFinished(() => vi.useRealTimers());
     let isSlow = false;
-    const rate = new LeastRate(60_000, () => {
+    const rate = new MinimumRate(60_000, () => {
       isSlow = true;
     });
     for (let second = 1; second <= 3600; second++) {

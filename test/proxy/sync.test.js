@@ -1,7 +1,7 @@
 // The options that control a sync, in the grant of a gateway that two tenants share.
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { CopyError, connect } from '../../src/index.ts';
-import { Screen } from '../../src/proxy/gateway/screen.ts';
+import { Redactor } from '../../src/proxy/gateway/redactor.ts';
 import { createGateway } from '../../src/proxy/index.ts';
 import { useDatabase } from '../support/database.js';
 import { caller } from '../support/gateway.js';
@@ -77,7 +77,7 @@ test('a sync past max is refused', async () => {
 
 test('that refusal has no count, and no advice for the grant', () => {
   const error = new CopyError('700 of 900 rows', { code: 'TOO_MANY_DELETES', hint: 'Raise deleteMissing.max.' });
-  const { status, body } = new Screen({ allowColumns: '*' }, { action: 'import' }).refusalFor(error);
+  const { status, body } = new Redactor({ allowColumns: '*' }, { action: 'import' }).httpErrorFor(error);
   expect([status, body.code]).toEqual([422, 'TOO_MANY_DELETES']);
   expect(JSON.stringify(body)).not.toMatch(/\d|max/);
 });

@@ -72,7 +72,7 @@ const start = (...names) => ({
   named: true,
   text: '',
 });
-const row = (line, ...cells) => ({ type: 'row', line, cells, exact: [], flawed: [], text: cells.join() });
+const row = (line, ...cells) => ({ type: 'row', line, cells, exact: [], errorCells: [], text: cells.join() });
 const END = { type: 'end', warnings: [] };
 const written = (...entries) => bytesOf(writeTypedRows([entries]));
 

@@ -104,11 +104,11 @@ export class Relay {
     for (const socket of [client, server])
       this.#sockets.add(socket.on('error', () => {}).on('close', () => this.#sockets.delete(socket)));
     const isFirstLink = this.#links++ === 0;
-    this.#pour('client', client, server, isFirstLink);
-    this.#pour('server', server, client, isFirstLink);
+    this.#forward('client', client, server, isFirstLink);
+    this.#forward('server', server, client, isFirstLink);
   }
 
-  async #pour(from, source, destination, isFirstLink) {
+  async #forward(from, source, destination, isFirstLink) {
     const { framing } = this.#setup;
     let [pending, first] = [Buffer.alloc(0), undefined];
     for await (const chunk of this.#arrivals(from, source)) {

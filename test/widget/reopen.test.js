@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import * as workbooks from '../../src/formats/xlsx/workbook.ts';
 import * as zips from '../../src/input/zip.ts';
-import { Memory } from '../../src/widget/memory.ts';
+import { MatchMemory } from '../../src/widget/memory.ts';
 import { Review } from '../../src/widget/review.ts';
 import { workbookParts, zip } from '../support/formats.js';
 
@@ -20,7 +20,7 @@ test("a workbook is opened once, whatever is chosen, and no sheet gets another's
   const merges = '$&<mergeCells><mergeCell ref="A2:A3"/></mergeCells>';
   parts['xl/sheet0.xml'] = parts['xl/sheet0.xml'].replace('</sheetData>', merges);
   const destination = { columns, terms: { dialect: {} } };
-  const surroundings = { destination, memory: new Memory(), place: { gateway: '', table: 't' } };
+  const surroundings = { destination, memory: new MatchMemory(), place: { gateway: '', table: 't' } };
   const review = new Review(new File([zip(parts)], 'a.xlsx'), surroundings, { dialect: {} });
   const kinds = [];
   for (const sheet of ['Merged', 'Plain', 'Merged']) {

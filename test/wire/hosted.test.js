@@ -8,7 +8,7 @@ import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { platform } from '#platform';
 import { startPostgres } from '../../scripts/postgres.js';
-import { turnTaker } from '../../src/base/async.ts';
+import { createYielder } from '../../src/base/async.ts';
 import { connect, exportRows, importRows, parseSync } from '../../src/index.ts';
 import { failure } from '../support/bytes.js';
 import { server, useDatabase } from '../support/database.js';
@@ -165,7 +165,7 @@ test.each([
 
 test('a long run lets the event loop turn, even where the clock stands still', () => {
   vi.spyOn(Date, 'now').mockReturnValue(0);
-  const takeTurn = turnTaker();
+  const takeTurn = createYielder();
   expect(Array.from({ length: 64 }, () => takeTurn(128 * 1024)).some(Boolean)).toBe(true);
 });
 

@@ -39,7 +39,7 @@ splitter *EXPORT(split_start)(void) {
 
 split_status EXPORT(split_json)(u32 len) { return split_json(&split, scratch.data, len); }
 
-xml_status EXPORT(xml_outline)(u32 len) {
+xml_status EXPORT(xml_list_tags)(u32 len) {
   answer.len = 0;
   return xml_list_tags((cursor){scratch.data, scratch.data + len}, &answer);
 }
@@ -64,7 +64,7 @@ sheet_status EXPORT(scan_strings)(scanner *s) { return scan_strings(s); }
 void EXPORT(workbook_forget_merges)(void) { book.merges.len = 0, book.has_merges = false; }
 sheet_status EXPORT(scan_merges)(scanner *s) { return scan_merges(s); }
 u8 *EXPORT(scanner_load)(scanner *s) { return s->fills_merges = !book.exported, s->uses; }
-u8 *EXPORT(scanner_flaws)(scanner *s) { return s->cell_errors; }
+u8 *EXPORT(scanner_cell_errors)(scanner *s) { return s->cell_errors; }
 sheet_status EXPORT(scan_rows)(scanner *s) { return scan_rows(s); }
 u32 EXPORT(scanner_line)(scanner *s) { return s->line; }
 void *EXPORT(scanner_remarks)(scanner *s) { return &s->remarks; }
@@ -120,7 +120,7 @@ void EXPORT(body_clear)(body *b) { b->bytes.len = 0; }
 u8 *EXPORT(body_extend)(body *b, u32 len) { return body_extend(b, len); }
 
 // The frames are in scratch.
-bool EXPORT(body_unpack_lz4)(body *b, u32 scratch_len, u32 len) {
+bool EXPORT(body_decompress_lz4)(body *b, u32 scratch_len, u32 len) {
   return lz4_decompress_frames(scratch.data, scratch_len, body_extend(b, len), len);
 }
 

@@ -87,7 +87,7 @@ export const LOCAL_VALUES = [
   ['bytea', 'bytes', ['0x48ff']],
   ['text', 'list', ['["a", [null, {"b": 1}]]', '="007"']],
   ['int8', 'number', ['2.173631433e+09', '- 5 TL']],
-  ['bool', 'truth', ['WAHR', 'FALSO', '#N/A', '\u00a0t\u00a0']],
+  ['bool', 'boolean', ['WAHR', 'FALSO', '#N/A', '\u00a0t\u00a0']],
 ];
 
 export const TEXT_FILES = [

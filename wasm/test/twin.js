@@ -111,7 +111,7 @@ function open(owner, { reading, width, jsonHandlings }) {
     return [reader, () => reader.next()];
   }
   const reader = new NdjsonReader(owner, { ...reading, firstLine: 1 });
-  reader.setIntakes(jsonHandlings);
+  reader.setJsonHandling(jsonHandlings);
   const next = () => {
     const result = reader.read();
     if (result !== 'new keys') return result;

@@ -5,8 +5,8 @@ import { deferred, ignore } from '../../base/async.js';
 import { CopyError } from '../../base/error.js';
 import { Inbox } from '../../base/inbox.js';
 import { consumerStopped } from '../../base/stream.js';
-import type { StrippedFrames, Tank } from '../../core/frames.js';
-import type { Stretch } from '../../core/stretch.js';
+import type { PayloadBuffer, StrippedFrames } from '../../core/frames.js';
+import type { Slice } from '../../core/slice.js';
 import { READ_AHEAD_BYTES } from '../../transport/transport.js';
 import { copyDataHeader, type Field, type Message } from '../../wire/messages.js';
 import { serverError } from '../../wire/server-error.js';
@@ -127,7 +127,7 @@ export class CopyIn extends Copy implements CopyInChannel {
     this.session.write(last);
   }
 
-  onRefusal(listener: (error: CopyError) => void): void {
+  onError(listener: (error: CopyError) => void): void {
     this.#onError = listener;
   }
 
@@ -218,10 +218,10 @@ export class CopyOutAsChunks extends CopyOut<Uint8Array> implements CopyOutChann
 }
 
 /** The payloads are in the buffer, and the inbox only counts them. */
-export class CopyOutIntoBuffer extends CopyOut<{ length: number }> implements CopyOutChannel<Stretch> {
+export class CopyOutIntoBuffer extends CopyOut<{ length: number }> implements CopyOutChannel<Slice> {
   constructor(
     session: Session,
-    readonly buffer: Tank,
+    readonly buffer: PayloadBuffer,
   ) {
     super(session);
   }
@@ -230,7 +230,7 @@ export class CopyOutIntoBuffer extends CopyOut<{ length: number }> implements Co
     return { length: payloadBytes };
   }
 
-  async read(): Promise<Stretch | null> {
+  async read(): Promise<Slice | null> {
     while (await this.inbox.read()) {
       // One `drain` takes the payloads of several inbox items, so the later items find the buffer empty.
       const gathered = this.buffer.drain();

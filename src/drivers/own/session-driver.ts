@@ -1,8 +1,8 @@
 import { serialize } from 'pg-protocol/dist/serializer.js';
 import { concatBytes, encodeText, findLoneSurrogate, NO_BYTES, viewOf } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
-import type { Tank } from '../../core/frames.js';
-import type { Stretch } from '../../core/stretch.js';
+import type { PayloadBuffer } from '../../core/frames.js';
+import type { Slice } from '../../core/slice.js';
 import type { Session } from '../../wire/session.js';
 import type { CopyInChannel, CopyOutChannel, Description, Driver, Parameter, QueryResult } from '../driver.js';
 import { CopyIn, CopyOutAsChunks, CopyOutIntoBuffer, Statement } from './exchanges.js';
@@ -105,7 +105,7 @@ export class SessionDriver implements Driver {
     return this.#start(new CopyOutAsChunks(this.#session), [serialize.query(sendable(sql))]);
   }
 
-  copyOutInto(buffer: Tank, sql: string, limit: number): CopyOutChannel<Stretch> {
+  copyOutInto(buffer: PayloadBuffer, sql: string, limit: number): CopyOutChannel<Slice> {
     Object.assign(this.#session.reader, { copyDataLimit: limit, buffer });
     return this.#start(new CopyOutIntoBuffer(this.#session, buffer), [serialize.query(sendable(sql))]);
   }

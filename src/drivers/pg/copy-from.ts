@@ -20,7 +20,7 @@ class CopyFromStream extends Writable implements CopyQuery {
     this.text = sql;
     this.#entry = new StreamEntry(this, sql, async (driver) => {
       const channel = driver.copyIn(sql);
-      channel.onRefusal((error) => this.destroy(streamError(error)));
+      channel.onError((error) => this.destroy(streamError(error)));
       this.#channel.resolve(channel);
     });
     if (options?.signal) addAbortSignal(options.signal, this);

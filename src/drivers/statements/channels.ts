@@ -39,7 +39,7 @@ export class QueuedCopyIn implements CopyInChannel {
     this.#open = false;
   }
 
-  onRefusal(listener: (error: CopyError) => void): void {
+  onError(listener: (error: CopyError) => void): void {
     this.#onError = listener;
   }
 

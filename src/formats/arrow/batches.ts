@@ -1,7 +1,7 @@
 // Reads the wanted columns of an Arrow file as rows, through wasm/formats/arrow.h. It holds only those columns' buffers
 // from one record batch, and their dictionaries.
 import { viewOf } from '../../base/bytes.js';
-import { MIB, overLimit, unsupported } from '../../input/refusals.js';
+import { MIB, overLimit, unsupported } from '../../input/file-errors.js';
 import type { AssembledRows, Assembler } from '../columnar/assembler.js';
 import { bodyLayoutOf } from './body-layout.js';
 import type { Messages } from './messages.js';
@@ -76,16 +76,16 @@ export class RecordBatchReader {
   }
 
   async #decompressZstd(body: number, compressed: Uint8Array, length: number): Promise<boolean> {
-    const { unpackFrames } = await import('../../input/zstd.js');
+    const { decompressFrames } = await import('../../input/zstd.js');
     const chunks = [compressed];
     const { module, budget } = this.#assembler;
     let made = 0;
-    const frames = unpackFrames({ read: async () => chunks.pop() ?? null }, module, budget);
+    const frames = decompressFrames({ read: async () => chunks.pop() ?? null }, module, budget);
     for await (const block of frames) {
       made += block.length;
       if (made > length) return false;
       this.#append(body, block);
-      await budget.unpacked(block.length, true);
+      await budget.decompressed(block.length, true);
     }
     return made === length;
   }
@@ -106,11 +106,11 @@ export class RecordBatchReader {
     const broken = () => damagedArrow('a buffer does not unpack to its stated length');
     if (length < 0 || (codec === 'lz4' && length > MAX_LZ4_RATIO * rest)) throw broken();
     const compressed = await cursor.take(rest);
-    await this.#assembler.budget.unpacked(length);
+    await this.#assembler.budget.decompressed(length);
     this.#hold(owner, length - rest);
     const whole =
       codec === 'lz4'
-        ? module.call.body_unpack_lz4(body, module.setScratch(compressed), length)
+        ? module.call.body_decompress_lz4(body, module.setScratch(compressed), length)
         : await this.#decompressZstd(body, compressed, length);
     if (!whole) throw broken();
     return length;

@@ -1,6 +1,6 @@
 // Works out where the wanted columns lie in a record batch's body. The batch's metadata has flat lists of arrays and
 // buffers, in the schema's order, so they are matched to the schema's tree of types here.
-import { overLimit } from '../../input/refusals.js';
+import { overLimit } from '../../input/file-errors.js';
 import { isCount } from '../columnar/nodes.js';
 import { MAX_GAP_BYTES } from './messages.js';
 import { type BatchMessage, damagedArrow, V4 } from './metadata.js';

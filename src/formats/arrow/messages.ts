@@ -6,7 +6,7 @@
 // A file is read by its footer alone, since not every writer puts a valid stream before it.
 import { concatBytes, decodeText, NO_BYTES, viewOf } from '../../base/bytes.js';
 import type { Chunks } from '../../input/chunks.js';
-import { MIB } from '../../input/refusals.js';
+import { MIB } from '../../input/file-errors.js';
 import type { Ranges } from '../../input/source.js';
 import { isCount } from '../columnar/nodes.js';
 import {

@@ -14,7 +14,7 @@ import {
   readUint8,
 } from '@uwdata/flechette/src/util/read.js';
 import { CopyError, messageOf } from '../../base/error.js';
-import { damaged, MIB, overLimit, unsupported } from '../../input/refusals.js';
+import { damaged, MIB, overLimit, unsupported } from '../../input/file-errors.js';
 import { isCount } from '../columnar/nodes.js';
 
 export type { Block, RecordBatch, Schema };

@@ -4,7 +4,7 @@
 // another array, and have no node of their own.
 import type { DataType, Field } from '@uwdata/flechette/src/decode/schema.js';
 import { quoted } from '../../base/error.js';
-import { unsupported } from '../../input/refusals.js';
+import { unsupported } from '../../input/file-errors.js';
 import {
   BYTEA,
   decimalType,

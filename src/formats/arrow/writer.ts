@@ -6,7 +6,7 @@ import { writeMessage } from '@uwdata/flechette/src/encode/message.js';
 import { encodeRecordBatch } from '@uwdata/flechette/src/encode/record-batch.js';
 import { encodeSchema } from '@uwdata/flechette/src/encode/schema.js';
 import { concatBytes, encodeText, NO_BYTES } from '../../base/bytes.js';
-import type { Bytes } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
 import { type ArrowArray, BatchBuilder } from '../columnar/batches.js';
 import type { BatchColumn, LeafType } from '../columnar/column-types.js';
 import type { WrittenColumn } from '../written-columns.js';

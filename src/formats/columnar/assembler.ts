@@ -6,9 +6,9 @@ import type { MadeRows } from '../../core/cells.js';
 import { FAULTS, type Fault } from '../../core/faults.js';
 import { FormatsModule } from '../../core/formats-module.js';
 import { KINDS } from '../../core/kinds.js';
-import type { Remark } from '../../core/reader.js';
+import type { Occurrences } from '../../core/reader.js';
 import type { Budget } from '../../input/budget.js';
-import { damaged, unsupported } from '../../input/refusals.js';
+import { damaged, unsupported } from '../../input/file-errors.js';
 import { oidOf } from '../../schema/types.js';
 import { type Column, FORMS } from './columns.js';
 import { CONVENTIONS, elementType, flatten, type Node, SHAPES, STORAGES } from './nodes.js';
@@ -89,7 +89,7 @@ export class Assembler<Own = unknown> {
   }
 
   /** The rows that lost nanoseconds. */
-  get rounded(): Remark {
+  get rounded(): Occurrences {
     const { count, first } = this.#report();
     return { count, line: first };
   }

@@ -4,7 +4,7 @@ import { decodeText } from '../../base/bytes.js';
 import { CopyError, quoted } from '../../base/error.js';
 import { problemError } from '../../base/problem.js';
 import { FormatsModule } from '../../core/formats-module.js';
-import type { Bytes } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
 import { findRepeated } from '../../schema/columns.js';
 import { Blocks } from '../blocks.js';
 import type { WrittenColumn } from '../written-columns.js';

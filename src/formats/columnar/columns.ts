@@ -57,7 +57,7 @@ function inBinaryBatch<Own>(column: Column<Own>, { loading }: Hints): Column<Own
   const wanted = to.type ?? type;
   const isFree = wanted.modifier < 0 || (wanted.kind === type.kind && wanted.modifier === type.modifier);
   // If the server refuses a value, the error can quote it only if it was sent as text.
-  if (!wanted.known || loading?.serverJudges(to.name)) return undefined;
+  if (!wanted.known || loading?.serverChecks(to.name)) return undefined;
   if (!wanted.array && isTextKind(wanted) && wanted.kind !== 'name' && isFree) return { ...column, holds: FREE_TEXT };
   if (wanted.kind === 'json' || wanted.kind === 'jsonb') {
     const isText = !type.array && (type.kind === 'jsonb' || type.kind === 'text');

@@ -2,7 +2,7 @@
 import { temporaryFileIfAllowed } from '#temporary-file';
 import { ignore } from '../../base/async.js';
 import type { TemporaryFile } from '../../base/temporary-file.js';
-import { type Bytes, viewOfBytes } from '../../core/stretch.js';
+import { type Bytes, viewOfBytes } from '../../core/slice.js';
 
 const SEGMENT_BYTES = 2 ** 20;
 const MEMORY_SEGMENTS = 32;

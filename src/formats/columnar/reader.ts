@@ -12,10 +12,10 @@ import { Styles } from '../../schema/styles.js';
 import type { Guess } from '../../schema/type-guess.js';
 import { valueProblem } from '../../schema/value-faults.js';
 import { type FileDialect, refuseFields } from '../file-dialect.js';
-import { refuseContainers } from '../foreign.js';
 import { type Hints, nestingFor, type OpenFile } from '../format.js';
 import { linesFrom } from '../origins.js';
 import { csvRecord } from '../records-as-csv.js';
+import { refuseContainers } from '../signatures.js';
 import { StyleResolver } from '../style-resolver.js';
 import type { BadRow, Part, Schema, SchemaField } from '../table.js';
 import { type AssembledRows, Assembler } from './assembler.js';
@@ -46,14 +46,21 @@ function spellingOf({ node, type, to: { spelling } }: Column, { dateOrder }: Fil
     spelling?.kind === 'number' ? spelling.whole && type.kind !== 'text' : /^(date|list)$/.test(spelling?.kind ?? '');
   if (!spelling || !applies) return undefined;
   // In a list of JSON texts, one that is an array is still one element.
-  const lists = spelling.intake?.lists || node.children[0]?.leaf?.type.kind === 'json';
+  const lists = spelling.jsonHandling?.lists || node.children[0]?.leaf?.type.kind === 'json';
   const times = { zone: node.leaf?.type.zone };
-  return { ...spelling, times, decimal: '.', dateOrder, hasOwnNull: true, intake: { ...spelling.intake, lists } };
+  return {
+    ...spelling,
+    times,
+    decimal: '.',
+    dateOrder,
+    hasOwnNull: true,
+    jsonHandling: { ...spelling.jsonHandling, lists },
+  };
 }
 
 /** Whether the column has strings for a number, date or the like. They are read as the same text in CSV would be. */
 const isSpelled = ({ node, to }: Column): boolean =>
-  node.leaf?.type.kind === 'text' && /^(number|date|time|duration|truth)$/.test(to.spelling?.kind ?? '');
+  node.leaf?.type.kind === 'text' && /^(number|date|time|duration|boolean)$/.test(to.spelling?.kind ?? '');
 
 function cellsOf({ width, cells, text }: Pick<MadeRows, 'width' | 'cells' | 'text'>, row: number): (string | null)[] {
   const spans = new Int32Array(cells.buffer, cells.byteOffset + 8 * row * width, 2 * width);
@@ -108,7 +115,7 @@ class ColumnarReader implements OpenFile {
   }
 
   /** Typed numbers are printed with a point. Beside strings with decimal commas, no one mark holds for a row. */
-  get habits(): OpenFile['habits'] {
+  get retryDialect(): OpenFile['retryDialect'] {
     const { decimal, dateOrder } = this.#styles.used;
     return withoutUndefined({ format: 'csv', delimiter: ',', decimal: decimal === ',' ? undefined : '.', dateOrder });
   }

@@ -7,7 +7,7 @@ export function openStructs<Own>(columns: readonly Node<Own>[], nesting: Nesting
   const names = new Set(columns.map(({ name }) => name));
   function open(node: Node<Own>, parent: Path | undefined, top: Node<Own>, indexes: number[]): Node<Own>[] {
     const sort = node.shape === 'struct' && !node.unreadable ? 'object' : 'value';
-    const { key, refusal, opened, dotted } = nesting.member(parent, node.name, sort);
+    const { key, problem: refusal, opened, dotted } = nesting.member(parent, node.name, sort);
     if (refusal) throw problemError(refusal);
     const members = opened ? node.children.flatMap((child, at) => open(child, opened, top, [...indexes, at])) : [];
     if (key === undefined || (dotted === 'path' && names.has(key))) return members;

@@ -8,7 +8,7 @@ import { CellSource } from '../../core/cells.js';
 import { FREE_TEXT } from '../../core/kinds.js';
 import type { Owner } from '../../core/owner.js';
 import type { PlannedColumn, ServerTraits } from '../../core/plan.js';
-import type { Stretch } from '../../core/stretch.js';
+import type { Slice } from '../../core/slice.js';
 import { Writer } from '../../core/writer.js';
 import { findEncoding } from '../../input/encodings.js';
 import type { Column } from '../../schema/columns.js';
@@ -112,7 +112,7 @@ export class Output implements TableWriter {
     return writer.bytes();
   }
 
-  *write(batch: Batch, schema: Schema): Generator<Stretch> {
+  *write(batch: Batch, schema: Schema): Generator<Slice> {
     const writer = this.#writerFor(schema);
     for (let from = 0; from < batch.rows; ) {
       const { next, fault, column } = writer.write(batch, from);

@@ -5,8 +5,8 @@ import { Batch } from '../../core/batch.js';
 import { findEncoding, transcoded } from '../../input/encodings.js';
 import { skipLines, withoutFooter } from '../../input/lines.js';
 import { Lookahead } from '../../input/lookahead.js';
+import type { ColumnStats } from '../../schema/column-stats.js';
 import { listColumns } from '../../schema/columns.js';
-import type { Survey } from '../../schema/survey.js';
 import { asWritten, guessTypes } from '../../schema/type-guess.js';
 import { JoinedRows } from '../csv/joined-rows.js';
 import { followsCopyRules } from '../file-dialect.js';
@@ -52,7 +52,7 @@ async function open(bytes: Lookahead, hints: Hints): Promise<OpenFile> {
     names,
     schema: match && schema,
     dialect: { ...given, format: dialect.format },
-    habits: {},
+    retryDialect: {},
     get header() {
       return headerOf(hints, dialect, names);
     },
@@ -63,7 +63,7 @@ async function open(bytes: Lookahead, hints: Hints): Promise<OpenFile> {
       return next instanceof Batch ? { batch: next, schema, origins } : next;
     },
     chooseTypes: (_, columnStats) =>
-      guessTypes(columnStats, given).map((guess, at) => asWritten(guess, columnStats[at] as Survey)),
+      guessTypes(columnStats, given).map((guess, at) => asWritten(guess, columnStats[at] as ColumnStats)),
     finish() {},
   };
 }

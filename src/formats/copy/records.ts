@@ -7,10 +7,10 @@ import type { Owner } from '../../core/owner.js';
 import { withOwner } from '../../core/owner.js';
 import type { ReaderSetup } from '../../core/reader.js';
 import { Reader, type RecordFault } from '../../core/reader.js';
-import type { Bytes } from '../../core/stretch.js';
-import { toKeep } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
+import { ownedBytes } from '../../core/slice.js';
 import type { Chunks } from '../../input/chunks.js';
-import { pour } from '../../input/chunks.js';
+import { writeNextChunk } from '../../input/chunks.js';
 import { type Encoding, findEncoding, type Transcoder, transcoderFor, UTF8 } from '../../input/encodings.js';
 import { type Column, type KnownColumns, listColumns, MAX_COLUMNS } from '../../schema/columns.js';
 import type { BadRow } from '../table.js';
@@ -67,7 +67,7 @@ export class RecordReader {
   /** `null` ends the input. Read all that there is to read before the next push. */
   push(chunk: Bytes | null): void {
     const transcode = this.#transcode;
-    if (transcode) this.reader.push(transcode(chunk && toKeep(chunk)));
+    if (transcode) this.reader.push(transcode(chunk && ownedBytes(chunk)));
     if (!transcode || !chunk) this.reader.push(chunk);
   }
 
@@ -99,7 +99,7 @@ export class RecordReader {
         const fatal = next.fault === 'ROW_TOO_LARGE' || this.#setup.dialect.format === 'binary';
         return { problem: this.problem(next), text: decodeText(next.raw), fatal };
       }
-      await pour(input, this.reader);
+      await writeNextChunk(input, this.reader);
     }
   }
 

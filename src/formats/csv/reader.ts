@@ -5,10 +5,10 @@ import { withoutUndefined } from '../../base/objects.js';
 import { Batch } from '../../core/batch.js';
 import { Reader } from '../../core/reader.js';
 import { type Lookahead, MAX_LOOKAHEAD_BYTES } from '../../input/lookahead.js';
+import type { ColumnStats } from '../../schema/column-stats.js';
 import type { Destination } from '../../schema/matcher.js';
 import { ambiguous } from '../../schema/question.js';
 import { Styles } from '../../schema/styles.js';
-import type { Survey } from '../../schema/survey.js';
 import { type Guess, guessTypes } from '../../schema/type-guess.js';
 import { cellOfRecord, RecordReader } from '../copy/records.js';
 import type { FileDialect } from '../file-dialect.js';
@@ -110,7 +110,7 @@ class CsvReader implements OpenFile {
     return withoutUndefined(found);
   }
 
-  get habits(): FileDialect {
+  get retryDialect(): FileDialect {
     const { delimiter, quote, escape, spaceAfterDelimiter } = this.#shape.syntax;
     return withoutUndefined({
       delimiter: this.#shape.dialect.header ? undefined : delimiter,
@@ -204,7 +204,7 @@ class CsvReader implements OpenFile {
       : undefined;
   }
 
-  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly ColumnStats[]): Guess[] {
     const guesses = guessTypes(columnStats, this.#hints.given, this.#shape.dialect.delimiter);
     this.#wrapped ??= this.names.map((_, cell) => this.#hasWrappedText(cell));
     return fields.map(({ cell }, at) => ({ ...(guesses[at] as Guess), wrapped: this.#wrapped?.[cell] }));

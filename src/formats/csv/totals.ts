@@ -86,7 +86,7 @@ export class Totals {
     const rows = batch.slice(0, Math.min(batch.rows, this.#room));
     for (let at = 0; at < rows.rows; ) {
       const row = { cells: rows.cells(at), line: rows.line(at), offset: 0 };
-      if (!namesTotal(row) || !this.#endsGroup(row)) at = rows.addUp(this.#group, at);
+      if (!namesTotal(row) || !this.#endsGroup(row)) at = rows.addToSums(this.#group, at);
       else {
         this.#columns.forEach((column, index) => {
           this.#earlier[index] = plus(this.#sum(column), numberIn(row, column));

@@ -12,8 +12,8 @@ import { Lookahead, MAX_LOOKAHEAD_BYTES, SAMPLE_BYTES } from '../../input/lookah
 import { CHUNK_BYTES } from '../../input/source.js';
 import { ambiguous, onlyChoice, type Question } from '../../schema/question.js';
 import { checkNdjsonDialect, refuseFields } from '../file-dialect.js';
-import { refuseContainers } from '../foreign.js';
 import type { Hints, OpenFile } from '../format.js';
+import { refuseContainers } from '../signatures.js';
 import { wrapFile } from '../wrap-file.js';
 import { isBesideRows, mayHoldRows } from './array-names.js';
 import { type ArrayPiece, walkArrays } from './document.js';

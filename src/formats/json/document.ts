@@ -8,7 +8,7 @@ import { decodeText } from '../../base/bytes.js';
 import { CopyError, quoted } from '../../base/error.js';
 import { FormatsModule } from '../../core/formats-module.js';
 import type { Chunks } from '../../input/chunks.js';
-import { damaged } from '../../input/refusals.js';
+import { damaged } from '../../input/file-errors.js';
 import { MAX_JSON_DEPTH } from '../../schema/types.js';
 
 /** Each array gives at least one piece. `lines` is borrowed until the next. */

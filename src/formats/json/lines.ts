@@ -5,7 +5,7 @@ import { NdjsonReader } from '../../core/ndjson.js';
 import { withOwner } from '../../core/owner.js';
 import type { Budget } from '../../input/budget.js';
 import type { DecodedText } from '../../input/decoded-text.js';
-import type { Glimpse, Lookahead } from '../../input/lookahead.js';
+import type { Lookahead, Peeked } from '../../input/lookahead.js';
 import { MAX_COLUMNS } from '../../schema/columns.js';
 import type { Nesting } from '../../schema/nesting.js';
 import { type Visit, visitAll } from '../style-resolver.js';
@@ -32,7 +32,7 @@ export async function firstKeys(file: NdjsonFile, length: number, areAll: boolea
 }
 
 export async function keysIn(
-  { bytes, whole }: Glimpse,
+  { bytes, whole }: Peeked,
   file: NdjsonFile,
   budget?: Budget,
   areAll = false,
@@ -41,7 +41,7 @@ export async function keysIn(
   const found = new Set<string>();
   let keys: LineKeys | undefined;
   await visitAll(
-    (batch) => (batch ? budget?.rows(batch, 'detours') : budget?.step()),
+    (batch) => (batch ? budget?.rows(batch, 'overhead') : budget?.step()),
     (owner) => {
       const reader = new NdjsonReader(owner, file);
       const own = new LineKeys(reader, nesting);
@@ -64,7 +64,7 @@ export async function keysIn(
 
 /** Gives `visit` the peeked lines, with a cell for each of `width` columns. */
 export function visitLines(
-  { bytes, whole }: Glimpse,
+  { bytes, whole }: Peeked,
   setup: Pick<NdjsonFile, 'maxRowBytes' | 'firstLine' | 'nesting'> & {
     width: number;
     cellOf(key: string): number | undefined;
@@ -74,7 +74,7 @@ export function visitLines(
   return visitAll(visit, (owner) => {
     const reader = new NdjsonReader(owner, { maxRowBytes: setup.maxRowBytes, firstLine: setup.firstLine });
     const keys = new LineKeys(reader, setup.nesting);
-    reader.setIntakes(new Array(setup.width).fill({}));
+    reader.setJsonHandling(new Array(setup.width).fill({}));
     reader.push(bytes);
     if (whole) reader.push(null);
     return () => {
@@ -99,7 +99,7 @@ export function valueInLine(
 ): string | null | undefined {
   return withOwner((owner) => {
     const reader = new NdjsonReader(owner, { maxRowBytes: line.length, firstLine: 1 });
-    reader.setIntakes([{}]);
+    reader.setJsonHandling([{}]);
     reader.push(line);
     reader.push(null);
     const keys = new LineKeys(reader, nesting);

@@ -11,14 +11,14 @@ import type { RecordFault } from '../../core/reader.js';
 import { DecodedText } from '../../input/decoded-text.js';
 import { skipLines, withoutFooter } from '../../input/lines.js';
 import { Lookahead, MAX_LOOKAHEAD_BYTES } from '../../input/lookahead.js';
-import { type Destination, intakeOf, isRefusal, type Placement } from '../../schema/matcher.js';
+import type { ColumnStats } from '../../schema/column-stats.js';
+import { type Destination, isProblem, jsonHandlingOf, type Placement } from '../../schema/matcher.js';
 import { Styles } from '../../schema/styles.js';
-import type { Survey } from '../../schema/survey.js';
 import type { Guess } from '../../schema/type-guess.js';
 import { checkNdjsonDialect } from '../file-dialect.js';
-import { refuseContainers } from '../foreign.js';
 import { type Format, type Hints, nestingFor, type OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
+import { refuseContainers } from '../signatures.js';
 import { peekFrom, type ScanAhead, StyleResolver } from '../style-resolver.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
 import { ndjsonProblem } from './faults.js';
@@ -72,7 +72,7 @@ class KeyedReader implements OpenFile {
     return this.#columns.length > 0 ? this.#resolver.schema : undefined;
   }
 
-  get habits(): OpenFile['habits'] {
+  get retryDialect(): OpenFile['retryDialect'] {
     return withoutUndefined({ format: 'ndjson', dateOrder: this.#styles.used.dateOrder });
   }
 
@@ -85,15 +85,15 @@ class KeyedReader implements OpenFile {
   #addColumns(placements: readonly Placement[]): void {
     const width = this.#columns.length;
     for (const placement of placements) {
-      if (!placement || isRefusal(placement) || this.#cells.has(placement.name)) continue;
+      if (!placement || isProblem(placement) || this.#cells.has(placement.name)) continue;
       this.#cells.set(placement.name, this.#columns.push(placement) - 1);
       // JSON has its own NULL, and its numbers have a point.
       this.#styles.add(this.#columns.length - 1, placement, { hasOwnNull: true, decimal: '?' });
     }
     if (this.#columns.length === width) return;
     this.#changes++;
-    this.#reader.setIntakes(
-      this.#columns.map(({ type, verbatim }) => (type ? intakeOf(type) : { wrappers: verbatim })),
+    this.#reader.setJsonHandling(
+      this.#columns.map(({ type, verbatim }) => (type ? jsonHandlingOf(type) : { wrappers: verbatim })),
     );
     this.#resolver.schema = { fields: fieldsOf(this.#columns), keyed: true };
   }
@@ -109,7 +109,7 @@ class KeyedReader implements OpenFile {
   };
 
   #cellOf(placement: Placement | undefined): number | undefined {
-    return placement && !isRefusal(placement) ? this.#cells.get(placement.name) : undefined;
+    return placement && !isProblem(placement) ? this.#cells.get(placement.name) : undefined;
   }
 
   #placeNewKeys(): Promise<void> | undefined {
@@ -119,10 +119,10 @@ class KeyedReader implements OpenFile {
     const ahead = this.#keysAhead.length > 0 ? matcher.byKeys(this.#keysAhead.splice(0)) : [];
     this.#addColumns([...placements, ...ahead]);
     this.#keys.length = first;
-    members.forEach(({ key, refusal = null }, index) => {
+    members.forEach(({ key, problem: refusal = null }, index) => {
       const placement = key === undefined ? refusal : (placements.shift() as Placement);
       this.#keys.push({ name: key, placement });
-      this.#reader.place(first + index, isRefusal(placement) ? 'refused' : (this.#cellOf(placement) ?? null));
+      this.#reader.place(first + index, isProblem(placement) ? 'refused' : (this.#cellOf(placement) ?? null));
     });
     const entries = this.#lineKeys.placeNulls(this.#cellOfNull);
     return budget?.step(NEW_KEY_BYTES * members.length + NULL_ENTRY_BYTES * entries);
@@ -145,7 +145,7 @@ class KeyedReader implements OpenFile {
 
   readonly #cellIn = (text: string, cell: number) => {
     const fills = (placement: Placement | undefined) =>
-      !isRefusal(placement) && placement?.name === this.#columns[cell]?.name;
+      !isProblem(placement) && placement?.name === this.#columns[cell]?.name;
     const find = (key: string) => fills(this.#keys.find(({ name }) => name === key)?.placement);
     return valueInLine(encodeText(text), find, this.#file.nesting);
   };
@@ -165,7 +165,7 @@ class KeyedReader implements OpenFile {
         if (this.#file.nesting) this.#hints.matcher.byKeys(this.#file.nesting.settleNulls());
         return null;
       }
-      if (next === 'needs input') await this.#file.input.pour(this.#reader);
+      if (next === 'needs input') await this.#file.input.writeTo(this.#reader);
       else if (next === 'new keys') await this.#placeNewKeys();
       else return { problem: this.#problem(next), text: decodeText(next.raw), fatal: next.fault === 'ROW_TOO_LARGE' };
     }
@@ -174,17 +174,17 @@ class KeyedReader implements OpenFile {
   #problem(record: RecordFault): Problem {
     const { fault, line } = record;
     const { name = '', placement } = this.#keys[record.column ?? -1] ?? {};
-    if (isRefusal(placement) && fault === 'REFUSED_KEY') return { ...placement, line };
-    const column = isRefusal(placement) ? undefined : placement?.name;
+    if (isProblem(placement) && fault === 'REFUSED_KEY') return { ...placement, line };
+    const column = isProblem(placement) ? undefined : placement?.name;
     if (fault !== 'REPEATED_COLUMN')
       return { ...ndjsonProblem(record, this.#file.maxRowBytes, this.#file.text.encoding), column };
     const reason = `a name is repeated: ${quoted(name)} and another key both mean the column ${quoted(column ?? '')}`;
     return { code: '42701', reason, hint: 'Map one of the two in columns.', line, column };
   }
 
-  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly ColumnStats[]): Guess[] {
     return fields.map(({ cell }, at) =>
-      guessJsonType(this.#reader.kindsIn(cell), columnStats[at] as Survey, this.#hints.given),
+      guessJsonType(this.#reader.kindsIn(cell), columnStats[at] as ColumnStats, this.#hints.given),
     );
   }
 

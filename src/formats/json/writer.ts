@@ -1,7 +1,7 @@
 // Writes NDJSON, or one JSON array with an object on each line.
 import { encodeText } from '../../base/bytes.js';
 import { CopyError, quoted } from '../../base/error.js';
-import type { Bytes } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
 import { findRepeated } from '../../schema/columns.js';
 import { TextRows } from '../text-rows.js';
 import type { WrittenColumn } from '../written-columns.js';

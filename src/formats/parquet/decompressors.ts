@@ -1,7 +1,7 @@
 // Decompressors for Parquet pages, each loaded on first use. Snappy and LZ4 are not here, since the module has them.
 import type { CompressionCodec } from 'hyparquet';
 import { loadGunzipSync } from '#zlib';
-import { unsupported } from '../../input/refusals.js';
+import { unsupported } from '../../input/file-errors.js';
 
 export type Decompressor = (compressed: Uint8Array, length: number) => Uint8Array;
 

@@ -5,7 +5,7 @@ import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { decodeText, viewOf } from '../../base/bytes.js';
 import { type CopyError, messageOf } from '../../base/error.js';
 import type { Budget } from '../../input/budget.js';
-import { damaged, MIB, overLimit, unsupported } from '../../input/refusals.js';
+import { damaged, MIB, overLimit, unsupported } from '../../input/file-errors.js';
 import type { Ranges } from '../../input/source.js';
 import { isCount } from '../columnar/nodes.js';
 import { measureStruct } from './thrift.js';
@@ -52,7 +52,7 @@ export async function readFooter(file: Ranges, budget: Budget): Promise<FileMeta
   if (length > file.size - 12) throw damagedParquet('its footer is said to be longer than the file');
   if (length > MAX_FOOTER_BYTES)
     throw overLimit(`the Parquet file's footer is over the limit of ${MAX_FOOTER_BYTES / MIB} MiB`);
-  await budget.unpacked(PARSED_BYTES_PER_BYTE * length);
+  await budget.decompressed(PARSED_BYTES_PER_BYTE * length);
   const footer = parse(new Uint8Array(await file.slice(file.size - 8 - length, file.size)));
 
   let rows = 0;

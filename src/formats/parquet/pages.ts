@@ -5,7 +5,7 @@ import { NO_BYTES, viewOf } from '../../base/bytes.js';
 import { type CopyError, messageOf, quoted } from '../../base/error.js';
 import type { FormatsModule } from '../../core/formats-module.js';
 import type { Budget } from '../../input/budget.js';
-import { MIB, overLimit, unsupported } from '../../input/refusals.js';
+import { MIB, overLimit, unsupported } from '../../input/file-errors.js';
 import type { Ranges } from '../../input/source.js';
 import { isCount } from '../columnar/nodes.js';
 import { decompressorFor } from './decompressors.js';
@@ -204,7 +204,7 @@ export class ColumnPages {
     if (!isDictionary && count > this.#entriesLeft) throw this.#damaged('has more values than it states');
 
     const heldBytes = length + (isDictionary ? count * SPAN_BYTES : 0);
-    await budget.unpacked(heldBytes);
+    await budget.decompressed(heldBytes);
     this.#store.hold(heldBytes);
     const body = await this.#take(stored);
     if (typeof crc === 'number' && module.call.crc32(module.setScratch(body)) !== crc)

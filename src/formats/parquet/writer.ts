@@ -3,7 +3,7 @@ import type { ColumnChunk, RowGroup } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { concatBytes, encodeText } from '../../base/bytes.js';
-import type { Bytes } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
 import { BatchBuilder } from '../columnar/batches.js';
 import type { BatchColumn } from '../columnar/column-types.js';
 import type { WrittenColumn } from '../written-columns.js';

@@ -60,7 +60,7 @@ export class Flattener {
       const value = object[name];
       if (value === undefined) continue;
       const member = this.#member(members, parent, name, sortOf(value));
-      const { key, refusal, opened, nulled } = member;
+      const { key, problem: refusal, opened, nulled } = member;
       if (refusal) return refusal;
       if (key !== undefined && !(member.dotted === 'path' && Object.hasOwn(flat, key))) put(flat, key, value);
       if (nulled) this.#nulls.push(nulled);

@@ -3,7 +3,7 @@
 import { isInstance } from '../../base/objects.js';
 import { asProblem, type Problem } from '../../base/problem.js';
 import { defaultName } from '../../schema/columns.js';
-import { type Destination, isRefusal, type Matcher } from '../../schema/matcher.js';
+import { type Destination, isProblem, type Matcher } from '../../schema/matcher.js';
 import { repeatedName } from '../../schema/names.js';
 import { isObjectRow } from './row-packer.js';
 
@@ -90,7 +90,7 @@ export class RowShapes {
     const keyOf = new Map<string, string>();
     const columns: Destination[] = [];
     for (const [index, placement] of this.#matcher.byKeys(all).entries()) {
-      if (isRefusal(placement)) return placement;
+      if (isProblem(placement)) return placement;
       if (!placement) continue;
       const key = all[index] as string;
       const earlier = keyOf.get(placement.name);

@@ -1,5 +1,5 @@
 // Reads rows from the caller's array, iterable or stream.
-import { type Deferred, deferred, ignore, settlesWithin, turnTaker } from '../../base/async.js';
+import { createYielder, type Deferred, deferred, ignore, settlesWithin } from '../../base/async.js';
 import { isBytes } from '../../base/bytes.js';
 import { invalidOption } from '../../base/error.js';
 import { CallerIterator, ignoreEarlyErrors, isIterable } from '../../input/source.js';
@@ -20,7 +20,7 @@ export function checkRowSource(rows: unknown): void {
  */
 export class RowGatherer {
   readonly #rows: CallerIterator<unknown>;
-  readonly #takeTurn = turnTaker();
+  readonly #takeTurn = createYielder();
   /** The caller's own array is read by index, which costs a row far less than an iterator does. */
   #array: readonly unknown[] | undefined;
   #index = 0;

@@ -1,7 +1,7 @@
 // `Rows`, the result through which a caller reads JavaScript rows.
 import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
-import { type Producer, Production } from '../../base/stream.js';
+import { type Producer, ProducerRunner } from '../../base/stream.js';
 
 /** What a cell is read as, unless `decode` says otherwise. */
 export type Value = string | number | bigint | boolean | Uint8Array | null | Value[];
@@ -28,13 +28,13 @@ export type RowsEvent<R> = { columns: ColumnInfo[] } | R[];
 const DONE = { done: true, value: undefined } as const;
 
 export class ProducedRows<R> implements Rows<R> {
-  readonly #production: Production<RowsEvent<R>>;
+  readonly #production: ProducerRunner<RowsEvent<R>>;
   readonly #signal: AbortSignal | undefined;
   #columns: Promise<ColumnInfo[]> | undefined;
   #taken = false;
 
   constructor(producer: Producer<RowsEvent<R>>, signal: AbortSignal | undefined) {
-    this.#production = new Production(producer, signal);
+    this.#production = new ProducerRunner(producer, signal);
     this.#signal = signal;
   }
 

@@ -1,6 +1,6 @@
 // Infers the types of new columns from JavaScript values.
 import { isBytes } from '../../base/bytes.js';
-import { Survey } from '../../schema/survey.js';
+import { ColumnStats } from '../../schema/column-stats.js';
 import type { Guess } from '../../schema/type-guess.js';
 import { asWritten, guessTypes, NUMBER_TYPES } from '../../schema/type-guess.js';
 import { parseTypeName } from '../../schema/types.js';
@@ -68,7 +68,7 @@ export class ValueGuess {
 
 /** The same for the results of a transform, where a string's type is inferred as a file's cell's is. */
 export class ResultGuess extends ValueGuess {
-  readonly #texts = new Survey();
+  readonly #texts = new ColumnStats();
 
   override get type(): string {
     return super.type === 'text' ? asWritten(guessTypes([this.#texts])[0] as Guess, this.#texts).type : super.type;

@@ -3,7 +3,7 @@ import { isBytes, toHex } from '../../base/bytes.js';
 import { messageOf } from '../../base/error.js';
 import { isInstance } from '../../base/objects.js';
 import { DAY_MS, findZone } from '../../base/zones.js';
-import { SET_ZONE, type TimeOptions, ZONE_DOUBTS } from '../../schema/times.js';
+import { SET_ZONE, type TimeOptions, ZONE_AMBIGUITIES } from '../../schema/times.js';
 import { type ColumnType, isNumberKind, isTextKind, isVectorKind, MAX_ARRAY_DIMENSIONS } from '../../schema/types.js';
 
 /** Says why a value cannot go in its column. The caller knows the place. */
@@ -104,7 +104,7 @@ function inZone(date: Date, { kind }: ColumnType, { zone }: TimeOptions): Date {
   // `new Date(2024, 2, 15)` is midnight where the program runs.
   if (new Date(time).setHours(0, 0, 0, 0) === time)
     return new Date(new Date(0).setUTCFullYear(date.getFullYear(), date.getMonth(), date.getDate()));
-  throw new WrongValue(`the Date ${dateText(date)} ${ZONE_DOUBTS.OPEN_DAY}: ${SET_ZONE}`);
+  throw new WrongValue(`the Date ${dateText(date)} ${ZONE_AMBIGUITIES.OPEN_DAY}: ${SET_ZONE}`);
 }
 
 function localText(date: Date, type: ColumnType, times: TimeOptions): string {

@@ -43,7 +43,7 @@ export interface Row {
   /** The cells that a workbook stores as a number or a date, and not as text. */
   exact: number[];
   /** The cells that show an error, or a formula with no value. */
-  flawed: number[];
+  errorCells: number[];
   /** The record as a reject shows it. */
   text: string;
 }

@@ -3,7 +3,7 @@
 import { decodeText, encodeText, viewOf } from '../../base/bytes.js';
 import type { CopyError } from '../../base/error.js';
 import { problemError, rowTooLarge } from '../../base/problem.js';
-import { damaged } from '../../input/refusals.js';
+import { damaged } from '../../input/file-errors.js';
 import { MAX_COLUMNS } from '../../schema/columns.js';
 import { CELL_FLAGS, type Entry, ERROR_CELL, EXACT, LENGTHS_BYTES, MAX_NOTE_BYTES, type Row } from './entries.js';
 
@@ -108,7 +108,7 @@ function rowsOf(listed: unknown, all: string, delimiter: string): Row[] {
       return take(Math.floor(code / CELL_FLAGS));
     });
     const text = textLength < 0 ? cells.join(delimiter) : take(textLength);
-    return { type: 'row', line: line(first), cells, exact, flawed: errorCells, text };
+    return { type: 'row', line: line(first), cells, exact, errorCells, text };
   });
   return at === all.length && rows.length > 0 ? rows : refuse();
 }

@@ -2,9 +2,9 @@
 import { Warnings } from '../../base/warnings.js';
 import { Owner } from '../../core/owner.js';
 import { Budget } from '../../input/budget.js';
+import { decompressInput } from '../../input/decompress.js';
 import type { Input } from '../../input/input.js';
 import { type BinarySource, SourceReader } from '../../input/source.js';
-import { unpack } from '../../input/unpack.js';
 import type { Header, Matcher } from '../../schema/matcher.js';
 import { rowLimit } from '../copy/dialect.js';
 import { type FileDialect, followsCopyRules } from '../file-dialect.js';
@@ -45,7 +45,7 @@ function rowsOf({ batch, origins }: Part, isSheet: boolean, errorCells: number[]
   return wanted.map((row) => {
     const cells = batch.cells(row);
     const exact = isSheet ? cells.flatMap((cell, at) => (cell !== null && batch.isExact(row, at) ? at : [])) : [];
-    return { type: 'row', line: records.line(row), cells, exact, flawed: errorCells, text: records.text(row) };
+    return { type: 'row', line: records.line(row), cells, exact, errorCells, text: records.text(row) };
   });
 }
 
@@ -102,7 +102,7 @@ export async function* readEntries(source: BinarySource, reading: FileReading): 
   };
   let input: Input | undefined;
   try {
-    input = await unpack(chunks, { ranges: chunks.ranges, budget: new Budget(reading.signal) });
+    input = await decompressInput(chunks, { ranges: chunks.ranges, budget: new Budget(reading.signal) });
     const hints = { owner, given: reading.given, matcher, maxRowBytes: rowLimit(undefined), warnings };
     const file = await openTable(input, hints);
     const { format } = file.dialect;

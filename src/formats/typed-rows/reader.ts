@@ -7,11 +7,11 @@ import { withoutUndefined } from '../../base/objects.js';
 import { type Problem, rowTooLarge, ZERO_BYTE } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
 import { CellSource, EXACT_LENGTH } from '../../core/cells.js';
+import { unsupported } from '../../input/file-errors.js';
 import type { Input } from '../../input/input.js';
-import { unsupported } from '../../input/refusals.js';
+import type { ColumnStats } from '../../schema/column-stats.js';
 import type { Destination } from '../../schema/matcher.js';
 import { Styles } from '../../schema/styles.js';
-import type { Survey } from '../../schema/survey.js';
 import { type Guess, guessTypes } from '../../schema/type-guess.js';
 import { chosenColumns } from '../copy/dialect.js';
 import { type FileDialect, followsCopyRules, refuseFields } from '../file-dialect.js';
@@ -117,7 +117,7 @@ class TypedRowsReader implements OpenFile {
     return { ...given, format, rules: followsCopyRules(given) ? 'copy' : rules };
   }
 
-  get habits(): FileDialect {
+  get retryDialect(): FileDialect {
     return withoutUndefined({ delimiter: this.#start.delimiter, ...this.#styles.used });
   }
 
@@ -142,7 +142,7 @@ class TypedRowsReader implements OpenFile {
     // Record the decimal commas in the statistics, since they make 1.234 ambiguous in any column that is still
     // undecided.
     for (const column of styles.columns)
-      if (column.spelling.kind === 'number' && column.spelling.decimal === ',') column.survey.addNumber('0,5', 0);
+      if (column.spelling.kind === 'number' && column.spelling.decimal === ',') column.stats.addNumber('0,5', 0);
     this.#styles = styles;
     this.#resolver = new StyleResolver({ fields: fieldsOf(this.#destinations) }, styles, this.#lookAhead, this.#hints);
   }
@@ -227,17 +227,17 @@ class TypedRowsReader implements OpenFile {
   async #readRows(first: Row): Promise<Part | BadRow> {
     const problem = this.#problemOf(first);
     const isPlain = (entry: Entry | undefined): entry is Row =>
-      entry?.type === 'row' && entry.flawed.length === 0 && !this.#problemOf(entry);
+      entry?.type === 'row' && entry.errorCells.length === 0 && !this.#problemOf(entry);
     const rows = [first];
-    while (!problem && first.flawed.length === 0 && isPlain(this.#entries[this.#taken]))
+    while (!problem && first.errorCells.length === 0 && isPlain(this.#entries[this.#taken]))
       rows.push(this.#entries[this.#taken++] as Row);
     for (const { line } of rows) this.#advanceTo(line);
     if (problem) return { problem, text: first.text, fatal: problem.code === '54000' };
     if (this.#hints.given.forceNull || this.#hints.given.forceNotNull) for (const row of rows) this.#force(row);
     this.#rows = rows;
     const part = await this.#partOf(load(this.#cells, rows, true));
-    if (first.flawed.length === 0) return part;
-    const errorIn = (cell: number) => (first.flawed.includes(cell) ? errorShownAs(first.cells[cell]) : undefined);
+    if (first.errorCells.length === 0) return part;
+    const errorIn = (cell: number) => (first.errorCells.includes(cell) ? errorShownAs(first.cells[cell]) : undefined);
     return badRowOfErrors(part, errorIn, this.#hints.given.values) ?? part;
   }
 
@@ -266,7 +266,7 @@ class TypedRowsReader implements OpenFile {
     return null;
   }
 
-  chooseTypes(_: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+  chooseTypes(_: readonly SchemaField[], columnStats: readonly ColumnStats[]): Guess[] {
     return guessTypes(columnStats, this.#hints.given, '');
   }
 

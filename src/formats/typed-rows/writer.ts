@@ -23,7 +23,7 @@ class RowsFrame {
     return this.#text.length + this.#numbers >= FRAME_SIZE;
   }
 
-  add({ line, cells, exact, flawed: errorCells, text }: Row, delimiter: string): void {
+  add({ line, cells, exact, errorCells, text }: Row, delimiter: string): void {
     const codes = cells.map((cell) => (cell === null ? -1 : cell.length * CELL_FLAGS));
     for (const at of exact) if (cells[at] !== null) (codes[at] as number) |= EXACT;
     for (const at of errorCells) if (cells[at] !== null) (codes[at] as number) |= ERROR_CELL;

@@ -3,7 +3,7 @@ import { decodeText } from '../../base/bytes.js';
 import { type CopyError, quoted } from '../../base/error.js';
 import type { FormatsModule } from '../../core/formats-module.js';
 import type { Budget } from '../../input/budget.js';
-import { damaged, MIB, overLimit, unsupported } from '../../input/refusals.js';
+import { damaged, MIB, overLimit, unsupported } from '../../input/file-errors.js';
 import type { ZipEntry } from '../../input/zip.js';
 
 /** The mark of an export. A program that saves the workbook again puts its own name there. */
@@ -52,7 +52,7 @@ export async function readTags(
   const input = part.open();
   const chunks: Uint8Array[] = [];
   for (let chunk = await input.read(); chunk; chunk = await input.read()) chunks.push(chunk);
-  const status = XML_STATUSES[module.call.xml_outline(module.setScratch(...chunks))] ?? 'malformed';
+  const status = XML_STATUSES[module.call.xml_list_tags(module.setScratch(...chunks))] ?? 'malformed';
   if (status !== 'ok') throw xmlFailure(status, part);
   return tagsOf(decodeText(module.content(module.call.answer())));
 }

@@ -6,10 +6,10 @@ import type { Batch } from '../../core/batch.js';
 import { CellSource } from '../../core/cells.js';
 import type { Input } from '../../input/input.js';
 import type { ZipEntry } from '../../input/zip.js';
+import type { ColumnStats } from '../../schema/column-stats.js';
 import type { Destination } from '../../schema/matcher.js';
 import { ambiguous, onlyChoice } from '../../schema/question.js';
 import { Styles } from '../../schema/styles.js';
-import type { Survey } from '../../schema/survey.js';
 import { type Guess, guessTypes } from '../../schema/type-guess.js';
 import { cellOfRecord } from '../copy/records.js';
 import { checkOrder } from '../csv/reader.js';
@@ -118,7 +118,7 @@ class SheetReader implements OpenFile {
     });
   }
 
-  get habits(): FileDialect {
+  get retryDialect(): FileDialect {
     return withoutUndefined({
       format: 'csv',
       delimiter: ',',
@@ -200,7 +200,7 @@ class SheetReader implements OpenFile {
     };
   }
 
-  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly ColumnStats[]): Guess[] {
     return guessTypes(columnStats, this.#hints.given, '').map((guess, at) => {
       const held = this.#scanner.kindsIn((fields[at] as SchemaField).cell);
       if (held.includes('code')) return { type: 'text' };

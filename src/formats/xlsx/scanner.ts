@@ -4,9 +4,9 @@ import { quoted } from '../../base/error.js';
 import { problemError, rowTooLarge } from '../../base/problem.js';
 import type { MadeRows } from '../../core/cells.js';
 import type { FormatsModule } from '../../core/formats-module.js';
-import type { Remark } from '../../core/reader.js';
+import type { Occurrences } from '../../core/reader.js';
 import type { Budget } from '../../input/budget.js';
-import { MIB, overLimit } from '../../input/refusals.js';
+import { MIB, overLimit } from '../../input/file-errors.js';
 import type { ZipEntry } from '../../input/zip.js';
 import { damagedWorkbook, xmlFailure } from './parts.js';
 
@@ -151,7 +151,8 @@ export class Scanner {
 
   /** What is wrong with a cell of the error row that was just read. */
   errorIn(column: number): 'error' | 'unsaved' | undefined {
-    const kind = CELL_KINDS[this.#module.bytes(this.#module.call.scanner_flaws(this.#at) + column, 1)[0] as number];
+    const kind =
+      CELL_KINDS[this.#module.bytes(this.#module.call.scanner_cell_errors(this.#at) + column, 1)[0] as number];
     return kind === 'error' || kind === 'unsaved' ? kind : undefined;
   }
 
@@ -214,7 +215,7 @@ export class Scanner {
     return CELL_KINDS.filter((_, bit) => held & (1 << bit));
   }
 
-  remarks(): Record<'hiddenRows' | 'blankRows', Remark> {
+  remarks(): Record<'hiddenRows' | 'blankRows', Occurrences> {
     const numbers = this.#module.doubles(this.#module.call.scanner_remarks(this.#at), 4);
     const remark = (at: number) => ({ count: numbers[at] as number, line: numbers[at + 1] as number });
     return { hiddenRows: remark(0), blankRows: remark(2) };

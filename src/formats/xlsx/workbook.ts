@@ -6,7 +6,7 @@
 import { quoted } from '../../base/error.js';
 import { FormatsModule } from '../../core/formats-module.js';
 import type { Budget } from '../../input/budget.js';
-import { unsupported } from '../../input/refusals.js';
+import { unsupported } from '../../input/file-errors.js';
 import type { ZipEntry } from '../../input/zip.js';
 import { APP_NAME, damagedWorkbook, readTags } from './parts.js';
 import { type Area, Scanner } from './scanner.js';

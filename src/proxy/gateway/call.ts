@@ -4,13 +4,13 @@ import { deferred, ignore, onAbort, untilAborted } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
 import { Watchdog } from '../../base/watchdog.js';
 import type { Connection } from '../../drivers/connection.js';
-import { confine } from '../../transfer/confinement.js';
+import { restrict } from '../../transfer/restrictions.js';
 import type { FailureListener } from '../policy.js';
 import { type Access, checkGrant, type Grant } from './grant.js';
 import { asHttpError, BUSY, gatewayFailed, type HttpError, httpError, uploadIncomplete } from './http-error.js';
-import { LeastRate, MIN_BYTES_PER_SECOND } from './least-rate.js';
+import { MIN_BYTES_PER_SECOND, MinimumRate } from './minimum-rate.js';
+import { Redactor } from './redactor.js';
 import { RequestBody } from './request-body.js';
-import { Screen } from './screen.js';
 
 export interface GatewaySetup {
   connect(request: Request): Connection | Promise<Connection>;
@@ -31,14 +31,14 @@ export class Call {
   readonly request: Request;
   readonly body: RequestBody;
   /** Limits how slowly the caller may send a file, or read one. */
-  readonly rate: LeastRate;
+  readonly rate: MinimumRate;
   readonly table: { schema: string; name: string };
   readonly #access: Access;
   readonly #stop = new AbortController();
   readonly #deadline: Watchdog;
   readonly #ended = deferred();
   readonly #listeners: (() => void)[] = [];
-  #redactor: Screen | undefined;
+  #redactor: Redactor | undefined;
   readonly #waits = new Set<Watchdog>();
   #connecting: Promise<Connection> | undefined;
   #httpError: HttpError | undefined;
@@ -48,7 +48,7 @@ export class Call {
     this.setup = setup;
     this.request = request;
     this.body = new RequestBody(request, (bytes) => this.rate.moved(bytes));
-    this.rate = new LeastRate(setup.idleTimeoutMs, () => {
+    this.rate = new MinimumRate(setup.idleTimeoutMs, () => {
       const slow = `idle, or slower than ${MIN_BYTES_PER_SECOND} bytes a second`;
       this.abort(
         httpError(408, 'TIMEOUT', `the caller was ${slow}, for the gateway's limit of ${setup.idleTimeoutMs} ms`),
@@ -78,7 +78,7 @@ export class Call {
     return onAbort(this.request.signal, () => this.abort(uploadIncomplete()));
   }
 
-  async authorize(): Promise<{ grant: Grant; redactor: Screen }> {
+  async authorize(): Promise<{ grant: Grant; redactor: Redactor }> {
     const ask = async () => {
       const grant = await this.setup.authorize(this.request, { ...this.#access });
       if (grant) checkGrant(grant, this.#access);
@@ -94,7 +94,7 @@ export class Call {
         this.abort(httpError(503, 'CANCELLED', 'the gateway stopped the transfer', cause)),
       ),
     );
-    this.#redactor = new Screen(grant, this.#access);
+    this.#redactor = new Redactor(grant, this.#access);
     return { grant, redactor: this.#redactor };
   }
 
@@ -116,7 +116,7 @@ export class Call {
 
   /** Adds the grant's restrictions and this call's abort signal to a transfer's options. */
   bind<Options extends object>(options: Options): Options {
-    return confine({ ...options, signal: this.signal }, this.#redactor as Screen);
+    return restrict({ ...options, signal: this.signal }, this.#redactor as Redactor);
   }
 
   /** Starts an idle timer, since the transfer holds locks while it waits. Returns a function that stops the timer. */
@@ -145,9 +145,9 @@ export class Call {
   }
 
   /** The error as the caller may see it. A cause that is withheld from the caller goes to `onFailure`. */
-  refusalFor(error: unknown): HttpError {
+  httpErrorFor(error: unknown): HttpError {
     if (this.#httpError) return this.#httpError;
-    const redacted = this.#redactor?.refusalFor(error) ?? asHttpError(error);
+    const redacted = this.#redactor?.httpErrorFor(error) ?? asHttpError(error);
     const isWithheld = redacted.cause ? redacted.status !== 400 : redacted.status >= 500 && redacted.code !== BUSY;
     if (isWithheld) this.setup.report(redacted.cause ?? redacted, this.request);
     this.#httpError = redacted;

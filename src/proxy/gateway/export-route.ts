@@ -59,7 +59,7 @@ function bodyOf(call: Call, file: FileExport, reader: ReadableStreamDefaultReade
     start(controller) {
       if (first) controller.enqueue(first);
       function fail(error: unknown): void {
-        failure = call.refusalFor(error);
+        failure = call.httpErrorFor(error);
         controller.enqueue(failureMark(failure));
         if (host.breaksBodiesOff) setTimeout(() => controller.error(failure), MARK_MS);
       }

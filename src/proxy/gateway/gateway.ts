@@ -137,7 +137,7 @@ async function answerCall(setup: GatewaySetup, request: Request, access: Access,
   try {
     return await run(call, access.table);
   } catch (error) {
-    const refused = call.refusalFor(error);
+    const refused = call.httpErrorFor(error);
     await call.end();
     await call.body.drainBriefly();
     return asResponse(refused);

@@ -20,7 +20,7 @@ import {
 import type { Call } from './call.js';
 import { type Grant, importOptions } from './grant.js';
 import { badRequest, httpError } from './http-error.js';
-import type { Screen } from './screen.js';
+import type { Redactor } from './redactor.js';
 
 // JSON may write a character in six bytes.
 const MAX_QUESTION_BYTES = MAX_ASKED_VALUES * (6 * MAX_ASKED_LENGTH + 4) + 1024;
@@ -105,7 +105,7 @@ class Candidates {
 
 async function answer(
   call: Call,
-  { grant, redactor }: { grant: Grant; redactor: Screen },
+  { grant, redactor }: { grant: Grant; redactor: Redactor },
   { column, values }: LookupQuestion,
 ): Promise<LookupAnswer> {
   const own = <Value>(record: Readonly<Record<string, Value>> = {}, key = column) =>
@@ -113,7 +113,7 @@ async function answer(
   const lookup = own(grant.lookup);
   const suggests = own(grant.suggest);
   // After a transform, it is not the caller's text that is looked up.
-  if (!lookup || !redactor.sees(column) || own(grant.transform)) return { unknown: [] };
+  if (!lookup || !redactor.canSee(column) || own(grant.transform)) return { unknown: [] };
   const options: ImportOptions = call.bind(importOptions({}, grant));
   const lease = await leasesOf(await call.connect()).take(false, call.signal);
   const transaction = new Transaction(lease);
@@ -122,9 +122,9 @@ async function answer(
     const [target, table] = await transaction.begin(grant.settings, () =>
       inOrder([read(call.table), read(lookup.table)]),
     );
-    redactor.learn(target);
+    redactor.setTable(target);
     const isTarget = table.oid === target.oid;
-    if (isTarget && !redactor.sees(lookup.by)) return { unknown: [] };
+    if (isTarget && !redactor.canSee(lookup.by)) return { unknown: [] };
 
     const { name, category, baseTypeSql } = findColumn(table.columns, lookup.by);
     const sql = `(SELECT ${identifier(name)} AS key, ${printedSql(identifier(name))} AS printed

@@ -193,7 +193,7 @@ export async function socketUploadRoute(
     const chosen = () => optionsOfUpload(handshake, startMessage);
     last = { type: 'result', result: await importFrom(call, sender, chosen) };
   } catch (error) {
-    const { status, body } = call?.refusalFor(error) ?? asHttpError(error);
+    const { status, body } = call?.httpErrorFor(error) ?? asHttpError(error);
     last = { type: 'error', status, error: body };
   }
   // After a refused opening nobody listens, and what an untrusted caller sends would pile up.

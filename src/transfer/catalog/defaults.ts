@@ -23,7 +23,7 @@ const printsExactly = (settings: SessionSettings) =>
   settings.DateStyle.startsWith('ISO') && Number(settings.extra_float_digits) >= 1 && settings.array_nulls !== 'off';
 
 /** For each column, its default's text, or `undefined` if only the server can give it. */
-export async function readSteadyDefaults(
+export async function readConstantDefaults(
   { lease, table, settings }: { lease: Lease; table: Table; settings: SessionSettings },
   columns: readonly TargetColumn[],
 ): Promise<(string | null | undefined)[]> {

@@ -46,7 +46,7 @@ export interface TargetColumn extends Omit<CatalogColumn, 'number' | 'typeOid' |
   /** Its own name and that of its base, as pg_type has them. */
   typeNames: string[];
   /** The server may refuse a value that the core took: a domain, an enum, or a type unknown here. */
-  serverJudges: boolean;
+  serverChecks: boolean;
 }
 
 /** What is known of any column that a server gives, a query's too. */
@@ -222,7 +222,7 @@ export async function readTable(driver: Driver, sql: string, lock: 'read' | 'wri
         category: base?.category,
         baseTypeSql: base?.sql ?? typeName,
         typeNames: [own?.name ?? '', base?.name ?? ''],
-        serverJudges: !builtInType(typeOid, -1),
+        serverChecks: !builtInType(typeOid, -1),
       };
     }),
   };

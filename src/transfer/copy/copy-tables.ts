@@ -4,7 +4,7 @@ import { checkTableList, type ListedTable, type Snapshot, type TableList, takeSn
 import { asOneOfSeveral } from '../import/import-tables.js';
 import type { ImportResult } from '../import/options.js';
 import { allowsEmpty, Restore } from '../import/restore.js';
-import { type ImportJob, type Procedure, runImports, type TableImport } from '../import/run.js';
+import { type ImportJob, runImports, type TableImport, type TransactionHooks } from '../import/run.js';
 import { tableSql } from '../sql.js';
 import { checkCopy } from './copy-table.js';
 import { LockGuard } from './lock-guard.js';
@@ -36,7 +36,7 @@ async function copyFrom(snapshot: Snapshot, targetDb: Connection, given: CopyTab
     tables.map(({ table }) => table),
     options,
   );
-  const procedure: Procedure = {
+  const procedure: TransactionHooks = {
     async arrange(targetLease, imports, transaction) {
       const target = sideOf(targetLease, (settings) => transaction.set(settings), given.settings);
       await guard.limitWaits(source, target);

@@ -4,10 +4,10 @@ import { invalidOption } from '../../base/error.js';
 import type { Matcher } from '../../schema/matcher.js';
 import { isList, matchNames } from '../../schema/names.js';
 import { findColumn } from '../catalog/table.js';
-import { visibleColumns } from '../confinement.js';
 import type { SelectedColumn, Selection } from '../export/selection.js';
 import type { ImportContext, LoadContext } from '../import/context.js';
 import { addedColumnNames, newColumnNames } from '../import/create/names.js';
+import { visibleColumns } from '../restrictions.js';
 
 export interface CopiedColumns {
   columns: SelectedColumn[];

@@ -7,7 +7,7 @@ import { CopyError, messageOf } from '../../base/error.js';
 import { errorIn } from '../../base/problem.js';
 import type { Warnings } from '../../base/warnings.js';
 import type { Owner } from '../../core/owner.js';
-import type { Bytes } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
 import { rowLimit } from '../../formats/copy/dialect.js';

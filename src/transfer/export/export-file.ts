@@ -4,8 +4,8 @@ import { withoutUndefined } from '../../base/objects.js';
 import { checkOptionNames } from '../../base/option-names.js';
 import { type ByteStream, byteStream } from '../../base/stream.js';
 import type { Warning } from '../../base/warnings.js';
-import type { Bytes } from '../../core/stretch.js';
-import { toKeep } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
+import { ownedBytes } from '../../core/slice.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import { chosenColumns, type Dialect, type FullDialect, resolveDialect } from '../../formats/copy/dialect.js';
 import { nonEmpty, Output, type OutputSetup } from '../../formats/copy/output.js';
@@ -210,7 +210,7 @@ export function exportFile(
     for await (const chunk of needsFinishing(options)
       ? finishFile(options, columns, first, { warnings, zone })
       : first) {
-      yield toKeep(meter.count(chunk));
+      yield ownedBytes(meter.count(chunk));
       report(meter.bytes, fetch.rows);
     }
     Object.assign(totals, { rowCount: fetch.rows, bytes: meter.bytes, crc32c: meter.crc32c });

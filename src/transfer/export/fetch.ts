@@ -2,9 +2,9 @@
 
 import { problemError, rowTooLarge } from '../../base/problem.js';
 import { Batch } from '../../core/batch.js';
-import { Tank } from '../../core/frames.js';
+import { PayloadBuffer } from '../../core/frames.js';
 import type { Owner } from '../../core/owner.js';
-import type { Bytes } from '../../core/stretch.js';
+import type { Bytes } from '../../core/slice.js';
 import type { CopyOutChannel } from '../../drivers/driver.js';
 import type { Lease } from '../../drivers/lease.js';
 import { resolveDialect } from '../../formats/copy/dialect.js';
@@ -50,7 +50,7 @@ export class Fetch implements FetchStream {
     const sql = `COPY ${what} TO STDOUT (${copyOptions})`;
     // A message also has the row's line end, or the binary format's header.
     const limit = maxRowBytes + (copyOptions === 'FORMAT binary' ? binaryHeader().length : 1);
-    this.#channel = (owner && driver.copyOutInto?.(new Tank(owner), sql, limit)) ?? driver.copyOut(sql, limit);
+    this.#channel = (owner && driver.copyOutInto?.(new PayloadBuffer(owner), sql, limit)) ?? driver.copyOut(sql, limit);
   }
 
   async read(): Promise<Bytes | null> {

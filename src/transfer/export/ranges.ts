@@ -10,7 +10,7 @@ import { type Deferred, deferred, ignore } from '../../base/async.js';
 import { concatBytes, isBytes } from '../../base/bytes.js';
 import { CopyError } from '../../base/error.js';
 import { problemError, rowTooLarge } from '../../base/problem.js';
-import { viewOfBytes } from '../../core/stretch.js';
+import { viewOfBytes } from '../../core/slice.js';
 import type { Lease } from '../../drivers/lease.js';
 import { binaryHeader, binaryTrailer } from '../../formats/copy/output.js';
 import type { Connections, Worker } from '../parallel/connections.js';

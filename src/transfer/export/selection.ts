@@ -10,8 +10,8 @@ import type { SessionSettings } from '../catalog/session-settings.js';
 import type { ServerColumn } from '../catalog/table.js';
 import { findColumn, findExtension, readTable, storedRowsSql, type TargetColumn } from '../catalog/table.js';
 import { TypeCatalog, typesSql } from '../catalog/types.js';
-import { confinementOf, visibleColumns } from '../confinement.js';
 import type { TransferOptions } from '../options.js';
+import { restrictionsOf, visibleColumns } from '../restrictions.js';
 import { identifier, identifiers, literal, printedSql, type TableName, tableSql } from '../sql.js';
 import { conditionsSql } from '../where.js';
 import { bindLiterals } from './bind.js';
@@ -88,7 +88,7 @@ export function checkExportSource(from: ExportSource, options: object = {}): voi
 
 async function selectTable(driver: Driver, from: TableSelection, options: TransferOptions): Promise<Selection> {
   const table = await readTable(driver, tableSql(from.table), 'read');
-  confinementOf(options)?.learn(table);
+  restrictionsOf(options)?.setTable(table);
   const visible = visibleColumns(table, options);
   // A file in one of COPY's formats is for COPY FROM, which takes no generated column. The others are for reading.
   // But a generated column may be made from a hidden one.

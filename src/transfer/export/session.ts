@@ -16,7 +16,7 @@ import type { SessionSettings } from '../catalog/session-settings.js';
 import { readSettings, serverTraits } from '../catalog/session-settings.js';
 import { zonePeriods } from '../catalog/zone.js';
 import type { TransferOptions } from '../options.js';
-import type { Journey, Plan } from '../plan/plan.js';
+import type { Plan, PlanInput } from '../plan/plan.js';
 import { plan } from '../plan/plan.js';
 import { inOrder, Transaction } from '../transaction.js';
 import { type FetchStream, inParentheses, nextBatch, serverRecords } from './fetch.js';
@@ -55,7 +55,7 @@ export class ExportSession {
     this.#options = options;
   }
 
-  plan(wire = this.#options.wire, takesBinary?: Journey['takesBinary']): Plan {
+  plan(wire = this.#options.wire, takesBinary?: PlanInput['takesBinary']): Plan {
     const source = { settings: this.#settings, canPrint: this.#selection.canCast };
     return plan({ columns: this.columns.map((from) => ({ from })), wire, source, takesBinary });
   }

@@ -6,7 +6,7 @@ import type { Value } from '../../formats/rows/rows.js';
 import { serverTraits } from '../catalog/session-settings.js';
 import type { TargetColumn } from '../catalog/table.js';
 import { printedByServer } from '../export/export-rows.js';
-import { callBack } from '../options.js';
+import { runCallback } from '../options.js';
 import { identifier, printedSql } from '../sql.js';
 import type { LoadContext } from './context.js';
 import type { Change } from './options.js';
@@ -76,7 +76,7 @@ export async function reportChanges(
         ...(before && { before }),
         ...(after && { after }),
       };
-      await callBack('onChange', lease, () => options.onChange?.(change));
+      await runCallback('onChange', lease, () => options.onChange?.(change));
     }
   }
 }

@@ -11,7 +11,7 @@ import type { SessionSettings } from '../catalog/session-settings.js';
 import { readSettings } from '../catalog/session-settings.js';
 import type { Table } from '../catalog/table.js';
 import { readTable } from '../catalog/table.js';
-import { confinementOf } from '../confinement.js';
+import { restrictionsOf } from '../restrictions.js';
 import { inOrder } from '../transaction.js';
 import { checkImportOptions, type ImportOptions } from './options.js';
 
@@ -88,7 +88,7 @@ export async function readTarget(
   const [, settings, table] = await wait(
     inOrder([first && driver.query(first), readSettings(driver), readTable(driver, sql, 'write')]),
   );
-  confinementOf(context.options)?.learn(table);
+  restrictionsOf(context.options)?.setTable(table);
   context.options = withColumnNames(context.options, table);
   if (settings.array_nulls === 'off') for (const { type } of table.columns) type.noNullElements = true;
   return { ...context, table, settings, nested };

@@ -27,7 +27,7 @@ export class CopyLoader implements Loader {
     if (this.#copy && !shareStatement(this.#copy, piece)) await this.endCopy();
     this.#copy ??= this.#start(piece);
     this.#sent.add(piece);
-    await this.#copy.write(piece.bytes, piece.giveBack);
+    await this.#copy.write(piece.bytes, piece.recycle);
   }
 
   #start({ layout, wire }: Piece): Copy {
@@ -37,7 +37,7 @@ export class CopyLoader implements Loader {
       layout,
     });
     // The import may be waiting for its source, so a server error must abort that wait.
-    copy.channel.onRefusal((error) => lease.abort(this.#locate(error, copy)));
+    copy.channel.onError((error) => lease.abort(this.#locate(error, copy)));
     this.#sent = new SentRows();
     this.statements++;
     return copy;

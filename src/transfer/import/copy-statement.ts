@@ -25,11 +25,11 @@ export class CopyStatement {
     this.channel = context.lease.driver.copyIn(`COPY ${into} FROM STDIN (FORMAT ${wire}${marker})`, name);
   }
 
-  async write(bytes: Uint8Array, giveBack?: () => void): Promise<void> {
+  async write(bytes: Uint8Array, recycle?: () => void): Promise<void> {
     const { wait } = this.#context.lease;
     if (!this.#opened && this.wire === 'binary') await wait(this.channel.write(binaryHeader()));
     this.#opened = true;
-    await wait(this.channel.write(bytes, giveBack));
+    await wait(this.channel.write(bytes, recycle));
   }
 
   /** `next` sends its requests straight after the end of the data. */

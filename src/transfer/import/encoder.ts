@@ -8,7 +8,7 @@ import type { Batch } from '../../core/batch.js';
 import type { Fault } from '../../core/faults.js';
 import { type CoreType, FREE_TEXT } from '../../core/kinds.js';
 import type { PlannedColumn } from '../../core/plan.js';
-import type { Stretch } from '../../core/stretch.js';
+import type { Slice } from '../../core/slice.js';
 import { Writer } from '../../core/writer.js';
 import type { Part } from '../../formats/table.js';
 import { closeWithNotes } from '../../schema/notes.js';
@@ -17,7 +17,7 @@ import { serverTraits } from '../catalog/session-settings.js';
 import { mustNotSplit } from '../catalog/table.js';
 import { zonePeriods } from '../catalog/zone.js';
 import type { Wire } from '../options.js';
-import type { Journey } from '../plan/plan.js';
+import type { PlanInput } from '../plan/plan.js';
 import { plan } from '../plan/plan.js';
 import type { BinaryForms } from './constants.js';
 import type { LoadContext } from './context.js';
@@ -99,7 +99,7 @@ export class Encoder {
   plan(layout: Layout, batch?: Batch): void {
     if (layout.columns.length === 0) throw invalidOption('the source fills no column of the table');
     const { options, settings, table } = this.#context;
-    const request: Journey = {
+    const request: PlanInput = {
       columns: layout.columns
         .filter((filled) => !isAlwaysNull(filled) && !filled.isLookedUp)
         .map(({ column }) => ({ to: column })),
@@ -184,22 +184,19 @@ export class Encoder {
     }
   }
 
-  #send({ batch, origins }: Part, output: Stretch, wire: Wire, rowEnds?: Piece['rowEnds']): Promise<void> {
+  #send({ batch, origins }: Part, output: Slice, wire: Wire, rowEnds?: Piece['rowEnds']): Promise<void> {
     const layout = this.#layout as Layout;
     const { rows } = batch;
     this.#rowsBy[wire] += rows;
     if (wire === 'text') this.#textRowsLeft -= rows;
     else this.#binaryRun += rows;
 
-    const { bytes, giveBack } = this.#buffers.copyOf(output.view());
+    const { bytes, recycle } = this.#buffers.copyOf(output.view());
     // The server would quote a value as it was rewritten, and not as the file has it.
     const mayBeQuoted = ({ column, spelling }: FilledColumn) =>
-      column.serverJudges || (wire === 'text' && !!spelling && !spelling.times?.onlyZones);
+      column.serverChecks || (wire === 'text' && !!spelling && !spelling.times?.onlyZones);
     const withText = this.#loader.needsText ?? layout.columns.some(mayBeQuoted);
-    return this.#loader.send(
-      { layout, wire, rows, bytes, giveBack, rowEnds, origins: origins(batch, withText) },
-      batch,
-    );
+    return this.#loader.send({ layout, wire, rows, bytes, recycle, rowEnds, origins: origins(batch, withText) }, batch);
   }
 
   /**

@@ -9,8 +9,8 @@ import { textOfValue } from '../../drivers/parameters.js';
 import { unstorable } from '../../formats/rows/row-packer.js';
 import type { Schema } from '../../formats/table.js';
 import { findColumn, type Table, type TargetColumn } from '../catalog/table.js';
-import { visibleColumns } from '../confinement.js';
 import type { Wire } from '../options.js';
+import { visibleColumns } from '../restrictions.js';
 import type { LoadContext } from './context.js';
 import type { ImportOptions } from './options.js';
 
@@ -46,11 +46,11 @@ export function isStagedAsText(
   layout: Layout,
   wire: Wire,
 ): boolean {
-  const { type, serverJudges } = column;
+  const { type, serverChecks } = column;
   if (wire === 'text' || isLookedUp) return true;
   // Rows in binary form cannot turn to text for a value that the core is unsure of.
   if (layout.binary) return typeof source !== 'number' || holds === 'text';
-  return !type.known || (!!type.array && serverJudges);
+  return !type.known || (!!type.array && serverChecks);
 }
 
 export function sameColumns({ columns: a }: Layout, { columns: b }: Layout): boolean {

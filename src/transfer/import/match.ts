@@ -3,7 +3,7 @@ import { quoted } from '../../base/error.js';
 import { type Destination, destination } from '../../schema/matcher.js';
 import type { Target } from '../../schema/target.js';
 import type { TargetColumn } from '../catalog/table.js';
-import { visibleColumns } from '../confinement.js';
+import { visibleColumns } from '../restrictions.js';
 import type { LoadContext } from './context.js';
 import { isTransformed } from './options.js';
 

@@ -9,7 +9,7 @@ import { toHex } from '../../base/bytes.js';
 import { quoted } from '../../base/error.js';
 import type { Problem } from '../../base/problem.js';
 import type { Batch } from '../../core/batch.js';
-import { readSteadyDefaults } from '../catalog/defaults.js';
+import { readConstantDefaults } from '../catalog/defaults.js';
 import { serverTraits } from '../catalog/session-settings.js';
 import { mustNotSplit, type TargetColumn } from '../catalog/table.js';
 import type { LoadContext } from './context.js';
@@ -27,9 +27,9 @@ const mayFillMissingKey = ({ options, table }: LoadContext) =>
   options.onConflict?.action !== 'update' && table.kind !== 'v';
 
 /** Whether a statement may fill the column with NULL before any row has named it. */
-function isSpare(context: LoadContext, { hasDefault, insertable, notNull, serverJudges }: TargetColumn): boolean {
+function isSpare(context: LoadContext, { hasDefault, insertable, notNull, serverChecks }: TargetColumn): boolean {
   // A NOT NULL domain refuses a NULL even where a trigger would replace it.
-  return mayFillMissingKey(context) && !hasDefault && insertable && !(notNull && serverJudges);
+  return mayFillMissingKey(context) && !hasDefault && insertable && !(notNull && serverChecks);
 }
 
 /** Why a row whose keys fill just these columns is bad: it has nothing to write, or an update cannot tell which row it means. */
@@ -101,7 +101,7 @@ export class MissingKeys {
     const unasked = columns.filter((column) => !this.#defaults.has(column));
     if (unasked.length > 0) {
       await this.#loader.endCopy();
-      const values = await readSteadyDefaults(this.#context, unasked);
+      const values = await readConstantDefaults(this.#context, unasked);
       unasked.forEach((column, index) => void this.#defaults.set(column, values[index]));
       this.#runs.clear();
     }

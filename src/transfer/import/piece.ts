@@ -17,7 +17,7 @@ export interface Piece {
   wire: Wire;
   bytes: Uint8Array;
   /** The last user of `bytes` calls this, so that the buffer can be reused. */
-  giveBack?: (() => void) | undefined;
+  recycle?: (() => void) | undefined;
   rows: number;
   /** Where each row ends in `bytes`, for a stage. */
   rowEnds: Uint32Array | undefined;

@@ -1,9 +1,9 @@
-import { turnTaker } from '../../base/async.js';
+import { createYielder } from '../../base/async.js';
 import { CopyError, quoted } from '../../base/error.js';
 import { describeProblem, type Problem, problemError } from '../../base/problem.js';
 import type { BadRow } from '../../formats/table.js';
-import { confinementOf } from '../confinement.js';
-import { callBack } from '../options.js';
+import { runCallback } from '../options.js';
+import { restrictionsOf } from '../restrictions.js';
 import type { ImportContext } from './context.js';
 
 /** The problem of a `lookup` cell that matches no row, or several. */
@@ -20,7 +20,7 @@ export class Rejects {
   count = 0;
   readonly #context: ImportContext;
   readonly #before: number;
-  readonly #yieldToEventLoop = turnTaker();
+  readonly #yieldToEventLoop = createYielder();
   #header: (() => string) | undefined;
 
   constructor(context: ImportContext, header: () => string, before = 0) {
@@ -33,7 +33,7 @@ export class Rejects {
     const { options, lease } = this.#context;
     const { onError, onReject, maxRejects = Infinity } = options;
     if (onError !== 'reject' || fatal) throw problemError(found);
-    const problem = confinementOf(options)?.screen(found) ?? found;
+    const problem = restrictionsOf(options)?.redact(found) ?? found;
     const { line = 0, column, value, constraint, code, reason } = problem;
     if (this.#before + ++this.count > maxRejects) {
       const message = `there are more bad rows than maxRejects, which is ${maxRejects}. The next is on ${describeProblem(problem)}`;
@@ -51,7 +51,7 @@ export class Rejects {
     // Thousands may come at once, and `onReject` need not wait for anything.
     await this.#yieldToEventLoop(REJECT_BYTES + text.length);
     await this.giveHeader();
-    await callBack('onReject', lease, () => onReject?.(reject));
+    await runCallback('onReject', lease, () => onReject?.(reject));
   }
 
   /** Calls `onHeader` once, and as late as possible, since a file's encoding may be detected only far into it. */
@@ -59,6 +59,6 @@ export class Rejects {
     const header = this.#header;
     const { lease, options } = this.#context;
     this.#header = undefined;
-    if (header) await callBack('onHeader', lease, () => options.onHeader?.(header()));
+    if (header) await runCallback('onHeader', lease, () => options.onHeader?.(header()));
   }
 }

@@ -9,7 +9,7 @@ import { textArray } from '../sql.js';
 import { inOrder, type Transaction } from '../transaction.js';
 import { query } from './context.js';
 import type { ImportOptions } from './options.js';
-import type { Procedure, TableImport } from './run.js';
+import type { TableImport, TransactionHooks } from './run.js';
 import { arrange, type ForeignKey } from './several-tables.js';
 
 /** The bits of pg_trigger's tgtype. */
@@ -57,7 +57,7 @@ function eventsOf({ onConflict, truncate, replace, deleteMissing }: ImportOption
 export const allowsEmpty = (options: ImportOptions, someTableHasRows: boolean): boolean | undefined =>
   options.allowEmpty ?? (someTableHasRows && !!(options.truncate || options.replace || options.deleteMissing));
 
-export class Restore implements Procedure {
+export class Restore implements TransactionHooks {
   readonly #fireTriggers: boolean;
   #lease!: Lease;
   #nested = false;

@@ -9,9 +9,9 @@ import { Warnings } from '../../base/warnings.js';
 import { Owner } from '../../core/owner.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
-import { confinementOf } from '../confinement.js';
 import { progressReporter } from '../options.js';
 import { Connections } from '../parallel/connections.js';
+import { restrictionsOf } from '../restrictions.js';
 import { type TableName, tableSql } from '../sql.js';
 import { Transaction } from '../transaction.js';
 import { asksForStage, type ImportContext, type LoadContext, query, readTarget } from './context.js';
@@ -44,7 +44,7 @@ export interface CallersJob extends ImportJob {
 }
 
 /** What a caller does in the transaction of some imports, before the first and after the last. */
-export interface Procedure {
+export interface TransactionHooks {
   /** Orders the imports, in place of `arrange` in several-tables.ts. */
   arrange?(lease: Lease, imports: readonly TableImport[], transaction: Transaction): Promise<Arranged<TableImport>>;
   /** The imports are in the jobs' order. */
@@ -69,7 +69,7 @@ export class TableImport {
   constructor(readonly job: ImportJob) {
     this.sql = tableSql(job.table);
     // A grant also has the gateway's own fields.
-    checkImportOptions(job.options, confinementOf(job.options) ? undefined : this.#warnings);
+    checkImportOptions(job.options, restrictionsOf(job.options) ? undefined : this.#warnings);
     refuseLedger(job.options);
   }
 
@@ -86,7 +86,7 @@ export class TableImport {
     const { context, sql } = this;
     const { lease, options } = context;
     const find = async () => {
-      const afterBegin = confinementOf(options)?.afterBegin;
+      const afterBegin = restrictionsOf(options)?.afterBegin;
       if (afterBegin) await afterBegin(query.bind(undefined, context));
       let first: string | undefined;
       if (options.create || options.rebuildIndexes) {
@@ -211,7 +211,7 @@ export async function loadAll(
   imports: readonly TableImport[],
   shared: ImportOptions,
   transaction: Transaction,
-  hooks?: Procedure,
+  hooks?: TransactionHooks,
 ): Promise<ImportResult[]> {
   const several = imports.length !== 1 || !!hooks?.arrange;
   let current: TableImport | undefined;
@@ -262,7 +262,7 @@ export async function loadAll(
       if (check) await query({ lease }, check);
     await hooks?.finish(imports);
     await lease.wait(
-      confinementOf(shared)?.beforeCommit?.(query.bind(undefined, { lease }), (imports[0] as TableImport).result),
+      restrictionsOf(shared)?.beforeCommit?.(query.bind(undefined, { lease }), (imports[0] as TableImport).result),
     );
     for (const { loaded } of imports) await advanceSequencesOrWarn(loaded.target, loaded.lags);
     if (!shared.dryRun) await (imports[0]?.loaded.commit?.() ?? transaction.commit());
@@ -283,7 +283,7 @@ export async function runImports(
   db: Connection,
   jobs: readonly ImportJob[],
   shared: ImportOptions,
-  hooks?: Procedure,
+  hooks?: TransactionHooks,
 ): Promise<ImportResult[]> {
   const imports = jobs.map((job) => new TableImport(job));
   const lease = await leasesOf(db).take(true, shared.signal);

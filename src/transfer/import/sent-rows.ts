@@ -28,7 +28,7 @@ export class SentRows {
       return;
     }
     const weight = piece.bytes.length + PIECE_OVERHEAD;
-    this.#sent.push({ piece: { ...piece, bytes: NO_BYTES, giveBack: undefined }, firstRow: this.#rows, weight });
+    this.#sent.push({ piece: { ...piece, bytes: NO_BYTES, recycle: undefined }, firstRow: this.#rows, weight });
     this.#rows += piece.rows;
     this.#weight += weight;
     this.#textBytes += piece.origins.textBytes;

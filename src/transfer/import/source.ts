@@ -10,18 +10,18 @@ import type { RowSource } from '../../formats/rows/row-packer.js';
 import { RowGatherer } from '../../formats/rows/row-source.js';
 import type { TableReader } from '../../formats/table.js';
 import { Budget } from '../../input/budget.js';
+import { decompressInput } from '../../input/decompress.js';
 import type { Input } from '../../input/input.js';
 import { Meter } from '../../input/meter.js';
 import type { BinarySource } from '../../input/source.js';
 import { SourceReader } from '../../input/source.js';
-import { unpack } from '../../input/unpack.js';
 import type { Matcher } from '../../schema/matcher.js';
 import type { SharedNulls } from '../../schema/nesting.js';
 import { isUtc } from '../catalog/session-settings.js';
 import { findColumn } from '../catalog/table.js';
-import { confinementOf, visibleColumns } from '../confinement.js';
-import { callBack } from '../options.js';
+import { runCallback } from '../options.js';
 import { readingDiffersBy } from '../plan/settings.js';
+import { restrictionsOf, visibleColumns } from '../restrictions.js';
 import type { Transaction } from '../transaction.js';
 import type { ImportContext, LoadContext } from './context.js';
 import type { NewColumn } from './create/sql.js';
@@ -103,7 +103,7 @@ function loadingOf(target: LoadContext | undefined): Loading {
   const columns = new Map(target?.table.columns.map((column) => [column.name, column]));
   return {
     utc: !!target && isUtc(target.settings),
-    serverJudges: (name) => !!columns.get(name)?.serverJudges,
+    serverChecks: (name) => !!columns.get(name)?.serverChecks,
     coreReads(name) {
       const column = columns.get(name);
       return !!target && !!column && !readingDiffersBy(column.type, target.settings);
@@ -134,8 +134,8 @@ export function fileSource(
         throw invalidOption(`${reading} takes text, and a binary file has none`);
       if (table)
         for (const name of Object.keys(given.values ?? {})) findColumn(visibleColumns(table.table, options), name);
-      const budget = confinementOf(options)?.budget ?? new Budget(lease.signal);
-      input = await unpack(meter.around(chunks), { ranges: chunks.ranges, budget, metered: true });
+      const budget = restrictionsOf(options)?.budget ?? new Budget(lease.signal);
+      input = await decompressInput(meter.around(chunks), { ranges: chunks.ranges, budget, metered: true });
       file = await openTable(input, {
         owner,
         given,
@@ -146,7 +146,7 @@ export function fileSource(
         takesBinary: !needsText && takesBinary(options, table),
         loading: loadingOf(table),
         stopsAtJoinedRows:
-          !!options.deleteMissing && !(confinementOf(options)?.trustsQuotes ?? given.quote !== undefined),
+          !!options.deleteMissing && !(restrictionsOf(options)?.trustsQuotes ?? given.quote !== undefined),
       });
       return file;
     },
@@ -163,7 +163,7 @@ export function fileSource(
       // An end marker may come before the end of the source, which the result describes whole.
       while (await input?.read());
       file?.finish();
-      await callBack('onDialect', lease, () => options.onDialect?.(file?.habits ?? {}));
+      await runCallback('onDialect', lease, () => options.onDialect?.(file?.retryDialect ?? {}));
     },
     close() {
       input?.close();

@@ -26,7 +26,7 @@ export interface ColumnMapping {
 }
 
 /** What `plan` needs to know of a transfer. */
-export interface Journey {
+export interface PlanInput {
   columns: readonly ColumnMapping[];
   wire: TransferOptions['wire'];
   source?: {
@@ -105,8 +105,8 @@ const asText = (columns: readonly ColumnPlan[], send: Wire = 'text'): Plan => ({
 
 /** Binary, where the core can print all that the server would, and that spares the server work. */
 function planFetch(
-  { columns, wire = 'auto', takesBinary }: Journey,
-  { settings, canPrint }: NonNullable<Journey['source']>,
+  { columns, wire = 'auto', takesBinary }: PlanInput,
+  { settings, canPrint }: NonNullable<PlanInput['source']>,
 ): Plan {
   const from = columns.map((column) => column.from as ServerColumn);
   const columnPlans = from.map((column): ColumnPlan => {
@@ -125,8 +125,8 @@ function planFetch(
 
 /** Binary, where the core can read all that the server would, and that spares the server work. */
 function planSend(
-  { columns, wire, cells = {} }: Journey,
-  { settings, table, staged }: NonNullable<Journey['target']>,
+  { columns, wire, cells = {} }: PlanInput,
+  { settings, table, staged }: NonNullable<PlanInput['target']>,
 ): Plan {
   const to = columns.map((column) => column.to as TargetColumn);
   const whyNotBinaryIn = (column: TargetColumn) => {
@@ -160,9 +160,9 @@ function planSend(
  *   text     the source prints everything, and the rows load as a file's would
  */
 function planBoth(
-  input: Journey,
-  source: NonNullable<Journey['source']>,
-  target: NonNullable<Journey['target']>,
+  input: PlanInput,
+  source: NonNullable<PlanInput['source']>,
+  target: NonNullable<PlanInput['target']>,
 ): Plan {
   const { table, staged } = target;
   const all = input.columns as readonly (ColumnMapping & { to: TargetColumn })[];
@@ -186,7 +186,7 @@ function planBoth(
 }
 
 /** Throws if the columns cannot travel as the caller asked. */
-export function plan(input: Journey): Plan {
+export function plan(input: PlanInput): Plan {
   const { source, target } = input;
   if (source) return target ? planBoth(input, source, target) : planFetch(input, source);
   return planSend(input, target as NonNullable<typeof target>);

@@ -1,6 +1,6 @@
 // Given a delimiter, detects a file's quote, its escape, its text for NULL, and whether a space follows each delimiter.
 import type { ReaderSetup } from '../../../core/reader.js';
-import type { Glimpse } from '../../../input/lookahead.js';
+import type { Peeked } from '../../../input/lookahead.js';
 import type { Question } from '../../../schema/question.js';
 import { sortOf } from '../../../schema/spelling.js';
 import type { FileDialect } from '../../file-dialect.js';
@@ -30,7 +30,7 @@ export function evenness({ rows, faults, strayQuotes }: Sample): number {
  * Only a space after every delimiter is part of the dialect, and any other is part of a value. Some
  * writers leave it out before a quote. The cells do not show quotes, so this walks the bytes.
  */
-function isSpacedThroughout({ bytes }: Glimpse, { setup, sample: { rows } }: Reading): boolean {
+function isSpacedThroughout({ bytes }: Peeked, { setup, sample: { rows } }: Reading): boolean {
   const delimiter = setup.delimiter.charCodeAt(0);
   const quote = setup.quote.charCodeAt(0);
   const space = 32;
@@ -105,7 +105,7 @@ function nullAmbiguity(
 }
 
 /** `text` is the peeked bytes, decoded. */
-export function readWith(peeked: Glimpse, text: string, delimiter: string, hints: ReadingHints): Reading {
+export function readWith(peeked: Peeked, text: string, delimiter: string, hints: ReadingHints): Reading {
   const { given, maxRowBytes, firstLine } = hints;
   const read = (setup: Reading['setup']) => ({ setup, sample: takeSample(peeked, setup, SAMPLE_ROWS) });
   const quoting = (quote: string) => ({ quote, escape: given.escape ?? quote });

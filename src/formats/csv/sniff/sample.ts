@@ -2,7 +2,7 @@
 import { Batch } from '../../../core/batch.js';
 import { withOwner } from '../../../core/owner.js';
 import { Reader, type ReaderSetup, type RecordFault } from '../../../core/reader.js';
-import type { Glimpse } from '../../../input/lookahead.js';
+import type { Peeked } from '../../../input/lookahead.js';
 
 /** How far down a header is looked for. */
 export const MAX_TITLE_ROWS = 100;
@@ -25,7 +25,7 @@ export interface Sample {
 
 /** Gives each whole record of the peeked bytes to `visit`, until that returns false. */
 function visitRecords(
-  { bytes, whole }: Glimpse,
+  { bytes, whole }: Peeked,
   setup: ReaderSetup,
   visit: (batch: Batch, row: number) => boolean,
 ): Omit<Sample, 'rows'> {
@@ -42,7 +42,7 @@ function visitRecords(
   });
 }
 
-export function takeSample(peeked: Glimpse, setup: ReaderSetup, maxRows: number): Sample {
+export function takeSample(peeked: Peeked, setup: ReaderSetup, maxRows: number): Sample {
   const rows: SampleRow[] = [];
   let cut: SampleRow['cells'][] | undefined;
   function visit(batch: Batch, row: number): boolean {

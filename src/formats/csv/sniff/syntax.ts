@@ -1,7 +1,7 @@
 // Detects a file's delimiter, by parsing the sample with each candidate and scoring how much the result looks like a
 // table.
 import { decodeText } from '../../../base/bytes.js';
-import type { Glimpse } from '../../../input/lookahead.js';
+import type { Peeked } from '../../../input/lookahead.js';
 import { isNumber, sortOf } from '../../../schema/spelling.js';
 import { UNIT_SEPARATOR } from '../../file-dialect.js';
 import { evenness, type Reading, type ReadingHints, readWith } from './quoting.js';
@@ -92,7 +92,7 @@ function rank(readings: readonly Reading[], hints: SyntaxHints) {
 }
 
 /** `alternative` is another delimiter that reads the file as well. */
-export function detectSyntax(peeked: Glimpse, hints: SyntaxHints): Reading & { alternative?: string | undefined } {
+export function detectSyntax(peeked: Peeked, hints: SyntaxHints): Reading & { alternative?: string | undefined } {
   const { given } = hints;
   const text = decodeText(peeked.bytes);
   const read = (delimiter: string) => readWith(peeked, text, delimiter, hints);

@@ -81,7 +81,7 @@ async function importBody(call: Call, { registry }: Uploads, id: string): Promis
   try {
     await Promise.race([sender.bodyEnded.promise, importing]);
   } catch (error) {
-    const refused = call.refusalFor(error);
+    const refused = call.httpErrorFor(error);
     if (JSON.stringify(refused.body).length <= KEPT_ERROR_CHARACTERS) state.error = refused.body;
     // A client may take an answer that comes before it has sent everything for a broken connection. A browser always does.
     const isOverLimit = refused.code === 'TIMEOUT' || refused.code === 'TOO_LARGE';
@@ -90,7 +90,7 @@ async function importBody(call: Call, { registry }: Uploads, id: string): Promis
   }
   const last = importing.then(
     (result): LastMessage => ({ type: 'result', result }),
-    (error) => failure(call.refusalFor(error)),
+    (error) => failure(call.httpErrorFor(error)),
   );
   host.waitUntil(last.then((message) => answer.end(message)));
   return answer.begin(sender.giveUp);

@@ -83,7 +83,7 @@ async function tryImport(request: LastRequest): Promise<LastMessage | undefined>
   } catch (error) {
     const wasCancelled =
       error instanceof CopyError && error.code === '57014' && (await upload.readCommand())[0] === 'abort';
-    const refused = call.refusalFor(wasCancelled ? uploadIncomplete() : error);
+    const refused = call.httpErrorFor(wasCancelled ? uploadIncomplete() : error);
     return TRANSIENT.test(refused.code) ? undefined : failure(refused);
   }
 }

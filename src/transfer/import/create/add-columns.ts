@@ -2,11 +2,11 @@
 // existing table cannot be dropped and loaded again after a wrong guess, so the types are inferred from the whole
 // source first.
 import { Spool } from '../../../formats/spool.js';
-import { Trial, warnOfDoubts } from '../../../formats/trial.js';
+import { TypeInference, warnOfAmbiguities } from '../../../formats/type-inference.js';
 import { type KnownKeys, type Matcher, takesObjects } from '../../../schema/matcher.js';
 import { isList } from '../../../schema/names.js';
 import { type Target, tableMatcher } from '../../../schema/target.js';
-import { confinementOf } from '../../confinement.js';
+import { restrictionsOf } from '../../restrictions.js';
 import { identifier } from '../../sql.js';
 import { type ImportContext, type LoadContext, readTarget } from '../context.js';
 import { Load, type Loaded } from '../load.js';
@@ -42,7 +42,7 @@ export function growingMatcher(
     const existing = [...(table?.columns ?? []).map(({ name }) => name), ...added];
     const fresh = names.filter((name) => !(name in renames));
     for (const [at, name] of addedColumnNames(fresh, existing, by, isHeader).entries()) {
-      if (name === null || confinementOf(options)?.sees(name) === false) continue;
+      if (name === null || restrictionsOf(options)?.canSee(name) === false) continue;
       added.push(name);
       // A header's names match the new columns by the rule that named them. A key may appear alone in a later row, so
       // its column is recorded.
@@ -127,19 +127,19 @@ export async function loadWithMoreColumns(found: LoadContext, source: ImportSour
 
   const spillStore = new ImportSpillStore(lease);
   const rejects = options.onError === 'reject';
-  const inference = new Trial(rows, new Spool(owner, spillStore, rejects), {
+  const inference = new TypeInference(rows, new Spool(owner, spillStore, rejects), {
     names: () => [...table.columns.map(({ name }) => name), ...added],
     givenType: (name) => (added.includes(name) ? given.sqlOf(name) : ''),
     maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
     onRead: setup.onRead,
   });
   try {
-    await inference.survey(Infinity);
+    await inference.collectStats(Infinity);
     const columns = inference.columns();
     const load = await Load.begin(await withColumns(context, columns.slice(table.columns.length), given, ofSet), setup);
     spillStore.endCopy = load.endCopy;
     const loaded = await load.run(inference.reader(columns));
-    warnOfDoubts(columns, context.warnings);
+    warnOfAmbiguities(columns, context.warnings);
     await spillStore.clear();
     return loaded;
   } finally {

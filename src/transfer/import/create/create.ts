@@ -8,7 +8,7 @@
 
 import { invalidOption } from '../../../base/error.js';
 import { SEGMENT_BYTES, Spool } from '../../../formats/spool.js';
-import { statedColumns, Trial, warnOfDoubts } from '../../../formats/trial.js';
+import { statedColumns, TypeInference, warnOfAmbiguities } from '../../../formats/type-inference.js';
 import type { Matcher } from '../../../schema/matcher.js';
 import { identifier } from '../../sql.js';
 import type { ImportContext } from '../context.js';
@@ -101,7 +101,7 @@ export async function loadNewTable(
     return (await Load.begin(target, setup)).run(reader);
   }
   const rows = options.transform ? new TransformedReader(reader, context, given.typeOf) : reader;
-  const inference = new Trial(rows, new Spool(owner, spillStore, rejects), {
+  const inference = new TypeInference(rows, new Spool(owner, spillStore, rejects), {
     names: () => names.columns,
     givenType: given.sqlOf,
     maxBadRows: rejects ? (options.maxRejects ?? Infinity) : 0,
@@ -124,16 +124,16 @@ export async function loadNewTable(
     // These options rule out a second load: a reject cannot be taken back, a row is validated only once, and whether
     // two keys are equal depends on their type.
     const readsOnce = rejects || options.onConflict || options.filter || options.validate;
-    await inference.survey(readsOnce ? Infinity : SEGMENT_BYTES);
+    await inference.collectStats(readsOnce ? Infinity : SEGMENT_BYTES);
     if (names.columns.length === 0) throw nothingToCreate();
     let { columns, target, loaded } = await attempt();
     if (!inference.fits(columns)) {
-      await inference.survey(Infinity);
+      await inference.collectStats(Infinity);
       ({ target, loaded } = await attempt(`DROP TABLE ${target.table.sql}; `));
     }
     checkTransformed(target);
     given.checkAllUsed(names.columns);
-    warnOfDoubts(inference.columns(), context.warnings);
+    warnOfAmbiguities(inference.columns(), context.warnings);
     await spillStore.clear();
     return loaded;
   } finally {

@@ -24,7 +24,7 @@ import {
   unknownColumn,
 } from '../../../schema/names.js';
 import { namer, snakeCase } from '../../../schema/new-names.js';
-import { confinementOf } from '../../confinement.js';
+import { restrictionsOf } from '../../restrictions.js';
 import type { ImportContext } from '../context.js';
 import { type ImportOptions, isTransformed } from '../options.js';
 import type { GivenTypes } from './given-types.js';
@@ -177,14 +177,14 @@ export class NewNames implements Matcher {
 
   byKeys(keys: readonly string[]): Placement[] {
     const { options } = this.#context;
-    const sees = (key: string) => this.columns.length === 0 || (confinementOf(options)?.sees(key) ?? true);
+    const sees = (key: string) => this.columns.length === 0 || (restrictionsOf(options)?.canSee(key) ?? true);
     if (this.onlyKeys) this.#name(this.#byKey.size ? [] : namesOf(options.columns as ColumnList));
     else this.#name(keys.filter((key) => !this.#byKey.has(key) && sees(key)));
     return keys.map((key) => {
       const name = this.#byKey.get(key);
       if (this.onlyKeys || name === null) return this.#destinationOf(name);
-      if (name !== undefined && (confinementOf(options)?.sees(name) ?? true)) return this.#destinationOf(name);
-      const visible = this.columns.filter((one) => confinementOf(options)?.sees(one));
+      if (name !== undefined && (restrictionsOf(options)?.canSee(name) ?? true)) return this.#destinationOf(name);
+      const visible = this.columns.filter((one) => restrictionsOf(options)?.canSee(one));
       return asProblem(unknownColumn(name ?? key, visible, mappingHint(key)));
     });
   }

@@ -11,14 +11,14 @@ import { checkFileDialect, DIALECT_FIELDS } from '../../../formats/file-dialect.
 import { openTable } from '../../../formats/open.js';
 import { checkRowOptions, RowMaker } from '../../../formats/rows/row-maker.js';
 import type { RowsEvent } from '../../../formats/rows/rows.js';
-import { FileShelf, memoryShelf } from '../../../formats/shelves.js';
+import { FileSpillStore, memorySpillStore } from '../../../formats/spill-stores.js';
 import { Spool } from '../../../formats/spool.js';
 import { isBad, type Schema, type TableReader } from '../../../formats/table.js';
-import { statedColumns, Trial, warnOfDoubts } from '../../../formats/trial.js';
+import { statedColumns, TypeInference, warnOfAmbiguities } from '../../../formats/type-inference.js';
 import { Budget } from '../../../input/budget.js';
+import { decompressInput } from '../../../input/decompress.js';
 import type { Input } from '../../../input/input.js';
 import { type BinarySource, SourceReader } from '../../../input/source.js';
-import { unpack } from '../../../input/unpack.js';
 import type { Column } from '../../../schema/columns.js';
 import { destination } from '../../../schema/matcher.js';
 import { nameFinder, unknownColumn } from '../../../schema/names.js';
@@ -77,7 +77,7 @@ export async function* produceRows(
   signal: AbortSignal,
 ): AsyncGenerator<RowsEvent<unknown>> {
   const chunks = new SourceReader(source, signal);
-  const spillStore = new FileShelf(memoryShelf());
+  const spillStore = new FileSpillStore(memorySpillStore());
   const warnings = new Warnings();
   let owner: Owner | undefined;
   let input: Input | undefined;
@@ -99,7 +99,7 @@ export async function* produceRows(
       },
     );
     owner = new Owner();
-    input = await unpack(chunks, { ranges: chunks.ranges, budget: new Budget(signal) });
+    input = await decompressInput(chunks, { ranges: chunks.ranges, budget: new Budget(signal) });
     const maxRowBytes = rowLimit(options.maxRowBytes);
     const file = await openTable(input, {
       owner,
@@ -113,14 +113,14 @@ export async function* produceRows(
     let reader: TableReader = file;
     let chosen = statedColumns(file, names.columns);
     if (!chosen) {
-      const inference = new Trial(file, new Spool(owner, spillStore, false), {
+      const inference = new TypeInference(file, new Spool(owner, spillStore, false), {
         names: () => names.columns,
         givenType,
         maxBadRows: 0,
       });
-      await inference.survey(Infinity);
+      await inference.collectStats(Infinity);
       chosen = inference.columns();
-      warnOfDoubts(chosen, warnings);
+      warnOfAmbiguities(chosen, warnings);
       reader = inference.reader(chosen);
     }
     const used = new Set(names.columns.map(findEntry));

@@ -3,18 +3,21 @@
 
 import type { Parameter } from '../../../drivers/driver.js';
 import type { Lease } from '../../../drivers/lease.js';
-import { FileShelf } from '../../../formats/shelves.js';
-import type { Shelf } from '../../../formats/spool.js';
+import { FileSpillStore } from '../../../formats/spill-stores.js';
+import type { SpillStore } from '../../../formats/spool.js';
 
 // Segments are fetched in pages, since the server answers in Base64 and the driver makes one string of each answer.
 const PAGE_BYTES = 1024 * 1024;
 
-export class ImportSpillStore implements Shelf {
+export class ImportSpillStore implements SpillStore {
   /** Ends any open COPY, so that a query can run. The code that is using the connection sets this. */
   endCopy: () => Promise<void> = async () => {};
   readonly #lease: Lease;
   readonly #onServer: number[] = [];
-  readonly #file = new FileShelf({ put: (segment) => this.#putOnServer(segment), segments: () => this.#fromServer() });
+  readonly #file = new FileSpillStore({
+    put: (segment) => this.#putOnServer(segment),
+    segments: () => this.#fromServer(),
+  });
   #object: string | undefined;
 
   constructor(lease: Lease) {

@@ -2,7 +2,7 @@
 // widened to hold the values of all files. A file's style of numbers and dates applies only to its own lines.
 import { SORT } from '../../../core/spelling.js';
 import type { Part, SchemaField, TableReader } from '../../../formats/table.js';
-import { Survey } from '../../../schema/survey.js';
+import { ColumnStats } from '../../../schema/column-stats.js';
 import { asWritten, type Guess, guessTypes } from '../../../schema/type-guess.js';
 import { isNumberKind, parseTypeName } from '../../../schema/types.js';
 import type { NameCell } from './name-cells.js';
@@ -46,7 +46,7 @@ function merged(earlier: Finding | undefined, later: Finding, line: number): Fin
   const guess = {
     ...a,
     type,
-    doubt: a.doubt ?? b.doubt,
+    doubt: a.ambiguity ?? b.ambiguity,
     later: isSame ? a.later : [...(a.later ?? []), { line, ...style }],
   };
   return { guess, isBlank: false };
@@ -55,8 +55,8 @@ function merged(earlier: Finding | undefined, later: Finding, line: number): Fin
 export class CommonTypes {
   /** From the files that have ended. */
   #found = new Map<string, Finding>();
-  readonly #folders = new Map<string, Survey>();
-  readonly #stats = new Map<string, { field: SchemaField; stats: Survey }>();
+  readonly #folders = new Map<string, ColumnStats>();
+  readonly #stats = new Map<string, { field: SchemaField; stats: ColumnStats }>();
   #file: { reader: TableReader; start: number; spellsNull: boolean } | undefined;
 
   /** `spellsNull` is for a file in which NA may mean NULL. */
@@ -65,14 +65,14 @@ export class CommonTypes {
     for (const field of reader.schema?.fields ?? []) this.#statsOf(field);
     for (const { column, value, isFileName } of cells) {
       if (isFileName || value === null) continue;
-      const stats = this.#folders.get(column) ?? new Survey();
+      const stats = this.#folders.get(column) ?? new ColumnStats();
       this.#folders.set(column, stats);
       stats.addText(value);
     }
   }
 
-  #statsOf(field: SchemaField): Survey {
-    const stats = this.#stats.get(field.name)?.stats ?? new Survey();
+  #statsOf(field: SchemaField): ColumnStats {
+    const stats = this.#stats.get(field.name)?.stats ?? new ColumnStats();
     this.#stats.set(field.name, { field, stats });
     return stats;
   }

@@ -9,7 +9,7 @@ import { type CellSource, EXACT_LENGTH } from '../../../core/cells.js';
 import type { RowOrigins } from '../../../formats/origins.js';
 import type { Part, Schema } from '../../../formats/table.js';
 import { findRepeated } from '../../../schema/columns.js';
-import { isRefusal, type Matcher } from '../../../schema/matcher.js';
+import { isProblem, type Matcher } from '../../../schema/matcher.js';
 import { isList, simplify } from '../../../schema/names.js';
 import type { ImportFileOptions } from '../options.js';
 
@@ -30,13 +30,13 @@ export function placeName(
   for (const [key, value] of partitions) {
     const placement = matcher.byFolder?.(key, isList(columns) ? undefined : columns);
     // A list of columns leaves out all else that the table lacks, as it does for keys.
-    if (isRefusal(placement) && !isList(columns))
+    if (isProblem(placement) && !isList(columns))
       throw problemError({ ...placement, column: undefined, reason: `${placement.reason}. It is named by a folder` });
-    if (placement && !isRefusal(placement)) cells.push({ column: placement.name, value, isFileName: false });
+    if (placement && !isProblem(placement)) cells.push({ column: placement.name, value, isFileName: false });
   }
   if (fileColumn !== undefined) {
     const placement = matcher.byFolder?.(fileColumn, undefined);
-    if (isRefusal(placement))
+    if (isProblem(placement))
       throw new CopyError(placement.reason, {
         code: placement.code,
         column: fileColumn,

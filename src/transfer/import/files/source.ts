@@ -5,13 +5,13 @@ import { type Warning, Warnings } from '../../../base/warnings.js';
 import type { Batch } from '../../../core/batch.js';
 import { CellSource } from '../../../core/cells.js';
 import { Owner } from '../../../core/owner.js';
-import type { Bytes } from '../../../core/stretch.js';
+import type { Bytes } from '../../../core/slice.js';
 import { type FileDialect, followsCopyRules } from '../../../formats/file-dialect.js';
 import { type BadRow, isBad, type Part, type Schema, type TableReader } from '../../../formats/table.js';
 import { Meter } from '../../../input/meter.js';
 import type { Matcher } from '../../../schema/matcher.js';
 import type { SharedNulls } from '../../../schema/nesting.js';
-import { callBack } from '../../options.js';
+import { runCallback } from '../../options.js';
 import { type ImportContext, type LoadContext, needsStage } from '../context.js';
 import type { ImportFileOptions } from '../options.js';
 import { fileSource, type ImportSource } from '../source.js';
@@ -27,7 +27,7 @@ export interface FileFacts {
   bytes: number;
   crc32c: number;
   header: string;
-  habits: FileDialect;
+  dialect: FileDialect;
   warnings: Warning[];
 }
 
@@ -218,9 +218,9 @@ export class FilesSource implements ImportSource {
     for (const { code, message, ...rest } of warnings.list()) all.add(code, message, { file: name, ...rest });
     const { read, dialect } = this.#file as CurrentFile;
     const { bytes, crc32c } = source.meter;
-    onFile({ read, bytes, crc32c, header: source.header ?? '', habits: dialect, warnings: warnings.list() });
+    onFile({ read, bytes, crc32c, header: source.header ?? '', dialect, warnings: warnings.list() });
     this.#closeFile();
-    await callBack('onDialect', lease, () => options.onDialect?.(dialect, name));
+    await runCallback('onDialect', lease, () => options.onDialect?.(dialect, name));
   }
 
   async finish(): Promise<void> {

@@ -37,10 +37,10 @@ export async function copyRows(stage: Stage, rows: Rows, next: () => Promise<unk
   for (const [piece, runs] of byPiece) {
     // The row's number, and its mask if it has one.
     const ownBytes = 8 + (piece.slots.length > names.length + 1 ? 4 + table.columns.length : 0);
-    const { bytes, giveBack } = buffers.copyOf(
+    const { bytes, recycle } = buffers.copyOf(
       piece.bytes.subarray(rowStart(piece, (runs[0] as Run).from), rowStart(piece, (runs.at(-1) as Run).to)),
     );
-    await copy.write(compact(bytes, runs, ownBytes), giveBack);
+    await copy.write(compact(bytes, runs, ownBytes), recycle);
   }
   return (await copy.end(next))[0];
 }

@@ -36,7 +36,7 @@ function someOf(piece: StagedPiece, rows: readonly number[], quoted: ReadonlySet
   return {
     ...piece,
     bytes: concatBytes(parts).slice(),
-    giveBack: undefined,
+    recycle: undefined,
     rows: rows.length,
     rowEnds,
     origins,

@@ -3,7 +3,7 @@
 import { invalidOption, quoted } from '../../../base/error.js';
 import type { Problem } from '../../../base/problem.js';
 import { findColumn, readTable, type Table, type TargetColumn } from '../../catalog/table.js';
-import { confinementOf } from '../../confinement.js';
+import { restrictionsOf } from '../../restrictions.js';
 import { identifier, printedSql, tableSql } from '../../sql.js';
 import { conditionsSql, type Where } from '../../where.js';
 import { type LoadContext, query as run } from '../context.js';
@@ -25,11 +25,11 @@ const FIRST_USER_OID = 16384;
  * a look-up that has no `where` of its own, in each table that has those columns. A time in `set` marks no tenant.
  */
 function scopeOf(table: Table, { where }: Lookup, options: ImportOptions): Where {
-  const confinement = confinementOf(options);
-  if (where || !confinement) return where ?? {};
+  const restrictions = restrictionsOf(options);
+  if (where || !restrictions) return where ?? {};
   const { set = {} } = options;
   const scope = table.columns.flatMap(({ name, category }) => {
-    if (confinement.rows && Object.hasOwn(confinement.rows, name)) return [[name, confinement.rows[name]]];
+    if (restrictions.rows && Object.hasOwn(restrictions.rows, name)) return [[name, restrictions.rows[name]]];
     return Object.hasOwn(set, name) && category !== 'D' ? [[name, set[name]]] : [];
   });
   return Object.fromEntries(scope);

@@ -6,8 +6,8 @@ import type { Batch } from '../../../core/batch.js';
 import type { Value } from '../../../formats/rows/rows.js';
 import type { BadRow, Schema } from '../../../formats/table.js';
 import { findColumn, type TargetColumn } from '../../catalog/table.js';
-import { visibleColumns } from '../../confinement.js';
-import { callBack } from '../../options.js';
+import { runCallback } from '../../options.js';
+import { visibleColumns } from '../../restrictions.js';
 import { inOrder } from '../../transaction.js';
 import { valuesOf } from '../changes.js';
 import { type LoadContext, query } from '../context.js';
@@ -289,7 +289,7 @@ export class StageLoader implements Loader {
     }
     await this.#report(segment, bad);
     this.#held = holdRows(stage, held);
-    for (const piece of stage.pieces) piece.giveBack?.();
+    for (const piece of stage.pieces) piece.recycle?.();
     this.#heldWeight = this.#held.reduce((sum, piece) => sum + costOf(piece), 0);
   }
 
@@ -312,7 +312,7 @@ export class StageLoader implements Loader {
     for (const [n, kept] of skips.sort(([a], [b]) => a - b)) {
       const lost = kept ? segment.replacedBy(n) : undefined;
       const skip = { ...placed(n), kept, ...(lost !== undefined && { replaced: placed(lost) }) };
-      await callBack('onSkip', lease, () => options.onSkip?.(skip));
+      await runCallback('onSkip', lease, () => options.onSkip?.(skip));
     }
   }
 

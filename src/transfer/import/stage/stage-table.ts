@@ -51,7 +51,7 @@ export class StageTable {
   async write(
     { slots, bytes, rows }: StagedPiece,
     rowAt: (n: number) => PieceRow,
-    giveBack?: () => void,
+    recycle?: () => void,
   ): Promise<void> {
     const { context } = this.#target;
     const into = `${this.sql} (${slots.map(({ name }) => name)})`;
@@ -68,14 +68,14 @@ export class StageTable {
       this.#copy = new CopyStatement(context, into, 'binary', this.sql.slice('pg_temp.'.length));
       const first = this.#rows;
       // The import may be waiting for its source, so a server error must abort that wait.
-      this.#copy.channel.onRefusal((error) => {
+      this.#copy.channel.onError((error) => {
         const row = isServerError(error) && error.line ? rowAt(first + error.line - 1) : undefined;
         const column = slots.find(({ name }) => name === error.column)?.column?.name;
         context.lease.abort(row ? problemError(serverProblem(error, row.piece.layout, row, column)) : error);
       });
     }
     this.#rows += rows;
-    await this.#copy.write(bytes, giveBack);
+    await this.#copy.write(bytes, recycle);
   }
 
   /** `next` sends its requests straight after the end of the data. */

@@ -85,8 +85,8 @@ export class Stage {
     this.table = this.spareTable;
     while (this.#piecesInTable < this.#pieces.length) {
       const piece = this.#pieces[this.#piecesInTable++] as StagedPiece;
-      await this.table.write(piece, (n) => this.row(n), forgets ? piece.giveBack : undefined);
-      if (forgets) Object.assign(piece, { bytes: NO_BYTES, rowEnds: undefined, giveBack: undefined });
+      await this.table.write(piece, (n) => this.row(n), forgets ? piece.recycle : undefined);
+      if (forgets) Object.assign(piece, { bytes: NO_BYTES, rowEnds: undefined, recycle: undefined });
     }
   }
 

@@ -2,7 +2,7 @@
 import { CopyError, invalidOption, quoted } from '../../../base/error.js';
 import { textOfValue } from '../../../drivers/parameters.js';
 import { findColumn, storedRowsSql, type Table, type TargetColumn } from '../../catalog/table.js';
-import { confinementOf } from '../../confinement.js';
+import { restrictionsOf } from '../../restrictions.js';
 import { identifier, identifiers, literal } from '../../sql.js';
 import { conditionsSql } from '../../where.js';
 import type { LoadContext } from '../context.js';
@@ -238,7 +238,7 @@ export class Target {
 
   /** The conditions for a stored row that a grant lets its caller change. */
   confinedSql(prefix: string): string[] {
-    return conditionsSql(this.table, confinementOf(this.context.options)?.rows, prefix);
+    return conditionsSql(this.table, restrictionsOf(this.context.options)?.rows, prefix);
   }
 
   /** The conditions of `match`. Each function gives a column's value on its side. */

@@ -71,7 +71,7 @@ export function columnsToRead(stage: Stage, everyColumn: boolean): TargetColumn[
   const { lookup = {} } = stage.target.context.options;
   const isUnread = (column: TargetColumn) =>
     everyColumn ||
-    column.serverJudges ||
+    column.serverChecks ||
     stage.hasUnreadValues ||
     (column.baseTypeSql !== 'text' && stage.slotsOf(column).some(({ isText }) => isText));
   return stage.supplied.filter((column) => isUnread(column) && !Object.hasOwn(lookup, column.name));

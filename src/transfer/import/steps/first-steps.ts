@@ -2,7 +2,7 @@
 import type { TableReader } from '../../../formats/table.js';
 import { type ColumnType, TEXT_TYPE } from '../../../schema/types.js';
 import { findColumn } from '../../catalog/table.js';
-import { visibleColumns } from '../../confinement.js';
+import { visibleColumns } from '../../restrictions.js';
 import type { LoadContext } from '../context.js';
 import type { ImportSource } from '../source.js';
 import { withoutEmptyCells } from './empty-cells.js';

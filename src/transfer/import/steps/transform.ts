@@ -13,7 +13,7 @@ import { unstorable } from '../../../formats/rows/row-packer.js';
 import { ResultGuess } from '../../../formats/rows/value-guess.js';
 import { valueText, WrongValue } from '../../../formats/rows/value-text.js';
 import type { BadRow, Part, Schema, SchemaField, TableReader } from '../../../formats/table.js';
-import { Survey } from '../../../schema/survey.js';
+import { ColumnStats } from '../../../schema/column-stats.js';
 import type { Guess } from '../../../schema/type-guess.js';
 import type { ColumnType } from '../../../schema/types.js';
 import { TEXT_TYPE } from '../../../schema/types.js';
@@ -65,12 +65,12 @@ export class TransformedReader implements TableReader {
     return this.#guesses.get(name)?.type ?? 'text';
   }
 
-  chooseTypes(fields: readonly SchemaField[], columnStats: readonly Survey[]): Guess[] {
+  chooseTypes(fields: readonly SchemaField[], columnStats: readonly ColumnStats[]): Guess[] {
     const isOurs = (at: number) => isTransformed(this.#context.options, (fields[at] as SchemaField).name);
     // What a function returned says nothing of how the source writes its other columns.
     const theirs = this.#source.chooseTypes(
       fields,
-      columnStats.map((stats, at) => (isOurs(at) ? new Survey() : stats)),
+      columnStats.map((stats, at) => (isOurs(at) ? new ColumnStats() : stats)),
     );
     return fields.map(({ name }, at) => (isOurs(at) ? { type: this.typeOfResults(name) } : (theirs[at] as Guess)));
   }

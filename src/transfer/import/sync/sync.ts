@@ -1,7 +1,7 @@
 // `deleteMissing`: deletes the stored rows in its scope that no source of the table has, and that the import did not write.
 import { CopyError, invalidOption, quoted } from '../../../base/error.js';
 import { textOfValue } from '../../../drivers/parameters.js';
-import { confinementOf } from '../../confinement.js';
+import { restrictionsOf } from '../../restrictions.js';
 import { identifier } from '../../sql.js';
 import { inOrder } from '../../transaction.js';
 import { conditionsSql, type Where } from '../../where.js';
@@ -94,10 +94,10 @@ export class Sync implements TableSync {
       throw invalidOption('deleteMissing needs a column of the key that is not in set');
     // With the tenant in `set`, and in the key or in `match`, the source says nothing of other tenants.
     let constants = Object.entries(set).filter(([name]) => target.identifying.includes(name) || match.includes(name));
-    const confinement = confinementOf(options);
-    if (confinement && constants.length === 0 && !confinement.rows) constants = Object.entries(set);
+    const restrictions = restrictionsOf(options);
+    if (restrictions && constants.length === 0 && !restrictions.rows) constants = Object.entries(set);
     const { where, max } = limitsOf(options);
-    const filters: Where[] = [Object.fromEntries(constants), confinement?.rows ?? {}, where ?? {}];
+    const filters: Where[] = [Object.fromEntries(constants), restrictions?.rows ?? {}, where ?? {}];
     const conditions = filters.flatMap((filter) => conditionsSql(table, filter));
     const fixed = Object.entries(Object.assign({}, ...filters)).map(([name, value]): Fixed => {
       const column = target.column(name);

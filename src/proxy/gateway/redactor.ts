@@ -8,7 +8,7 @@ import { describeProblem, type Problem } from '../../base/problem.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Budget } from '../../input/budget.js';
 import { findColumn, type Table } from '../../transfer/catalog/table.js';
-import type { Confinement } from '../../transfer/confinement.js';
+import type { Restrictions } from '../../transfer/restrictions.js';
 import type { CheckRule } from '../../upload/check-rule.js';
 import type { ErrorBody } from '../../upload/protocol.js';
 import { reportOf, type ServerReport } from '../../wire/server-error.js';
@@ -65,7 +65,7 @@ function tooManyDeletes(error: CopyError): HttpError {
   return new HttpError(422, message, { code: error.code, hint: 'Check that the file is whole.', cause: error });
 }
 
-export class Screen implements Confinement {
+export class Redactor implements Restrictions {
   readonly #grant: Grant;
   readonly #action: Access['action'];
   /** Whether there may be rows or columns that the caller cannot see. */
@@ -77,8 +77,8 @@ export class Screen implements Confinement {
   readonly #plain = new Map<string, CheckRule | undefined>();
   constraints = new Map<string, Constraint | undefined>();
   budget?: Budget;
-  afterBegin?: Confinement['afterBegin'];
-  beforeCommit?: Confinement['beforeCommit'];
+  afterBegin?: Restrictions['afterBegin'];
+  beforeCommit?: Restrictions['beforeCommit'];
 
   constructor(grant: Grant, { action }: Access) {
     this.#grant = grant;
@@ -94,13 +94,13 @@ export class Screen implements Confinement {
     return this.#grant.dialect?.quote !== undefined;
   }
 
-  sees(column: string): boolean {
+  canSee(column: string): boolean {
     const { allowColumns, set = {} } = this.#grant;
     return (allowColumns === '*' || allowColumns.includes(column)) && !Object.hasOwn(set, column);
   }
 
-  learn({ name: table, columns, rowSecurity }: Table): void {
-    const visible = columns.filter(({ name }) => this.sees(name));
+  setTable({ name: table, columns, rowSecurity }: Table): void {
+    const visible = columns.filter(({ name }) => this.canSee(name));
     const { anywhere, amongVisible } = columnsNamedBy(this.#grant, this.#action);
     try {
       // Left to the transfer, a wrong name in the grant would be told to the caller, with a suggestion.
@@ -113,10 +113,10 @@ export class Screen implements Confinement {
     this.#table = table;
     this.#restricts ||= rowSecurity;
     this.#visible = visible.map(({ name }) => name);
-    this.#hidden = columns.map(({ name }) => name).filter((name) => !this.sees(name));
+    this.#hidden = columns.map(({ name }) => name).filter((name) => !this.canSee(name));
   }
 
-  screen(problem: Problem): Problem {
+  redact(problem: Problem): Problem {
     if (problem.code === 'VALIDATION_FAILED') this.#plain.set(problem.reason, undefined);
     const redacted = this.#withhold(problem);
     const { column = redacted.column, message, rule } = this.#explain(problem);
@@ -148,7 +148,7 @@ export class Screen implements Confinement {
     const constraint = this.#isElsewhere(reportOf(cause)) ? undefined : this.constraints.get(name);
     // A key such as (tenant, sku) is about the sku alone, to a caller whose tenant the grant sets.
     const columns = constraint?.columns.filter((column) => !Object.hasOwn(set, column)) ?? [];
-    const column = columns.length === 1 && this.sees(columns[0] as string) ? columns[0] : undefined;
+    const column = columns.length === 1 && this.canSee(columns[0] as string) ? columns[0] : undefined;
     if (given) return { column: given.column ?? column, message: given.message };
     const mayTell =
       column !== undefined || (constraint?.columns.length === 0 && this.#visible.includes(errorColumn ?? ''));
@@ -181,7 +181,7 @@ export class Screen implements Confinement {
     return warnings.filter(({ code }) => code !== 'SEQUENCE_BEHIND' && code !== 'PREPARED_LEFT');
   }
 
-  refusalFor(error: unknown): HttpError {
+  httpErrorFor(error: unknown): HttpError {
     if (error instanceof HttpError) return error;
     if (!(error instanceof CopyError)) return gatewayFailed(error);
     if (error.code === 'TOO_MANY_DELETES') return tooManyDeletes(error);
@@ -200,7 +200,7 @@ export class Screen implements Confinement {
     const { code, line, column, value, constraint, hint } = error;
     const reason = report?.message ?? error.message;
     const found: Problem = { code, line, column, value, constraint, hint, reason, cause: fromServer };
-    const redacted = this.screen(found);
+    const redacted = this.redact(found);
     const message =
       redacted === found || (!report && redacted.reason === reason) ? error.message : describeProblem(redacted);
     const refused = new HttpError(statusOf(error), message, {

@@ -16,7 +16,7 @@ import {
 export const RULES_OUT_ORDER = { dmy: DATE.NOT_DMY, mdy: DATE.NOT_MDY, ymd: DATE.NOT_YMD };
 const ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 
-export class Survey {
+export class ColumnStats {
   traits = 0;
   /** The first value that needs a decimal mark or a date order. */
   example: { text: string; line: number } | undefined;
@@ -42,7 +42,7 @@ export class Survey {
   /** For a column whose type is to be found. */
   add(batch: Batch, cell: number): void {
     if (this.sort === SORT.OTHER) return;
-    const { traits, example } = batch.survey(cell, this.example ? 0 : NUMBER.THREE_DECIMALS | DATE.NEEDS_ORDER);
+    const { traits, example } = batch.collectStats(cell, this.example ? 0 : NUMBER.THREE_DECIMALS | DATE.NEEDS_ORDER);
     this.#count(traits);
     if (example !== undefined)
       this.example = { text: batch.cell(example, cell)?.trim() ?? '', line: batch.line(example) };

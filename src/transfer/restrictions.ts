@@ -6,13 +6,13 @@ import type { Budget } from '../input/budget.js';
 import type { Table, TargetColumn } from './catalog/table.js';
 import type { ImportResult } from './import/options.js';
 
-export interface Confinement {
+export interface Restrictions {
   /** Called as soon as the table has been read. */
-  learn(table: Table): void;
+  setTable(table: Table): void;
   /** Whether the caller may see this column. A hidden column is treated as if it did not exist. */
-  sees(column: string): boolean;
+  canSee(column: string): boolean;
   /** Removes from a row's problem what the caller may not see. */
-  screen(problem: Problem): Problem;
+  redact(problem: Problem): Problem;
   /** The values that columns must equal, in any stored row that the caller changes. */
   readonly rows: Readonly<Record<string, unknown>> | undefined;
   /**
@@ -29,13 +29,13 @@ export interface Confinement {
 
 const RESTRICTIONS = Symbol('restrictions');
 
-export const confine = <Options extends object>(options: Options, restrictions: Confinement): Options => ({
+export const restrict = <Options extends object>(options: Options, restrictions: Restrictions): Options => ({
   ...options,
   [RESTRICTIONS]: restrictions,
 });
 
-export const confinementOf = (options: object): Confinement | undefined =>
-  (options as { [RESTRICTIONS]?: Confinement })[RESTRICTIONS];
+export const restrictionsOf = (options: object): Restrictions | undefined =>
+  (options as { [RESTRICTIONS]?: Restrictions })[RESTRICTIONS];
 
 export const visibleColumns = (table: Table, options: object): TargetColumn[] =>
-  table.columns.filter(({ name }) => confinementOf(options)?.sees(name) ?? true);
+  table.columns.filter(({ name }) => restrictionsOf(options)?.canSee(name) ?? true);

@@ -5,8 +5,8 @@ import { quoted } from '../base/error.js';
 import { problemError } from '../base/problem.js';
 import type { Warnings } from '../base/warnings.js';
 import type { Spelling } from '../core/spelling.js';
+import { ColumnStats } from '../schema/column-stats.js';
 import { destination } from '../schema/matcher.js';
-import { Survey } from '../schema/survey.js';
 import type { Guess } from '../schema/type-guess.js';
 import { parseTypeName } from '../schema/types.js';
 import type { Spool } from './spool.js';
@@ -35,14 +35,14 @@ export interface TypeInferenceSetup {
   onRead?(rows: number): void;
 }
 
-export class Trial {
+export class TypeInference {
   /** Whether the source has been read to its end, or to a bad row that ends the import. */
   ended = false;
   readonly #source: TableReader;
   readonly #spool: Spool;
   readonly #setup: TypeInferenceSetup;
-  readonly #stats = new Map<string, { field: SchemaField; stats: Survey }>();
-  #latest: { schema: Schema; columnStats: { cell: number; stats: Survey }[] } | undefined;
+  readonly #stats = new Map<string, { field: SchemaField; stats: ColumnStats }>();
+  #latest: { schema: Schema; columnStats: { cell: number; stats: ColumnStats }[] } | undefined;
   #rows = 0;
   #badRows = 0;
   #firstBad: BadRow | undefined;
@@ -75,7 +75,7 @@ export class Trial {
   }
 
   /** Collects statistics on more rows, until the spool has this many bytes or the source ends. */
-  async survey(bytes: number): Promise<void> {
+  async collectStats(bytes: number): Promise<void> {
     while (!this.ended && this.#spool.bytes < bytes) await this.#read();
     if (this.#firstBad && this.#setup.names().length === 0) throw problemError(this.#firstBad.problem);
   }
@@ -101,10 +101,10 @@ export class Trial {
     if (this.ended) this.#lastBad = bad;
   }
 
-  #statsOf(schema: Schema): { cell: number; stats: Survey }[] {
+  #statsOf(schema: Schema): { cell: number; stats: ColumnStats }[] {
     if (this.#latest?.schema === schema) return this.#latest.columnStats;
     const columnStats = schema.fields.map((field) => {
-      const stats = this.#stats.get(field.name)?.stats ?? new Survey();
+      const stats = this.#stats.get(field.name)?.stats ?? new ColumnStats();
       this.#stats.set(field.name, { field, stats });
       return { cell: field.cell, stats };
     });
@@ -185,8 +185,8 @@ export function statedColumns(reader: TableReader, names: readonly string[]): Ty
   }));
 }
 
-export function warnOfDoubts(columns: readonly TypedColumn[], warnings: Warnings): void {
-  for (const { name, doubt } of columns) {
+export function warnOfAmbiguities(columns: readonly TypedColumn[], warnings: Warnings): void {
+  for (const { name, ambiguity: doubt } of columns) {
     if (!doubt) continue;
     const reason = `${quoted(doubt.example)} can be read two ways: set ${doubt.option}`;
     warnings.add('KEPT_AS_TEXT', `${quoted(name)} stays text, since ${reason}`);

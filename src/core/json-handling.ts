@@ -2,7 +2,7 @@
  * How a column takes JSON values, as in wasm/read/ndjson.h. By default a string is decoded, and all else stays as
  * written.
  */
-export interface Intake {
+export interface JsonHandling {
   json?: boolean | undefined;
   array?: boolean | undefined;
   /** An inner array is an element, and not a dimension. */
@@ -15,5 +15,5 @@ export interface Intake {
 
 const FLAGS = ['json', 'array', 'lists', 'semicolons', 'noNullElement', 'wrappers'] as const;
 
-export const jsonHandlingBits = (handling: Intake): number =>
+export const jsonHandlingBits = (handling: JsonHandling): number =>
   FLAGS.reduce((bits, flag, bit) => bits | (handling[flag] ? 1 << bit : 0), 0);

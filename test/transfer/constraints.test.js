@@ -1,7 +1,7 @@
 // Loads into tables with keys, triggers and policies, where the way that rows are sent must not show.
 import { describe, expect, test } from 'vitest';
 import { importRows } from '../../src/index.ts';
-import { confine } from '../../src/transfer/confinement.ts';
+import { restrict } from '../../src/transfer/restrictions.ts';
 import { failure } from '../support/bytes.js';
 import { eventually, server, useDatabase } from '../support/database.js';
 import { countRequests } from '../support/requests.js';
@@ -245,9 +245,9 @@ describe('an upsert', () => {
   ])("changes only the rows of a grant's where, with %s", async (_, more, names) => {
     await pg.sql(`CREATE TABLE t (id int PRIMARY KEY, tenant int, v text); ${more};
       INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'b'), (3, NULL, 'c')`);
-    const confinement = { learn() {}, sees: () => true, screen: (problem) => problem, rows: { tenant: 1 } };
+    const restrictions = { setTable() {}, canSee: () => true, redact: (problem) => problem, rows: { tenant: 1 } };
     const rows = [1, 2, 3].map((id) => ({ id, tenant: 1, v: 'new' }));
-    const { rejects } = await load(rows, confine({ ...UPDATE, columns: names.split(', ') }, confinement));
+    const { rejects } = await load(rows, restrict({ ...UPDATE, columns: names.split(', ') }, restrictions));
     expect(rejects).toMatchObject([2, 3].map((line) => ({ line, code: '23505', message: 'the key is taken' })));
     expect(await table()).toEqual(['1,1,new', '2,2,b', '3,,c']);
   });

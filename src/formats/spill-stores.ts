@@ -3,16 +3,16 @@
 import { temporaryFileIfAllowed } from '#temporary-file';
 import { ignore } from '../base/async.js';
 import type { TemporaryFile } from '../base/temporary-file.js';
-import type { Shelf } from './spool.js';
+import type { SpillStore } from './spool.js';
 
-export class FileShelf implements Shelf {
-  readonly #overflow: Shelf;
+export class FileSpillStore implements SpillStore {
+  readonly #overflow: SpillStore;
   readonly #lengths: number[] = [];
   #bytes = 0;
   #file: Promise<TemporaryFile | undefined | void> | undefined;
   #isFull = false;
 
-  constructor(overflow: Shelf) {
+  constructor(overflow: SpillStore) {
     this.#overflow = overflow;
   }
 
@@ -44,7 +44,7 @@ export class FileShelf implements Shelf {
 }
 
 /** A store in memory. Its segments can be read only once, and any that are put after that are dropped. */
-export function memoryShelf(): Shelf {
+export function memorySpillStore(): SpillStore {
   let kept: Uint8Array[] | undefined = [];
   return {
     put: async (segment) => void kept?.push(segment.slice()),

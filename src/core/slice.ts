@@ -5,7 +5,7 @@ import { type Core, core } from './instance.js';
  * are copied in once and out once. Unlike a typed array, a slice survives memory growth.
  * It is valid until the next call to the object that returned it.
  */
-export class Stretch {
+export class Slice {
   constructor(
     readonly core: Core,
     readonly at: number,
@@ -13,9 +13,9 @@ export class Stretch {
   ) {}
 
   /** Copies `bytes` to the core's scratch space, where they are valid until its next use. */
-  static of(bytes: Uint8Array): Stretch {
+  static of(bytes: Uint8Array): Slice {
     const instance = core();
-    const slice = new Stretch(instance, instance.call.scratch(bytes.length), bytes.length);
+    const slice = new Slice(instance, instance.call.scratch(bytes.length), bytes.length);
     slice.view().set(bytes);
     return slice;
   }
@@ -46,9 +46,9 @@ export class Stretch {
 }
 
 /** Bytes in JavaScript's memory or in the core's. */
-export type Bytes = Uint8Array | Stretch;
+export type Bytes = Uint8Array | Slice;
 
-export const viewOfBytes = (bytes: Bytes): Uint8Array => (bytes instanceof Stretch ? bytes.view() : bytes);
+export const viewOfBytes = (bytes: Bytes): Uint8Array => (bytes instanceof Slice ? bytes.view() : bytes);
 
 /** Copies the bytes out of the core if they are there, so that the caller may keep them. */
-export const toKeep = (bytes: Bytes): Uint8Array => (bytes instanceof Stretch ? bytes.copy() : bytes);
+export const ownedBytes = (bytes: Bytes): Uint8Array => (bytes instanceof Slice ? bytes.copy() : bytes);

@@ -8,7 +8,7 @@ export const MIN_BYTES_PER_SECOND = 500;
  * gateway waits for them. Each byte earns some back, up to the initial allowance, so a fast start does not pay for a
  * slow transfer later.
  */
-export class LeastRate {
+export class MinimumRate {
   readonly #maxMs: number;
   readonly #onSlow: () => void;
   #leftMs: number;
