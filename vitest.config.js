@@ -1,15 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
-import { PATCHED_FILES, patched } from './scripts/patches.js';
+import { PATCHED_FILES, patches } from './scripts/patches.js';
 
-/** As esbuild's binary loader does in the build. */
+/** As the build does. */
 const wasmAsBytes = {
   name: 'wasm-as-bytes',
   enforce: 'pre',
   load: (id) => (id.endsWith('.wasm') ? `export default Buffer.from('${readFileSync(id, 'base64')}', 'base64')` : null),
 };
-
-const patches = { name: 'patches', transform: (source, id) => (PATCHED_FILES.test(id) ? patched(id, source) : null) };
 
 /** These need other runtimes, browsers, other people's readers or the packed package, or they take long. */
 const LONG_TESTS = [
@@ -35,7 +33,7 @@ export default defineConfig({
     include: ['test/**/*.test.js'],
     exclude: runsAll ? [] : LONG_TESTS,
     globalSetup: ['test/support/server.js', ...(runsAll ? ['test/support/installs.js'] : [])],
-    server: { deps: { inline: [PATCHED_FILES] } },
+    server: { deps: { inline: [PATCHED_FILES, /jschardet.build.*\.js$/] } },
     setupFiles: 'test/support/each-test.js',
     // The tests of faults mostly wait, so even two cores keep four workers busy. CI prefers room to speed.
     maxWorkers: process.env.CI ? 2 : 4,

@@ -1,6 +1,6 @@
 // The bundles and the WebAssembly modules hold other people's code, so the package carries their licences.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { root } from './tools.js';
 
 /** Code that has no npm package of its own to take a licence from. The texts are in scripts/licences. */
@@ -13,11 +13,10 @@ const WITHIN_OTHERS = {
   'compiler-rt': "compiler-rt, Emscripten's runtime library",
 };
 
-const notice = (title, path) => `==== ${title} ====\n\n${readFileSync(join(root, path), 'utf8').trim()}\n`;
+const notice = (title, path) => `==== ${title} ====\n\n${readFileSync(resolve(root, path), 'utf8').trim()}\n`;
 
-/** `metafiles` are esbuild's, one for each build. */
-export function writeNotices(metafiles) {
-  const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
+/** `inputs` are the paths of all the files that were bundled. */
+export function writeNotices(inputs) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   const notices = [
     ...[...folders].sort().map((folder) => notice(folder.replace(/^.*node_modules\//, ''), join(folder, 'LICENSE'))),

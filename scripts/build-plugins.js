@@ -1,10 +1,11 @@
-// What the builds need of esbuild beyond its options.
+// What the builds need of Rolldown beyond its options.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { PATCHED_FILES, patched } from './patches.js';
-import { root } from './tools.js';
+import { basename } from 'node:path';
+import { transform } from 'esbuild';
 
-const [FIRST_DIGIT, DIGITS, BEFORE_PREFIXES] = [40, 86, 36];
+const FIRST_DIGIT = 40;
+const DIGITS = 86;
+const BEFORE_PREFIXES = 36;
 
 /** This runs in the bundle, so it can name nothing outside itself. */
 function decodeBytes(text, length, firstDigit, digits, beforePrefixes) {
@@ -17,49 +18,53 @@ function decodeBytes(text, length, firstDigit, digits, beforePrefixes) {
   return bytes;
 }
 
+const loadingWasm = (name, load) => ({
+  name,
+  load: {
+    filter: { id: /\.wasm$/ },
+    handler: (path) => ({ code: `export default /* @__PURE__ */ ${load(readFileSync(path))};`, moduleType: 'js' }),
+  },
+});
+
 /**
- * Embeds the core as one or two characters for each byte. Base64 spells the same bytes in three ways,
+ * For pages: embeds a module as one or two characters for each byte. Base64 spells the same bytes in three ways,
  * by where they fall, and so gzips to a quarter more.
  */
-export const coreAsText = {
-  name: 'core-as-text',
-  setup(build) {
-    build.onLoad({ filter: /\.wasm$/ }, ({ path }) => {
-      const bytes = readFileSync(path);
-      const text = Array.from(bytes, (byte) => {
-        const prefix = byte < DIGITS ? [] : [BEFORE_PREFIXES + Math.floor(byte / DIGITS)];
-        return String.fromCharCode(...prefix, FIRST_DIGIT + (byte % DIGITS));
-      }).join('');
-      const given = [JSON.stringify(text), bytes.length, FIRST_DIGIT, DIGITS, BEFORE_PREFIXES];
-      return { contents: `export default /* @__PURE__ */ (${decodeBytes})(${given});` };
-    });
+export const wasmAsText = loadingWasm('wasm-as-text', (bytes) => {
+  const text = Array.from(bytes, (byte) => {
+    const prefix = byte < DIGITS ? [] : [BEFORE_PREFIXES + Math.floor(byte / DIGITS)];
+    return String.fromCharCode(...prefix, FIRST_DIGIT + (byte % DIGITS));
+  }).join('');
+  return `(${decodeBytes})(${[JSON.stringify(text), bytes.length, FIRST_DIGIT, DIGITS, BEFORE_PREFIXES]})`;
+});
+
+/** For Node, which decodes base64 natively. */
+export const wasmAsBase64 = loadingWasm(
+  'wasm-as-base64',
+  (bytes) => `Buffer.from('${bytes.toString('base64')}', 'base64')`,
+);
+
+/** A Worker may not compile bytes, so a module stays a file, for the Worker's bundler to take. */
+export const wasmAsFile = {
+  name: 'wasm-as-file',
+  resolveId: {
+    filter: { id: /\.wasm$/ },
+    async handler(path, importer) {
+      const fileName = `pg-copy-wasm-${basename(path)}`;
+      this.emitFile({ type: 'asset', fileName, source: readFileSync((await this.resolve(path, importer)).id) });
+      return { id: `../${fileName}`, external: 'absolute' };
+    },
   },
 };
 
-/**
- * Keeps Node's main entry to two chunks, the codec and the rest, since each file takes it about a millisecond.
- * esbuild makes a chunk for each set of entries that reach a module, so here every other entry reaches both whole.
- */
-export const fewChunks = {
-  name: 'few-chunks',
-  setup(build) {
-    const [light, whole] = ['src/node/index.ts', 'src/index.ts'].map((path) => join(root, path));
-    const entries = new Set();
-    build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
-      if (kind === 'entry-point' || kind === 'dynamic-import')
-        entries.add(join(resolveDir, path).replace(/\.js$/, '.ts'));
-    });
-    build.onLoad({ filter: /\.ts$/ }, ({ path }) => {
-      if (!entries.has(path) || path === light) return undefined;
-      const reach = [light, whole].map((other) => `export {} from ${JSON.stringify(other)};`);
-      return { contents: [readFileSync(path, 'utf8'), ...reach].join('\n'), loader: 'ts' };
-    });
-  },
-};
-
-export const patches = {
-  name: 'patches',
-  setup(build) {
-    build.onLoad({ filter: PATCHED_FILES }, ({ path }) => ({ contents: patched(path, readFileSync(path, 'utf8')) }));
+/** V8 looks up the characters of a \p{…} in a literal as soon as it reads the file. In a `new RegExp`, that waits. */
+export const lateUnicodeClasses = {
+  name: 'late-unicode-classes',
+  transform: {
+    filter: { id: /\.ts$/, code: /\\p\{/i },
+    async handler(source) {
+      const supported = { 'regexp-unicode-property-escapes': false };
+      return { code: (await transform(source, { loader: 'ts', target: 'es2022', supported })).code, moduleType: 'js' };
+    },
   },
 };

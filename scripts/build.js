@@ -1,132 +1,152 @@
 // Bundles the package, with the committed core inside, and writes its type declarations.
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { build } from 'esbuild';
-import { buildCommonJs, copyTypesForCommonJs } from './build-commonjs.js';
-import { buildLibraries, sharedLibraries } from './build-libraries.js';
+import { basename, join } from 'node:path';
+import { build } from 'rolldown';
+import { generatedEntries, importsOf } from './build-entries.js';
+import { libraryEntries, sharedLibraries } from './build-libraries.js';
 import { writeNotices } from './build-notices.js';
-import { coreAsText, fewChunks, patches } from './build-plugins.js';
+import { lateUnicodeClasses, wasmAsBase64, wasmAsFile, wasmAsText } from './build-plugins.js';
+import { patches } from './patches.js';
 import { root } from './tools.js';
 
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const bundled = [];
 
-const common = {
-  absWorkingDir: root,
-  bundle: true,
-  format: 'esm',
-  target: 'es2022',
-  loader: { '.wasm': 'binary' },
-  logLevel: 'warning',
-  metafile: true,
-  plugins: [patches],
-  // Names stay, and lines are short, so that a stack trace can be read.
-  minifySyntax: true,
-  minifyWhitespace: true,
-  lineLimit: 200,
-};
+/** Returns the chunks. The entries of one build share their classes and their core. */
+async function bundle(folder, { output, plugins, transform, resolve, ...options }) {
+  const built = await build({
+    cwd: root,
+    preserveEntrySignatures: 'strict',
+    tsconfig: false,
+    transform: { target: 'es2022', ...transform },
+    resolve: {
+      // Its build for browsers is one minified file, which patches.js could not change.
+      alias: { jschardet: join(root, 'node_modules/jschardet/build/index.js') },
+      ...resolve,
+    },
+    plugins: [...plugins, patches],
+    // A module that one entry loads on first use may be in another from the start.
+    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+    ...options,
+    output: {
+      dir: join(root, 'dist', folder),
+      chunkFileNames: 'chunks/[name]-[hash].js',
+      minify: true,
+      // The annotations let an application's bundler drop what it does not use. NOTICES.txt has the licences.
+      comments: { annotation: true, legal: false, jsdoc: false },
+      ...output,
+    },
+  });
+  bundled.push(...built.output.flatMap(({ moduleIds = [] }) => moduleIds));
+  return built.output;
+}
 
-// The entries of one build share their classes and their core.
-const inChunks = { splitting: true, chunkNames: 'chunks/chunk-[hash]' };
+const write = (path, text) => writeFileSync(join(root, 'dist', path), text);
 
-const ADAPTERS = ['pg', 'postgres', 'pglite', 'drizzle', 'kysely', 'prisma'];
+const adapterEntries = (names, pathOf) => Object.fromEntries(names.map((name) => [`${name}/index`, pathOf(name)]));
 // Drizzle's entry has a transfer of its own, so it stands above the drivers.
-const adapterEntries = (names) =>
-  Object.fromEntries(
-    names.map((name) => [`${name}/index`, `src/${name === 'drizzle' ? '' : 'drivers/'}${name}/index.ts`]),
-  );
+const portableAdapter = (name) => `src/${name === 'drizzle' ? '' : 'drivers/'}${name}/index.ts`;
 
-const nodeEntries = {
-  index: './src/node/index.ts',
-  'proxy/index': './src/proxy/index.ts',
-  ...Object.fromEntries(ADAPTERS.map((name) => [`${name}/index`, `./src/node/adapters/${name}.ts`])),
+async function buildLibraries() {
+  const { input, plugin } = await libraryEntries();
+  // No deeper than the rest of dist/web, since a server like the example's allows one folder in a path.
+  const output = { chunkFileNames: 'chunk-[hash].js' };
+  await bundle('web/libraries', { input, platform: 'browser', plugins: [plugin], output });
+}
+
+/**
+ * Node takes about a millisecond for each file, so the usual jobs get few: each group is the files that it names, with
+ * all that they import and that no earlier group has.
+ */
+const NODE_CHUNKS = Object.entries({
+  codec: ['node/index'],
+  transfers: ['index', 'codec/conversion', 'transfer/import/emptying', 'transport/node-socket'],
+  command: ['cli/run'],
+}).map(([name, files], index, groups) => {
+  const paths = files.map((file) => join(root, `src/${file}.ts`));
+  return { name, test: (path) => paths.includes(path), priority: groups.length - index };
+});
+
+async function buildForNode() {
+  const adapters = ['pg', 'postgres', 'pglite', 'drizzle', 'kysely', 'prisma'];
+  const input = {
+    index: 'src/node/index.ts',
+    'proxy/index': 'src/proxy/index.ts',
+    'widget/index': 'src/widget/on-server.ts',
+    ...adapterEntries(adapters, (name) => `src/node/adapters/${name}.ts`),
+  };
+  const options = {
+    platform: 'node',
+    // Only the class of node-postgres's errors comes from the installed pg-protocol. Its parser loads sooner if bundled.
+    external: ['pg-protocol', 'ws'],
+    transform: { define: { VERSION: JSON.stringify(manifest.version) } },
+  };
+  const plugins = [wasmAsBase64, lateUnicodeClasses];
+  const codeSplitting = { groups: NODE_CHUNKS };
+  await bundle('node', {
+    ...options,
+    input: { ...input, 'cli/main': 'src/cli/main.ts' },
+    plugins: [...plugins, sharedLibraries('../../web')],
+    output: { codeSplitting, polyfillRequire: false },
+  });
+  chmodSync(join(root, 'dist/node/cli/main.js'), 0o755);
+
+  // For `require` where it cannot load an ES module: in Jest, which has no import() either, and in Node before 20.19.
+  await bundle('cjs', {
+    ...options,
+    input,
+    plugins,
+    output: { codeSplitting, format: 'cjs', dynamicImportInCjs: false, esModule: true, exports: 'named' },
+  });
+  write('cjs/package.json', '{ "type": "commonjs" }\n');
+}
+
+// pg-protocol needs Buffer. It gets one inside the bundle, and no global is set.
+const withoutNode = {
+  platform: 'browser',
+  transform: { inject: { Buffer: [join(root, 'scripts/buffer-shim.js'), 'Buffer'] } },
 };
-const forNode = {
-  ...common,
-  platform: 'node',
-  external: ['pg-protocol', 'ws'],
-  define: { VERSION: JSON.stringify(manifest.version) },
-  // V8 looks up the characters of a \p{…} in a literal as soon as it reads the file.
-  supported: { 'regexp-unicode-property-escapes': false },
-};
+
+/**
+ * A page's esbuild loads at the start each chunk that both a lazy chunk and index.js import, even for an export that
+ * the page does not use. So index.js imports no chunk: each line of src/index.ts becomes an entry, which can be dropped.
+ */
+async function buildForWeb() {
+  const parts = new Map(
+    (await importsOf(join(root, 'src/index.ts'))).map(({ names, from }) => [
+      `exports/${basename(from, '.js')}`,
+      `export {${names}} from ${JSON.stringify(join(root, 'src', from).replace(/js$/, 'ts'))};`,
+    ]),
+  );
+  const { input, plugin } = generatedEntries(parts);
+  await bundle('web', {
+    ...withoutNode,
+    input: {
+      ...input,
+      'widget/index': 'src/widget/index.ts',
+      ...adapterEntries(['pglite', 'drizzle'], portableAdapter),
+    },
+    plugins: [plugin, wasmAsText, sharedLibraries('..')],
+  });
+  write('web/index.js', [...parts.keys()].map((name) => `export * from './${name}.js';\n`).join(''));
+}
+
+const buildForWorkers = () =>
+  bundle('workerd', {
+    ...withoutNode,
+    input: {
+      index: 'src/index.ts',
+      'proxy/index': 'src/proxy/index.ts',
+      // Without `from` and `to`, which are Node's streams.
+      'pg/index': 'src/drivers/pg/workerd.ts',
+      ...adapterEntries(['postgres', 'drizzle'], portableAdapter),
+    },
+    plugins: [wasmAsFile, sharedLibraries('../../web')],
+    resolve: { conditionNames: ['workerd', 'browser', 'import', 'default'] },
+    external: /^cloudflare:/,
+  });
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-const inLibraries = await buildLibraries(common);
-const { metafile: inNode } = await build({
-  ...forNode,
-  ...inChunks,
-  entryPoints: { ...nodeEntries, 'cli/main': './src/cli/main.ts' },
-  outdir: 'dist/node',
-  plugins: [fewChunks, sharedLibraries('../../web'), patches],
-});
-const inCommonJs = await buildCommonJs(
-  forNode,
-  { ...nodeEntries, 'widget/index': './src/widget/on-server.ts' },
-  inNode.outputs,
-);
-await build({ ...common, entryPoints: ['src/widget/on-server.ts'], outdir: 'dist/node/widget' });
-chmodSync(join(root, 'dist/node/cli/main.js'), 0o755);
-
-const withoutNode = {
-  ...common,
-  platform: 'browser',
-  // pg-protocol needs Buffer. It gets one inside the bundle, and no global is set.
-  inject: ['scripts/buffer-shim.js'],
-};
-const { metafile: inWeb } = await build({
-  ...withoutNode,
-  ...inChunks,
-  // Extra entries give the codec chunks of its own, and leave all.js with no code. A page's bundler can then
-  // drop the other chunks whole, with their side effects.
-  entryPoints: {
-    all: 'src/index.ts',
-    'widget/index': 'src/widget/index.ts',
-    ...adapterEntries(['pglite', 'drizzle']),
-    'codec/parse': 'src/codec/parse.ts',
-    'codec/format': 'src/codec/format.ts',
-    'codec/error': 'src/base/error.ts',
-  },
-  stdin: { contents: "export * from './src/index.ts';", resolveDir: root },
-  plugins: [coreAsText, sharedLibraries('..'), patches],
-  outdir: 'dist/web',
-});
-rmSync(join(root, 'dist/web/stdin.js'));
-// A page's esbuild keeps all that a lazy chunk needs, and loads it with any file that re-exports from there, used or not.
-// So the codec goes round all.js, and the rest passes through constants of a file that it can drop.
-const CODEC = ['CopyError', 'format', 'formatSync', 'parse', 'parseSync'];
-const rest = inWeb.outputs['dist/web/all.js'].exports.filter((name) => !CODEC.includes(name));
-writeFileSync(
-  join(root, 'dist/web/rest.js'),
-  `import * as all from './all.js';\n${rest.map((name) => `export const ${name} = all.${name};\n`).join('')}`,
-);
-writeFileSync(
-  join(root, 'dist/web/index.js'),
-  `export { CopyError } from './codec/error.js';
-export { format, formatSync } from './codec/format.js';
-export { parse, parseSync } from './codec/parse.js';
-export * from './rest.js';
-`,
-);
-const { metafile: inWorkerd } = await build({
-  ...withoutNode,
-  ...inChunks,
-  entryPoints: {
-    index: 'src/index.ts',
-    'proxy/index': 'src/proxy/index.ts',
-    // Without `from` and `to`, which are Node's streams.
-    'pg/index': 'src/drivers/pg/workerd.ts',
-    ...adapterEntries(['postgres', 'drizzle']),
-  },
-  outdir: 'dist/workerd',
-  plugins: [sharedLibraries('../../web'), patches],
-  conditions: ['workerd'],
-  external: ['cloudflare:*'],
-  // A Worker may not compile bytes, so the core stays a file for its bundler to take as a module.
-  loader: { '.wasm': 'copy' },
-  assetNames: 'pg-copy-wasm-[name]',
-});
-writeNotices([inLibraries, inNode, inCommonJs, inWeb, inWorkerd]);
-
-if (!process.argv.includes('--no-types')) {
-  (await import('./build-types.js')).buildTypes(manifest);
-  copyTypesForCommonJs();
-}
+await Promise.all([buildLibraries(), buildForNode(), buildForWeb(), buildForWorkers()]);
+writeNotices(bundled);
+if (!process.argv.includes('--no-types')) (await import('./build-types.js')).buildTypes(manifest);

@@ -1,7 +1,12 @@
-// Changes to the libraries that we bundle, so that none unpacks more than a file states. The build and the tests both
-// apply them, and fail if a new version of a library no longer has the text to replace.
+// Changes to the libraries that we bundle: none may decompress more than a file states, or set a global, and the
+// detector loses the models that we do not use. The build and the tests both apply them, and fail if a new version of
+// a library no longer has the text to replace.
+import { withUsedModels, withUsedNorms } from './detector-models.js';
 
-/** Each is a file, and its replacements. `$&` is the text that was found. */
+/** Lit lists its versions in a global array. */
+const LIT_VERSION = [/\(\w+\.\w+Versions\?\?=\[\]\)/, '[]'];
+
+/** Each is a file, and its changes: a function, or a text and its replacement, in which `$&` is the text. */
 const PATCHES = [
   [
     /hyparquet-compressors.src.brotli\.js$/,
@@ -41,15 +46,37 @@ const PATCHES = [
       ],
     ],
   ],
+  [/jschardet.build.models.models\.bin\.js$/, [withUsedModels]],
+  [/jschardet.build.models.langnorm\.bin\.js$/, [withUsedNorms]],
+  [/jschardet.build.runtime.decompress\.js$/, [[/import .*/s, "export * from './decompress.browser.js';"]]],
+  [
+    /reactive-element.reactive-element\.js$/,
+    // The two globals serve decorators, which the widget does not use.
+    [
+      [/Symbol\.metadata\?\?=Symbol\("metadata"\),\w+\.litPropertyMetadata\?\?=/, 'const litPropertyMetadata='],
+      ['this[Symbol.metadata]', 'null'],
+      LIT_VERSION,
+    ],
+  ],
+  [/lit-html.lit-html\.js$/, [LIT_VERSION]],
+  [/lit-element.lit-element\.js$/, [LIT_VERSION]],
 ];
 
 export const PATCHED_FILES = new RegExp(PATCHES.map(([file]) => file.source).join('|'));
 
-export function patched(path, source) {
-  const [, replacements] = PATCHES.find(([file]) => file.test(path));
-  return replacements.reduce((text, [from, to]) => {
-    const changed = text.replace(from, to);
-    if (changed === text) throw new Error(`${path} no longer has ${from}`);
-    return changed;
-  }, source);
-}
+/** A plugin for Rolldown, and for Vitest. */
+export const patches = {
+  name: 'patches',
+  transform: {
+    filter: { id: PATCHED_FILES },
+    handler(source, path) {
+      const [, changes] = PATCHES.find(([file]) => file.test(path));
+      const code = changes.reduce((text, change) => {
+        const changed = Array.isArray(change) ? text.replace(...change) : change(text, path);
+        if (changed === text) throw new Error(`${path} no longer has ${change[0]}`);
+        return changed;
+      }, source);
+      return { code, map: null };
+    },
+  },
+};

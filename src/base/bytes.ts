@@ -51,4 +51,4 @@ export function toHex(bytes: Uint8Array): string {
 }
 
 /** The index of the first surrogate with no partner, or -1. UTF-8 cannot hold one. */
-export const findLoneSurrogate = (text: string): number => text.search(/\p{Surrogate}/u);
+export const findLoneSurrogate = (text: string): number => text.search(/[\ud800-\udfff]/u);

@@ -1,5 +1,4 @@
 // Opens a command's input and output: a file, a URL, or a standard stream.
-import { randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { ignore, untilAborted } from '../base/async.js';
@@ -110,7 +109,7 @@ export async function openOutput(path: string | undefined, signal: AbortSignal, 
   // A device or a pipe cannot be replaced, and a link is followed.
   const direct = !!existing && !existing.isFile();
   const target = existing && !direct ? await realpath(path) : path;
-  const partial = direct ? path : `${target}.${randomBytes(4).toString('hex')}.partial`;
+  const partial = direct ? path : `${target}.${crypto.randomUUID().slice(0, 8)}.partial`;
   const openAs = (how: string) => open(partial, how, existing?.mode).catch(explain('write', path));
   let file: FileHandle | undefined = await openAs(direct ? 'w' : 'wx');
   return {

@@ -12,6 +12,9 @@ import { withCellsReplaced } from './replace-cells.js';
 import { ARROW_START } from './signatures.js';
 import { isBad } from './table.js';
 
+// A caller that loads this module on first use needs both.
+export { decompressInput } from '../input/decompress.js';
+
 const beginsAs = async (input: Input, signature: RegExp) =>
   signature.test(String.fromCharCode(...(await input.peek(8)).bytes));
 

@@ -1,4 +1,3 @@
-import { md5 } from '@noble/hashes/legacy.js';
 import { CopyError } from '../base/error.js';
 import { openWebSocket } from './standard-websocket.js';
 import type { Platform } from './transport.js';
@@ -12,5 +11,5 @@ export const platform: Platform = {
   },
   openWebSocket,
   // Web Crypto has no MD5.
-  md5: async (bytes) => md5(bytes),
+  md5: async (bytes) => (await import('./md5.js')).md5(bytes),
 };

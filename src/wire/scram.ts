@@ -32,6 +32,8 @@ const RIGHT_TO_LEFT = /[\u05be-\u05f4\u061b-\u064a\u066d-\u06d5\ufb1f-\ufdfc\ufe
 
 /** SASLprep. As PostgreSQL does, leaves a password that the profile would refuse as it is. */
 function prepare(password: string): string {
+  // Most passwords are ASCII, which stays as it is, and the patterns below are slow to compile.
+  if (/^[ -~]*$/.test(password)) return password;
   const mapped = password.replace(SPACES, ' ').replace(INVISIBLE, '');
   const mixed =
     RIGHT_TO_LEFT.test(mapped) &&

@@ -1,4 +1,5 @@
 // Lets the streams of `from` and `to` be passed to `client.query`, as those of pg-copy-streams are.
+import { DatabaseError } from 'pg-protocol';
 import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
 import { reportOf } from '../../wire/server-error.js';
@@ -25,10 +26,10 @@ function refuseNative(stream: Stream): undefined {
   process.nextTick(() => stream.emit('_done'));
 }
 
-/** Code written for node-postgres expects a server's error as node-postgres's own class, so this unwraps it. */
+/** Code written for node-postgres expects a server's error as the installed pg-protocol's class, not our bundled copy's. */
 export function streamError(error: unknown): Error {
   const report = reportOf(error);
-  return report instanceof Error ? report : (error as Error);
+  return report instanceof Error ? Object.setPrototypeOf(report, DatabaseError.prototype) : (error as Error);
 }
 
 /** A stream's place in a client's queue. A failure of `work`, or of the client, destroys the stream. */

@@ -10,7 +10,7 @@ import { mappingHint } from '../../schema/names.js';
 import { ambiguous, type Question } from '../../schema/question.js';
 import type { Hints } from '../format.js';
 import { textOf } from './joined-rows.js';
-import { Body, NO_VALUE } from './sniff/body.js';
+import { Body, meansNoValue } from './sniff/body.js';
 import { isMostlyNames } from './sniff/first-row.js';
 import { countFilled, isFilled, type SampleRow, takeSample, trimmedCells } from './sniff/sample.js';
 import { hasWholeNames, isValue } from './sniff/titles.js';
@@ -165,7 +165,7 @@ export class TableChecker {
     if (!hasWholeNames(top, cells.findLastIndex(isFilled) + 1)) return false;
     this.#body ??= new Body(rows.filter(({ line }) => line < gapEnd));
     if (this.#body.numbering(top) === 'names') return true;
-    if (cells.some((cell) => isValue(cell) || NO_VALUE.test(cell))) return false;
+    if (cells.some((cell) => isValue(cell) || meansNoValue(cell))) return false;
     if (this.#body.isWords(top) || 2 * cells.filter((cell) => names.includes(cell)).length >= countFilled(top))
       return true;
     if (this.#body.hasTypes) return false;

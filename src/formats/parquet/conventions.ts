@@ -25,8 +25,9 @@ export function asSparkMeans(nodes: ParquetNode[], footer: FileMetaData): Parque
   const marks = [spark('legacyDateTime'), spark('legacyINT96')].map((mark) => mark !== undefined);
   if (!schema && !version && !marks.includes(true)) return nodes;
   // Older versions had only the legacy calendar, and no mark for it.
-  const legacy = marks[0] || version < '3.0';
-  const legacyInt96 = marks[1] || version < '3.1';
+  const isBefore = (other: string) => version.localeCompare(other, 'en', { numeric: true }) < 0;
+  const legacy = marks[0] || isBefore('3.0');
+  const legacyInt96 = marks[1] || isBefore('3.1');
   const fields = [parsedMetadata(schema).fields].flat().filter(isRecord);
   const types = new Map(fields.map(({ name, type }) => [name, type]));
 

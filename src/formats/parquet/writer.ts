@@ -1,5 +1,4 @@
 // Writes Parquet a row group at a time. The pages come from wasm/formats/parquet_chunks.h, and hyparquet-writer makes the footer.
-import type { ColumnChunk, RowGroup } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { concatBytes, encodeText } from '../../base/bytes.js';
@@ -9,6 +8,10 @@ import type { BatchColumn } from '../columnar/column-types.js';
 import type { WrittenColumn } from '../written-columns.js';
 import { BOUND_BYTES, readBounds } from './statistics.js';
 import { conversionOf, elementsOf, leafElement } from './written-types.js';
+
+// hyparquet-writer has its own version of these types.
+type RowGroup = Parameters<typeof writeMetadata>[1]['row_groups'][number];
+type ColumnChunk = RowGroup['columns'][number];
 
 /** The size of a row group's values, before they are encoded. */
 const GROUP_BYTES = 16 * 2 ** 20;

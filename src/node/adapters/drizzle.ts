@@ -1,6 +1,6 @@
 import { wrap as plain } from '../../drivers/drizzle/index.js';
-import { readying } from '../readying.js';
+import { withTransfers } from '../with-transfers.js';
 
 export { importRows } from '../../drizzle/import-rows.js';
 
-export const wrap = readying(plain);
+export const wrap = withTransfers(plain);

@@ -1,6 +1,6 @@
 import { from, wrap as plain, to } from '../../drivers/pg/index.js';
-import { readying } from '../readying.js';
+import { withTransfers } from '../with-transfers.js';
 
-export const wrap = readying(plain);
+export const wrap = withTransfers(plain);
 export { from, to };
 export default { from, to, wrap };

@@ -1,4 +1,4 @@
 import { wrap as plain } from '../../drivers/postgres/index.js';
-import { readying } from '../readying.js';
+import { withTransfers } from '../with-transfers.js';
 
-export const wrap = readying(plain);
+export const wrap = withTransfers(plain);

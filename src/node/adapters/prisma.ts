@@ -1,5 +1,5 @@
 import { wrap as plain } from '../../drivers/prisma/index.js';
-import { readying } from '../readying.js';
+import { withTransfers } from '../with-transfers.js';
 
-export const wrap = readying(plain);
+export const wrap = withTransfers(plain);
 export { track } from '../../drivers/prisma/index.js';

@@ -8,7 +8,6 @@ import { checkTransferOptions } from '../options.js';
 import type { TableName } from '../sql.js';
 import { LockGuard } from './lock-guard.js';
 import type { CopyTableOptions } from './options.js';
-import { ServerSource } from './server-source.js';
 import { SourceSide } from './source-side.js';
 
 export function checkCopy(sourceDb: Connection, targetDb: Connection, options: CopyTableOptions): void {
@@ -43,7 +42,7 @@ export async function copyTable(
     const result = await runImport(targetDb, {
       table,
       options,
-      openSource: (context) => new ServerSource(context, source, guard),
+      openSource: async (context) => new (await import('./server-source.js')).ServerSource(context, source, guard),
     });
     if (!options.dryRun) await source.commitWrites();
     return result;

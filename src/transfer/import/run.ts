@@ -10,17 +10,16 @@ import { Owner } from '../../core/owner.js';
 import { type Connection, leasesOf } from '../../drivers/connection.js';
 import type { Lease } from '../../drivers/lease.js';
 import { progressReporter } from '../options.js';
-import { Connections } from '../parallel/connections.js';
+import type { Connections } from '../parallel/connections.js';
 import { restrictionsOf } from '../restrictions.js';
 import { type TableName, tableSql } from '../sql.js';
 import { Transaction } from '../transaction.js';
 import { asksForStage, type ImportContext, type LoadContext, query, readTarget } from './context.js';
-import { emptyTables } from './emptying.js';
 import { Load, type Loaded } from './load.js';
 import { checkImportOptions, type ImportOptions, type ImportResult, refuseLedger } from './options.js';
 import { Rejects } from './rejects.js';
 import { advanceSequencesOrWarn } from './sequences.js';
-import { type Arranged, arrange } from './several-tables.js';
+import type { Arranged } from './several-tables.js';
 import type { ImportSource } from './source.js';
 import { checkTransformed, withFirstSteps } from './steps/first-steps.js';
 import type { LoadSetup, TableRun } from './table-run.js';
@@ -97,7 +96,7 @@ export class TableImport {
       }
       if (several || !empties(this)) return readTarget(context, sql, transaction.nested, first);
       if (first) await query(context, first);
-      await emptyTables([this], transaction);
+      await (await import('./emptying.js')).emptyTables([this], transaction);
       return readTarget(context, sql, transaction.nested);
     };
     if (several) {
@@ -144,7 +143,10 @@ export class TableImport {
     const appliesTimeRules = () => !!source.appliesTimeRules;
     const setup = { run, rejects, onRead, appliesTimeRules, checksLater: several || !!options.deleteMissing };
     const target = await this.#findTarget(run, source);
-    if (options.parallel) this.connections = new Connections(lease, transaction, options, this.#warnings);
+    if (options.parallel) {
+      const { Connections } = await import('../parallel/connections.js');
+      this.connections = new Connections(lease, transaction, options, this.#warnings);
+    }
     if (!target) this.connections?.mayGrow('other connections cannot see a table that is being made');
     const table = { sql: this.sql, nested: transaction.nested };
     this.loaded = target
@@ -217,11 +219,10 @@ export async function loadAll(
   let current: TableImport | undefined;
   try {
     for (const one of imports) one.start(lease);
+    const arrange = async () =>
+      hooks?.arrange?.(lease, imports, transaction) ?? (await import('./several-tables.js')).arrange(lease, imports);
     const ordered = several
-      ? await transaction.begin(
-          shared.settings,
-          () => hooks?.arrange?.(lease, imports, transaction) ?? arrange(lease, imports),
-        )
+      ? await transaction.begin(shared.settings, arrange)
       : imports.map((one) => ({ one, table: one.sql }));
     const byTable = new Map<string, { imports: TableImport[]; run: TableRun }>();
     const all: TableRun[] = [];
@@ -241,7 +242,7 @@ export async function loadAll(
     }
     const childrenFirst = [...byTable.values()].reverse();
     if (several)
-      await emptyTables(
+      await (await import('./emptying.js')).emptyTables(
         childrenFirst.flatMap((entry) => entry.imports.findLast(empties) ?? []),
         transaction,
       );

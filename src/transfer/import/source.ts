@@ -4,13 +4,11 @@ import { invalidOption } from '../../base/error.js';
 import { rowLimit } from '../../formats/copy/dialect.js';
 import { followsCopyRules } from '../../formats/file-dialect.js';
 import { type Loading, nestingFor, type OpenFile } from '../../formats/format.js';
-import { openTable } from '../../formats/open.js';
 import { RowsReader } from '../../formats/rows/reader.js';
 import type { RowSource } from '../../formats/rows/row-packer.js';
 import { RowGatherer } from '../../formats/rows/row-source.js';
 import type { TableReader } from '../../formats/table.js';
 import { Budget } from '../../input/budget.js';
-import { decompressInput } from '../../input/decompress.js';
 import type { Input } from '../../input/input.js';
 import { Meter } from '../../input/meter.js';
 import type { BinarySource } from '../../input/source.js';
@@ -135,6 +133,7 @@ export function fileSource(
       if (table)
         for (const name of Object.keys(given.values ?? {})) findColumn(visibleColumns(table.table, options), name);
       const budget = restrictionsOf(options)?.budget ?? new Budget(lease.signal);
+      const { decompressInput, openTable } = await import('../../formats/open.js');
       input = await decompressInput(meter.around(chunks), { ranges: chunks.ranges, budget, metered: true });
       file = await openTable(input, {
         owner,

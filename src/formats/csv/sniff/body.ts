@@ -8,7 +8,9 @@ import { isFilled, type SampleRow, trimmedCells, usualWidth } from './sample.js'
 const TOP_ROWS = 20;
 const NO_SORT = -1;
 
-export const NO_VALUE = /^\W?(n\/a|null|none|nil|blank|empty|missing|unknown|not set|pending|tbd)\W?$/i;
+// With the flag i, V8 would take several milliseconds to compile \W.
+const NO_VALUE = /^\W?(n\/a|null|none|nil|blank|empty|missing|unknown|not set|pending|tbd)\W?$/;
+export const meansNoValue = (cell: string): boolean => NO_VALUE.test(cell.toLowerCase());
 
 const isYear = (cell: string) => /^(19|20)\d\d$/.test(cell);
 const isInteger = (cell: string) => /^-?\d+$/.test(cell);
@@ -78,9 +80,7 @@ export class Body {
 
   /** A row that has a word such as "unknown" where the others have values is data, and no row of names. */
   saysNoValue(row: SampleRow): boolean {
-    return trimmedCells(row).some(
-      (cell, column) => (this.#sorts[column] ?? NO_SORT) !== NO_SORT && NO_VALUE.test(cell),
-    );
+    return trimmedCells(row).some((cell, column) => (this.#sorts[column] ?? NO_SORT) !== NO_SORT && meansNoValue(cell));
   }
 
   /** Whether the row is names that are numbers: years, or the 0,1,2 that pandas gives to columns with no names. */

@@ -1,7 +1,7 @@
 // Reads a header of several rows: merged cells, units, and rows that only repeat or underline it.
 
 import { simplify } from '../../../schema/names.js';
-import { type Body, NO_VALUE, type RowKind } from './body.js';
+import { type Body, meansNoValue, type RowKind } from './body.js';
 import { countFilled, type SampleRow, trimmedCells } from './sample.js';
 
 // It has no \p{…}, which would add 8 ms to the start of every import.
@@ -15,7 +15,7 @@ const UNIT = new RegExp(
 );
 
 const isDashes = (cell: string) => /^[-=:]+$/.test(cell);
-const isUnit = (cell: string) => UNIT.test(cell) && !NO_VALUE.test(cell);
+const isUnit = (cell: string) => UNIT.test(cell) && !meansNoValue(cell);
 const isNoName = (cell: string) => cell === '' || isDashes(cell);
 
 /** The row with only some of its cells, so that `Body` checks those alone. */
