@@ -95,7 +95,7 @@ export async function listSourceFiles(
     // A feed's address need not have an ending.
     const isZip = /\.zip$/i.test(labelOf(last)) || (isUrl(last) && !DATA_ENDING.test(labelOf(last)));
     const find = (await isFolder(last)) ? tablesIn : isZip ? tablesInZip : undefined;
-    if (!find) throw new UsageError('TABLE is missing');
+    if (!find) throw new UsageError(/[\\/]$/.test(last) ? `there is no folder ${labelOf(last)}` : 'TABLE is missing');
     return { all: someOf(await find(last, setup), labelOf(last)), several: true };
   }
   // A pattern such as *.csv with no table after it would else make its last file one.

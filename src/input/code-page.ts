@@ -16,6 +16,8 @@ const CANDIDATES: Readonly<Record<string, string>> = {
 };
 /** No TextDecoder reads these. They are candidates only so that the detector does not mistake them for another. */
 const MS_DOS = ['cp850', 'cp437'];
+/** The build keeps the detector's models for these alone: see scripts/detector-models.js. */
+export const OFFERED_ENCODINGS = [...Object.keys(CANDIDATES), ...MS_DOS];
 
 /** On fewer words that are not ASCII, no detector can be trusted. */
 const ENOUGH_WORDS = 20;
@@ -51,7 +53,7 @@ export async function detectCodePage(context: Uint8Array, input: Lookahead): Pro
   const sample = concatBytes(words.flatMap((word) => [word, Uint8Array.of(32)])).subarray(0, SAMPLE_BYTES);
 
   const { detectAll } = await import('jschardet');
-  const detectEncodings = [...Object.keys(CANDIDATES), ...MS_DOS];
+  const detectEncodings = OFFERED_ENCODINGS;
   const readings = detectAll(sample, { minimumThreshold: 0, detectEncodings }).map(({ encoding, confidence }) => ({
     label: CANDIDATES[encoding?.toLowerCase() ?? ''],
     confidence,

@@ -1,4 +1,4 @@
-// Remembers in the browser which column a person chose for each heading. docs/widget.md has the stored format.
+// Remembers in the browser which column a person chose for each heading. docs/protocols.md has the stored format.
 import { encodeText } from '../base/bytes.js';
 import { crc32c } from '../codec/crc32c.js';
 

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { useDatabase } from '../support/database.js';
+import { eventually, useDatabase } from '../support/database.js';
 import { usePgcopy } from '../support/pgcopy.js';
 
 const pg = useDatabase();
-const { pgcopy, write, read, folder } = usePgcopy(pg);
+const { launch, pgcopy, write, read, folder } = usePgcopy(pg);
 const ids = async () => (await pg.rows('SELECT id FROM t ORDER BY id')).map(Number);
 
 test('only the new files of a folder load, with their partitions', async () => {
@@ -50,4 +50,15 @@ test.each([
 ])('%s is refused', async (flags, message) => {
   write('a.csv', 'id\n1\n');
   expect(await pgcopy(`import a.csv t ${flags}`)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+});
+
+test('a signal says that the recorded files stay', async () => {
+  await pg.sql(`CREATE TABLE t (id int CHECK (id = 1 OR pg_sleep(60) IS NULL), v text)`);
+  write('a.csv', 'id,v\n1,x\n');
+  write('b.csv', 'id,v\n2,x\n');
+  const run = launch('import a.csv b.csv t --ledger loads'.split(' '));
+  await eventually(async () => (await pg.busy("wait_event = 'PgSleep'")).length);
+  run.kill('SIGINT');
+  expect(await run.done).toMatchObject({ status: 130, stderr: expect.stringContaining('has recorded stays stored') });
+  expect(await ids()).toEqual([1]);
 });

@@ -28,6 +28,7 @@ test('several files are one source for truncate and delete-missing, and an error
     status: 1,
     stderr: expect.stringMatching(/in c.csv: line 3/),
   });
+  expect((await pgcopy('import absent/')).stderr).toMatch(/there is no folder absent/);
   expect((await pgcopy('import a.csv b.ndjson')).stderr).toMatch(/TABLE is missing/);
   expect([(await pgcopy(`import a.csv b.ndjson items ${SYNC}`)).status, await ids('items')]).toEqual([0, '1,2']);
   const { status, stdout } = await pgcopy('import c.csv a.csv items --truncate --rejects bad --json');

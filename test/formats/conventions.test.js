@@ -84,10 +84,12 @@ write('intervals', {'d': [93784000000], 'm': pa.array([[14]], pa.list_(pa.int32(
 days = {'d': [datetime.date(1582, 10, 15), datetime.date(1000, 1, 1)]}
 write('legacy', days, spark({'d': 'date'}, legacyDateTime=''))
 write('corrected', days, spark({'d': 'date'}))
+write('tenth', days, spark({'d': 'date'}, version='10.0.0'))
 times = {'d': [datetime.datetime(1900, 1, 1), datetime.datetime(1899, 12, 31)]}
 write('int96', times, spark({'d': 'timestamp'}, legacyINT96=''), use_deprecated_int96_timestamps=True)`);
   expect(await load('intervals', 'd interval, m interval[]')).toEqual([['26:03:04', '{"1 year 2 mons"}']]);
-  expect(await load('corrected', 'd date')).toEqual([['1582-10-15'], ['1000-01-01']]);
+  for (const name of ['corrected', 'tenth'])
+    expect(await load(name, 'd date')).toEqual([['1582-10-15'], ['1000-01-01']]);
   const refusal = { line: 2, column: 'd', message: expect.stringMatching(/legacy calendar/) };
   expect(await failure(load('legacy', 'd date'))).toMatchObject(refusal);
   expect(await failure(load('int96', 'd timestamptz'))).toMatchObject(refusal);

@@ -69,7 +69,7 @@ test('it exports just the public names, with no `any` in their types', async () 
   expect(names).toBe(
     'CopyError connect convert copyTable copyTables coreStats crc32c describeTable exportFile exportRows format formatSync importFile importFiles importRows importTables inspect parse parseSync readRows upload\ncreateGateway createTunnel databaseStorage\ndefault from to wrap\n',
   );
-  const types = join(packed, 'node_modules/pg-copy-wasm/dist/types');
+  const types = join(packed, 'node_modules/pg-copy-wasm/dist/cjs/types');
   const declarations = readdirSync(types, { recursive: true }).filter((name) => name.endsWith('.d.ts'));
   const code = declarations.map((name) =>
     readFileSync(join(types, name), 'utf8').replace(/\/\*.*?\*\/|'[^'\n]*'|"[^"\n]*"/gs, ''),

@@ -84,6 +84,8 @@ export class TableImport {
   async #findTarget({ transaction, several }: TableRun, source: ImportSource): Promise<LoadContext | undefined> {
     const { context, sql } = this;
     const { lease, options } = context;
+    // Not inside `find`, whose first statement must leave with BEGIN, or it could run after a rollback.
+    const emptying = !several && empties(this) ? await import('./emptying.js') : undefined;
     const find = async () => {
       const afterBegin = restrictionsOf(options)?.afterBegin;
       if (afterBegin) await afterBegin(query.bind(undefined, context));
@@ -94,9 +96,9 @@ export class TableImport {
         // This comes before any weaker lock, or two such imports would deadlock.
         if (options.rebuildIndexes && owned === 't') first = `LOCK TABLE ${sql} IN ACCESS EXCLUSIVE MODE`;
       }
-      if (several || !empties(this)) return readTarget(context, sql, transaction.nested, first);
+      if (!emptying) return readTarget(context, sql, transaction.nested, first);
       if (first) await query(context, first);
-      await (await import('./emptying.js')).emptyTables([this], transaction);
+      await emptying.emptyTables([this], transaction);
       return readTarget(context, sql, transaction.nested);
     };
     if (several) {
@@ -219,10 +221,12 @@ export async function loadAll(
   let current: TableImport | undefined;
   try {
     for (const one of imports) one.start(lease);
-    const arrange = async () =>
-      hooks?.arrange?.(lease, imports, transaction) ?? (await import('./several-tables.js')).arrange(lease, imports);
-    const ordered = several
-      ? await transaction.begin(shared.settings, arrange)
+    const byDefault = several ? await import('./several-tables.js') : undefined;
+    const ordered = byDefault
+      ? await transaction.begin(
+          shared.settings,
+          () => hooks?.arrange?.(lease, imports, transaction) ?? byDefault.arrange(lease, imports),
+        )
       : imports.map((one) => ({ one, table: one.sql }));
     const byTable = new Map<string, { imports: TableImport[]; run: TableRun }>();
     const all: TableRun[] = [];

@@ -128,7 +128,7 @@ export class PartsPost implements Post {
       throw failure;
     }
     onRepeat();
-    await readAnswer(response, onText, SILENCE_MS).catch((error) => hasOutcome() || Promise.reject(error));
+    await readAnswer(response, { onText, signal }, SILENCE_MS).catch((error) => hasOutcome() || Promise.reject(error));
     if (!hasOutcome()) throw new Error('the answer ended before the outcome');
   }
 

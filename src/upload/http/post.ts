@@ -1,5 +1,5 @@
 // The interface of the three ways to send an upload's body over HTTP: as a stream, as a Blob or in parts.
-import { settlesWithin } from '../../base/async.js';
+import { settlesWithin, untilAborted } from '../../base/async.js';
 
 export interface PostRequest {
   url: URL;
@@ -25,11 +25,16 @@ export interface Post {
   end(piece: Uint8Array): void;
 }
 
-export async function readAnswer(response: Response, onText: PostRequest['onText'], silenceMs?: number): Promise<void> {
+export async function readAnswer(
+  response: Response,
+  { onText, signal }: Pick<PostRequest, 'onText' | 'signal'>,
+  silenceMs?: number,
+): Promise<void> {
   const reader = response.body?.getReader();
   const decoder = new TextDecoder();
   while (reader) {
-    const reading = reader.read();
+    // In Node, a read may never settle once its fetch is aborted, and the timer would then keep the process running.
+    const reading = untilAborted(reader.read(), signal);
     if (silenceMs && !(await settlesWithin(reading, silenceMs)))
       throw new Error(`the gateway said nothing for ${silenceMs} ms`);
     const { value } = await reading;

@@ -8,7 +8,7 @@ const REDIRECT = globalThis.navigator?.userAgent === 'Cloudflare-Workers' ? 'man
 async function exchange({ url, headers, signal, onText }: PostRequest, body: ReadableStream): Promise<number> {
   const init = { method: 'POST', signal, body, duplex: 'half', redirect: REDIRECT, window: null } as const;
   const response = await fetch(url, { ...init, headers: await headers() });
-  await readAnswer(response, onText);
+  await readAnswer(response, { onText, signal });
   return response.status;
 }
 
