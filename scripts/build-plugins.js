@@ -64,7 +64,9 @@ export const lateUnicodeClasses = {
     filter: { id: /\.ts$/, code: /\\p\{/i },
     async handler(source) {
       const supported = { 'regexp-unicode-property-escapes': false };
-      return { code: (await transform(source, { loader: 'ts', target: 'es2022', supported })).code, moduleType: 'js' };
+      const { code } = await transform(source, { loader: 'ts', target: 'es2022', supported });
+      // The minifier would turn a plain call back into a literal.
+      return { code: code.replaceAll('new RegExp(', 'new RegExp.prototype.constructor('), moduleType: 'js' };
     },
   },
 };

@@ -32,6 +32,8 @@ async function bundle(folder, { output, plugins, transform, resolve, ...options 
       dir: join(root, 'dist', folder),
       chunkFileNames: 'chunks/[name]-[hash].js',
       minify: true,
+      // One other character would make V8 hold the whole file as UTF-16.
+      charset: 'ascii',
       // The annotations let an application's bundler drop what it does not use. NOTICES.txt has the licences.
       comments: { annotation: true, legal: false, jsdoc: false },
       ...output,
@@ -60,7 +62,8 @@ async function buildLibraries() {
  */
 const NODE_CHUNKS = Object.entries({
   codec: ['node/index'],
-  transfers: ['index', 'codec/conversion', 'transfer/import/emptying', 'transport/node-socket'],
+  import: ['transfer/import/import', 'transfer/import/emptying', 'formats/open'],
+  transfers: ['index', 'codec/conversion', 'transfer/copy/server-source'],
   command: ['cli/run'],
 }).map(([name, files], index, groups) => {
   const paths = files.map((file) => join(root, `src/${file}.ts`));

@@ -1,6 +1,7 @@
-// For Node, and for Deno and Bun, which have its modules. They load on first use, so that a program that only parses does not wait for them.
+// For Node, and for Deno and Bun, which have its modules.
 import { homedir, userInfo } from 'node:os';
 import { deno, permitted } from '../base/deno.js';
+import { lookUp, openSocket } from './node-socket.js';
 import type { Platform } from './transport.js';
 
 /** On Windows, libpq keeps all its files in %APPDATA%\postgresql, where the password file has another name. */
@@ -50,9 +51,9 @@ export const platform: Platform = {
   },
 
   // Deno may have been allowed a name, and not its addresses.
-  lookUp: async (host) => (permitted({ name: 'net' }) ? (await import('./node-socket.js')).lookUp(host) : undefined),
+  lookUp: async (host) => (permitted({ name: 'net' }) ? lookUp(host) : undefined),
 
-  openSocket: async (...request) => (await import('./node-socket.js')).openSocket(...request),
+  openSocket,
 
   async openWebSocket(url, tls, signal, options) {
     // Under Bun, `ws` is a stand-in that cannot pause. Under Deno, it needs more permissions.

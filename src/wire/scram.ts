@@ -27,7 +27,7 @@ async function saltPassword(password: string, salt: Bytes, iterations: number): 
 const SPACES = /[\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000]/g;
 const INVISIBLE = /[\u00ad\u1806\u200c\u2060\ufeff]|\u034f|[\u180b-\u180d]|\u200d|[\ufe00-\ufe0f]/g;
 // Controls and the like, and the blocks that Unicode 3.2 lacked, the emoji among them.
-const PROHIBITED = /[\p{C}\u2028\u2029\u2ff0-\u2ffb\ufffc\ufffd\u{1d800}-\u{1ffff}]/u;
+const isProhibited = (text: string) => /[\p{C}\u2028\u2029\u2ff0-\u2ffb\ufffc\ufffd\u{1d800}-\u{1ffff}]/u.test(text);
 const RIGHT_TO_LEFT = /[\u05be-\u05f4\u061b-\u064a\u066d-\u06d5\ufb1f-\ufdfc\ufe70-\ufefc]/;
 
 /** SASLprep. As PostgreSQL does, leaves a password that the profile would refuse as it is. */
@@ -40,7 +40,7 @@ function prepare(password: string): string {
     (/[\p{Lu}\p{Ll}]/u.test(mapped) ||
       !RIGHT_TO_LEFT.test(mapped.at(0) ?? '') ||
       !RIGHT_TO_LEFT.test(mapped.at(-1) ?? ''));
-  return !mapped || mixed || PROHIBITED.test(mapped) ? password : mapped.normalize('NFKC');
+  return !mapped || mixed || isProhibited(mapped) ? password : mapped.normalize('NFKC');
 }
 
 /** Where a DER element's content starts and ends. */

@@ -1,5 +1,6 @@
 // What an import needs of its source, be that a file, JavaScript rows or another server.
 
+import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
 import { rowLimit } from '../../formats/copy/dialect.js';
 import { followsCopyRules } from '../../formats/file-dialect.js';
@@ -118,6 +119,9 @@ export function fileSource(
   const { owner, warnings, lease } = context;
   const chunks = source instanceof SourceReader ? source : new SourceReader(source, lease.signal);
   const given = options.dialect ?? {};
+  // The readers load while the table is being described. A failure shows where they are awaited.
+  const readers = import('../../formats/open.js');
+  readers.catch(ignore);
   let input: Input | undefined;
   let file: OpenFile | undefined;
   return {
@@ -133,7 +137,7 @@ export function fileSource(
       if (table)
         for (const name of Object.keys(given.values ?? {})) findColumn(visibleColumns(table.table, options), name);
       const budget = restrictionsOf(options)?.budget ?? new Budget(lease.signal);
-      const { decompressInput, openTable } = await import('../../formats/open.js');
+      const { decompressInput, openTable } = await readers;
       input = await decompressInput(meter.around(chunks), { ranges: chunks.ranges, budget, metered: true });
       file = await openTable(input, {
         owner,
