@@ -16,7 +16,7 @@ test('the notices have the licence of every library that the sources bundle', ()
       !(name in dependencies || name in peerDependencies) && RegExp(`(from |import\\()'${name}['/]`).test(sources),
   );
   expect(bundled).toContain('jschardet');
-  // Only Node's builds leave pg-protocol outside.
+  // pg-protocol is a dependency, and its parser is bundled too.
   for (const name of [...bundled, 'pg-protocol'])
     expect(notices(), name).toContain(readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8').trim());
 });

@@ -7,10 +7,10 @@ const installed = join(inject('packed'), 'node_modules/pg-copy-wasm');
 
 const MAX_BYTES = {
   'The core': 143_000,
-  '`parse` and `format`': 101_000,
-  '`connect` and the transfers': 202_000,
+  '`parse` and `format`': 100_000,
+  '`connect` and the transfers': 160_000,
 };
-const MAX_INSTALLED_BYTES = 10_600_000;
+const MAX_INSTALLED_BYTES = 7_000_000;
 
 test('the core and the browser bundles are within their limits', async () => {
   const sizes = await measureSizes(installed);
