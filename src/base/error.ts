@@ -48,6 +48,9 @@ export class CopyError extends Error {
   }
 }
 
+// A console prints an error with its class's name, which a minifier shortens.
+Object.defineProperty(CopyError, 'name', { value: 'CopyError' });
+
 // A process may load the package twice, by `import` and by `require`. `instanceof` accepts the errors of both copies.
 Object.defineProperty(CopyError.prototype, BRAND, { value: true });
 Object.defineProperty(CopyError, Symbol.hasInstance, {
