@@ -23,4 +23,6 @@ export interface Question {
   line?: number | undefined;
   /** For a second table below the first: the `skipLines` that reads the second. */
   secondTable?: number | undefined;
+  /** For `skipFooter`, which counts lines: how many more lines than rows the footer has, if the two differ. */
+  extraLines?: number | undefined;
 }

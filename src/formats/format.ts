@@ -45,9 +45,18 @@ export interface Hints {
   cache?: Cache | undefined;
 }
 
+export const isNested = ({ flatten, columns = {} }: NestingOptions = {}): boolean =>
+  !!flatten || Object.keys(columns).some((name) => name.includes('.'));
+
+/** Undefined unless `columns` has a path or '*', under which a misspelt name raises no error. */
+export async function mappedNamesFor(options: Pick<NestingOptions, 'columns' | 'flatten'>) {
+  if (!Object.keys(options.columns ?? {}).some((name) => name === '*' || name.includes('.'))) return undefined;
+  return new (await import('../schema/mapped-names.js')).MappedNames(options);
+}
+
 /** The rules for flattening nested values, or undefined if the options ask for none. */
 export async function nestingFor({ nested, matcher }: Pick<Hints, 'nested' | 'matcher'>): Promise<Nesting | undefined> {
-  if (!nested?.flatten && !Object.keys(nested?.columns ?? {}).some((name) => name.includes('.'))) return undefined;
+  if (!isNested(nested)) return undefined;
   return new (await import('../schema/nesting.js')).Nesting(nested ?? {}, matcher.known);
 }
 

@@ -4,7 +4,7 @@ import { Lookahead, SAMPLE_BYTES } from './lookahead.js';
 
 const LF = 10;
 const CR = 13;
-const MAX_FOOTER_BYTES = 256 * 1024;
+export const MAX_FOOTER_BYTES = 256 * 1024;
 const FILLED = /[^\t ,;|\x1a]/;
 
 /** How many lines of `skipFooter` a record takes. */

@@ -14,7 +14,7 @@ const FORMULA_ERROR: Cause = [/^#(div\/0|value|ref|num|name|null)[!?]$/i, "a spr
 const TOTALS: Cause = [
   { test: isTotalLabel },
   'the label of a row of totals',
-  'if that is the last row, set skipFooter to 1',
+  'if that is the last line, set skipFooter to 1',
 ];
 
 const CAUSES: Partial<Record<Spelling['kind'], Cause[]>> = {

@@ -101,11 +101,14 @@ export function nameFinder(names: readonly string[]): (name: string) => string |
 // Limits the work of suggesting a name, since a source may have thousands of unknown names.
 const MAX_COMPARED = 24;
 
+/** A sentence to end a message with, or nothing. */
+export function nearestHint(name: string, candidates: readonly string[]): string {
+  const nearest = nearestOf(simplify(name.slice(0, 100)), candidates);
+  return nearest === undefined ? '' : `. The nearest is ${quoted(nearest)}`;
+}
+
 export function unknownColumn(name: string, candidates: readonly string[], hint?: string, line?: number): CopyError {
-  const wanted = simplify(name.slice(0, 100));
-  const nearest = nearestOf(wanted, candidates);
-  const suggestion = nearest === undefined ? '' : `. The nearest is ${quoted(nearest)}`;
-  return new CopyError(`the table has no column ${quoted(name)}${suggestion}`, {
+  return new CopyError(`the table has no column ${quoted(name)}${nearestHint(name, candidates)}`, {
     code: '42703',
     column: name,
     hint,

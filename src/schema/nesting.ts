@@ -7,6 +7,7 @@ import { CopyError, quoted } from '../base/error.js';
 import type { Problem } from '../base/problem.js';
 import type { MemberSort } from '../core/ndjson.js';
 import { MAX_COLUMNS } from './columns.js';
+import type { MappedNames } from './mapped-names.js';
 import type { KnownKeys } from './matcher.js';
 import {
   beginsLike,
@@ -30,12 +31,20 @@ const MAX_PATHS = MAX_PATH_LENGTH * MAX_COLUMNS;
  * Shared by several files, by path id. For a path that has only been null, a function that makes it a column and
  * returns its key. `null` for a path that is known to be an object.
  */
-export type SharedNulls = Map<string, (() => string | undefined) | null>;
+type SharedNulls = Map<string, (() => string | undefined) | null>;
+
+/** What the files of one import know together. */
+export interface SharedNesting {
+  nulls: SharedNulls;
+  /** The path that each key with a column stands for. */
+  paths: Map<string, Path>;
+}
 
 export interface NestingOptions {
   flatten?: boolean | undefined;
   columns?: ColumnMapping | undefined;
-  sharedNulls?: SharedNulls | undefined;
+  shared?: SharedNesting | undefined;
+  mappedNames?: MappedNames | undefined;
 }
 
 /** What to do with a member of an object, for one kind of value. With no field set, the member is left out. */
@@ -107,10 +116,12 @@ export class Nesting {
   readonly #below = new Map<string, Set<string>>();
   /** By id: the paths that have had only null, and so may yet prove to be objects. */
   readonly #undecided = new Map<string, Path>();
-  readonly #sharedNulls: SharedNulls | undefined;
+  readonly #shared: SharedNesting | undefined;
+  readonly #mappedNames: MappedNames | undefined;
 
-  constructor({ flatten = false, columns = {}, sharedNulls }: NestingOptions, known: KnownKeys | undefined) {
-    this.#sharedNulls = sharedNulls;
+  constructor({ flatten = false, columns = {}, shared, mappedNames }: NestingOptions, known: KnownKeys | undefined) {
+    this.#shared = shared;
+    this.#mappedNames = mappedNames;
     this.#flatten = flatten;
     this.#mapping = isList(columns) ? {} : columns;
     this.#findEntry = entryFinder(this.#mapping, exactEntries(columns, flatten));
@@ -139,6 +150,14 @@ export class Nesting {
   member(parent: Path | undefined, name: string, sort: MemberSort): Member {
     const path = new Path(parent, name, parent?.flattens ?? this.#flatten);
     const key = this.#keyOf(path);
+    const member = this.#member(path, name, key, sort);
+    // A null may stand for an object, so it fills a column only through an entry of its own.
+    const filling = sort !== 'null' ? member.key : this.#findEntry(key ?? '') && key;
+    this.#mappedNames?.see([path.dotted], filling ? [filling] : []);
+    return member;
+  }
+
+  #member(path: Path, name: string, key: string | undefined, sort: MemberSort): Member {
     const leadsToEntry = this.#entriesByPrefix.has(path.dotted);
     const staysWhole = key === undefined || !path.flattens || this.#staysWhole(path, key);
     if (sort === 'null' && (leadsToEntry || !staysWhole)) return this.#null(path, key, staysWhole);
@@ -148,13 +167,13 @@ export class Nesting {
       this.#undecided.delete(path.id);
       if (this.#makesColumns) {
         this.#keysAt(path);
-        this.#sharedNulls?.set(path.id, null);
+        this.#shared?.nulls.set(path.id, null);
       }
       return { opened: path };
     }
     if (!leadsToEntry || sort === 'value') return this.#value(path, key);
     const isWanted = key !== undefined && this.#isWantedBesidePaths(key);
-    return { ...(isWanted && this.#value(path, key)), opened: new Path(parent, name, false) };
+    return { ...(isWanted && this.#value(path, key)), opened: new Path(path.parent, name, false) };
   }
 
   /**
@@ -184,13 +203,14 @@ export class Nesting {
     this.#undecided.delete(path.id);
     if (column === null || (column === undefined && !this.#makesColumns)) return { key, dotted };
 
-    const earlier = this.#pathByKey.get(key);
+    const earlier = this.#pathByKey.get(key) ?? this.#shared?.paths.get(key);
     if (earlier && earlier.id !== path.id && !(dotted && earlier.dotted === key))
       return { problem: sameName(earlier, path, key) };
     const isMade = column === undefined && !!path.parent && this.#findEntry(key) === undefined;
     if (isMade && encodeText(this.#known?.newName?.(key) ?? '').length > MAX_NAME_BYTES)
       return { problem: tooLong(path) };
-    if (!earlier) this.#pathByKey.set(key, path);
+    if (!this.#pathByKey.has(key)) this.#pathByKey.set(key, path);
+    if (!earlier) this.#shared?.paths.set(key, path);
     for (let above: Path | undefined = path; above; above = above.parent) this.#keysAt(above).add(key);
     return { key, dotted };
   }
@@ -245,7 +265,7 @@ export class Nesting {
   /** Call when no more rows will be sampled. The paths that have only been null become columns. Returns their keys. */
   settleNulls(): string[] {
     const paths = [...this.#undecided.values()];
-    const shared = this.#sharedNulls;
+    const shared = this.#shared?.nulls;
     const settle = (path: Path) => this.#value(path, this.#keyOf(path)).key;
     // A file that has nothing but nulls needs them for its columns.
     if (!shared || this.#pathByKey.size === 0) return paths.flatMap((path) => settle(path) ?? []);

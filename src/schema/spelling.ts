@@ -99,3 +99,12 @@ export const hasTotalWord = (cell: string): boolean => HAS_TOTAL_WORD.test(cell.
 
 /** "Total", "Grand total", "Total: Account" and "Totals (12)", but not "Total Recall". */
 export const isTotalLabel = (cell: string): boolean => TOTAL_LABEL.test(cell.toLowerCase());
+
+const MEAN_WORD =
+  'averages?|avg|mean|durchschnitt|mittel(?:wert)?|ø|moyenne|promedio|m[eé]dia|gemiddelde?|medel(?:värde)?|gennemsnit|gjennomsnitt|keskiarvo|średnia|průměr|ortalama|среднее|平均値?|平均值|평균';
+const MEAN_LABEL = new RegExp(
+  `^[\\s*(]*(?:(?:grand|overall|total|gesamt)[ -]?)?(?:${MEAN_WORD})(?:[\\s*.)]*$|\\s*[:(–-]| (?:for|of|per|all|g[eé]n[eé]rale?|geral)\\b)`,
+);
+
+/** "Average", "Avg." and "Mean (n=12)". It may be a rating too, so it proves nothing alone. */
+export const isMeanLabel = (cell: string): boolean => MEAN_LABEL.test(cell.toLowerCase());

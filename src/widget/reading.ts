@@ -89,7 +89,7 @@ function hasNoRows({ names, firstLine, questions }: Shape, target: readonly Colu
  */
 export function footerInRows(question: Question, importDialect: FileDialect, { dialect }: Choices): Question {
   if (question.option !== 'skipFooter') return question;
-  const surplus = (importDialect.skipFooter ?? 0) - (dialect.skipFooter ?? 0);
+  const surplus = (importDialect.skipFooter ?? 0) - (dialect.skipFooter ?? 0) + (question.extraLines ?? 0);
   return { ...question, choices: question.choices.map((lines) => lines && Number(lines) - surplus) };
 }
 

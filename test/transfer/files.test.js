@@ -266,3 +266,24 @@ test('an abort ends the wait for a file that has stalled', async () => {
   const source = () => new ReadableStream({ pull: () => void setTimeout(() => stop.abort('enough'), 20) });
   await expect(importFiles(pg.db, 't', [{ name: 'a', source }], { signal: stop.signal })).rejects.toBe('enough');
 });
+
+test.each([{}, { create: true }, { addColumns: true }])(
+  'with flatten and %j, two paths with one name are refused across files, until one is mapped',
+  async (options) => {
+    if (!options.create) await pg.sql('CREATE TABLE t (a_b_c int, other int)');
+    const files = { one: '{"a":{"b_c":1}}\n', same: '{"a":{"b_c":2}}\n', two: '{"a_b":{"c":3}}\n' };
+    await expect(load(files, { ...options, flatten: true })).rejects.toMatchObject({ code: '42701', file: 'two' });
+    await load(files, { ...options, flatten: true, columns: { 'a_b.c': 'other' } });
+    expect(await stored()).toEqual(['1|null', '2|null', 'null|3']);
+  },
+);
+
+test('a mapped name is missing only if no file or folder has it', async () => {
+  await pg.sql('CREATE TABLE t (id int, login text, region text, sku text)');
+  const files = { 'r=n/a': 'id,Item No\n1,x\n', 'r=s/b': '{"id":2,"actor":{"login":"ann"}}\n' };
+  const columns = { 'actor.login': 'login', r: 'region', '*': null };
+  expect((await load(files, { columns: { ...columns, 'Item No': 'sku' } })).warnings).toEqual([]);
+  expect((await load(files, { columns: { ...columns, 'Item Nr': 'sku' } })).warnings).toMatchObject([
+    { code: 'MAPPED_NAME_MISSING', message: expect.stringContaining('The nearest is "Item No"') },
+  ]);
+});

@@ -336,3 +336,35 @@ test("a gateway's hidden columns stay hidden", async () => {
     ['2', 'x', 'kept', null],
   ]);
 });
+
+describe.each(Object.entries(LOADERS))('a mapped name that no row has, in %s', (_, load) => {
+  const rows = [
+    { id: 1, actor: null, title: 'a' },
+    { id: 2, actor: { id: 7, login: 'ann' } },
+  ];
+  const missing = (entry, nearest) => [
+    {
+      code: 'MAPPED_NAME_MISSING',
+      message: `columns maps "${entry}", which no row has. The nearest is "${nearest}"`,
+      count: 1,
+    },
+  ];
+
+  test.each([
+    [{ 'actor.logn': 'login', '*': null }, missing('actor.logn', 'actor.login')],
+    [{ 'actor.logn': 'actor', title: null }, missing('actor.logn', 'actor.login')],
+    [{ titel: 'login', '*': null }, missing('titel', 'title')],
+    [{ 'actor.login': 'login', 'user.login': 'login', 'no.such': null, '*': null }, []],
+    [{ key: 'id', Title: 'login', '*': null }, []],
+  ])('%j', async (columns, warnings) => {
+    await pg.sql('CREATE TABLE t (id int, login text, actor jsonb)');
+    expect(await load(rows, { columns })).toMatchObject({ loaded: 2, warnings });
+  });
+
+  test('with create and flatten', async () => {
+    const columns = { id: 'id', 'actor.logn': 'login', '*': null };
+    expect((await load(rows, { columns, create: true, flatten })).warnings).toEqual(
+      missing('actor.logn', 'actor.login'),
+    );
+  });
+});

@@ -16,6 +16,7 @@ import type { Hints, OpenFile } from '../format.js';
 import { fileOrigins } from '../origins.js';
 import { peekFrom, type ScanAhead, StyleResolver, visitAll } from '../style-resolver.js';
 import { type BadRow, fieldsOf, type Part, type Schema, type SchemaField } from '../table.js';
+import { LastLines } from './last-lines.js';
 import { RecordFilter } from './record-filter.js';
 import { detectShape, type FileShape } from './sniff/shape.js';
 import { TableChecker } from './table-checker.js';
@@ -32,6 +33,7 @@ class CsvReader implements OpenFile {
   readonly #styles: Styles;
   readonly #resolver: StyleResolver;
   readonly #checker: TableChecker;
+  readonly #lastLines: LastLines | undefined;
   readonly #filter: RecordFilter;
   #strayQuotes = { count: 0, inLastBatch: false };
   #wrapped: boolean[] | undefined;
@@ -42,7 +44,8 @@ class CsvReader implements OpenFile {
     this.#shape = shape;
     this.#hints = hints;
     const spacers = shape.spacers.filter((cell) => !destinations[cell]);
-    this.#checker = new TableChecker({ ...shape, spacers }, hints);
+    this.#lastLines = hints.given.skipFooter === 0 ? undefined : new LastLines(shape.input);
+    this.#checker = new TableChecker({ ...shape, spacers, lastLines: this.#lastLines }, hints);
     const layout = { delimiter: dialect.delimiter, quote: dialect.quote, spaceAfterDelimiter, destinations };
     this.#filter = new RecordFilter(shape, layout, hints);
     const names = destinations.map((destination, cell) => destination?.name ?? shape.names[cell] ?? '');
@@ -158,7 +161,7 @@ class CsvReader implements OpenFile {
     fileOrigins(batch, withText && cellReader(this.#shape.syntax));
 
   async #pull(): Promise<Batch | BadRow | null> {
-    const read = await this.#records.pull(this.#shape.input);
+    const read = await this.#records.pull(this.#lastLines ?? this.#shape.input);
     const { count } = this.#records.reader.remarks().strayQuotes;
     this.#strayQuotes = { count, inLastBatch: count > this.#strayQuotes.count };
     return read;
@@ -182,7 +185,7 @@ class CsvReader implements OpenFile {
       this.#checker.see(batch);
       return { batch, schema: this.#resolver.schema, origins: this.#origins };
     }
-    if (next) this.#checker.seeBad(next.problem.line);
+    if (next) this.#checker.seeBad(next.problem.line, next.text);
     else this.#checker.end();
     if (next?.problem.code === '22P04') next.problem.hint ??= this.#hintFor(next.text);
     return next;

@@ -10,6 +10,7 @@ import { mappingHint } from '../../schema/names.js';
 import { ambiguous, type Question } from '../../schema/question.js';
 import type { Hints } from '../format.js';
 import { textOf } from './joined-rows.js';
+import type { LastLines } from './last-lines.js';
 import { Body, meansNoValue } from './sniff/body.js';
 import { isMostlyNames } from './sniff/first-row.js';
 import { countFilled, isFilled, type SampleRow, takeSample, trimmedCells } from './sniff/sample.js';
@@ -41,6 +42,8 @@ export interface CheckedTable {
   totalsLines?: readonly number[];
   /** This library wrote it, so all of its rows are data. */
   exported?: boolean;
+  /** Missing for a sheet, where `skipFooter` counts rows. */
+  lastLines?: LastLines | undefined;
 }
 
 /** Rows that are not the table's. */
@@ -67,6 +70,8 @@ export class TableChecker {
   #line = Infinity;
   #records = 0;
   #hasBadRows = false;
+  /** The last record's text, if that record is bad. */
+  #badText: string | undefined;
   #gaps = 0;
 
   constructor(table: CheckedTable, hints: Hints) {
@@ -90,15 +95,17 @@ export class TableChecker {
     if (rows > 0) this.#tail.push({ records: batch.slice(from).records(true), rows, start });
     if (this.#tail.length > TAIL_ROWS) this.#tail.shift();
     this.#records += batch.rows;
+    this.#badText = undefined;
     this.#line = batch.line(batch.rows - 1);
   }
 
-  seeBad(line: number | undefined): void {
+  seeBad(line: number | undefined, text?: string): void {
     // A title has too few fields to be a row.
     const isBelowGap = line !== undefined && line > this.#line + 1 && !hasLines(decodeText(this.#lastBytes));
     if (isBelowGap && !this.#hasBadRows) this.#belowGap ??= { line, start: this.#records };
     this.#records++;
     this.#hasBadRows = true;
+    this.#badText = text;
     this.#line = line ?? this.#line;
   }
 
@@ -197,12 +204,12 @@ export class TableChecker {
       offset: 0,
       start,
     }));
-    this.#tail = [];
     const total = totals?.findIn(tail);
     if (total && total.line < (this.#footer?.line ?? Infinity)) this.#footer = totalsAt(total, total.start);
     const top = totals?.findAtTop(this.#line);
     if (top && top.line !== total?.line) this.#footer = totalsAt(top);
     this.ask(true);
+    this.#tail = [];
 
     const last = tail.at(-1);
     if (!rowNumbers || !last || this.#hasBadRows || this.#hints.questions) return;
@@ -221,8 +228,12 @@ export class TableChecker {
     this.#footer = this.#totals = undefined;
     if (!footer) return;
     const { line, start } = footer;
-    const choices = atEnd && start !== undefined ? [(given.skipFooter ?? 0) + this.#records - start, 0] : [0];
-    const question = footerQuestion(footer, choices);
+    const rows = atEnd && start !== undefined ? this.#records - start : 0;
+    const { lastLines } = this.#table;
+    const lines =
+      rows && lastLines ? lastLines.count(this.#line - line, this.#badText ?? decodeText(this.#lastBytes)) : rows;
+    const question = footerQuestion(footer, lines ? [(given.skipFooter ?? 0) + lines, 0] : [0]);
+    if (lines && lines !== rows) question.extraLines = lines - rows;
     if (!questions) throw ambiguous(question, line);
     questions.push(question);
   }

@@ -1,7 +1,8 @@
 // Finds rows of totals by their sums and their labels: at a table's top, below a group of rows, and near the end.
+// A row of means at the end counts as one too.
 import type { Batch } from '../../core/batch.js';
 import { amountOf, type Sum } from '../../core/spelling.js';
-import { hasTotalWord, isNumber, isTotalLabel, sortOf } from '../../schema/spelling.js';
+import { hasTotalWord, isMeanLabel, isNumber, isTotalLabel, sortOf } from '../../schema/spelling.js';
 import { countFilled, isFilled, type SampleRow, trimmedCells } from './sniff/sample.js';
 
 /** Adding up a whole large file would slow every import. */
@@ -24,6 +25,14 @@ function isSum(value: Sum, sum: Sum, mark: 0 | 1): boolean {
   const size = Math.abs(value[mark]);
   const slack = Math.min(0.005 * Math.sqrt(sum[2]) + 0.005, size / 5000);
   return value[2] > 0 && Math.abs(value[mark] - sum[mark]) <= Math.max(slack, size * 1e-11);
+}
+
+/** A mean is rounded to the decimals that its cell shows. */
+function isMean(cell: string, sum: Sum, mark: 0 | 1): boolean {
+  const decimals = (mark ? /,(\d+)/ : /\.(\d+)/).exec(cell)?.[1]?.length ?? 0;
+  const mean = sum[mark] / sum[2];
+  // Where it has decimals, the terms may have been rounded too.
+  return Math.abs(amountOf(cell)[mark] - mean) <= (decimals ? 10 ** -decimals : 0.5) + Math.abs(mean) * 1e-11;
 }
 
 /**
@@ -176,15 +185,45 @@ export class Totals {
     return count > 0 && (isTotalLabel(labelOf(top)) || 2 * count >= this.#numbersIn(top).length) ? top : undefined;
   }
 
-  #matchAbove(tail: readonly SampleRow[], at: number): Match {
+  /** The sum of a column without the rows of `tail` from `at` on. */
+  #sumAbove(tail: readonly SampleRow[], at: number, column: number): Sum {
     const later = tail.slice(at).filter(({ line }) => line <= this.#line);
+    return later.reduce((left, row) => plus(left, numberIn(row, column), -1), this.#sum(column));
+  }
+
+  /** Whether a row is labelled as a mean, and at least half of its numbers are the means of the rows above. */
+  #holdsMeans(tail: readonly SampleRow[], at: number): boolean {
+    const row = tail[at] as SampleRow;
+    const label = labelOf(row);
+    if (!isMeanLabel(label)) return false;
+    const cells = trimmedCells(row);
+    const first = cells.findIndex(isFilled);
+    const numbers = this.#numbersIn(row);
+    if (row.line > this.#line) {
+      // The means of a long file are not known. But among so many rows, a rating would have come before.
+      const recurs = (other: SampleRow) => other.line < row.line && other.cells[first]?.trim() === label;
+      return cells[first] === label && numbers.length > 0 && !this.#sample.some(recurs) && !tail.some(recurs);
+    }
+    const { columns } = this.#match(
+      row,
+      (column) => this.#sumAbove(tail, at, column),
+      (_, sum, column) => MARKS.some((mark) => isMean(cells[column] as string, sum, mark)),
+    );
+    // A row that begins with its own id or date is data.
+    return (
+      (cells[first] === label || columns[0] === first) && columns.length > 0 && 2 * columns.length >= numbers.length
+    );
+  }
+
+  #matchAbove(tail: readonly SampleRow[], at: number): Match {
+    const isAdded = (tail[at] as SampleRow).line <= this.#line;
     return this.#match(
       tail[at] as SampleRow,
-      (column) => later.reduce((left, row) => plus(left, numberIn(row, column), -1), this.#sum(column)),
+      (column) => this.#sumAbove(tail, at, column),
       (value, sum, column) => {
         const previous = numberIn(tail[at - 1], column);
         return MARKS.some((mark) =>
-          later.length === 0
+          !isAdded
             ? exceeds(value[mark], sum[mark], previous[mark])
             : isSum(value, sum, mark) && !(sum[2] === 2 && isThirdStep(previous[mark], value[mark])),
         );
@@ -205,7 +244,9 @@ export class Totals {
       const numbers = this.#numbersIn(row);
       const match = this.#matchAbove(tail, at);
       const byLabel = onlyNotesFollow && label === trimmedCells(row).find(isFilled) && numbers.length > 0;
-      const isTotal = isLabelled ? byLabel || match.columns.length > 0 : this.#isLikely(row, match);
+      const isTotal = isLabelled
+        ? byLabel || match.columns.length > 0
+        : this.#isLikely(row, match) || this.#holdsMeans(tail, at);
       if (isTotal || (onlyNotesFollow && row.line === this.subtotals[0]?.line)) found = row;
       else if (numbers.length > 0) onlyNotesFollow = false;
     }

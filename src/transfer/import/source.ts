@@ -4,7 +4,7 @@ import { ignore } from '../../base/async.js';
 import { invalidOption } from '../../base/error.js';
 import { rowLimit } from '../../formats/copy/dialect.js';
 import { followsCopyRules } from '../../formats/file-dialect.js';
-import { type Loading, nestingFor, type OpenFile } from '../../formats/format.js';
+import { isNested, type Loading, mappedNamesFor, nestingFor, type OpenFile } from '../../formats/format.js';
 import { RowsReader } from '../../formats/rows/reader.js';
 import type { RowSource } from '../../formats/rows/row-packer.js';
 import { RowGatherer } from '../../formats/rows/row-source.js';
@@ -14,8 +14,9 @@ import type { Input } from '../../input/input.js';
 import { Meter } from '../../input/meter.js';
 import type { BinarySource } from '../../input/source.js';
 import { SourceReader } from '../../input/source.js';
+import type { MappedNames } from '../../schema/mapped-names.js';
 import type { Matcher } from '../../schema/matcher.js';
-import type { SharedNulls } from '../../schema/nesting.js';
+import type { SharedNesting } from '../../schema/nesting.js';
 import { isUtc } from '../catalog/session-settings.js';
 import { findColumn } from '../catalog/table.js';
 import { runCallback } from '../options.js';
@@ -110,11 +111,19 @@ function loadingOf(target: LoadContext | undefined): Loading {
   };
 }
 
+/** What a file shares with the others of one import. */
+interface OneOfSeveral {
+  meter?: Meter;
+  needsText?: boolean;
+  shared?: SharedNesting;
+  mappedNames?: MappedNames | undefined;
+}
+
 export function fileSource(
   context: ImportContext,
   source: BinarySource | SourceReader,
   options: ImportFileOptions,
-  { meter = new Meter(), needsText = false, sharedNulls = undefined as SharedNulls | undefined } = {},
+  { meter = new Meter(), needsText = false, shared, mappedNames }: OneOfSeveral = {},
 ): ImportSource {
   const { owner, warnings, lease } = context;
   const chunks = source instanceof SourceReader ? source : new SourceReader(source, lease.signal);
@@ -139,11 +148,12 @@ export function fileSource(
       const budget = restrictionsOf(options)?.budget ?? new Budget(lease.signal);
       const { decompressInput, openTable } = await readers;
       input = await decompressInput(meter.around(chunks), { ranges: chunks.ranges, budget, metered: true });
+      if (!shared) mappedNames = await mappedNamesFor(options);
       file = await openTable(input, {
         owner,
         given,
-        matcher,
-        nested: { flatten: options.flatten, columns: options.columns, sharedNulls },
+        matcher: mappedNames?.watching(matcher, isNested(options)) ?? matcher,
+        nested: { flatten: options.flatten, columns: options.columns, shared, mappedNames },
         maxRowBytes: rowLimit(options.maxRowBytes),
         warnings,
         takesBinary: !needsText && takesBinary(options, table),
@@ -166,6 +176,7 @@ export function fileSource(
       // An end marker may come before the end of the source, which the result describes whole.
       while (await input?.read());
       file?.finish();
+      if (!shared) mappedNames?.warn(warnings);
       await runCallback('onDialect', lease, () => options.onDialect?.(file?.retryDialect ?? {}));
     },
     close() {
@@ -175,7 +186,7 @@ export function fileSource(
   };
 }
 
-export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSource): ImportSource {
+export function rowsSource({ owner, options, lease, warnings }: ImportContext, rows: RowSource): ImportSource {
   const gatherer = new RowGatherer(rows, lease.signal);
   const meter = new Meter();
   const setup = {
@@ -187,20 +198,24 @@ export function rowsSource({ owner, options, lease }: ImportContext, rows: RowSo
     undefinedIsMissing: options.emptyAsDefault,
     convert: ormOf(options)?.convert,
   };
+  let mappedNames: MappedNames | undefined;
   return {
     meter,
     numbersRows: true,
     appliesTimeRules: !ormOf(options),
     async open(matcher, table) {
-      const nesting = await nestingFor({ nested: options, matcher });
+      mappedNames = await mappedNamesFor(options);
+      const { flatten, columns } = options;
+      const nesting = await nestingFor({ nested: { flatten, columns, mappedNames }, matcher });
       const flattener = nesting && new (await import('../../formats/rows/flattener.js')).Flattener(nesting, matcher);
       return new RowsReader(gatherer, {
         ...setup,
-        matcher,
+        matcher: mappedNames?.watching(matcher, !!nesting) ?? matcher,
         flattener,
         checkKeys: table && ((names) => checkKeys(table, names)),
       });
     },
+    finish: async () => mappedNames?.warn(warnings),
     close: () => gatherer.close(),
   };
 }

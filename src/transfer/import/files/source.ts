@@ -7,10 +7,12 @@ import { CellSource } from '../../../core/cells.js';
 import { Owner } from '../../../core/owner.js';
 import type { Bytes } from '../../../core/slice.js';
 import { type FileDialect, followsCopyRules } from '../../../formats/file-dialect.js';
+import { mappedNamesFor } from '../../../formats/format.js';
 import { type BadRow, isBad, type Part, type Schema, type TableReader } from '../../../formats/table.js';
 import { Meter } from '../../../input/meter.js';
+import type { MappedNames } from '../../../schema/mapped-names.js';
 import type { Matcher } from '../../../schema/matcher.js';
-import type { SharedNulls } from '../../../schema/nesting.js';
+import type { SharedNesting } from '../../../schema/nesting.js';
 import { runCallback } from '../../options.js';
 import { type ImportContext, type LoadContext, needsStage } from '../context.js';
 import type { ImportFileOptions } from '../options.js';
@@ -72,7 +74,8 @@ export class FilesSource implements ImportSource {
   readonly #setup: FilesSetup;
   /** Each column's place in a statement, whatever its place in a file. */
   readonly #order = new Map<string, number>();
-  readonly #nulls: SharedNulls = new Map();
+  readonly #shared: SharedNesting = { nulls: new Map(), paths: new Map() };
+  #mappedNames: MappedNames | undefined;
   #to!: { matcher: Matcher; table: LoadContext | undefined };
   #types: CommonTypes | undefined;
   #file: CurrentFile | undefined;
@@ -99,6 +102,7 @@ export class FilesSource implements ImportSource {
 
   async open(matcher: Matcher, table: LoadContext | undefined): Promise<TableReader> {
     this.#to = { matcher, table };
+    this.#mappedNames = await mappedNamesFor(this.#setup.options);
     if (!table || this.#setup.options.addColumns) this.#types = new CommonTypes();
     return { next: () => this.#next(), chooseTypes: (fields) => this.#types?.choose(fields) ?? [] };
   }
@@ -123,8 +127,8 @@ export class FilesSource implements ImportSource {
 
   /** With `flatten`, a key that was null in every file gets its column at the end. */
   #addNullColumns(): null {
-    const keys = [...this.#nulls.values()].flatMap((settle) => settle?.() ?? []);
-    this.#nulls.clear();
+    const keys = [...this.#shared.nulls.values()].flatMap((settle) => settle?.() ?? []);
+    this.#shared.nulls.clear();
     if (keys.length > 0) this.#to.matcher.forFile?.([]).byKeys(keys);
     return null;
   }
@@ -134,6 +138,7 @@ export class FilesSource implements ImportSource {
     const { matcher, table } = this.#to;
     const partitions = hasPartitions ? partitionsOf(name) : new Map<string, string | null>();
     const keys = [...partitions.keys(), ...(options.fileColumn === undefined ? [] : [options.fileColumn])];
+    this.#mappedNames?.see(keys);
     const owner = new Owner();
     const warnings = new Warnings();
     const start = places.add(name);
@@ -146,7 +151,7 @@ export class FilesSource implements ImportSource {
       { ...this.#context, owner, warnings },
       chunks,
       { ...options, onDialect },
-      { meter: new FileMeter(this.meter), needsText, sharedNulls: this.#nulls },
+      { meter: new FileMeter(this.meter), needsText, shared: this.#shared, mappedNames: this.#mappedNames },
     );
     const file: CurrentFile = { owner, warnings, source, dialect: {}, read: 0 };
     this.#file = file;
@@ -225,6 +230,7 @@ export class FilesSource implements ImportSource {
 
   async finish(): Promise<void> {
     this.isFinished = true;
+    this.#mappedNames?.warn(this.#context.warnings);
     for (const warning of this.#context.warnings.list()) Object.assign(warning, this.#setup.places.own(warning));
   }
 
