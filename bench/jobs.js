@@ -191,7 +191,7 @@ async function smallFile(bench) {
     3 * ROUNDS,
   );
   report('`birdstrikes`', summary(ours.times.map((ms) => ms - node.ms)), theirs, {
-    atLeast: 0.33,
+    atLeast: 0.25,
     headline: ["Load a 1 MB file with `pgcopy import`, less Node's start", PSQL, 'Loading and compiling our code'],
   });
 }

@@ -26,6 +26,8 @@ async function start() {
   const measure = 'From `import` to the first parsed row, in a fresh process';
   reportFigure(measure, showTime(ours));
   for (const [name, time] of Object.entries(peers)) reportFigure(`The same for ${name}`, showTime(time));
+  const ratio = ours.ms / peers.uDSV.ms;
+  reportFigure("Ours, as a multiple of uDSV's", `${ratio.toFixed(2)}×`, '≤ 1.5×', ratio <= 1.5);
 }
 
 /** Holds the server's answers until both sides are quiet. Each delivery is thus one that the client had to wait for. */
@@ -76,6 +78,10 @@ async function sizes() {
   for (const { name, bytes } of await measureSizes()) {
     reportFigure(`${name}: size`, `${(bytes / 1000).toFixed(1)} KB`);
   }
+  // Packing builds the package again, with its types.
+  const listing = execFileSync('npm', ['pack', '--dry-run', '--json'], { cwd: root, stdio: 'pipe' });
+  const [{ unpackedSize }] = JSON.parse(listing);
+  reportFigure('The installed package', `${(unpackedSize / 1e6).toFixed(2)} MB`, '≤ 7 MB', unpackedSize <= 7e6);
 }
 
 export async function small() {
