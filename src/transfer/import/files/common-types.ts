@@ -43,10 +43,10 @@ function merged(earlier: Finding | undefined, later: Finding, line: number): Fin
   const last = a.later?.at(-1) ?? a;
   const style = { decimal: b.decimal, dateOrder: b.dateOrder, wrapped: b.wrapped };
   const isSame = last.decimal === b.decimal && last.dateOrder === b.dateOrder && !last.wrapped === !b.wrapped;
-  const guess = {
+  const guess: Guess = {
     ...a,
     type,
-    doubt: a.ambiguity ?? b.ambiguity,
+    ambiguity: a.ambiguity ?? b.ambiguity,
     later: isSame ? a.later : [...(a.later ?? []), { line, ...style }],
   };
   return { guess, isBlank: false };
