@@ -8,12 +8,12 @@ const DIGITS = 86;
 const BEFORE_PREFIXES = 36;
 
 /** This runs in the bundle, so it can name nothing outside itself. */
-function decodeBytes(text, length, firstDigit, digits, beforePrefixes) {
+function decodeBytes(text, length, byRank, firstDigit, digits, beforePrefixes) {
   const bytes = new Uint8Array(length);
   for (let at = 0, i = 0; at < length; at++) {
     let code = text.charCodeAt(i++);
     if (code < firstDigit) code = (code - beforePrefixes) * digits + text.charCodeAt(i++);
-    bytes[at] = code - firstDigit;
+    bytes[at] = byRank[code - firstDigit];
   }
   return bytes;
 }
@@ -27,18 +27,23 @@ const loadingWasm = (name, load) => ({
 });
 
 /**
- * For pages: embeds a module as one or two characters for each byte. Base64 spells the same bytes in three ways,
- * by where they fall, and so gzips to a quarter more.
+ * Embeds a module as one character for each common byte, and two for a rare one. Base64 is a quarter longer, and
+ * gzips to a quarter more, since it spells the same bytes in three ways, by where they fall.
  */
 export const wasmAsText = loadingWasm('wasm-as-text', (bytes) => {
+  const counts = Array(256).fill(0);
+  for (const byte of bytes) counts[byte]++;
+  const byRank = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
   const text = Array.from(bytes, (byte) => {
-    const prefix = byte < DIGITS ? [] : [BEFORE_PREFIXES + Math.floor(byte / DIGITS)];
-    return String.fromCharCode(...prefix, FIRST_DIGIT + (byte % DIGITS));
+    const rank = byRank.indexOf(byte);
+    const prefix = rank < DIGITS ? [] : [BEFORE_PREFIXES + Math.floor(rank / DIGITS)];
+    return String.fromCharCode(...prefix, FIRST_DIGIT + (rank % DIGITS));
   }).join('');
-  return `(${decodeBytes})(${[JSON.stringify(text), bytes.length, FIRST_DIGIT, DIGITS, BEFORE_PREFIXES]})`;
+  const given = [text, bytes.length, byRank, FIRST_DIGIT, DIGITS, BEFORE_PREFIXES];
+  return `(${decodeBytes})(${given.map((value) => JSON.stringify(value))})`;
 });
 
-/** For Node, which decodes base64 natively. */
+/** For the quickest start in Node, which decodes base64 natively. */
 export const wasmAsBase64 = loadingWasm(
   'wasm-as-base64',
   (bytes) => `Buffer.from('${bytes.toString('base64')}', 'base64')`,

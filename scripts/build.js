@@ -31,7 +31,12 @@ async function bundle(folder, { output, plugins, transform, resolve, ...options 
     output: {
       dir: join(root, 'dist', folder),
       chunkFileNames: 'chunks/[name]-[hash].js',
-      minify: true,
+      // A class's name shows when an error or a connection is printed, and in a stack trace.
+      minify: {
+        mangle: { keepNames: { class: true, function: false } },
+        compress: { keepNames: { class: true, function: false } },
+        codegen: true,
+      },
       // One other character would make V8 hold the whole file as UTF-16.
       charset: 'ascii',
       // The annotations let an application's bundler drop what it does not use. NOTICES.txt has the licences.
@@ -84,12 +89,11 @@ async function buildForNode() {
     external: ['pg-protocol', 'ws'],
     transform: { define: { VERSION: JSON.stringify(manifest.version) } },
   };
-  const plugins = [wasmAsBase64, lateUnicodeClasses];
   const codeSplitting = { groups: NODE_CHUNKS };
   await bundle('node', {
     ...options,
     input: { ...input, 'cli/main': 'src/cli/main.ts' },
-    plugins: [...plugins, sharedLibraries('../../web')],
+    plugins: [wasmAsBase64, lateUnicodeClasses, sharedLibraries('../../web')],
     output: { codeSplitting, polyfillRequire: false },
   });
   chmodSync(join(root, 'dist/node/cli/main.js'), 0o755);
@@ -98,7 +102,7 @@ async function buildForNode() {
   await bundle('cjs', {
     ...options,
     input,
-    plugins,
+    plugins: [wasmAsText, lateUnicodeClasses],
     output: { codeSplitting, format: 'cjs', dynamicImportInCjs: false, esModule: true, exports: 'named' },
   });
   write('cjs/package.json', '{ "type": "commonjs" }\n');

@@ -33,7 +33,7 @@ export function withUsedModels(source) {
   start.writeUInt32BE(models.length, 4);
   const bytes = Buffer.concat([start, ...models.map(({ heading }) => heading), ...models.map(({ table }) => table)]);
   // The detector's own inflater knows only the fixed Huffman codes.
-  return source.replace(DATA, deflateSync(bytes, { strategy: constants.Z_FIXED, level: 7 }).toString('base64'));
+  return source.replace(DATA, deflateSync(bytes, { strategy: constants.Z_FIXED, level: 9 }).toString('base64'));
 }
 
 /** For langnorm.bin.js, which ends with one more norm for each model. */

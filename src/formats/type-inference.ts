@@ -186,9 +186,9 @@ export function statedColumns(reader: TableReader, names: readonly string[]): Ty
 }
 
 export function warnOfAmbiguities(columns: readonly TypedColumn[], warnings: Warnings): void {
-  for (const { name, ambiguity: doubt } of columns) {
-    if (!doubt) continue;
-    const reason = `${quoted(doubt.example)} can be read two ways: set ${doubt.option}`;
+  for (const { name, ambiguity } of columns) {
+    if (!ambiguity) continue;
+    const reason = `${quoted(ambiguity.example)} can be read two ways: set ${ambiguity.option}`;
     warnings.add('KEPT_AS_TEXT', `${quoted(name)} stays text, since ${reason}`);
   }
 }

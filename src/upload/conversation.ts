@@ -46,7 +46,7 @@ export class UploadConversation {
     this.#report = progressReporter(options, stop);
     this.#silence = new Heartbeat({
       periodMs: HEARTBEAT_MS,
-      maxSilentPeriods: link.patience,
+      maxSilentPeriods: link.maxSilentPeriods,
       onSilence: (error) => this.#connectionLost(error),
     });
     this.#outcome.promise.catch((error) => stop.abort(error));

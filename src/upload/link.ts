@@ -10,7 +10,7 @@ export interface LinkListener {
 
 export interface Link {
   /** How many heartbeat periods may pass without a message from the gateway. */
-  readonly patience: number;
+  readonly maxSilentPeriods: number;
   /** Whether chunks are held somewhere before their import, so that compressing them always pays. */
   readonly holdsChunks: boolean;
   /** Whether the gateway may have all that it needs to commit. */
@@ -23,7 +23,7 @@ export interface Link {
 }
 
 export class SocketLink implements Link {
-  readonly patience = 6;
+  readonly maxSilentPeriods = 6;
   readonly holdsChunks = false;
   mayCommit = false;
   readonly #channel: Channel;

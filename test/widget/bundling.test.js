@@ -61,11 +61,20 @@ test('a server can import it, and no other entry loads it', async () => {
   expect(await succeed(process.execPath, ['--input-type=module', '-e', script], { cwd: packed })).toBe('undefined\n');
   const hasLit = async (entry) => {
     const stdin = { contents: `export * from '${entry}';`, resolveDir: packed };
-    return (await build({ stdin, bundle: true, format: 'esm', write: false })).outputFiles[0].text.includes(
-      'litHtmlVersions',
-    );
+    return (await build({ stdin, bundle: true, format: 'esm', write: false })).outputFiles[0].text.includes('$lit$');
   };
   expect([await hasLit('pg-copy-wasm'), await hasLit('pg-copy-wasm/widget')]).toEqual([false, true]);
+});
+
+testWith('Chromium', programs.chromium)('it sets no global', async () => {
+  const stdin = { contents: "import 'pg-copy-wasm/widget';", resolveDir: packed };
+  const { outputFiles } = await build({ stdin, bundle: true, format: 'iife', write: false });
+  const page = await newPage();
+  const globals = () => page.evaluate(() => [globalThis, Symbol].flatMap(Reflect.ownKeys).map(String));
+  const before = await globals();
+  await page.evaluate(outputFiles[0].text);
+  expect(await page.evaluate(() => !!document.createElement('pg-copy-upload').requestUpdate)).toBe(true);
+  expect(await globals()).toEqual(before);
 });
 
 test('its types hold in JSX, and in a program without React', async () => {

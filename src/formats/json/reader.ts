@@ -119,8 +119,8 @@ class KeyedReader implements OpenFile {
     const ahead = this.#keysAhead.length > 0 ? matcher.byKeys(this.#keysAhead.splice(0)) : [];
     this.#addColumns([...placements, ...ahead]);
     this.#keys.length = first;
-    members.forEach(({ key, problem: refusal = null }, index) => {
-      const placement = key === undefined ? refusal : (placements.shift() as Placement);
+    members.forEach(({ key, problem = null }, index) => {
+      const placement = key === undefined ? problem : (placements.shift() as Placement);
       this.#keys.push({ name: key, placement });
       this.#reader.place(first + index, isProblem(placement) ? 'refused' : (this.#cellOf(placement) ?? null));
     });

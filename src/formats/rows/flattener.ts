@@ -46,8 +46,8 @@ export class Flattener {
     // Left as it is, an instance that has only getters is refused.
     if (names.length === 0) return { row };
     this.#nulls.length = 0;
-    const refusal = this.#add(flat, row, names, undefined, this.#members);
-    if (refusal) return refusal;
+    const problem = this.#add(flat, row, names, undefined, this.#members);
+    if (problem) return problem;
     // A new table needs a column from its first row.
     if (this.#isFirst && Object.keys(flat).length === 0) this.#nesting.settleNulls();
     this.#isFirst = false;
@@ -60,8 +60,8 @@ export class Flattener {
       const value = object[name];
       if (value === undefined) continue;
       const member = this.#member(members, parent, name, sortOf(value));
-      const { key, problem: refusal, opened, nulled } = member;
-      if (refusal) return refusal;
+      const { key, problem, opened, nulled } = member;
+      if (problem) return problem;
       if (key !== undefined && !(member.dotted === 'path' && Object.hasOwn(flat, key))) put(flat, key, value);
       if (nulled) this.#nulls.push(nulled);
       const inner = opened && this.#add(flat, value as Row, Object.keys(value as Row), opened, member.members);

@@ -40,7 +40,7 @@ export type HeaderSource = () => Promise<Record<string, string>>;
 
 export class HttpLink implements Link {
   // Nothing is heard while the gateway waits for a lock, or while a proxy holds its answer back.
-  readonly patience = 20;
+  readonly maxSilentPeriods = 20;
   readonly #url: URL;
   readonly #callerHeaders: HeaderSource;
   readonly #secret = randomId();
