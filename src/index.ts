@@ -2,7 +2,8 @@
 export { CopyError, type CopyErrorFields } from './base/error.js';
 export type { ByteStream } from './base/stream.js';
 export type { Warning } from './base/warnings.js';
-export { type ConvertOptions, convert } from './codec/convert.js';
+export { convert } from './codec/convert.js';
+export type { ConvertOptions } from './codec/convert-options.js';
 export { crc32c } from './codec/crc32c.js';
 export { type FormatOptions, format, formatSync } from './codec/format.js';
 export { type Inspection, type InspectOptions, inspect, type TableColumn } from './codec/inspect.js';

@@ -21,7 +21,7 @@ import { checkWidth, findRepeated, type KnownColumns, listColumns } from '../sch
 import type { Header, Matcher, Placement } from '../schema/matcher.js';
 import { destination } from '../schema/matcher.js';
 import { TEXT_TYPE } from '../schema/types.js';
-import type { ConvertOptions } from './convert.js';
+import type { ConvertOptions } from './convert-options.js';
 
 /** What `convert` made of its options when it checked them. */
 interface Conversion {

@@ -3,28 +3,16 @@
 import { checkSwitches, invalidOption } from '../base/error.js';
 import { checkOptionNames } from '../base/option-names.js';
 import { type ByteStream, byteStream } from '../base/stream.js';
-import { type Warning, Warnings } from '../base/warnings.js';
+import { Warnings } from '../base/warnings.js';
 import { checkZone } from '../base/zones.js';
 import { rowLimit } from '../formats/copy/dialect.js';
 import { outputDialect } from '../formats/copy/output.js';
 import { checkFileDialect, DIALECT_FIELDS, type FileDialect } from '../formats/file-dialect.js';
-import { firstDialect, OUTPUT_OPTIONS, type OutputDialect } from '../formats/out.js';
+import { firstDialect, OUTPUT_OPTIONS } from '../formats/out.js';
 import { ignoreEarlyErrors, type Source } from '../input/source.js';
-import { type ColumnOptions, knownColumns } from '../schema/columns.js';
+import { knownColumns } from '../schema/columns.js';
 
-export interface ConvertOptions extends ColumnOptions {
-  /** With `'auto'`, or with `rules: 'spreadsheet'`, what is not given is detected. */
-  from: 'auto' | FileDialect;
-  to: OutputDialect;
-  /** As an import's. `columns` then has the flattened names. */
-  flatten?: boolean | undefined;
-  /** As an import's, for a column of the type `date` or `timestamp`. */
-  zone?: string | undefined;
-  /** Called at the end, for each kind of guess or dropped line. */
-  onWarning?: ((warning: Warning) => void) | undefined;
-  maxRowBytes?: number | undefined;
-  signal?: AbortSignal | undefined;
-}
+import type { ConvertOptions } from './convert-options.js';
 
 function sourceDialect(from: ConvertOptions['from'], source: Source): FileDialect {
   if (from !== 'auto' && (typeof from !== 'object' || !(from?.format || from?.rules === 'spreadsheet'))) {
