@@ -12,16 +12,17 @@ const wasmAsBytes = {
 /** These need other runtimes, browsers, other people's readers or the packed package, or they take long. */
 const LONG_TESTS = [
   'test/{runtimes,stacks}/**',
-  'test/cli/{schemas,several}.test.js',
+  'test/cli/{ndjson,schemas,several,sync}.test.js',
   'test/codec/{types,vectors}.test.js',
   'test/core/native.test.js',
-  'test/detect/{agreement,real-files}.test.js',
+  'test/detect/{agreement,locales,ndjson-oracle,real-files}.test.js',
   'test/faults/**',
   'test/formats/!(columnar-strings|round-trip).test.js',
-  'test/limits/hostile.test.js',
+  'test/limits/{gateway,hostile}.test.js',
   'test/package/!(docs|layers).test.js',
-  'test/proxy/{gateway,grants,noninterference,parts,transports,tunnel-hosts,typed-rows}.test.js',
-  'test/transfer/{copy-types,extensions,files,ledger-kills,nested,new-column-options,sendable-types,sync-model,undefined}.test.js',
+  'test/proxy/{gateway,grants,noninterference,parts,tenants,transports,tunnel-hosts,typed-rows}.test.js',
+  'test/transfer/{copy-types,extensions,files,large-segments,ledger-kills,memory,model,nested,new-column-options,sendable-types,sync-model,undefined}.test.js',
+  'test/wire/hosted.test.js',
   'test/widget/!(memory|safari).test.js',
 ];
 

@@ -7,7 +7,7 @@ import { npm, root, run } from './tools.js';
 
 const TASKS = {
   start: { build: ['--no-types'], args: ['scripts/round-trip.js'] },
-  test: { build: [], args: ['node_modules/vitest/vitest.mjs', 'run'] },
+  test: { build: ['--no-types'], args: ['node_modules/vitest/vitest.mjs', 'run'] },
   demo: { build: ['--no-types'], args: ['scripts/demo.js'] },
   screenshot: { build: ['--no-types'], args: ['scripts/screenshot.js'] },
   bench: { build: ['--no-types'], args: ['bench/main.js'] },

@@ -3,7 +3,8 @@ import { afterEach, expect } from 'vitest';
 import { coreStats } from '../../src/index.ts';
 
 // SEED and RUNS let a property be tried harder than the suite has time for.
-fc.configureGlobal({ seed: Number(process.env.SEED ?? 20261225), numRuns: Number(process.env.RUNS ?? 100) });
+const { SEED = 20261225, RUNS = process.env.TESTS === 'all' ? 100 : 20 } = process.env;
+fc.configureGlobal({ seed: Number(SEED), numRuns: Number(RUNS) });
 
 // No setting of the developer's may reach the tests' connections.
 for (const name of Object.keys(process.env))
