@@ -12,16 +12,16 @@ const wasmAsBytes = {
 /** These need other runtimes, browsers, other people's readers or the packed package, or they take long. */
 const LONG_TESTS = [
   'test/{runtimes,stacks}/**',
-  'test/cli/{ndjson,schemas,several,sync}.test.js',
+  'test/cli/{copy,folders,ledger,ndjson,schemas,several,sync}.test.js',
   'test/codec/{types,vectors}.test.js',
   'test/core/native.test.js',
-  'test/detect/{agreement,locales,ndjson-oracle,real-files}.test.js',
+  'test/detect/{agreement,inflaters,locales,ndjson-oracle,real-files}.test.js',
   'test/faults/**',
   'test/formats/!(columnar-strings|round-trip).test.js',
   'test/limits/{gateway,hostile}.test.js',
   'test/package/!(docs|layers).test.js',
   'test/proxy/{gateway,grants,noninterference,parts,tenants,transports,tunnel-hosts,typed-rows}.test.js',
-  'test/transfer/{copy-types,extensions,files,large-segments,ledger-kills,memory,model,nested,new-column-options,sendable-types,sync-model,undefined}.test.js',
+  'test/transfer/{constraints,copy-types,extensions,files,large-segments,ledger-kills,memory,model,nested,new-column-options,sendable-types,sync-model,undefined,upsert-guesses,wire}.test.js',
   'test/wire/hosted.test.js',
   'test/widget/!(memory|safari).test.js',
 ];
